@@ -1,0 +1,1 @@
+"""The site on the PC: people, their eyes, doors and exports."""

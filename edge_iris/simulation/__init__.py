@@ -1,0 +1,1 @@
+"""Rendered eyes, a doorway that answers the lights, and the demo."""
