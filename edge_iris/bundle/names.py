@@ -1,0 +1,52 @@
+"""What people, groups and doors may be called."""
+
+import re
+import unicodedata
+
+from edge_iris.errors import EdgeIrisError
+
+MAX_NAME_LENGTH = 200
+MAX_DOOR_NAME_LENGTH = 40
+
+# Control characters, halves of surrogate pairs (a file name that is not UTF-8), and the marks
+# that reverse the text after them. Joiners stay: Persian and Indic names need them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """`text` with every character that could steer a terminal or a log written as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def clean_name(text: str) -> str:
+    """A person's or group's name, with accents composed and spaces evened out."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not name:
+        raise EdgeIrisError("A name cannot be empty.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise EdgeIrisError(
+            f'The name "{printable(name[:40])}..." is longer than {MAX_NAME_LENGTH} characters.'
+        )
+    if _UNPRINTABLE.search(name):
+        raise EdgeIrisError(f'The name "{printable(name)}" holds a character that is not text.')
+    return name
+
+
+def clean_door_name(text: str) -> str:
+    """A door's name, which also names its files on every kind of disk."""
+    name = clean_name(text)
+    plain = all(c in " -_" or unicodedata.category(c)[0] in "LMN" for c in name)
+    if not plain or len(name) > MAX_DOOR_NAME_LENGTH or name.startswith("-"):
+        raise EdgeIrisError(
+            f'"{name}" cannot name a door. Use up to {MAX_DOOR_NAME_LENGTH} letters, digits, '
+            'spaces, "-" and "_", and do not begin with "-".'
+        )
+    if _RESERVED_BY_WINDOWS.fullmatch(name):
+        raise EdgeIrisError(f'"{name}" cannot name a door: Windows keeps that name for a device.')
+    return name
+
+
+def name_key(text: str) -> str:
+    """Equal for two spellings of one name: letter case, spacing and accent encoding aside."""
+    return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
