@@ -1,0 +1,1 @@
+"""The daemon at the door, and the `edge-iris-door` command."""

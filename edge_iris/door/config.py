@@ -1,0 +1,163 @@
+"""The door's settings: one class for each section of its TOML file, with every default."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Self
+
+import msgspec
+from msgspec import Meta
+
+from edge_iris.errors import EdgeIrisError
+
+CONFIG_VERSION = 1
+DEFAULT_CONFIG = Path("/etc/edge-iris/door.toml")
+
+# GPIO numbers as Broadcom counts them, not positions on the header.
+Pin = Annotated[int, Meta(ge=0, le=27)]
+
+
+class ConfigError(EdgeIrisError):
+    """A config file that cannot be used."""
+
+
+class Choice(StrEnum):
+    """A setting with a few possible words, typed in any letter case."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return next((member for member in cls if member == str(value).lower()), None)
+
+
+class Level(Choice):
+    HIGH = "high"
+    LOW = "low"
+
+
+class Source(Choice):
+    PICAMERA2 = "picamera2"
+    FILES = "files"
+
+
+class Driver(Choice):
+    GPIO = "gpio"
+    SIMULATED = "simulated"
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the file. An unknown key is an error, so that a typing slip is never ignored."""
+
+
+class DoorConfig(Section, frozen=True):
+    name: str | None = None  # When given, the key file must be this door's.
+    key_file: Path = Path("door.key")
+    state_dir: Path = Path("state")
+    run_dir: Path | None = None
+
+
+class CameraConfig(Section, frozen=True):
+    source: Source = Source.PICAMERA2
+    folder: Path = Path("visitors")
+    visit_seconds: Annotated[float, Meta(ge=1, le=30)] = 5.0
+
+
+class LightsConfig(Section, frozen=True):
+    left_pin: Pin | None = None
+    right_pin: Pin | None = None
+    on_level: Level = Level.HIGH
+
+
+class LivenessConfig(Section, frozen=True):
+    enabled: bool = True
+
+
+class LockConfig(Section, frozen=True):
+    driver: Driver
+    pin: Pin | None = None
+    unlock_level: Level | None = None
+    open_seconds: Annotated[float, Meta(gt=0, le=300)] = 5.0
+
+
+class GpioConfig(Section, frozen=True):
+    chip: str | None = None  # A label. Left out, the Raspberry Pi's header is found.
+
+
+class InputsConfig(Section, frozen=True):
+    """Switches between a pin and ground. Each level is the one at which its event is true."""
+
+    exit_button_pin: Pin | None = None
+    exit_button_pressed_level: Level = Level.LOW
+    keypad_pin: Pin | None = None
+    keypad_granted_level: Level = Level.LOW
+    # These two are closed at rest, so that a cut wire raises the alarm.
+    door_contact_pin: Pin | None = None
+    door_contact_open_level: Level = Level.HIGH
+    tamper_pin: Pin | None = None
+    tamper_open_level: Level = Level.HIGH
+
+
+class AlarmConfig(Section, frozen=True):
+    pin: Pin | None = None
+    on_level: Level = Level.HIGH
+    held_open_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
+    forced: bool = True
+    min_seconds: Annotated[float, Meta(ge=0, le=3600)] = 10.0
+
+
+class SignalConfig(Section, frozen=True):
+    light_pin: Pin | None = None
+    light_on_level: Level = Level.HIGH
+    buzzer_pin: Pin | None = None
+    buzzer_on_level: Level = Level.HIGH
+
+
+class AttemptsConfig(Section, frozen=True):
+    free: Annotated[int, Meta(ge=1, le=100)] = 5
+    first_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 5.0
+    longest_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60.0
+    forget_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
+
+
+class ScannerConfig(Section, frozen=True):
+    silent_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 10.0
+    start_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 45.0
+
+
+class LogConfig(Section, frozen=True):
+    max_events: Annotated[int, Meta(ge=100, le=1_000_000)] = 100_000
+
+
+class CourierConfig(Section, frozen=True):
+    enabled: bool = True
+
+
+class Config(Section, frozen=True):
+    lock: LockConfig
+    version: Annotated[int, Meta(ge=1)] = CONFIG_VERSION
+    door: DoorConfig = DoorConfig()
+    camera: CameraConfig = CameraConfig()
+    lights: LightsConfig = LightsConfig()
+    liveness: LivenessConfig = LivenessConfig()
+    gpio: GpioConfig = GpioConfig()
+    inputs: InputsConfig = InputsConfig()
+    alarm: AlarmConfig = AlarmConfig()
+    signal: SignalConfig = SignalConfig()
+    attempts: AttemptsConfig = AttemptsConfig()
+    scanner: ScannerConfig = ScannerConfig()
+    log: LogConfig = LogConfig()
+    courier: CourierConfig = CourierConfig()
+
+    @property
+    def bundle_file(self) -> Path:
+        return self.door.state_dir / "current.bundle"
+
+    @property
+    def log_file(self) -> Path:
+        return self.door.state_dir / "audit.sqlite"
+
+    @property
+    def captures_dir(self) -> Path:
+        return self.door.state_dir / "captures"
+
+    @property
+    def run_dir(self) -> Path:
+        return self.door.run_dir or self.door.state_dir / "run"

@@ -1,0 +1,188 @@
+"""Reads the door's TOML file, and says exactly what is wrong with one that cannot be used."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from msgspec.structs import asdict, fields, replace
+
+from edge_iris.door.config import (
+    CONFIG_VERSION,
+    Choice,
+    Config,
+    ConfigError,
+    Driver,
+    LockConfig,
+    Section,
+    Source,
+)
+
+MAX_CONFIG_BYTES = 100_000
+
+S = TypeVar("S", bound=Section)
+
+
+def load_config(path: Path) -> Config:
+    return parse_config(_read(path), path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    """Checks `text` as if it were the file at `path`, whose folder relative paths start from."""
+    try:
+        config = _convert(_tables(text), Config, "")
+        _check_source(config)
+        _check_lock(config.lock)
+        _check_lights(config)
+        _check_pins_differ(config)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return _anchored(config, path.absolute().parent)
+
+
+def load_wiring(path: Path) -> Config:
+    """Reads only what relocking needs, so that a slip elsewhere in the file cannot prevent it."""
+    text = _read(path)
+    try:
+        tables = _tables(text)
+        config = _convert({k: tables[k] for k in ("lock", "gpio") if k in tables}, Config, "")
+        _check_lock(config.lock)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return config
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CONFIG_BYTES + 1)
+    except FileNotFoundError:
+        raise ConfigError(
+            f"There is no config file at {path}. Name one with --config, "
+            "or write one with: edge-iris-door setup KEY"
+        ) from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(text) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{path} is over {MAX_CONFIG_BYTES // 1000} kB, too large for a config.")
+    return text
+
+
+def _tables(text: str) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(
+            f'not valid TOML: {error}. Write words and paths in quotes, like "a/b", '
+            "numbers like 0.5, and true or false in lower case."
+        ) from None
+    version = tables.get("version")
+    if isinstance(version, int) and version > CONFIG_VERSION:
+        raise ConfigError(
+            f"this is a version {version} config, and this Edge Iris reads "
+            f"version {CONFIG_VERSION}. Upgrade Edge Iris."
+        )
+    return tables
+
+
+def _convert(table: dict[str, Any], section: type[S], where: str) -> S:
+    """Converts key by key, so that an error can name its key and what that key takes."""
+    known = {field.name: field.type for field in fields(section)}
+    values = {}
+    for key, value in table.items():
+        if key not in known:
+            raise ConfigError(_unknown(key, where, list(known)))
+        values[key] = _value(value, known[key], key, where)
+    if any(field.required and field.name not in values for field in fields(section)):
+        raise ConfigError(f"[lock] driver has no default. Set it to {_choices(Driver)}.")
+    return section(**values)
+
+
+def _value(value: object, kind: Any, key: str, where: str) -> object:
+    if isinstance(kind, type) and issubclass(kind, Section):
+        if not isinstance(value, dict):
+            raise ConfigError(f"{key} must be a section, headed [{key}].")
+        return _convert(value, kind, f"[{key}] ")
+    try:
+        return msgspec.convert(value, kind, dec_hook=_path)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace(" | null", "").replace("`", "")
+        for option in (kind, *get_args(kind)):
+            if isinstance(option, type) and issubclass(option, Choice):
+                problem = f"Expected {_choices(option)}"
+        raise ConfigError(f"{where}{key} cannot be {value!r}. {problem}.") from None
+
+
+def _path(kind: type, value: object) -> Path:
+    if not isinstance(value, str) or not value:
+        raise ValueError("Expected a path in quotes")
+    if not value.isprintable():
+        # "state\new" is valid TOML, and holds a line break where a folder's name was meant.
+        raise ValueError("Write the path with forward slashes, or in single quotes")
+    return Path(value)
+
+
+def _choices(choice: type[Choice]) -> str:
+    return " or ".join(f'"{member}"' for member in choice)
+
+
+def _unknown(key: str, where: str, known: list[str]) -> str:
+    message = f"unknown key {key!r}" + (f" in {where.strip()}." if where else ".")
+    if close := difflib.get_close_matches(key.lower(), known, n=1):
+        return f"{message} Did you mean {close[0]!r}?"
+    return f"{message} The keys here are: {', '.join(known)}."
+
+
+def _check_source(config: Config) -> None:
+    if config.camera.source is Source.FILES and config.lock.driver is not Driver.SIMULATED:
+        raise ConfigError(
+            'a real lock is refused with [camera] source = "files": pictures must never open a '
+            'real door. Set [lock] driver = "simulated", or use the camera.'
+        )
+
+
+def _check_lock(lock: LockConfig) -> None:
+    if lock.driver is Driver.GPIO and lock.pin is None:
+        raise ConfigError("[lock] pin has no default. Set it to the GPIO number of the relay.")
+    if lock.driver is Driver.GPIO and lock.unlock_level is None:
+        raise ConfigError(
+            "[lock] unlock_level has no default. Set it to the level of the pin that releases "
+            'the lock, "high" or "low".'
+        )
+
+
+def _check_lights(config: Config) -> None:
+    fitted = config.lights.left_pin is not None and config.lights.right_pin is not None
+    if config.camera.source is Source.PICAMERA2 and config.liveness.enabled and not fitted:
+        raise ConfigError(
+            "liveness needs a left and a right infrared light. Set [lights] left_pin and "
+            "right_pin, or set [liveness] enabled = false, which lets a photograph open the door."
+        )
+
+
+def _settings(config: Config) -> Iterator[tuple[str, str, Any]]:
+    for name, section in asdict(config).items():
+        if isinstance(section, Section):
+            for key, value in asdict(section).items():
+                yield name, key, value
+
+
+def _check_pins_differ(config: Config) -> None:
+    users: dict[int, str] = {}
+    for name, key, pin in _settings(config):
+        if key.endswith("pin") and pin is not None:
+            if pin in users:
+                raise ConfigError(f"GPIO {pin} is both {users[pin]} and [{name}] {key}.")
+            users[pin] = f"[{name}] {key}"
+
+
+def _anchored(config: Config, folder: Path) -> Config:
+    for name, key, value in _settings(config):
+        if isinstance(value, Path):
+            section = replace(getattr(config, name), **{key: folder / value})
+            config = replace(config, **{name: section})
+    return config
