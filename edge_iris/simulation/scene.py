@@ -1,0 +1,98 @@
+"""What a rendered eye shows: who, where, in what light and through what camera.
+
+Lengths are in iris radii and tones run from 0 (black) to 1 (white), unless a field says otherwise.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """How the tissues appear to one kind of camera. The defaults are near infrared."""
+
+    pupil: float = 0.06
+    iris: float = 0.45
+    sclera: float = 0.68
+    skin: float = 0.78
+    hair: float = 0.15
+    texture: float = 0.16  # Contrast of the iris pattern, as a share of the iris tone.
+    rim: float = 0.15  # Darkening toward the limbus.
+    ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
+    limbus_softness: float = 0.06
+    pupil_softness: float = 0.012
+    lid_shadow: float = 0.25
+    skin_grain: float = 0.025
+    uneven_light: float = 0.1
+    reflections: float = 0.0  # Strength of the haze and arcs that the room leaves on the cornea.
+
+
+VISIBLE_LIGHT = Look(pupil=0.08, iris=0.38, sclera=0.88, skin=0.8, texture=0.24, rim=0.35)
+
+
+@dataclass(frozen=True, slots=True)
+class Anatomy:
+    """The shapes around the iris pattern."""
+
+    pupil_offset: tuple[float, float] = (0.0, 0.0)
+    pupil_ellipticity: float = 0.0
+    half_width: float = 2.2  # From the middle of the eye to each corner.
+    upper_lid: float = 0.95  # Height above the iris centre when fully open.
+    lower_lid: float = 1.0
+    lashes: int = 70
+    lash_length: float = 0.45
+    lash_width: float = 0.018
+    lash_droop: float = 0.1  # Share of the upper lashes that hang over the eye.
+    lash_line: float = 0.5  # Darkness of the line that the lashes grow from.
+    brow_height: float = 2.8
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """One picture. The same `identity` gives the same iris; `seed` varies the incidentals."""
+
+    identity: int
+    seed: int = 0
+    size: tuple[int, int] = (640, 480)  # Width and height in pixels.
+    centre: tuple[float, float] = (320.0, 240.0)  # Of the iris, in pixels.
+    iris_radius: float = 100.0  # Pixels.
+    dilation: float = 0.38  # Pupil radius.
+    tilt: float = 0.0  # Degrees clockwise.
+    gaze: tuple[float, float] = (0.0, 0.0)  # Radians to the right and downwards.
+    openness: float = 1.0  # 0 is shut.
+    glints: tuple[tuple[float, float, float], ...] = ((0.1, 0.08, 0.05),)  # x, y, radius.
+    glasses: bool = False
+    colour: bool = False
+    blur: float = 0.6  # Gaussian sigma in pixels.
+    noise: float = 2.0  # Sigma in grey levels.
+    exposure: float = 1.0
+    look: Look = field(default_factory=Look)
+    anatomy: Anatomy = field(default_factory=Anatomy)
+
+
+def good_scene(identity: int, shot: int = 0, colour: bool = False) -> Scene:
+    """A picture fit to enrol, which differs from shot to shot as a willing person's would."""
+    person = np.random.default_rng([identity, 1])
+    moment = np.random.default_rng([identity, 2, shot])
+    return Scene(
+        identity=identity,
+        seed=int(moment.integers(2**31)),
+        centre=(320 + moment.uniform(-50, 50), 240 + moment.uniform(-30, 30)),
+        iris_radius=moment.uniform(88, 108),
+        dilation=person.uniform(0.32, 0.44) + moment.uniform(-0.05, 0.05),
+        tilt=moment.uniform(-6, 6),
+        gaze=(moment.uniform(-0.1, 0.1), moment.uniform(-0.05, 0.05)),
+        openness=moment.uniform(0.9, 1.0),
+        glints=((moment.uniform(-0.15, 0.15), moment.uniform(0, 0.15), 0.05),),
+        colour=colour,
+        blur=moment.uniform(0.5, 1.0),
+        exposure=moment.uniform(0.85, 1.1),
+        look=VISIBLE_LIGHT if colour else Look(),
+        anatomy=Anatomy(
+            pupil_offset=(person.uniform(-0.05, 0.05), person.uniform(-0.03, 0.03)),
+            half_width=person.uniform(2.0, 2.4),
+            upper_lid=person.uniform(0.85, 1.05),
+            lower_lid=person.uniform(0.9, 1.1),
+        ),
+    )

@@ -1,0 +1,69 @@
+"""The segmenter's two networks."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+def _stem(outputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(1, outputs, 4, 2, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
+
+
+def _doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0)
+
+
+class Finder(nn.Module):
+    """For each 4x4 cell: the logit of an iris centre, its offset in cells, and log radius."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.quarter = nn.Sequential(_stem(16), _layer(16, 16, 2), _layer(16, 16))
+        self.eighth = nn.Sequential(_layer(16, 32, 2), _layer(32, 32))
+        self.sixteenth = nn.Sequential(
+            _layer(32, 48, 2), _layer(48, 32, dilation=2), _layer(32, 32)
+        )
+        self.up_eighth = _layer(32, 16)
+        self.head = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 4, 1))
+        with torch.no_grad():
+            self.head[1].bias.copy_(torch.tensor([-4.0, 0, 0, 3.0]))
+
+    def forward(self, view: Tensor) -> Tensor:
+        quarter = self.quarter(view)
+        eighth = self.eighth(quarter)
+        eighth = self.up_eighth(eighth + _doubled(self.sixteenth(eighth)))
+        return self.head(quarter + _doubled(eighth))
+
+
+class Outliner(nn.Module):
+    """A U-Net. For each pixel of a crop: the logits of pupil disc, iris disc and visible iris."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.half_size = nn.Sequential(_stem(16), _layer(16, 16))
+        self.quarter = nn.Sequential(_layer(16, 32, 2), _layer(32, 32))
+        self.eighth = nn.Sequential(_layer(32, 48, 2), _layer(48, 48))
+        self.sixteenth = nn.Sequential(
+            _layer(48, 48, 2), _layer(48, 48, dilation=2), _layer(48, 48)
+        )
+        self.up_eighth = _layer(48, 32)
+        self.up_quarter = _layer(32, 16)
+        self.head = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 12, 1), nn.PixelShuffle(2))
+
+    def forward(self, crop: Tensor) -> Tensor:
+        half = self.half_size(crop)
+        quarter = self.quarter(half)
+        eighth = self.eighth(quarter)
+        eighth = self.up_eighth(eighth + _doubled(self.sixteenth(eighth)))
+        quarter = self.up_quarter(quarter + _doubled(eighth))
+        return self.head(half + _doubled(quarter))
