@@ -1,0 +1,56 @@
+"""Where an eye is in a frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True)
+class Boundary:
+    """An ellipse in frame pixels: a circle, stretched along the axes and along the diagonals."""
+
+    x: float
+    y: float
+    radius: float
+    stretch: float = 0.0
+    shear: float = 0.0
+
+    def points(self, cos: NDArray[np.float32], sin: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The x and y rows of the outline in the given directions."""
+        x = self.x + (self.radius + self.stretch) * cos + self.shear * sin
+        y = self.y + (self.radius - self.stretch) * sin + self.shear * cos
+        return np.stack([x, y])
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A square of the frame, resampled to any size. It may reach past the frame's edge."""
+
+    left: int
+    top: int
+    side: int
+    values: NDArray[np.float32]
+
+    def sample(self, x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The values at frame coordinates `x` and `y`."""
+        scale = len(self.values) / self.side
+        columns, rows = (x - self.left + 0.5) * scale - 0.5, (y - self.top + 0.5) * scale - 0.5
+        return np.asarray(
+            cv2.remap(self.values, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Eye:
+    pupil: Boundary
+    iris: Boundary
+    detail: Window  # The picture, as fine as recognition needs it.
+    visible: Window  # The chance, 0 to 1, that a point shows iris and not lid, lash or glint.
+
+
+def directions(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Cosines and sines of equal steps anticlockwise from three o'clock, with y pointing down."""
+    angles = np.linspace(0, -2 * np.pi, count, endpoint=False, dtype=np.float32)
+    return np.cos(angles), np.sin(angles)

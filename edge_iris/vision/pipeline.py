@@ -1,0 +1,49 @@
+"""From a picture to a template. The PC and the door both come through here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.channel import to_grey
+from edge_iris.vision.eye import Eye
+from edge_iris.vision.iris_code import encode
+from edge_iris.vision.quality import Quality, assess
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.segment import find_eyes
+from edge_iris.vision.template import Template
+from edge_iris.vision.texture import tile_features
+from edge_iris.vision.unwrap import Strip, unwrap
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What was made of one eye. All but `refusal` are set whenever an iris was found."""
+
+    refusal: Refusal | None
+    eye: Eye | None = None
+    strip: Strip | None = None
+    quality: Quality | None = None
+    template: Template | None = None
+
+
+def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
+    """A reading of each eye in a grey or RGB picture, best first; never none."""
+    readings = [read_found_eye(eye, image.shape) for eye in find_eyes(to_grey(image))]
+    readings.sort(key=lambda found: (found.refusal is not None, -_score(found)))
+    return readings or [Reading(Refusal.NO_EYE)]
+
+
+def read_eye(image: NDArray[np.uint8]) -> Reading:
+    return read_eyes(image)[0]
+
+
+def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
+    strip = unwrap(eye, frame_shape)
+    quality = assess(eye, strip, frame_shape)
+    template = Template(encode(strip), tile_features(strip))
+    return Reading(quality.refusal, eye, strip, quality, template)
+
+
+def _score(reading: Reading) -> float:
+    return reading.quality.score if reading.quality else 0.0

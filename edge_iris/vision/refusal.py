@@ -1,0 +1,26 @@
+"""Why a picture cannot be used, in words that a person can act on."""
+
+from enum import StrEnum
+
+
+class Refusal(StrEnum):
+    NO_EYE = "no eye"
+    BLURRED = "blurred"
+    TOO_FAR = "too far"
+    TOO_CLOSE = "too close"
+    HALF_CLOSED = "eye half closed"
+    TOO_DARK = "too dark"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Refusal.NO_EYE: "Look straight into the camera with the eye open.",
+    Refusal.BLURRED: "Hold still, at the distance where the camera is in focus.",
+    Refusal.TOO_FAR: "Come closer to the camera.",
+    Refusal.TOO_CLOSE: "Move back, so that the whole iris is in the picture.",
+    Refusal.HALF_CLOSED: "Open the eye wide, and keep hair and reflections off it.",
+    Refusal.TOO_DARK: "Add light, or lengthen the exposure.",
+}

@@ -1,0 +1,114 @@
+"""Finds a visitor among the enrolled eyes: the GLCM vector ranks, and the iris code decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.template import CENTROID_SCALE, CENTROIDS, EYE_RECORD, EnrolledEye, Template
+from edge_iris.vision.texture import VECTOR_LENGTH
+from edge_iris.vision.threshold import threshold
+
+_FIRST_CANDIDATES = 16
+_CHUNK = 256  # Eyes handled at a time, so that the work stays in the processor's cache.
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    index: int
+    distance: float
+    rank: int  # The eye's place in the GLCM ranking, from 1.
+
+
+class Gallery:
+    """Enrolled eyes, known by their place in the sequence that they were given in."""
+
+    def __init__(self, records: NDArray[np.void]) -> None:
+        self._records = records
+        self._planes, self._weights = records["planes"], records["weight"]
+        self._centroids = records["centroids"]
+        squares = np.einsum("ecv,ecv->ec", self._centroids, self._centroids, dtype=np.int32)
+        self._half_squares = (squares / (2 * CENTROID_SCALE)).astype(np.float32)
+
+    @classmethod
+    def of(cls, eyes: Sequence[EnrolledEye]) -> "Gallery":
+        return cls(np.frombuffer(b"".join(eye.to_bytes() for eye in eyes), EYE_RECORD))
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Gallery":
+        return cls(np.frombuffer(data, EYE_RECORD).copy())
+
+    def to_bytes(self) -> bytes:
+        return self._records.tobytes()
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def rank(self, template: Template) -> NDArray[np.intp]:
+        """Every eye's index, nearest centroid first."""
+        return np.argsort(self._remoteness(template), kind="stable")
+
+    def search(self, template: Template, threshold: float) -> Match | None:
+        """Confirms the first few eyes of the ranking, and all the others if those fail."""
+        if not len(self):
+            return None
+        remoteness = self._remoteness(template)
+        first = min(_FIRST_CANDIDATES, len(self))
+        candidates = np.argpartition(remoteness, first - 1)[:first]
+        distances = self._distances(template.code, candidates)
+        if distances.min() > threshold:
+            candidates = self.matching(template.code, threshold)
+            if not len(candidates):
+                return None
+            distances = self._distances(template.code, candidates)
+        index = int(candidates[distances.argmin()])
+        rank = 1 + np.count_nonzero(remoteness < remoteness[index])
+        return Match(index, float(distances.min()), int(rank))
+
+    def matching(self, code: IrisCode, threshold: float) -> NDArray[np.intp]:
+        """The index of each eye within `threshold` of `code`."""
+        return np.flatnonzero(self.distances(code) <= threshold)
+
+    def distances(self, code: IrisCode) -> NDArray[np.float32]:
+        return self._distances(code, np.arange(len(self)))
+
+    def _distances(self, code: IrisCode, eyes: NDArray[np.intp]) -> NDArray[np.float32]:
+        distances = np.empty(len(eyes), np.float32)
+        for start in range(0, len(eyes), _CHUNK):
+            some = eyes[start : start + _CHUNK]
+            by_shift = distances_by_shift(code, self._planes[some], self._weights[some])
+            distances[start : start + _CHUNK] = by_shift.min(axis=1)
+        return distances
+
+    def _remoteness(self, template: Template) -> NDArray[np.float32]:
+        """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
+        vectors = template.vectors
+        likeness = np.empty((len(self), CENTROIDS), np.float32)
+        for start in range(0, len(self), _CHUNK):
+            centroids = self._centroids[start : start + _CHUNK].astype(np.float32)
+            products = vectors @ centroids.reshape(-1, VECTOR_LENGTH).T
+            likeness[start : start + _CHUNK] = products.max(axis=0).reshape(-1, CENTROIDS)
+        return np.asarray(np.minimum.reduce(list((self._half_squares - likeness).T)))
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """With neither a match nor a refusal, the picture was a good one of a stranger."""
+
+    match: Match | None
+    refusal: Refusal | None
+
+
+def identify(image: NDArray[np.uint8], gallery: Gallery) -> Decision:
+    """The door's decision on one picture, without liveness or rules."""
+    readings = read_eyes(image)
+    for reading in readings:
+        if reading.template and not reading.refusal:
+            match = gallery.search(reading.template, threshold(len(gallery)))
+            if match:
+                return Decision(match, None)
+    return Decision(None, readings[0].refusal)

@@ -1,0 +1,74 @@
+"""Finds each eye in a frame, outlines its pupil and iris, and marks what hides the iris."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision import networks
+from edge_iris.vision.boundaries import sharpen_pupil, trace
+from edge_iris.vision.eye import Boundary, Eye, Window
+from edge_iris.vision.locate import locate_irises, overlap, shrink
+from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
+
+MOST_EYES = 2
+_DETAIL_SIZE = 2 * CROP_SIZE
+_WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
+
+
+def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
+    """Up to two eyes, likeliest first."""
+    eyes: list[Eye] = []
+    for _, place in locate_irises(grey):
+        if len(eyes) == MOST_EYES or any(overlap(place, other.iris) for other in eyes):
+            continue
+        eye = _outline(grey, place)
+        if eye and _misplacement(place, eye.iris) > _WELL_FRAMED:
+            eye = _outline(grey, eye.iris)
+        if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
+            eyes.append(eye)
+    return eyes
+
+
+def _misplacement(expected: Boundary, found: Boundary) -> float:
+    gap = math.hypot(expected.x - found.x, expected.y - found.y, expected.radius - found.radius)
+    return gap / found.radius
+
+
+def _outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
+    detail = _cut_out(grey, place)
+    if detail is None:
+        return None
+    crop = cv2.resize(detail.values, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)
+    chances = 1 / (1 + np.exp(-networks.run("outliner", standardise(crop)).clip(-20, 20)))
+    pupil_disc, iris_disc, visible = (
+        Window(detail.left, detail.top, detail.side, chance) for chance in chances
+    )
+    pupil, iris = trace(pupil_disc), trace(iris_disc)
+    if pupil is None or iris is None or not _nested(pupil, iris):
+        return None
+    return Eye(sharpen_pupil(detail, visible, pupil, iris), iris, detail, visible)
+
+
+def _nested(pupil: Boundary, iris: Boundary) -> bool:
+    offset = math.hypot(pupil.x - iris.x, pupil.y - iris.y) / iris.radius
+    dilation = pupil.radius / iris.radius
+    return dilation > 0.08 and offset < 0.4 and offset + dilation < 0.95
+
+
+def _cut_out(grey: NDArray[np.uint8], place: Boundary) -> Window | None:
+    side = place.radius * CROP_SIZE / CROP_IRIS_RADIUS
+    factor = max(1, round(side / _DETAIL_SIZE))
+    side = factor * round(side / factor)
+    left, top = round(place.x - (side - 1) / 2), round(place.y - (side - 1) / 2)
+    inside = grey[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
+    if min(inside.shape) < side / 3:
+        return None
+    above, before = max(-top, 0), max(-left, 0)
+    below, after = side - above - inside.shape[0], side - before - inside.shape[1]
+    square = cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+    values = shrink(np.asarray(square, np.uint8), factor).astype(np.float32)
+    method = cv2.INTER_LINEAR if len(values) > 0.75 * _DETAIL_SIZE else cv2.INTER_CUBIC
+    resized = cv2.resize(values, (_DETAIL_SIZE, _DETAIL_SIZE), interpolation=method)
+    return Window(left, top, side, np.asarray(resized))

@@ -1,0 +1,82 @@
+"""The vector that ranks the gallery: Kadim's six GLCM features in each tile of the strip."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision import glcm
+from edge_iris.vision.threshold import MAX_SHIFT
+from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, smooth_around
+
+RINGS, SECTORS, FEATURES = 4, 16, 6
+VECTOR_LENGTH = RINGS * SECTORS * FEATURES
+SLICE_COLUMNS = 4  # Tiles are sums of slices, so a rotation by one slice needs no new counting.
+SLICES = COLUMNS // SLICE_COLUMNS
+TILE_SHAPE = (RINGS, SLICES, FEATURES)
+
+_LEVELS = 8
+_TILE_SLICES = SLICES // SECTORS
+_TILE_PAIRS = ROWS * COLUMNS // (RINGS * SECTORS)
+_SLICE_OF_PIXEL = (np.arange(ROWS)[:, None] * RINGS // ROWS) * SLICES + (
+    np.arange(COLUMNS) // SLICE_COLUMNS
+)
+_MAX_TURN = MAX_SHIFT // SLICE_COLUMNS
+
+
+def tile_features(strip: Strip) -> NDArray[np.float32]:
+    """The standardised features of a tile starting at each slice; zero where half is hidden."""
+    paired = strip.usable & np.roll(strip.usable, -1, axis=1)
+    if not paired.any():
+        return np.zeros(TILE_SHAPE, np.float32)
+    levels = np.stack([_equal_levels(band, strip.usable) for band in _bands(strip.pixels)])
+    slices = RINGS * SLICES
+    regions = _SLICE_OF_PIXEL[paired] + slices * np.arange(3)[:, None]
+    first, second = levels[:, paired], np.roll(levels, -1, axis=2)[:, paired]
+    counts = glcm.count_pairs(first, second, _LEVELS, regions, 3 * slices).astype(np.float32)
+    counts = counts.reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
+    counts = counts + np.roll(counts, -1, axis=2)
+    counts += np.roll(counts, -2, axis=2)
+    filled = counts[0].sum(axis=(-1, -2)) >= _TILE_PAIRS / 2
+    if not filled.any():
+        return np.zeros(TILE_SHAPE, np.float32)
+    one, two, three = glcm.normalise(counts)
+    features = np.stack(
+        [
+            glcm.correlation(one),
+            glcm.contrast(one),
+            glcm.cluster_prominence(two),
+            glcm.contrast(two),
+            glcm.contrast(three),
+            glcm.cluster_shade(three),
+        ],
+        axis=-1,
+    )
+    known = features[filled]
+    standard = (features - known.mean(axis=0)) / (known.std(axis=0) + 1e-6)
+    return np.asarray(standard * filled[..., None], np.float32)
+
+
+def vectors_at(tiles: NDArray[np.float32], turns: NDArray[np.intp]) -> NDArray[np.float32]:
+    """One unit vector for each turn of the eye, counted in slices."""
+    starts = (np.arange(SECTORS) * _TILE_SLICES - turns[:, None]) % SLICES
+    vectors = tiles[:, starts].swapaxes(0, 1).reshape(len(turns), VECTOR_LENGTH)
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6))
+
+
+def vectors_at_every_tilt(tiles: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors_at(tiles, np.arange(-_MAX_TURN, _MAX_TURN + 1))
+
+
+def _bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    """Three views of a grey strip, in place of the paper's hue, saturation and intensity."""
+    smooth = smooth_around(pixels, (5, 1))
+    passed = smooth - smooth_around(pixels, (25, 1))
+    radial = cv2.Sobel(passed, cv2.CV_32F, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
+    angular = np.roll(smooth, -1, axis=1) - np.roll(smooth, 1, axis=1)
+    return [np.asarray(radial), angular, passed]
+
+
+def _equal_levels(band: NDArray[np.float32], usable: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    ordered = np.sort(band[usable])
+    edges = ordered[np.arange(1, _LEVELS) * len(ordered) // _LEVELS]
+    return np.asarray((band > edges[:, None, None]).sum(axis=0, dtype=np.uint8))
