@@ -10,12 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from edge_iris.errors import ImageError
-
-IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-MAX_FILE_BYTES = 128_000_000
-MAX_PIXELS = 52_000_000
-
-_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP")
+from edge_iris.image_formats import FORMATS, MAX_FILE_BYTES, MAX_PIXELS
 
 # A damaged file is reported once, in our words.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -68,7 +63,7 @@ def _check_header(data: bytes, name: str) -> None:
     """Refuses by the stated size before any memory is spent on pixels."""
     too_large = f"{name} has more than the limit of {MAX_PIXELS // 10**6} megapixels"
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as header:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as header:
             if header.width * header.height > MAX_PIXELS:
                 raise ImageError(too_large)
             header.verify()

@@ -22,7 +22,7 @@ def outliner_example(seed: int) -> np.ndarray:
     """A crop and its three masks, as the four channels of one picture."""
     rng = np.random.default_rng([seed, 10])
     side, size = int(CROP_SIZE * _OVERSAMPLING), (CROP_SIZE, CROP_SIZE)
-    radius = CROP_IRIS_RADIUS * _OVERSAMPLING * math.exp(rng.normal(0, 0.07))
+    radius = CROP_IRIS_RADIUS * _OVERSAMPLING * math.exp(rng.choice([0.05, 0.14]) * rng.normal())
     centre = side / 2 + rng.normal(0, 0.06 * radius, 2)
     masks = [np.zeros((side, side), np.uint8)] * 3
     kind = rng.choice(["eye", "shut", "skin", "room"], p=[0.93, 0.025, 0.015, 0.03])
@@ -42,7 +42,7 @@ def finder_example(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """A view, and the x, y and radius of its iris: radius 0 where it has none."""
     rng = np.random.default_rng([seed, 11])
     size = np.array(FINDER_SIZE)
-    radius = math.exp(rng.uniform(*np.log(FINDER_RADII)))
+    radius = rng.uniform(*np.sqrt(FINDER_RADII)) ** 2
     centre = size / 2 + rng.uniform(-1, 1, 2) * np.maximum(size / 2 - 0.7 * radius, 8)
     large = tuple((size * _OVERSAMPLING).astype(int).tolist())
     kind = rng.choice(["eye", "shut", "room"], p=[0.8, 0.06, 0.14])

@@ -19,7 +19,7 @@ def varied_eye(
     rng: Rng, size: tuple[int, int], centre: tuple[float, float], radius: float, shut: bool = False
 ) -> Rendered:
     """An eye of any look, perhaps seen through an instrument or cut out and set in a room."""
-    instrument = not shut and rng.uniform() < 0.14
+    instrument = not shut and rng.uniform() < 0.16
     visible_light = rng.uniform() < (0.8 if instrument else 0.25)
     dilation = rng.uniform(0.16, 0.45) if visible_light else rng.uniform(0.2, 0.72)
     scene = Scene(
@@ -31,16 +31,17 @@ def varied_eye(
         dilation=dilation,
         tilt=rng.normal(0, 11) if rng.uniform() < 0.93 else rng.uniform(-90, 90),
         gaze=(float(np.clip(rng.normal(0, 0.2), -0.55, 0.55)), rng.normal(0, 0.1)),
-        openness=rng.uniform(0, 0.06) if shut else min(1.0, 1.1 - abs(rng.normal(0, 0.24))),
+        openness=rng.uniform(0, 0.06) if shut else min(1.0, 1.1 - abs(rng.normal(0, 0.21))),
         glints=_glints(rng, dilation),
         glasses=rng.uniform() < 0.12,
         blur=radius * rng.choice([0.005, 0.01, 0.018, 0.04], p=[0.35, 0.35, 0.22, 0.08]),
         noise=0,
+        exposure=rng.choice([1, rng.uniform(1, 1.35)]),
         look=_visible_look(rng) if visible_light else _infrared_look(rng),
         anatomy=_anatomy(rng),
     )
     if not shut:
-        scene = replace(scene, openness=max(scene.openness, 0.35))
+        scene = replace(scene, openness=max(scene.openness, 0.42))
     if instrument:
         wide = replace(scene.anatomy, upper_lid=rng.uniform(1.1, 2), lower_lid=rng.uniform(1.1, 2))
         scene = replace(scene, anatomy=replace(wide, half_width=3), openness=1, glasses=False)
@@ -63,11 +64,13 @@ def _infrared_look(rng: Rng) -> Look:
     return Look(
         pupil=iris * rng.uniform(0.02, 0.45),
         iris=iris,
-        sclera=iris + rng.choice([rng.uniform(0.03, 0.16), rng.uniform(0.1, 0.45)]),
+        sclera=iris + rng.choice([rng.uniform(-0.04, 0.14), rng.uniform(0.1, 0.45)]),
         skin=max(iris + rng.uniform(-0.05, 0.5), 0.35),
         hair=iris * rng.uniform(0.05, 0.6),
         texture=rng.uniform(0.02, 0.15),
-        rim=rng.uniform(-0.05, 0.28),
+        rim=rng.uniform(0.04, 0.32),
+        shading=rng.uniform(0, 0.11),
+        pupil_haze=rng.choice([0, iris * rng.uniform(0, 0.35)]),
         ruff=rng.uniform(-0.25, 0.3),
         limbus_softness=rng.uniform(0.03, 0.12),
         pupil_softness=rng.uniform(0.003, 0.025),
@@ -82,13 +85,14 @@ def _visible_look(rng: Rng) -> Look:
     iris = rng.uniform(0.14, 0.62)
     return replace(
         _infrared_look(rng),
-        pupil=iris * rng.choice([rng.uniform(0.1, 0.6), rng.uniform(0.5, 1.0)]),
+        pupil=iris * rng.choice([rng.uniform(0.1, 0.6), rng.uniform(0.45, 0.85)]),
+        pupil_haze=iris * rng.uniform(0, 0.5),
         iris=iris,
         sclera=rng.uniform(iris + 0.2, 1.25),
         skin=rng.uniform(0.3, 1.0),
         texture=rng.uniform(0.05, 0.28),
         rim=rng.uniform(0, 0.55),
-        ruff=rng.uniform(-0.25, 0.45),
+        ruff=rng.uniform(-0.15, 0.4),
         limbus_softness=rng.uniform(0.02, 0.09),
         reflections=rng.uniform(0, 0.2),
     )
@@ -98,14 +102,15 @@ def _anatomy(rng: Rng) -> Anatomy:
     return Anatomy(
         pupil_offset=(rng.normal(0, 0.045), rng.normal(0, 0.035)),
         pupil_ellipticity=abs(rng.normal(0, 0.03)),
-        half_width=rng.uniform(1.7, 2.7),
-        upper_lid=rng.uniform(0.65, 1.25),
-        lower_lid=rng.uniform(0.72, 1.25),
+        half_width=rng.uniform(1.7, 2.9),
+        upper_lid=rng.uniform(0.55, 1.25),
+        lower_lid=rng.uniform(0.58, 1.25),
         lashes=int(rng.integers(15, 190)),
         lash_length=rng.uniform(0.2, 0.95),
         lash_width=rng.uniform(0.01, 0.036),
         lash_droop=rng.choice([0, rng.uniform(), 1]),
         lash_line=rng.uniform(0, 1.1),
+        lash_blur=rng.choice([0, rng.uniform(0, 0.025)]),
         brow_height=rng.uniform(1.9, 3.8),
     )
 
@@ -119,7 +124,7 @@ def _glints(rng: Rng, dilation: float) -> tuple[tuple[float, float, float], ...]
             return tuple((across, down, size) for across, down in places)
         case "ring of dots":
             reach = rng.uniform(0.1, 0.24)
-            inner = _ring(x, y, reach, int(rng.integers(6, 11)), rng.uniform(0.022, 0.045))
+            inner = _ring(x, y, reach, int(rng.integers(6, 11)), rng.uniform(0.018, 0.048))
             return inner + _ring(x, y, 2 * reach, int(rng.integers(0, 14)), 0.008)
         case "ring":
             return _ring(x, y, rng.uniform(0.045, 0.13), 24, rng.uniform(0.012, 0.03))

@@ -30,7 +30,7 @@ def finder_loss(output: Tensor, answer: Tensor) -> Tensor:
     mass = nearness.sum((1, 2), keepdim=True).clamp(min=2)
     presence = (wrongness * entropy / mass.sqrt()).sum()
     error = (output[:, 1:] - answer[:, 1:]).abs()
-    misplacement = (error[:, 0] + error[:, 1]) * 4 / answer[:, 3].exp() + 1.5 * error[:, 2]
+    misplacement = (error[:, 0] + error[:, 1]) * 4 / answer[:, 3].exp() + 3 * error[:, 2]
     return (presence + 2 * (misplacement * nearness / mass).sum()) / len(output)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.simulation.fields import Field, bump, clouds, paint, step
+from edge_iris.simulation.fields import Field, blurred, bump, clouds, paint, step
 from edge_iris.simulation.pose import Pose
 from edge_iris.simulation.scene import Scene
 
@@ -72,6 +72,7 @@ class Lids:
         upper = self._lashes(self._top, -lift - thickness / 2, np.where(droops, 1.0, -0.8))
         lower = self._lashes(self._bottom, 0.2, np.full(anatomy.lashes // 3, 0.6))
         lashes = pose.strokes(np.concatenate([upper, lower]), anatomy.lash_width)
+        lashes = blurred(lashes, anatomy.lash_blur * pose.radius)
         cover = 1 - (1 - np.clip(line, 0, 1)) * (1 - lashes) * (1 - self._brow())
         return np.asarray(cover, np.float32)
 

@@ -20,6 +20,8 @@ class Look:
     texture: float = 0.16  # Contrast of the iris pattern, as a share of the iris tone.
     rim: float = 0.15  # Darkening toward the limbus.
     ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
+    shading: float = 0.04  # Slow changes of tone across the iris, and rings within it.
+    pupil_haze: float = 0.0  # Light scattered by the lens, brightest in the pupil's middle.
     limbus_softness: float = 0.06
     pupil_softness: float = 0.012
     lid_shadow: float = 0.25
@@ -45,6 +47,7 @@ class Anatomy:
     lash_width: float = 0.018
     lash_droop: float = 0.1  # Share of the upper lashes that hang over the eye.
     lash_line: float = 0.5  # Darkness of the line that the lashes grow from.
+    lash_blur: float = 0.0  # Lashes stand in front of the plane of focus.
     brow_height: float = 2.8
 
 

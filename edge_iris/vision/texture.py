@@ -28,7 +28,7 @@ def tile_features(strip: Strip) -> NDArray[np.float32]:
     paired = strip.usable & np.roll(strip.usable, -1, axis=1)
     if not paired.any():
         return np.zeros(TILE_SHAPE, np.float32)
-    levels = np.stack([_equal_levels(band, strip.usable) for band in _bands(strip.pixels)])
+    levels = np.stack([equal_levels(band, strip.usable) for band in bands(strip.pixels)])
     slices = RINGS * SLICES
     regions = _SLICE_OF_PIXEL[paired] + slices * np.arange(3)[:, None]
     first, second = levels[:, paired], np.roll(levels, -1, axis=2)[:, paired]
@@ -67,7 +67,7 @@ def vectors_at_every_tilt(tiles: NDArray[np.float32]) -> NDArray[np.float32]:
     return vectors_at(tiles, np.arange(-_MAX_TURN, _MAX_TURN + 1))
 
 
-def _bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+def bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     """Three views of a grey strip, in place of the paper's hue, saturation and intensity."""
     smooth = smooth_around(pixels, (5, 1))
     passed = smooth - smooth_around(pixels, (25, 1))
@@ -76,7 +76,7 @@ def _bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     return [np.asarray(radial), angular, passed]
 
 
-def _equal_levels(band: NDArray[np.float32], usable: NDArray[np.bool_]) -> NDArray[np.uint8]:
+def equal_levels(band: NDArray[np.float32], usable: NDArray[np.bool_]) -> NDArray[np.uint8]:
     ordered = np.sort(band[usable])
     edges = ordered[np.arange(1, _LEVELS) * len(ordered) // _LEVELS]
     return np.asarray((band > edges[:, None, None]).sum(axis=0, dtype=np.uint8))
