@@ -1,0 +1,141 @@
+"""Whether the time of day can be believed. A Pi that has lost power makes one up."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from edge_iris.bundle.atomic import write_atomically
+from edge_iris.door.config import Config
+
+SYSTEM = Path("/")
+CONFIRMATION_VERSION = 1
+JUMP_SECONDS = 2.0
+TOLERANCE_SECONDS = 120.0
+DRIFT = 2e-4  # Between two cheap crystals, in seconds a second.
+EXPORT_SLACK_SECONDS = 24 * 3600  # The PC that exported the bundle may have its time zone wrong.
+LOOK_SECONDS = 1.0
+
+REMEDY = (
+    "Connect the door to a time server, fit a clock battery, or set the time and then run: "
+    "edge-iris-door clock --confirm"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    trusted: bool
+    reason: str
+
+
+class _Confirmation(msgspec.Struct):
+    version: int
+    boot: str
+    offset: float
+
+
+def judge_clock(config: Config, not_before: float = 0.0) -> Trust:
+    """`not_before` is a time known to have passed: that of the bundle's export."""
+    now = time.time()
+    if now < not_before - EXPORT_SLACK_SECONDS:
+        return Trust(False, f"the clock reads earlier than the bundle's export. {REMEDY}")
+    if _set_by_ntp(now):
+        return Trust(True, "set by NTP")
+    if _agrees_with_battery_clock(now):
+        return Trust(True, "kept by a battery clock")
+    if _confirmed(config):
+        return Trust(True, "confirmed by a person")
+    return Trust(
+        False, f"since boot the time has not come from NTP, a battery clock or a person. {REMEDY}"
+    )
+
+
+def confirm_clock(config: Config) -> None:
+    """Records a person's word that the clock is right. It lapses at a reboot or a jump."""
+    config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    config.run_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    confirmation = _Confirmation(CONFIRMATION_VERSION, _boot(), _offset())
+    write_atomically(_confirmation_file(config), msgspec.json.encode(confirmation))
+
+
+class ClockWatch:
+    """Judges the clock on a thread of its own, since a battery clock sits on a slow bus."""
+
+    def __init__(self, config: Config, report: Callable[[str], None]) -> None:
+        self.not_before = 0.0
+        self._config, self._report = config, report
+        self._judged = (_offset(), judge_clock(config))
+
+    @property
+    def trust(self) -> Trust:
+        return self._judged[1]
+
+    def trusted_time(self) -> float | None:
+        """Never waits. After a jump there is no trusted time until the clock is judged again."""
+        offset, trust = self._judged
+        now = time.time()
+        steady = abs(now - time.monotonic() - offset) < JUMP_SECONDS
+        plausible = now >= self.not_before - EXPORT_SLACK_SECONDS
+        return now if trust.trusted and steady and plausible else None
+
+    def watch(self, stop: threading.Event) -> None:
+        while not stop.wait(LOOK_SECONDS):
+            offset_before, trust_before = self._judged
+            offset, trust = self._judged = _offset(), judge_clock(self._config, self.not_before)
+            if abs(offset - offset_before) >= JUMP_SECONDS:
+                self._report(f"jumped by {offset - offset_before:+.0f} s")
+            if trust != trust_before:
+                self._report(describe(trust))
+
+
+def describe(trust: Trust) -> str:
+    return f"{'trusted' if trust.trusted else 'not trusted'}: {trust.reason}"
+
+
+def _offset() -> float:
+    """Constant, but for a reboot or the setting of the clock."""
+    return time.time() - time.monotonic()
+
+
+def _set_by_ntp(now: float) -> bool:
+    # systemd-timesyncd touches this file at each answer, and /run is emptied at boot.
+    try:
+        answered = (SYSTEM / "run/systemd/timesync/synchronized").stat().st_mtime
+    except OSError:
+        return False
+    return now > answered - TOLERANCE_SECONDS
+
+
+def _agrees_with_battery_clock(now: float) -> bool:
+    # One that lost power refuses to be read or starts from 1970 or 2000, while the system
+    # carries on from the last time that it saved.
+    tolerance = TOLERANCE_SECONDS + DRIFT * time.monotonic()
+    for reading in SYSTEM.glob("sys/class/rtc/*/since_epoch"):
+        with suppress(OSError, ValueError):
+            if abs(int(reading.read_bytes()) - now) < tolerance:
+                return True
+    return False
+
+
+def _confirmed(config: Config) -> bool:
+    try:
+        given = msgspec.json.decode(_confirmation_file(config).read_bytes(), type=_Confirmation)
+    except (OSError, ValueError):
+        return False
+    same_boot = (given.version, given.boot) == (CONFIRMATION_VERSION, _boot())
+    return same_boot and abs(given.offset - _offset()) < JUMP_SECONDS
+
+
+def _confirmation_file(config: Config) -> Path:
+    return config.run_dir / "clock.json"
+
+
+def _boot() -> str:
+    try:
+        return (SYSTEM / "proc/sys/kernel/random/boot_id").read_text(encoding="ascii")
+    except OSError:
+        return ""  # Not Linux: a reboot still shows in the offset.

@@ -1,0 +1,28 @@
+"""The files camera's visitors: each image in a folder is one."""
+
+import re
+from pathlib import Path
+
+from edge_iris.errors import EdgeIrisError
+
+# Wider than what the scanner reads, so that such a picture is denied, with the reason, and not
+# passed over in silence.
+_PICTURE = re.compile(r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe?g|p[gp]m|png|tiff?|webp)", re.I)
+
+
+def list_visitors(folder: Path) -> tuple[str, ...]:
+    """File names in order. Hidden files, such as the ._ twins that macOS leaves, are no one."""
+    try:
+        names = [
+            path.name
+            for path in folder.iterdir()
+            if _PICTURE.fullmatch(path.suffix)
+            and not path.name.startswith(".")
+            and not path.is_dir()
+        ]
+    except OSError as error:
+        raise EdgeIrisError(
+            f"Cannot read the folder of visitors {folder}: {error.strerror}. "
+            "Create it, or correct [camera] folder."
+        ) from None
+    return tuple(sorted(names))
