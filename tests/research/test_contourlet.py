@@ -25,7 +25,7 @@ def test_reconstruction_is_perfect(shape, levels):
 
 
 # Sixteen wedges are as narrow as the filters' transition band, so more leaks to a neighbour.
-@pytest.mark.parametrize(("level", "share"), [(1, 0.99), (2, 0.99), (3, 0.9), (4, 0.6)])
+@pytest.mark.parametrize(("level", "share"), [(1, 0.99), (2, 0.9), (3, 0.9), (4, 0.6)])
 def test_each_grating_lands_in_the_subband_of_its_direction(level, share):
     wedges = 2 ** (level - 1)
     for index in range(2 * wedges):

@@ -1,0 +1,1 @@
+"""Azizi and Pourreza's method: co-occurrence features of contourlet subbands."""

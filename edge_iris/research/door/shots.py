@@ -1,0 +1,36 @@
+"""What the door's pipeline made of each image of a folder."""
+
+from dataclasses import dataclass
+
+from edge_iris.errors import ImageError
+from edge_iris.images import read_image
+from edge_iris.research.folder import Sample
+from edge_iris.vision.iris_code import IrisCode
+from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.template import Template
+
+UNREADABLE = "unreadable file"
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """`code` is set if any iris was found; `accepted` has each eye that the door would use."""
+
+    sample: Sample
+    refusal: str | None
+    code: IrisCode | None = None
+    accepted: tuple[Template, ...] = ()
+
+
+def read_shot(sample: Sample) -> Shot:
+    try:
+        readings = read_eyes(read_image(sample.path))
+    except ImageError:
+        return Shot(sample, UNREADABLE)
+    best = readings[0]
+    return Shot(
+        sample,
+        best.refusal.value if best.refusal else None,
+        best.template.code if best.template else None,
+        tuple(each.template for each in readings if each.template and not each.refusal),
+    )

@@ -1,0 +1,94 @@
+"""What the figures mean for somebody who is choosing a camera, in plain words."""
+
+from edge_iris.research.door.comparisons import PairFigures
+from edge_iris.research.door.visits import (
+    LARGE_SITE_PEOPLE,
+    NO_MATCH,
+    NOT_ENROLLED,
+    WRONG_NAME,
+    DoorFigures,
+)
+from edge_iris.research.report import Verdict, percent, with_interval
+from edge_iris.vision.refusal import Refusal
+
+# The share of owners that one image should let in. A real visit offers several images.
+GOOD_ENOUGH = 0.9
+# With 36 owners and no miss at all, the interval's lower end first reaches `GOOD_ENOUGH`.
+LEAST_OWNERS = 36
+
+_ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
+    NO_MATCH: "Look at the farthest owners' pairs below, and check focus, glints and file names.",
+    NOT_ENROLLED: "Put each eye's best images first, by name.",
+    WRONG_NAME: "Check that no image is filed under the wrong person.",
+}
+
+
+def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
+    """Harm that was seen counts in a folder of any size; a good result needs enough people."""
+    here, let_in = door.this_site, door.this_site.share_of_owners_let_in
+    points = _points(door, pairs)
+    if here.strangers_admitted or here.owners_under_another_name:
+        advice = (
+            "Look at the closest strangers below: most often one eye is filed under two names. "
+            "If they really are different eyes, do not use this camera on a door."
+        )
+        return Verdict("The door opened for the wrong person.", [*points, advice], "bad")
+    if any(check.holds is False for check in pairs.model.values()):
+        headline = "Strangers come closer on these images than the door's threshold assumes."
+        return Verdict(headline, points, "bad")
+    if let_in and let_in.high < GOOD_ENOUGH:
+        return Verdict("The door would shut out too many owners on these images.", points, "bad")
+    if not let_in or door.owners < LEAST_OWNERS or not door.stranger_visits:
+        advice = (
+            f"A good verdict needs {LEAST_OWNERS} enrolled people who also visit, and this folder "
+            f"gives {door.owners}. Bring {2 * LEAST_OWNERS} people with 4 or more images of an "
+            "eye, since half of them play strangers."
+        )
+        return Verdict(
+            "This folder is too small to support a verdict.", [advice, *points], "unsure"
+        )
+    if let_in.low < GOOD_ENOUGH:
+        headline = (
+            "No stranger got in, but it is not certain that one image lets in "
+            f"{percent(GOOD_ENOUGH)} of owners."
+        )
+        return Verdict(headline, points, "unsure")
+    return Verdict(
+        "On these images the door lets owners in and keeps strangers out.", points, "good"
+    )
+
+
+def _points(door: DoorFigures, pairs: PairFigures) -> list[str]:
+    here, large, points = door.this_site, door.large_site, []
+    if here.share_of_owners_let_in and large.share_of_owners_let_in:
+        points.append(
+            f"Owners got in on {here.owners_let_in:,} of {door.owner_visits:,} single images: "
+            f"{with_interval(here.share_of_owners_let_in)}. At the threshold for "
+            f"{LARGE_SITE_PEOPLE:,} people, {percent(large.share_of_owners_let_in.mean)}."
+        )
+    if door.stranger_visits:
+        points.append(
+            f"Strangers got in on {here.strangers_admitted:,} of {door.stranger_visits:,} images."
+        )
+    if here.owners_under_another_name:
+        points.append(f"Owners let in under another's name: {here.owners_under_another_name:,}.")
+    for reason, count in list(door.shut_out_by.items())[:1]:
+        points.append(
+            f"Most often an owner was shut out by “{reason}” ({count:,} of "
+            f"{sum(door.shut_out_by.values()):,}). {_ADVICE.get(reason, '')}".strip()
+        )
+    failed = [name for name, check in pairs.model.items() if check.holds is False]
+    held = [name for name, check in pairs.model.items() if check.holds]
+    if failed:
+        points.append(
+            f"More strangers' pairs pass than the threshold's model allows at {', '.join(failed)}, "
+            "so the promise of one stranger in a million is not supported here."
+        )
+    elif held:
+        points.append(
+            f"The threshold's model of strangers holds down to a false match rate of {held[-1]}, "
+            "as far as these pairs reach. One in a million is an extrapolation from there."
+        )
+    else:
+        points.append("There are too few pairs to check the threshold's model of strangers.")
+    return points
