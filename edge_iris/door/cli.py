@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from edge_iris.bundle.names import printable
-from edge_iris.door import admin_commands, courier, printing, setup
+from edge_iris.door import admin_commands, camera_commands, courier, printing, setup
 from edge_iris.door.config import DEFAULT_CONFIG, ConfigError, Driver, Source
 from edge_iris.door.config_file import load_config, load_wiring
 from edge_iris.door.daemon import run_door
@@ -75,6 +75,7 @@ def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
 
 
 app.add_typer(admin_commands.app)
+app.add_typer(camera_commands.app)
 app.add_typer(setup.app)
 app.add_typer(courier.app)
 

@@ -58,6 +58,14 @@ class CameraConfig(Section, frozen=True):
     source: Source = Source.PICAMERA2
     folder: Path = Path("visitors")
     visit_seconds: Annotated[float, Meta(ge=1, le=30)] = 5.0
+    # The middle of the sensor, pixel for pixel.
+    width: Annotated[int, Meta(ge=320, le=4096, multiple_of=2)] = 1920
+    height: Annotated[int, Meta(ge=240, le=3072, multiple_of=2)] = 1080
+    upside_down: bool = False
+    focus_cm: Annotated[float, Meta(ge=5, le=100)] = 15.0
+    iris_pixels: Annotated[int, Meta(ge=80, le=1000)] = 275  # Across an iris that is in focus.
+    exposure_ms: Annotated[float, Meta(ge=0.1, le=30)] = 8.0
+    gain: Annotated[float, Meta(ge=1, le=16)] = 2.0
 
 
 class LightsConfig(Section, frozen=True):

@@ -1,0 +1,152 @@
+"""One attempt at the door: many frames in, one verdict out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain
+
+from edge_iris.door.attendant import Attendant
+from edge_iris.door.config import Config
+from edge_iris.door.cues import Cue
+from edge_iris.door.doorway import Doorway, View
+from edge_iris.vision.glints import Cornea, read_cornea
+from edge_iris.vision.iris_code import distance
+from edge_iris.vision.liveness import Challenge, Verdict
+from edge_iris.vision.pipeline import Reading
+from edge_iris.vision.search import Gallery, Match
+from edge_iris.vision.template import Template
+from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
+
+NOT_RECOGNISED = "not recognised"
+NOT_LIVE = "not live"
+
+_WAIT_SECONDS = 0.8
+_GONE_SECONDS = 1.0  # Longer than any blink.
+_FRAMES_PER_PROBE = 3
+_BLINKING = 0.7  # Share of the recognised frame's usable iris.
+
+Recogniser = Callable[[Template], Match | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """`match` is set only for an eye that is both recognised and live; else `reason` says why."""
+
+    match: Match | None
+    reason: str = ""
+
+
+def attend(
+    doorway: Doorway, gallery: Gallery, config: Config, attendant: Attendant
+) -> Visit | None:
+    """Waits about a second for a visitor, and sees one through. None means that nobody tried."""
+    limit = threshold(max(len(gallery), 1))
+    return attempt(doorway, lambda probe: gallery.search(probe, limit), config, attendant)
+
+
+def attempt(
+    doorway: Doorway,
+    recognise: Recogniser,
+    config: Config,
+    attendant: Attendant,
+    wait_seconds: float = _WAIT_SECONDS,
+) -> Visit | None:
+    seconds = config.camera.visit_seconds
+    with closing(doorway.watch(attendant, wait_seconds)) as views:
+        search = _Search(recognise)
+        for view in while_present(views, seconds):
+            if view.has_eye:
+                attendant.guide(doorway.advice(view.readings[0]))
+            if found := search.consider(view):
+                match, probe = found
+                rest = while_present(chain([view], views), seconds)
+                if config.liveness.enabled and not is_live(rest, probe, attendant):
+                    return Visit(None, NOT_LIVE)
+                return Visit(match)
+            if search.probes == PROBES_PER_ATTEMPT:
+                break
+    # Once the gallery was searched, walking away must still count as a failed attempt.
+    if search.probes:
+        return Visit(None, NOT_RECOGNISED)
+    if search.refusals and view.has_eye:
+        return Visit(None, search.refusals.most_common(1)[0][0])
+    return None
+
+
+def while_present(views: Iterator[View], seconds: float) -> Iterator[View]:
+    """The views until the person has gone, or for so many seconds from the first."""
+    first = last_seen = None
+    for view in views:
+        now = view.frame.ended
+        if first is None or last_seen is None:
+            first = last_seen = now
+        if view.has_eye:
+            last_seen = now
+        if now - first > seconds or now - last_seen > _GONE_SECONDS:
+            return
+        yield view
+
+
+def is_live(views: Iterator[View], probe: Reading, attendant: Attendant) -> bool:
+    """Whether the glint follows the lamps on the very eye that `probe` shows."""
+    challenge = Challenge()
+    for view in views:
+        attendant.guide(Cue.HOLD_STILL)
+        challenge = challenge.after(view.lamp, cornea_of(probe, view))
+        if challenge.verdict is not Verdict.UNDECIDED:
+            break
+    return challenge.verdict is Verdict.LIVE
+
+
+def cornea_of(probe: Reading, view: View) -> Cornea | None:
+    """One particular eye's cornea. Each frame must match it anew, so a swap gains nothing."""
+    for reading in view.readings:
+        if reading.eye and same_eye(probe, reading) and not _is_blinking(reading, probe):
+            return read_cornea(view.frame.image, reading.eye)
+    return None
+
+
+def _is_blinking(reading: Reading, probe: Reading) -> bool:
+    """Skin between the lashes of a falling lid would pass for glints."""
+    if reading.quality is None or probe.quality is None:
+        return False
+    return reading.quality.usable < _BLINKING * probe.quality.usable
+
+
+def same_eye(one: Reading, other: Reading) -> bool:
+    if one.template is None or other.template is None:
+        return False
+    return distance(one.template.code, other.template.code) <= threshold(1)
+
+
+def score(reading: Reading) -> float:
+    return reading.quality.score if reading.quality else 0.0
+
+
+class _Search:
+    """Spends an attempt's few gallery searches: the first good frame, then the best of each few."""
+
+    def __init__(self, recognise: Recogniser) -> None:
+        self._recognise = recognise
+        self._waiting: list[list[Reading]] = []
+        self.probes = 0
+        self.refusals: Counter[str] = Counter()
+
+    def consider(self, view: View) -> tuple[Match, Reading] | None:
+        if view.good:
+            self._waiting.append(view.good)
+        elif view.has_eye:
+            self.refusals[str(view.readings[0].refusal)] += 1
+        # A poor frame ends the wait too: the good one in hand may be the last.
+        still_choosing = self.probes and view.good and len(self._waiting) < _FRAMES_PER_PROBE
+        if still_choosing or not self._waiting:
+            return None
+        best = max(self._waiting, key=lambda readings: score(readings[0]))
+        self._waiting.clear()
+        # Both eyes of the frame are tried, since only one of them may be enrolled.
+        for reading in best[: PROBES_PER_ATTEMPT - self.probes]:
+            self.probes += 1
+            if reading.template and (match := self._recognise(reading.template)):
+                return match, reading
+        return None
