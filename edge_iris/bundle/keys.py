@@ -16,6 +16,7 @@ from edge_iris.bundle.names import clean_door_name
 from edge_iris.errors import EdgeIrisError
 
 KEY_FILE_FORMAT = "edge-iris door key"
+KEY_FILE_START = f'{{\n  "format": "{KEY_FILE_FORMAT}"'.encode()
 KEY_FILE_VERSION = 1
 MAX_KEY_FILE_BYTES = 4096
 KEY_BYTES = 32

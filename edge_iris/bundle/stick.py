@@ -20,7 +20,7 @@ from edge_iris.bundle.sealing import seal
 STICK_FOLDER = "edge-iris"
 CAPTURE_SUFFIX = ".capture"
 REPORT_SUFFIX = ".sealed"
-_READABLE = 0o644  # Sealed already, and the PC's user is not the door's.
+READABLE = 0o644  # Sealed already, and the PC's user is not the door's.
 
 
 def find_bundles(stick: Path) -> list[Path]:
@@ -48,7 +48,7 @@ def save_capture(folder: Path, key: DoorKey, capture: Capture) -> Path:
     """Seal a capture into `folder`, under a file name that does not tell whose it is."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{int(capture.taken_at)}-{secrets.token_hex(4)}{CAPTURE_SUFFIX}"
-    write_atomically(path, seal(key, capture), _READABLE)
+    write_atomically(path, seal(key, capture), READABLE)
     return path
 
 
@@ -66,10 +66,10 @@ def write_back(
     folder.mkdir(parents=True, exist_ok=True)
     # The receipt is small and matters most, so it goes first in case the stick fills.
     for stem, message in (("receipt", receipt), ("config", config), ("log", log)):
-        write_atomically(folder / f"{stem}{REPORT_SUFFIX}", seal(key, message), _READABLE)
+        write_atomically(folder / f"{stem}{REPORT_SUFFIX}", seal(key, message), READABLE)
     for capture in captures:
         (folder / "captures").mkdir(exist_ok=True)
-        write_atomically(folder / "captures" / capture.name, capture.read_bytes(), _READABLE)
+        write_atomically(folder / "captures" / capture.name, capture.read_bytes(), READABLE)
     return folder
 
 

@@ -1,0 +1,1 @@
+"""The `edge-iris` command: it parses, calls and prints."""

@@ -1,0 +1,53 @@
+"""The arguments that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from typer import Argument, Option
+
+from edge_iris.bundle.atomic import OWNER_ONLY, atomic_writer
+from edge_iris.cli.terminal import ask_passphrase
+from edge_iris.enrollment.site import Site, require_site
+from edge_iris.errors import EdgeIrisError
+
+SitePath = Annotated[Path, Argument(metavar="SITE", help="The site's folder.")]
+PersonName = Annotated[str, Argument(metavar="PERSON", help="The person's name.")]
+DoorName = Annotated[str, Argument(metavar="DOOR", help="The door's name.")]
+GroupName = Annotated[str, Argument(metavar="GROUP", help="The group's name.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Yes = Annotated[bool, Option("--yes", help="Do not ask first.")]
+Limit = Annotated[int, Option(min=0, help="Show at most this many; 0 for all.")]
+
+
+def open_site(path: Path) -> Site:
+    require_site(path)  # Before anyone types a passphrase for nothing.
+    return Site.open(path, ask_passphrase())
+
+
+@contextmanager
+def output_file(
+    path: Path, suffix: str, start: bytes = b"", mode: int = OWNER_ONLY
+) -> Iterator[BinaryIO]:
+    """Write `path`. A file that is there is replaced only if it is of the same kind.
+
+    That is one whose name ends in `suffix`, or whose content begins with `start`. A slip of the
+    tab key must not put a bundle in the place of a key, a backup or the site.
+    """
+    if path.is_dir():
+        raise EdgeIrisError(
+            f"{path} is a folder. Give a file's name, such as {path / 'NAME'}{suffix}."
+        )
+    if path.exists() and path.suffix.lower() != suffix:
+        if not path.is_file():
+            raise EdgeIrisError(f"{path} is not an ordinary file.")
+        with path.open("rb") as file:
+            found = file.read(len(start) or 1)
+        if found and found != start:
+            raise EdgeIrisError(
+                f"{path} is another kind of file, and was left alone. Choose a new name."
+            )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_writer(path, mode) as file:
+        yield file

@@ -1,0 +1,326 @@
+"""Commands on doors: keys, bundles, and what comes back on the stick."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from edge_iris.bundle.bundle import BUNDLE_SUFFIX, MAGIC
+from edge_iris.bundle.keys import KEY_FILE_START
+from edge_iris.bundle.stick import READABLE, find_captures
+from edge_iris.cli import reports
+from edge_iris.cli.arguments import AsJson, DoorName, Limit, SitePath, Yes, open_site, output_file
+from edge_iris.cli.terminal import (
+    command,
+    counted,
+    next_step,
+    print_json,
+    progress,
+    require_yes,
+    say,
+    table,
+    warn,
+)
+from edge_iris.enrollment import doors as operations
+from edge_iris.enrollment.audit import audit_log
+from edge_iris.enrollment.backup import needs_confirmation
+from edge_iris.enrollment.collect import collect_stick
+from edge_iris.enrollment.door_status import DoorState, DoorStatus, door_statuses
+from edge_iris.enrollment.records import DoorRecord
+from edge_iris.enrollment.schedules import parse_day
+from edge_iris.enrollment.site import Site
+from edge_iris.errors import EdgeIrisError
+
+PANEL = "Doors"
+app = typer.Typer()
+door_app = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    door_app,
+    name="door",
+    help="Change a door, replace its key, or get its config back.",
+    rich_help_panel=PANEL,
+)
+
+
+class Camera(StrEnum):
+    INFRARED = "infrared"
+    VISIBLE = "visible"
+
+
+KeyOut = Annotated[Path, Option("--out", metavar="KEY", help="The key file to write.")]
+Everyone = Annotated[
+    bool | None, Option("--everyone/--only-allowed", help="Admit all who are or will be enrolled.")
+]
+TimeZone = Annotated[
+    str | None, Option(metavar="ZONE", help="Like Europe/Berlin. A new door gets this computer's.")
+]
+CameraKind = Annotated[
+    Camera | None, Option(case_sensitive=False, help="The door's camera. A new door's is infrared.")
+]
+
+
+@app.command(rich_help_panel=PANEL)
+def pair(
+    path: SitePath,
+    name: DoorName,
+    out: KeyOut,
+    everyone: Everyone = None,
+    time_zone: TimeZone = None,
+    camera: CameraKind = None,
+) -> None:
+    """Add a door and write its key file. For a door that the site has, the same key again."""
+    with open_site(path) as site:
+        with output_file(out, ".key", KEY_FILE_START) as file:
+            key = operations.pair(
+                site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
+            )
+            file.write(key.to_bytes())
+        door = site.door(name)
+        _say_settings(door)
+        _say_key_written(out)
+        if door.everyone:
+            next_step(*reports.export_command(site, door.name))
+        else:
+            next_step("allow", path, "PERSON", door.name)
+
+
+@app.command(rich_help_panel=PANEL)
+def export(
+    path: SitePath,
+    name: DoorName,
+    out: Annotated[Path, Option(metavar="BUNDLE", help="The file to write, or a stick's folder.")],
+) -> None:
+    """Write a door's bundle: the eyes and rules of those who may pass it."""
+    from edge_iris.enrollment.export import export_bundle
+
+    with open_site(path) as site:
+        door = site.door(name)
+        out = out / f"{door.name}{BUNDLE_SUFFIX}" if out.is_dir() else out
+        with (
+            output_file(out, BUNDLE_SUFFIX, MAGIC, READABLE) as file,
+            progress("Exporting") as report,
+        ):
+            exported = export_bundle(site, name, report)
+            file.write(exported.bundle)
+        held = f"{counted(exported.status.people, 'person')}, {counted(exported.eyes, 'eye')}"
+        say(f'Wrote {out} for "{door.name}": {held}, serial {exported.serial}.', "green")
+        if not exported.status.people:
+            warn(f"It admits nobody. To change that: {command('allow', path, 'PERSON', door.name)}")
+        reports.warn_of_visible_light(exported.status.visible_light, [door.name])
+        reports.warn_of_failed_eyes(site)
+    say(
+        "Next: take it to the door on a stick, or run there: edge-iris-door install BUNDLE",
+        "bold",
+    )
+    say(
+        f"The door counts as up to date once its receipt is back: {command('collect', path, 'STICK')}"
+    )
+
+
+@app.command(rich_help_panel=PANEL)
+def doors(path: SitePath, as_json: AsJson = False) -> None:
+    """List the doors, and whether each is up to date."""
+    with open_site(path) as site:
+        statuses = door_statuses(site)
+        for status in statuses:
+            (_print_door_json if as_json else reports.warn_of_leftovers)(status)
+        if not as_json:
+            show_doors(site, statuses)
+
+
+@app.command(rich_help_panel=PANEL)
+def collect(
+    path: SitePath,
+    stick: Annotated[Path, Argument(metavar="STICK", help="The stick's folder or drive.")],
+) -> None:
+    """Read the receipts, logs and configs that doors wrote on a stick."""
+    with open_site(path) as site:
+        collected = collect_stick(site, stick)
+        for reason in collected.refused:
+            warn(reason)
+        if not collected.doors:
+            raise EdgeIrisError(f"Nothing on {stick} could be used.")
+        say(
+            f"New from {', '.join(collected.doors)}: {counted(collected.receipts, 'receipt')}, "
+            f"{counted(collected.log_entries, 'log entry')}, "
+            f"{counted(collected.configs, 'config')}.",
+            "green",
+        )
+        if captures := find_captures(stick):
+            say(f"Also {counted(len(captures), 'capture')}, for: {command('enroll', path, stick)}")
+        statuses = door_statuses(site)
+        for status in statuses:
+            reports.warn_of_leftovers(status)
+        show_doors(site, statuses)
+
+
+@app.command(rich_help_panel=PANEL)
+def log(
+    path: SitePath,
+    person: Annotated[str | None, Option(help="Only this person.")] = None,
+    door: Annotated[str | None, Option(help="Only this door.")] = None,
+    day: Annotated[str | None, Option(metavar="DATE", help="Only this day.")] = None,
+    limit: Limit = 100,
+    as_json: AsJson = False,
+) -> None:
+    """Browse the doors' audit logs, newest first. Times are each door's own."""
+    date = None if day is None else parse_day(day)
+    with open_site(path) as site:
+        entries, total = audit_log(site, person=person, door=door, day=date, limit=limit or None)
+    if total > len(entries):
+        warn(f"The newest {len(entries):,} of {total:,}. For all, add --limit 0.")
+    if as_json:
+        for entry in entries:
+            print_json(entry)
+        return
+    if entries:
+        rows = (
+            (
+                f"{e.time:%Y-%m-%d %H:%M:%S}{'' if e.clock_trusted else '?'}",
+                e.door,
+                e.event,
+                e.person or "",
+                e.reason,
+            )
+            for e in entries
+        )
+        table(("Time", "Door", "Event", "Person", "Reason"), rows)
+    else:
+        say("There are no such entries.")
+    if not all(entry.clock_trusted for entry in entries):
+        say("A time with ? comes from a clock that the door did not trust.")
+    next_step("collect", path, "STICK", why="for newer entries")
+
+
+@door_app.command("set")
+def set_door(
+    path: SitePath,
+    name: DoorName,
+    everyone: Everyone = None,
+    time_zone: TimeZone = None,
+    camera: CameraKind = None,
+) -> None:
+    """Change whom a door admits, its time zone or its kind of camera."""
+    with open_site(path) as site:
+        _say_settings(
+            operations.set_door(
+                site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
+            )
+        )
+        reports.name_doors_to_export(site)
+
+
+@door_app.command()
+def replace_key(path: SitePath, name: DoorName, out: KeyOut) -> None:
+    """Give a door a new key, because the door or its key file was lost or stolen."""
+    with open_site(path) as site:
+        door = site.door(name)
+        with output_file(out, ".key", KEY_FILE_START) as file:
+            file.write(operations.replace_key(site, name).to_bytes())
+        say(
+            f'"{door.name}" has a new key. The old one opens no new bundle, and the site no '
+            "longer trusts what it sealed. A door with the new key refuses the old bundles.",
+            "green",
+        )
+        _say_key_written(out)
+        next_step(*reports.export_command(site, door.name))
+
+
+@door_app.command()
+def config(
+    path: SitePath,
+    name: DoorName,
+    out: Annotated[Path, Option(metavar="FILE.toml", help="The file to write.")],
+) -> None:
+    """Write out the config that a door last put on a stick, to set up a new SD card."""
+    with open_site(path) as site:
+        text = operations.saved_config(site, name)
+    with output_file(out, ".toml", mode=READABLE) as file:
+        file.write(text.encode())
+    say(f"Wrote {out}.", "green")
+    next_step("pair", path, name, "--out", f"{name}.key", why="for the same key again")
+
+
+@door_app.command()
+def remove(path: SitePath, name: DoorName, yes: Yes = False) -> None:
+    """Forget a door that has been taken down."""
+    with open_site(path) as site:
+        name = site.door(name).name
+        require_yes(
+            f'Remove "{name}"? If it is still fitted, it goes on admitting the people in its last '
+            "bundle, and this site can no longer change that.",
+            yes,
+        )
+        operations.remove_door(site, name)
+    say(f'Removed "{name}". Its log is kept.', "green")
+    next_step("doors", path)
+
+
+def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
+    """The table of doors, and the step that would bring them up to date."""
+    if not statuses:
+        say("There are no doors.")
+        next_step("pair", site.path, "DOOR", "--out", "KEY")
+        return
+    rows = (
+        (
+            s.door.name,
+            s.state,
+            f"{s.people:,}",
+            reports.when(s.door.exported_at),
+            reports.when(s.door.confirmed_at),
+            s.door.time_zone,
+        )
+        for s in statuses
+    )
+    table(("Door", "State", "People", "Exported", "Last receipt", "Time zone"), rows)
+    for status in statuses:
+        if status.door.problem:
+            warn(f'"{status.door.name}" reports: {status.door.problem}')
+    states = {status.state for status in statuses}
+    if needs_confirmation(site):
+        next_step("confirm", site.path, why="since the site was restored from a backup")
+    elif states - {DoorState.UP_TO_DATE, DoorState.UNCONFIRMED}:
+        reports.name_doors_to_export(site)
+    elif DoorState.UNCONFIRMED in states:
+        next_step("collect", site.path, "STICK", why="once the stick has been in the door")
+    else:
+        next_step("log", site.path, why="to see who came and went")
+
+
+def _print_door_json(status: DoorStatus) -> None:
+    door = status.door
+    print_json(
+        {
+            "door": door.name,
+            "state": status.state,
+            "people": status.people,
+            "may_still_admit": [{"person": p.name, "why": p.why} for p in status.may_still_admit],
+            "visible_light": status.visible_light,
+            "everyone": door.everyone,
+            "time_zone": door.time_zone,
+            "serial": door.serial or None,
+            "confirmed_serial": door.confirmed_serial,
+            "problem": door.problem or None,
+        }
+    )
+
+
+def _infrared(camera: Camera | None) -> bool | None:
+    return None if camera is None else camera == Camera.INFRARED
+
+
+def _say_settings(door: DoorRecord) -> None:
+    whom = "everyone who is enrolled" if door.everyone else "only those allowed through it"
+    camera = "an infrared" if door.infrared else "a visible-light"
+    say(
+        f'"{door.name}" admits {whom}, keeps {door.time_zone} time, and has {camera} camera.',
+        "green",
+    )
+
+
+def _say_key_written(out: Path) -> None:
+    say(f"Wrote its key to {out}. It is secret: move it to the door, and leave no copy.")

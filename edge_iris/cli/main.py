@@ -1,0 +1,54 @@
+"""The entry point of `edge-iris`."""
+
+import io
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from edge_iris.cli import access, doors, enrolling, people, privacy, site
+from edge_iris.cli.terminal import complain, say
+from edge_iris.errors import EdgeIrisError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (site, enrolling, people, access, doors, privacy):
+    app.add_typer(module.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from edge_iris.vision.fingerprint import FINGERPRINT
+
+        say(f"Edge Iris {version('edge-iris')}, pipeline {FINGERPRINT}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Enrol people's eyes, and export them to iris doors. New here? Try: edge-iris demo
+
+    The passphrase comes from a prompt, or from EDGE_IRIS_PASSPHRASE.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A Windows pipe lacks most scripts.
+    try:
+        app(prog_name="edge-iris")
+    except EdgeIrisError as error:
+        complain(str(error))
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        complain(f"{where}{error.strerror or error}.")
+    except MemoryError:
+        complain("There is not enough memory for this.")
+    sys.exit(1)

@@ -1,0 +1,115 @@
+"""Commands for consent, retention, erasure and a person's right to their data."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from edge_iris.cli.arguments import PersonName, SitePath, Yes, open_site, output_file
+from edge_iris.cli.people import name_doors_that_may_admit, take_access
+from edge_iris.cli.terminal import counted, listed, next_step, require_yes, say, table
+from edge_iris.enrollment import people, privacy
+from edge_iris.enrollment.access import access_of
+from edge_iris.enrollment.schedules import parse_day
+from edge_iris.errors import EdgeIrisError
+
+app = typer.Typer()
+PANEL = "Privacy"
+
+
+@app.command(rich_help_panel=PANEL)
+def consent(
+    path: SitePath,
+    name: PersonName,
+    on: Annotated[
+        str, Option(metavar="DATE", help='When it was given; "none" clears a mistake.')
+    ] = "today",
+    withdraw: Annotated[
+        bool, Option("--withdraw", help="Revoke them, and list them for erasure.")
+    ] = False,
+) -> None:
+    """Record that a person has consented, or has withdrawn their consent."""
+    if withdraw:
+        if on != "today":
+            raise EdgeIrisError("--on dates a consent. A withdrawal counts from now.")
+        done = "has withdrawn consent, is revoked, and is due for erasure"
+        take_access(path, name, people.withdraw_consent, done)
+        return
+    day = None if on.lower() == "none" else parse_day(on)
+    with open_site(path) as site:
+        person = people.record_consent(site, name, day)
+    say(
+        f"{person.name} consented on {day}." if day else f"Cleared {person.name}'s consent.",
+        "green",
+    )
+    next_step("show", path, person.name)
+
+
+@app.command(rich_help_panel=PANEL)
+def retention(
+    path: SitePath,
+    days: Annotated[
+        int | None, Option(help="Keep people this long after their access ends.")
+    ] = None,
+    off: Annotated[bool, Option("--off", help="Remove the rule.")] = False,
+) -> None:
+    """Set the retention rule, and list who is due for erasure."""
+    if off and days is not None:
+        raise EdgeIrisError("Give either --days or --off.")
+    with open_site(path) as site:
+        if off or days is not None:
+            privacy.set_retention(site, days)
+        rule, due = site.settings.retention_days, privacy.due_for_erasure(site)
+    if rule is None:
+        say("There is no retention rule. Set one with --days.")
+    else:
+        say(f"People are due for erasure {counted(rule, 'day')} after their access ends.")
+    if due:
+        table(("Name", "Why", "Since"), ((each.person.name, each.why, each.since) for each in due))
+        next_step("erase", path, "--due")
+    else:
+        say("Nobody is due.")
+        next_step("status", path, why="to be reminded when someone is")
+
+
+@app.command(rich_help_panel=PANEL)
+def erase(
+    path: SitePath,
+    names: Annotated[
+        list[str] | None, Argument(metavar="[PERSON]...", help="Whom to erase.")
+    ] = None,
+    due: Annotated[bool, Option("--due", help="Everyone whom `retention` lists.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Remove people's images, templates and names from the site for good."""
+    if bool(names) == due:
+        raise EdgeIrisError("Either name the people to erase, or give --due.")
+    with open_site(path) as site:
+        chosen = [site.person(name) for name in names or ()]
+        chosen += [each.person for each in privacy.due_for_erasure(site)] if due else []
+        if not chosen:
+            say("Nobody is due.")
+            return
+        shown = ", ".join(person.name for person in chosen)
+        require_yes(f"Erase {shown}? This cannot be undone.", yes)
+        doors = [access.door for person in chosen for access in access_of(site, person.id)]
+        erased = privacy.erase(site, [person.id for person in chosen])
+        say(f"Erased {listed([person.name for person in erased])}.", "green")
+        say("Older backups, bundles, sticks and the original images still hold them: delete those.")
+        name_doors_that_may_admit(site, erased, doors)
+
+
+@app.command(rich_help_panel=PANEL)
+def export_person(
+    path: SitePath,
+    name: PersonName,
+    out: Annotated[Path, Option(metavar="FILE.zip", help="The file to write.")],
+) -> None:
+    """Write everything that is held about one person into a zip file."""
+    with open_site(path) as site:
+        person = site.person(name)
+        with output_file(out, ".zip") as file:
+            file.write(privacy.export_person(site, person.id))
+    say(f"Wrote {out}. It is not encrypted, and holds {person.name}'s eye images.", "green")
+    say("Next: hand it over, and delete your copy.", "bold")

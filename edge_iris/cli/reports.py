@@ -1,0 +1,60 @@
+"""What several commands say about doors and eyes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from edge_iris.cli.terminal import listed, next_step, say, warn
+from edge_iris.enrollment.door_status import DoorStatus, doors_needing_export
+from edge_iris.enrollment.records import PersonRecord
+from edge_iris.enrollment.site import Site
+
+
+def export_command(site: Site, door: str) -> tuple[object, ...]:
+    return "export", site.path, door, "--out", f"{door}.bundle"
+
+
+def name_doors_to_export(site: Site, doors: Sequence[str] | None = None) -> None:
+    """End a change by naming the doors that it has yet to reach."""
+    doors = doors_needing_export(site) if doors is None else doors
+    if doors:
+        say(f"Doors that need a new bundle: {', '.join(doors)}.")
+        next_step(*export_command(site, doors[0]))
+    else:
+        say("No door needs a new bundle.")
+        next_step("status", site.path, why="to see how the site stands")
+
+
+def warn_of_leftovers(status: DoorStatus) -> None:
+    if status.may_still_admit:
+        names = [f"{left.name} ({left.why})" for left in status.may_still_admit]
+        say(f'"{status.door.name}" may still admit: {listed(names)}.', "bold red")
+
+
+def warn_of_visible_light(names: Sequence[str], doors: Sequence[str]) -> None:
+    if names:
+        where = f" ({', '.join(doors)})" if doors else ""
+        warn(
+            f"Enrolled from visible-light pictures, which an infrared door{where} may not "
+            f"recognise: {listed(names)}. Enrol them with the door's own camera."
+        )
+
+
+def warn_of_failed_eyes(site: Site) -> None:
+    for person in site.people():
+        for eye in person.eyes:
+            if eye.problem:
+                warn(
+                    f"{person.name}: the {eye.label} no longer passes ({eye.problem}). Its images "
+                    "are kept, but doors do not get it. Enrol new ones."
+                )
+
+
+def eye_counts(person: PersonRecord) -> str:
+    counts = (
+        f"{eye.side or 'eye'} {'failed' if eye.problem else eye.images}" for eye in person.eyes
+    )
+    return ", ".join(counts) or "none"
+
+
+def when(unix_time: float | None) -> str:
+    return "never" if unix_time is None else f"{datetime.fromtimestamp(unix_time):%Y-%m-%d %H:%M}"

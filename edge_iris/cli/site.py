@@ -1,0 +1,164 @@
+"""Commands on the site as a whole."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from edge_iris.cli import terminal
+from edge_iris.cli.arguments import AsJson, Limit, SitePath, Yes, open_site, output_file
+from edge_iris.cli.doors import show_doors
+from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
+from edge_iris.cli.terminal import command, counted, next_step, print_json, say, table, warn
+from edge_iris.enrollment import backup as backups
+from edge_iris.enrollment import history as changes
+from edge_iris.enrollment.door_status import door_statuses
+from edge_iris.enrollment.privacy import due_for_erasure
+from edge_iris.enrollment.records import Status
+from edge_iris.enrollment.schedules import describe
+from edge_iris.enrollment.site import Site, require_room_for_site, require_site
+from edge_iris.enrollment.vault import ADVISED_PASSPHRASE_LENGTH
+
+app = typer.Typer()
+PANEL = "The site"
+
+
+@app.command(rich_help_panel=PANEL)
+def init(path: SitePath) -> None:
+    """Create a site: the encrypted store of people, eyes and doors."""
+    require_room_for_site(path)
+    say(
+        "Keep the passphrase somewhere safe. If it is lost, nobody can open this site or its "
+        "backups: doors go on admitting the people they have, but nobody can be added or revoked "
+        "until you make a new site, enrol everyone again and give each door a new key."
+    )
+    passphrase = terminal.ask_new_passphrase()
+    Site.create(path, passphrase).close()
+    _warn_if_short(passphrase)
+    say(f"Created the site {path}.", "green")
+    next_step("enroll", path, "FOLDER")
+
+
+@app.command(rich_help_panel=PANEL)
+def status(path: SitePath) -> None:
+    """Show how the site stands, and what needs doing."""
+    with open_site(path) as site:
+        statuses, people = door_statuses(site), site.people()
+        for door in statuses:
+            warn_of_leftovers(door)
+        by_status = (f"{sum(p.status == each for p in people):,} {each}" for each in Status)
+        say(f"{counted(len(people), 'person')}: {', '.join(by_status)}.")
+        active = [person for person in people if person.status == Status.ACTIVE]
+        for lacking, what in (
+            (sum(not person.usable_eyes for person in active), "Without a usable eye"),
+            (sum(not person.consent_on for person in active), "Without recorded consent"),
+        ):
+            if lacking:
+                say(f"{what}: {lacking:,}.")
+        if due := due_for_erasure(site):
+            say(f"Due for erasure: {len(due):,}. See: {command('retention', path)}", "yellow")
+        warn_of_failed_eyes(site)
+        say(f"Last backup: {when(site.settings.backed_up_at)}.")
+        show_doors(site, statuses)
+
+
+@app.command(rich_help_panel=PANEL)
+def history(
+    path: SitePath,
+    person: Annotated[str | None, Option(help="Only this person's changes.")] = None,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List the changes made to the site, newest first."""
+    with open_site(path) as site:
+        found, total = changes.history(site, person=person, limit=limit or None)
+    if as_json:
+        for change in found:
+            print_json({"time": change.time, "person": change.person, "change": change.text})
+        return
+    table(("Time", "Person", "Change"), ((when(c.time), c.person or "", c.text) for c in found))
+    if total > len(found):
+        say(f"{len(found):,} of {total:,} shown. For all, add --limit 0.")
+
+
+@app.command(rich_help_panel=PANEL)
+def backup(
+    path: SitePath, out: Annotated[Path, Option(metavar="FILE", help="The file to write.")]
+) -> None:
+    """Write the whole site into one encrypted file."""
+    with (
+        open_site(path) as site,
+        output_file(out, backups.BACKUP_SUFFIX, backups.MAGIC) as file,
+        terminal.progress("Backing up") as report,
+    ):
+        backups.write_backup(site, file, report)
+    say(f"Wrote {out}. The site's passphrase of today opens it.", "green")
+    say("Keep it away from this computer.")
+    next_step("restore", out, "NEW_FOLDER", why="if the site is ever lost")
+
+
+@app.command(rich_help_panel=PANEL)
+def restore(
+    source: Annotated[Path, Argument(metavar="BACKUP", help="A file that `backup` wrote.")],
+    path: Annotated[Path, Argument(metavar="SITE", help="A new folder for the site.")],
+) -> None:
+    """Make a site from a backup, in a new folder."""
+    require_room_for_site(path)
+    with source.open("rb") as file:
+        passphrase = terminal.ask_passphrase("The passphrase on the day of the backup: ")
+        with terminal.progress("Restoring") as report:
+            site = backups.restore(file, path, passphrase, report)
+    with site:
+        say(f"Restored {path} as it was on {when(site.settings.restored_from)}.", "green")
+    say("Anyone revoked or erased since then is back, so it exports nothing until you confirm it.")
+    next_step("confirm", path)
+
+
+@app.command(rich_help_panel=PANEL)
+def confirm(path: SitePath, yes: Yes = False) -> None:
+    """After a restore: check the list of who may enter, so that exports can go on."""
+    with open_site(path) as site:
+        if not backups.needs_confirmation(site):
+            say("There is nothing to confirm.")
+            name_doors_to_export(site)
+            return
+        entrants = backups.who_may_enter(site)
+        rows = [
+            (person.name, door.door, " or ".join(map(describe, door.schedules)))
+            if door
+            else (person.name, "none", "")
+            for person, doors in entrants.people
+            for door in doors or (None,)
+        ]
+        table(("Person", "Door", "When"), rows)
+        say(
+            f"This is the site of {when(site.settings.restored_from)}. Revocations, erasures and "
+            "replaced door keys since then are undone: repeat those before you confirm."
+        )
+        terminal.require_yes("Should everyone on this list still get in?", yes)
+        backups.confirm_restore(site, entrants.token)
+        say("Confirmed.", "green")
+        name_doors_to_export(site)
+
+
+@app.command(rich_help_panel=PANEL)
+def passphrase(path: SitePath) -> None:
+    """Change the passphrase. Scripts give the new one in EDGE_IRIS_NEW_PASSPHRASE."""
+    require_site(path)
+    old = terminal.ask_passphrase("Current passphrase: ")
+    with Site.open(path, old) as site:
+        new = terminal.ask_new_passphrase(terminal.NEW_PASSPHRASE_VARIABLE)
+        site.change_passphrase(old, new)
+    _warn_if_short(new)
+    say("Changed the passphrase. Doors need nothing new.", "green")
+    say("The old passphrase still opens older backups: make a new one, and destroy those.")
+    next_step("backup", path, "--out", "site.backup")
+
+
+def _warn_if_short(passphrase: str) -> None:
+    if len(passphrase) < ADVISED_PASSPHRASE_LENGTH:
+        warn(
+            "That passphrase is short enough to be guessed by someone who copies the site. "
+            "Four random words are better; change it with: edge-iris passphrase SITE"
+        )

@@ -1,0 +1,74 @@
+"""Everybody's eyes, for asking whether a new one is enrolled already under another name."""
+
+from dataclasses import dataclass
+
+from edge_iris.enrollment.site import Site
+from edge_iris.vision import fingerprint
+from edge_iris.vision.search import Gallery
+from edge_iris.vision.template import EnrolledEye
+from edge_iris.vision.threshold import threshold
+
+# At this rate, of 10,000 new eyes about one at most is mistaken for somebody else's.
+MISTAKEN_DUPLICATE_RATE = 1e-4
+_BLOCK_EYES = 512
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    ids: list[int]
+    gallery: Gallery
+    eyes: list[EnrolledEye]  # Empty once the block is full, and will not be merged again.
+
+
+class KnownEyes:
+    """Grows with the site. Other threads may call `matching` while one calls `catch_up`.
+
+    A gallery cannot grow, and making a new one for each eye would take quadratic time. So the
+    eyes lie in blocks, and two small blocks of a size are merged like the digits of a counter.
+    """
+
+    def __init__(self, site: Site, expected_new: int) -> None:
+        self._site = site
+        self._blocks: tuple[_Block, ...] = ()
+        eyes = site.database.value("SELECT count(*) FROM eyes") + expected_new
+        self._threshold = min(threshold(1), threshold(max(1, eyes), MISTAKEN_DUPLICATE_RATE))
+        self.catch_up()
+
+    @property
+    def newest(self) -> int:
+        blocks = self._blocks
+        return blocks[-1].ids[-1] if blocks else 0
+
+    def catch_up(self) -> None:
+        """Take in the eyes that this or any other program has stored since the last call."""
+        sql = (
+            "SELECT id, person, template FROM eyes "
+            "WHERE id > ? AND +fingerprint = ? AND template NOTNULL ORDER BY id LIMIT ?"
+        )
+        site = self._site
+        with site.reading():
+            while rows := site.database.rows(
+                sql, self.newest, fingerprint.FINGERPRINT, _BLOCK_EYES
+            ):
+                eyes = [
+                    EnrolledEye.from_bytes(site.cipher_of(person).decrypt(template, f"eye {n}"))
+                    for n, person, template in rows
+                ]
+                self._add([row[0] for row in rows], eyes)
+
+    def matching(self, eye: EnrolledEye, *, after: int = 0) -> set[int]:
+        """Ids of the eyes that match; some may be gone from the site. Older ones may be skipped."""
+        return {
+            block.ids[place]
+            for block in self._blocks
+            if block.ids[-1] > after
+            for place in block.gallery.matching(eye.code, self._threshold)
+        }
+
+    def _add(self, ids: list[int], eyes: list[EnrolledEye]) -> None:
+        blocks = list(self._blocks)
+        while blocks and 0 < len(blocks[-1].eyes) <= len(eyes):
+            last = blocks.pop()
+            ids, eyes = last.ids + ids, last.eyes + eyes
+        block = _Block(ids, Gallery.of(eyes), eyes if len(eyes) < _BLOCK_EYES else [])
+        self._blocks = (*blocks, block)
