@@ -1,0 +1,155 @@
+"""Installing, upgrading and undoing.
+
+An upgrade has one decisive write: the link `current`. Until then the old version and its bundle
+are untouched. The new bundle waits inside the new release, and edge-iris-upgrade.service installs
+it as soon as that release has come up, be that after a power cut.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from installer.firmware import add_firmware_lines, remove_firmware_lines
+from installer.machine import USER, InstallError, Machine, move, remove, write_link
+from installer.release import build_release, remove_releases
+
+PACKAGES = ("python3-numpy", "python3-picamera2", "python3-venv")
+DOOR = "edge-iris-door.service"
+COURIER = "edge-iris-courier@.service"
+UPGRADE = "edge-iris-upgrade.service"
+PENDING = "pending.bundle"
+
+# Each points into the current release's systemd folder, so all change with that one link.
+LINKS = {
+    f"etc/systemd/system/{DOOR}": DOOR,
+    f"etc/systemd/system/{COURIER}": COURIER,
+    f"etc/systemd/system/{UPGRADE}": UPGRADE,
+    f"etc/systemd/system/{DOOR}.wants/{UPGRADE}": UPGRADE,
+    f"etc/systemd/system/multi-user.target.wants/{DOOR}": DOOR,
+    "etc/systemd/system.conf.d/edge-iris.conf": "hardware-watchdog.conf",
+    "etc/udev/rules.d/99-edge-iris.rules": "99-edge-iris.rules",
+    "usr/local/bin/edge-iris-door": "edge-iris-door",
+}
+
+
+def install(machine: Machine, source: Path, bundle: Path | None = None) -> None:
+    _require_pi(machine)
+    if bundle and not bundle.is_file():
+        raise InstallError(f"There is no bundle at {bundle}.")
+    if bundle and not machine.config.exists():
+        raise InstallError(
+            "This door has no key yet, so it cannot take a bundle. Install without one, then run: "
+            "sudo edge-iris-door setup KEY"
+        )
+    _install_packages(machine)
+    machine.run("systemd-sysusers", source / "systemd/sysusers.conf")
+    machine.run("install", "-d", "-m", "700", "-o", USER, "-g", USER, machine.state)
+    release = build_release(machine, source)
+    previous = machine.current.readlink() if machine.current.exists() else release
+    if machine.config.exists():
+        _stage_bundle(machine, release, bundle)
+    for link, target in LINKS.items():
+        write_link(machine.root / link, machine.current / "systemd" / target)
+    write_link(machine.current, release)
+    if machine.booted:
+        _start(machine, release, previous)
+    needs_reboot = add_firmware_lines(machine.boot, release / "firmware_config")
+    if previous != release:
+        remove_releases(machine, keep=(release, previous))
+
+    print("Edge Iris is installed.")
+    if not machine.config.exists():
+        print("Next: sudo edge-iris-door setup KEY")
+    if needs_reboot:
+        print("The firmware settings apply from the next boot: sudo reboot")
+
+
+def undo(machine: Machine, *, purge: bool = False) -> None:
+    _require_pi(machine)
+    if machine.booted and machine.current.exists():
+        machine.run("systemctl", "daemon-reload")
+        machine.run("systemctl", "stop", DOOR, COURIER.replace("@", "@*"))
+    remove(machine.current)
+    for link in LINKS:
+        remove(machine.root / link)
+    remove_firmware_lines(machine.boot, purge=purge)
+    remove_releases(machine)
+    folders = [machine.home, machine.root / f"etc/systemd/system/{DOOR}.wants"]
+    if purge:
+        folders += [machine.config.parent, machine.state]
+    for folder in filter(Path.exists, folders):
+        shutil.rmtree(folder)
+    if purge and machine.attempt("id", USER).returncode == 0:
+        machine.run("userdel", USER)
+    if machine.booted:
+        _reload(machine)
+
+    print("Edge Iris is removed. Nothing drives the lock now, nor reads the exit button.")
+    if not purge:
+        print(f"Kept: {machine.config.parent} and {machine.state}. --purge removes them.")
+    print(f"Left to apt, as other programs may use them: {' '.join(PACKAGES)}")
+
+
+def _require_pi(machine: Machine) -> None:
+    if not (machine.boot / "config.txt").is_file():
+        raise InstallError(
+            f"There is no {machine.boot / 'config.txt'}, so this is not Raspberry Pi OS. "
+            "On a PC, install the tool with: pip install ."
+        )
+    if sys.maxsize < 2**32:
+        raise InstallError("This system is 32-bit. Write Raspberry Pi OS (64-bit) to the card.")
+
+
+def _install_packages(machine: Machine) -> None:
+    states = machine.attempt("dpkg-query", "--show", "--showformat=${db:Status-Status} ", *PACKAGES)
+    if states.stdout.split() != ["installed"] * len(PACKAGES):
+        print(f"Installing {', '.join(PACKAGES)}.")
+        # A fresh card's own first update may hold apt's lock.
+        apt = "apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"
+        machine.attempt("dpkg", "--configure", "--pending")  # In case the last run was cut here.
+        machine.run(*apt, "update")
+        machine.run(*apt, "install", "--fix-broken", "--no-install-recommends", *PACKAGES)
+
+
+def _stage_bundle(machine: Machine, release: Path, bundle: Path | None) -> None:
+    """Have the new release vouch for the config and for the bundle that it will run with."""
+    if bundle is None and (machine.current / PENDING).exists():
+        bundle = machine.current / PENDING  # An upgrade that was cut short has yet to install it.
+    check = "runuser", "--user", USER, "--", release / "venv/bin/python", "-m"
+    arguments: list[str | Path] = ["edge_iris.door.upgrade", "check", machine.config]
+    copy = release / "new.bundle"
+    if bundle:
+        # The copy is what gets checked, since the original may be on a stick that is then pulled.
+        shutil.copyfile(bundle, copy)
+        machine.run("sync", copy)
+        arguments += [copy, bundle.name]
+    checked = machine.attempt(*check, *arguments)
+    if checked.returncode != 0:
+        remove(copy)
+        raise InstallError(f"{checked.stdout.strip()}\nThe door keeps its version and its bundle.")
+    if bundle:
+        move(copy, release / PENDING)
+    else:
+        remove(release / PENDING)
+
+
+def _start(machine: Machine, release: Path, previous: Path) -> None:
+    try:
+        _reload(machine)
+        machine.run("systemctl", "restart", DOOR)
+        if machine.config.exists():
+            machine.run("systemctl", "start", UPGRADE)
+    except InstallError as error:
+        why = f"{error}\nSee why with: journalctl --unit 'edge-iris*'"
+        if previous == release:
+            raise InstallError(why) from error
+        write_link(machine.current, previous)
+        remove(release / PENDING)
+        _reload(machine)
+        machine.run("systemctl", "restart", DOOR)
+        raise InstallError(f"{why}\nThe door is back on its old version and bundle.") from error
+
+
+def _reload(machine: Machine) -> None:
+    machine.run("systemctl", "daemon-reload")
+    machine.run("udevadm", "control", "--reload")
