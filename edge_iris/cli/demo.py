@@ -17,7 +17,7 @@ DEFAULT_FOLDER = "edge-iris-demo"
 app = typer.Typer()
 
 
-@app.command()
+@app.command(rich_help_panel="Try it")
 def demo(
     out: Annotated[
         Path | None,

@@ -4,6 +4,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 
 import cv2
 import numpy as np
@@ -37,6 +38,12 @@ def nobody(seconds: float, lamp: Lamp | None) -> Picture:
     return np.full(SIZE[::-1], 20, np.uint8)
 
 
+@cache
+def _noise(count: int) -> NDArray[np.int8]:
+    """Each frame takes its noise from another place in one stock, which is far cheaper."""
+    return np.random.default_rng(0).normal(0, _NOISE, count).round().astype(np.int8)
+
+
 class SimulatedCamera:
     """Both the camera and the lamps' switch. Its clock advances by one frame at each read.
 
@@ -52,9 +59,6 @@ class SimulatedCamera:
         self._gain = CONFIG.camera.gain
         self._queue = deque([(self.lamp, self._gain)] * (FRAMES_LATE - 1))
         self._rng = np.random.default_rng([seed, 6])
-        # Each frame takes its noise from another place in one stock, which is far cheaper.
-        self._noise = (self._rng.standard_normal(2 * SIZE[0] * SIZE[1]) * _NOISE).round()
-        self._noise = self._noise.astype(np.int8)
 
     def now(self) -> float:
         return self._frames * _PERIOD
@@ -68,8 +72,8 @@ class SimulatedCamera:
         self._frames += 1
         middle = self.now() - (FRAMES_LATE - 0.5) * _PERIOD
         picture = self.sight(middle, lamp)
-        start = self._rng.integers(len(self._noise) - picture.size)
-        noise = self._noise[start : start + picture.size].reshape(picture.shape)
+        start = self._rng.integers(picture.size)
+        noise = _noise(2 * picture.size)[start : start + picture.size].reshape(picture.shape)
         brightness = gain / CONFIG.camera.gain * (1 if lamp else _UNLIT)
         # A glint is far beyond white, so less gain does not grey it.
         image = cv2.addWeighted(picture, brightness, noise, 1, 0, dtype=cv2.CV_8U)

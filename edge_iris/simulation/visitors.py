@@ -11,11 +11,13 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_iris.door.frames import FRAMES_PER_SECOND
 from edge_iris.simulation.doorway import CONFIG, IRIS_RADIUS, SIZE, Picture, Sight, nobody
 from edge_iris.simulation.eyes import render
 from edge_iris.simulation.scene import Scene, good_scene
+from edge_iris.vision.eye import directions
 from edge_iris.vision.liveness import Lamp
 
 LAMP_CM = 4.0  # From the lens to each lamp.
@@ -23,6 +25,7 @@ _CORNEA_CM, _IRIS_CM = 0.78, 0.59  # Radii.
 _SETTLING_SECONDS = 0.3
 _SHAKEN_FRAMES = 0.02  # Share that a twitch of the head smears.
 _SUBPIXEL_BITS = 4
+_CIRCLE = np.column_stack(directions(48))
 _FIRST_VISIT_SHOT = 100  # Lower shots are for enrolment.
 
 
@@ -79,16 +82,16 @@ class Face:
         picture = cv2.warpAffine(still, motion, SIZE, borderMode=cv2.BORDER_REPLICATE)
         origin = motion @ [*pupil, 1]
 
-        def draw(spot: Spot, grey: int, pen: int) -> None:
-            fine = np.array([*origin, 0, 0]) + radius * np.array(spot)
-            x, y, *size = (fine * 2**_SUBPIXEL_BITS).astype(int).tolist()
-            cv2.ellipse(picture, (x, y), size, 0, 0, 360, grey, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
+        def outline(spot: Spot) -> list[NDArray[np.int32]]:
+            points = origin + radius * (spot[:2] + _CIRCLE * spot[2:])
+            return [(points * 2**_SUBPIXEL_BITS).astype(np.int32)]
 
         if self._glasses:
             picture = cv2.convertScaleAbs(picture, alpha=0.85, beta=18)  # The lens's haze.
-            draw((0, 0.3, 3.2, 2.1), 25, round(0.25 * radius))
+            rim, pen = outline((0, 0.3, 3.2, 2.1)), round(0.25 * radius)
+            cv2.polylines(picture, rim, True, 25, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
         for spot in spots:
-            draw(spot, 255, cv2.FILLED)
+            cv2.fillPoly(picture, outline(spot), 255, cv2.LINE_AA, _SUBPIXEL_BITS)
         if unsettled:
             picture = cv2.blur(picture, (1 + round(14 * unsettled),) * 2)
         elif self.rng.random() < _SHAKEN_FRAMES:
@@ -97,7 +100,7 @@ class Face:
 
 
 def _glint(x: float, y: float) -> Spot:
-    return x, y, 0.035, 0.035
+    return x, y, 0.03, 0.03
 
 
 def _lens(face: Face) -> Callable[[float, Lamp], list[Spot]]:

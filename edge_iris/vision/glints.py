@@ -11,10 +11,9 @@ from edge_iris.vision.eye import Eye
 # Lengths are in iris radii.
 _REACH = 0.75  # Further out lie the wet edges of the lids, which sparkle too.
 _WIDEST = 0.3  # A cornea shrinks any lamp to a dot. Spectacles and gloss leave wider glare.
-_LONGEST_SHAPE = 3.5  # Length over width. A print bent into a tube gives a streak.
+_LONGEST_SHAPE = 4.5  # Length over width. A print bent into a tube gives a streak.
 _LEAST_CONTRAST = 45  # Grey levels above the surroundings.
-# Shares of the way from the eye's median grey to white. The second finds a smeared glint.
-_WHITENESS = (0.65, 0.15)
+_NEARLY_WHITE = 0.65  # Share of the way from the eye's median grey to white.
 _DIMMED = 0.75
 _LEAST_SHARE_DIMMED = 0.3  # The rest may be a window's reflection that the glint had landed on.
 _PIXELS_PER_RADIUS = 64
@@ -60,13 +59,14 @@ def read_cornea(grey: NDArray[np.uint8], eye: Eye) -> Cornea:
     patch = _centred_patch(grey, eye)
     level = max(float(np.median(patch[::4, ::4])), 1.0)
     contrast = np.asarray(cv2.morphologyEx(patch, cv2.MORPH_TOPHAT, _WINDOW), np.uint8)
-    glints: list[Glint] = []
-    for whiteness in _WHITENESS:
-        glints = glints or _spots(patch >= level + whiteness * (255 - level), contrast)
+    glints = _spots(patch >= level + _NEARLY_WHITE * (255 - level), contrast, _REACH)
+    if not glints:  # Movement greys a glint. In the pupil, it still stands out.
+        in_pupil = min(0.85 * eye.pupil.radius / eye.iris.radius, _REACH)
+        glints = _spots(contrast >= 2 * _LEAST_CONTRAST, contrast, in_pupil)
     return Cornea(tuple(glints), patch, level)
 
 
-def _spots(bright: NDArray[np.bool_], contrast: NDArray[np.uint8]) -> list[Glint]:
+def _spots(bright: NDArray[np.bool_], contrast: NDArray[np.uint8], reach: float) -> list[Glint]:
     _, labels, boxes, centres = cv2.connectedComponentsWithStats(bright.view(np.uint8))
     glints = []
     for label in np.unique(labels[(contrast >= _LEAST_CONTRAST) & (labels > 0)]):
@@ -74,7 +74,7 @@ def _spots(bright: NDArray[np.bool_], contrast: NDArray[np.uint8]) -> list[Glint
         length = max(boxes[label, cv2.CC_STAT_WIDTH], boxes[label, cv2.CC_STAT_HEIGHT])
         width = boxes[label, cv2.CC_STAT_AREA] / length
         if (
-            np.hypot(x, y) <= _REACH
+            np.hypot(x, y) <= reach
             and length <= _WIDEST * _PIXELS_PER_RADIUS
             and length <= _LONGEST_SHAPE * width
         ):

@@ -1,0 +1,123 @@
+"""A Camera Module 3 in memory, with picamera2 0.3.38's calls and habits, on its own clock.
+
+Its shutter rolls, its frames finish a while after they are read out, and one of them queues.
+"""
+
+import math
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+
+from edge_iris.door import camera
+
+SENSOR = (4608, 2592)
+READOUT = 0.06967
+PROCESSING = 0.025
+PADDING = 64
+
+
+class FakePicamera2:
+    def __init__(self):
+        self.time = 1000.0
+        self.plugged_in, self.hung, self.busy = True, False, False
+        self.format = None  # The one that it insists on.
+        self.scene = lambda number, width, height: np.full((height, width), 100, np.uint8)
+        self.sensor_resolution = SENSOR
+        self.camera_controls = dict.fromkeys(
+            [
+                "ScalerCrop",
+                "ScalerCrops",
+                "AfMode",
+                "LensPosition",
+                "AeEnable",
+                "AwbEnable",
+                "ColourGains",
+                "AnalogueGain",
+                "ExposureTime",
+            ]
+        ) | {"FrameDurationLimits": (round(READOUT * 1e6), 10**8, None)}
+        self.controls, self.configurations, self.numbers = {}, [], []
+        self.held = self.opened = 0
+        self.closed = False
+
+    def __call__(self):
+        if self.busy:
+            raise RuntimeError("Camera __init__ sequence did not complete.") from RuntimeError(
+                "Failed to acquire camera: Device or resource busy"
+            )
+        self.opened += 1
+        return self
+
+    def global_camera_info(self):
+        return [{"Model": "imx708_noir"}] if self.plugged_in else []
+
+    def create_preview_configuration(self, main, raw, sensor, transform, display):
+        return {"main": main, "sensor": sensor, "transform": transform}
+
+    def configure(self, config):
+        config["main"]["format"] = self.format or config["main"]["format"]
+        self.configurations.append(config)
+
+    def camera_configuration(self):
+        return self.configurations[-1]
+
+    def set_controls(self, controls):
+        for name in controls.keys() - self.camera_controls.keys():
+            raise RuntimeError(f"Control {name} is not advertised by libcamera")
+        self.controls |= controls
+
+    def start(self):
+        self.started = self.time
+
+    def close(self):
+        self.closed = True
+
+    def sleep(self, seconds):
+        self.time += seconds
+
+    def readout_of(self, number):
+        return self.started + number * self.period
+
+    @property
+    def period(self):
+        return self.controls.get("FrameDurationLimits", (READOUT * 1e6,))[0] / 1e6
+
+    def capture_request(self, wait=None):
+        if self.hung:
+            assert isinstance(wait, float), "this capture would hang for ever"
+            raise TimeoutError
+        finished = math.floor((self.time - self.started - READOUT - PROCESSING) / self.period)
+        number = max(finished, self.numbers[-1] + 1 if self.numbers else 0)
+        self.numbers.append(number)
+        self.time = max(self.time, self.readout_of(number) + READOUT + PROCESSING)
+        self.held += 1
+        metadata = {"SensorTimestamp": round(self.readout_of(number) * 1e9)} | self.controls
+        return SimpleNamespace(
+            make_array=lambda stream: self._array(number),
+            get_metadata=lambda: metadata,
+            release=lambda: setattr(self, "held", self.held - 1),
+        )
+
+    def _array(self, number):
+        main = self.camera_configuration()["main"]
+        width, height = main["size"]
+        picture = self.scene(number, width, height)
+        if main["format"] not in ("YUV420", "NV12"):
+            return picture
+        stride = width + PADDING * (main["format"] == "YUV420")
+        planes = np.full((height * 3 // 2, stride), 222, np.uint8)
+        planes[:height, :width] = picture
+        return planes
+
+
+def fit_camera(monkeypatch):
+    fake = FakePicamera2()
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=fake))
+    monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(Transform=dict))
+    clocks = {7: lambda: fake.time}  # Frames are stamped by CLOCK_BOOTTIME and no other.
+    fake_time = SimpleNamespace(
+        CLOCK_BOOTTIME=7, clock_gettime=lambda which: clocks[which](), sleep=fake.sleep
+    )
+    monkeypatch.setattr(camera, "time", fake_time)
+    return fake
