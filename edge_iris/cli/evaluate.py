@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from edge_iris.cli.arguments import AsJson
 from edge_iris.cli.terminal import print_json, progress, say
 from edge_iris.errors import EdgeIrisError
 
@@ -43,7 +44,7 @@ def evaluate(
         int | None,
         typer.Option(min=2, max=MAX_DRAWS, help="Draws of people behind each interval."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Report how the door, or one of its two source papers, does on a folder of eyes."""
     from edge_iris.research import report

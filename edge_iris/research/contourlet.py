@@ -98,7 +98,7 @@ def _expand(coarse: Floats) -> Floats:
 
 
 def _split_directions(detail: Floats, level: int) -> list[Floats]:
-    splits, cosets = _tree(*detail.shape[-2:], level)
+    splits, cosets = _tree(detail.shape[-2], detail.shape[-1], level)
     for split in splits:
         detail = np.where(split.even, (detail + split.across(detail, split.odd)) / _ROOT_2, detail)
         detail = np.where(split.odd, detail * _ROOT_2 - split.across(detail, split.even), detail)

@@ -1,6 +1,7 @@
 """Seeded draws of people, and how a figure spreads over them."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -76,6 +77,15 @@ def people_of(samples: Sequence[Sample]) -> People:
             f"an iris can be found, and the folder has {len(people)}. Add images or people."
         )
     return people
+
+
+def some_people(samples: Sequence[Sample], images: int, rng: np.random.Generator) -> list[int]:
+    """The positions of all images of people taken at random, until there are enough images."""
+    counts = Counter(sample.person for sample in samples)
+    people = rng.permutation(list(counts))
+    before = np.cumsum([0, *(counts[person] for person in people[:-1])])
+    kept = set(people[before < images])
+    return [index for index, sample in enumerate(samples) if sample.person in kept]
 
 
 def draw_people(people: People, rng: np.random.Generator) -> list[list[Sequence[int]]]:

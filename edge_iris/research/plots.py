@@ -16,6 +16,7 @@ BLUE, ORANGE, GREEN, PINK = COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7
 INK = "#1c2530"
 
 _WIDTH_INCHES = 8.4
+_LEGEND_CHARACTERS, _KEY_CHARACTERS = 110, 8
 _MARKERS = "os^D"
 
 
@@ -32,8 +33,9 @@ def finished(axes: Axes, caption: str) -> Picture:
     """The plot as a vector picture, with its legend above it."""
     figure = axes.get_figure(root=True)
     assert figure is not None
-    if entries := len(axes.get_legend_handles_labels()[1]):
-        figure.legend(loc="outside upper center", ncols=3 if entries > 4 else 4, frameon=False)
+    if labels := axes.get_legend_handles_labels()[1]:
+        columns = _LEGEND_CHARACTERS // (max(map(len, labels)) + _KEY_CHARACTERS)
+        figure.legend(loc="outside upper center", ncols=max(1, columns), frameon=False)
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
     return Picture(caption, drawing.getvalue(), "image/svg+xml")
@@ -55,7 +57,7 @@ def curves(
         axes.fill_between(x, lows, highs, color=colour, alpha=0.12, linewidth=0)
     if printed and (shown := [step for step in steps if step in printed]):
         places, values = [steps.index(step) for step in shown], [printed[step] for step in shown]
-        axes.plot(places, values, "x--", color=INK, linewidth=1, label="printed")
+        axes.plot(places, values, "x--", color=INK, linewidth=1, label="Printed")
     axes.set_xticks(x, [str(step) for step in steps])
     axes.set_ylim(0, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -40,6 +40,8 @@ _UPRIGHT, _TURNED, _CODE = (
     "The iris code: the door's decision",
 )
 _OVERSAMPLING = 4
+# Every image is compared with every eye, which grows with the square of the folder.
+_MOST_IMAGES = 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,8 @@ def _unwrapped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:
 def _count(levels: NDArray[np.uint8], usable: NDArray[np.bool_]) -> Floats:
     """Pairs of usable pixels, as (tiles, bands, directions, levels, levels)."""
     row, column = np.indices(usable.shape)
-    tile = row * texture.RINGS // ROWS * texture.SECTORS + column * texture.SECTORS // COLUMNS
+    ring, sector = row * texture.RINGS // ROWS, column * texture.SECTORS // COLUMNS
+    tile = np.asarray(ring * texture.SECTORS + sector)
     tiles, bands = texture.RINGS * texture.SECTORS, len(levels)
     counts = []
     for down, across in DIRECTIONS:
@@ -116,7 +119,9 @@ def _count(levels: NDArray[np.uint8], usable: NDArray[np.bool_]) -> Floats:
 
 def _six(counts: Floats, *, as_printed: bool = True) -> Floats:
     """The six features of each tile; a tile that is mostly hidden takes the others' mean."""
-    six = features.iris_code(glcm.normalise(counts), as_printed=as_printed)[:, SIX]
+    six = features.iris_code(np.asarray(glcm.normalise(counts), np.float64), as_printed=as_printed)[
+        :, SIX
+    ]
     pairs = counts[:, 0, 0].sum(axis=(-2, -1))
     filled = pairs >= pairs.max() / 2
     return np.where(filled[:, None], six, six[filled].mean(axis=0)).ravel()
@@ -124,6 +129,8 @@ def _six(counts: Floats, *, as_printed: bool = True) -> Floats:
 
 def measure(samples: Sequence[Sample], described: Sequence[Described], run: Run) -> Steps:
     """Enrol one eye each of half the people; their other images and the other half then visit."""
+    chosen = draws.some_people(samples, _MOST_IMAGES, np.random.default_rng(run.seed))
+    samples, described = [samples[i] for i in chosen], [described[i] for i in chosen]
     people = draws.people_of(samples)
     eyes = [eye for person in people.values() for eye in person]
     enrolled = min(draws.images_to_enrol(eyes), *(len(eye) - 1 for eye in eyes))
@@ -175,7 +182,7 @@ def _draw(
         centroids = matching.two_means(matching.min_max(codes, codes), rng)
         distances.append(matching.distances(matching.min_max(table[visits], codes), centroids))
     columns = [column[eye[0]] for eye in owners]
-    distances += [table[np.ix_(visits, columns)] for table in doors.values()]
+    distances += [table[visits][:, columns] for table in doors.values()]
     figures = []
     for distance in distances:
         scores = Scores.of(*np.split(distance.min(axis=1), [len(truth)]))

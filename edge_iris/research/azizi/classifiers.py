@@ -1,4 +1,4 @@
-"""The paper's three classifiers, scaled and tuned on training images alone."""
+"""The paper's three classifiers, with their scaling and tuning."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -32,11 +32,19 @@ class Labelled:
     def where(self, keep: NDArray[np.bool_]) -> "Labelled":
         return Labelled(self.vectors[keep], self.classes[keep])
 
+    def first(self, classes: int) -> "Labelled":
+        return self.where(self.classes < classes)
 
-def tune(classifier: str, training: Labelled) -> float:
-    """The k, degree or gamma that best recognises each class's last image from its others."""
+
+def tune(classifier: str, training: Labelled, peek_at: Labelled | None = None) -> float:
+    """The k, degree or gamma that best recognises each class's last image from its others.
+
+    With `peek_at`, the one that does best on those vectors instead, which no fair test allows.
+    """
     last = np.append(np.diff(training.classes) != 0, True)
-    inner, held_out = training.where(~last), training.where(last)
+    inner, held_out = (
+        (training, peek_at) if peek_at else (training.where(~last), training.where(last))
+    )
     settings = {KNN: _NEIGHBOURS, POLYNOMIAL: _DEGREES, RBF: _GAMMAS}[classifier]
     return max(
         (each for each in settings if classifier != KNN or each <= len(inner.classes)),

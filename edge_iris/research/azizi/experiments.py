@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from edge_iris.research.azizi import classifiers, strip
 from edge_iris.research.azizi.classifiers import CLASSIFIERS, RBF, Floats, Labelled
 from edge_iris.research.azizi.features import PARTS, coefficient_matrices, vector
+from edge_iris.research.contourlet import decompose
 from edge_iris.research.draws import OWNERS_PASSING, People, Spread, draw_people, people_of
 from edge_iris.research.folder import Sample
 from edge_iris.research.rates import Scores
@@ -91,7 +93,9 @@ def describe(image: NDArray[np.uint8], eye: Eye) -> Vectors:
         "Rows 5-12 of the whole iris": strip.rubber_sheet(centred, noise, band=1),
         "Lids and lashes left in": strip.rubber_sheet(centred, np.zeros_like(noise)),
     }
-    vectors = {}
+    # Matrix 1 is also the size of the pyramid's first coarse image, so it may have been that.
+    coarse = vector([decompose(sheets[CHOSEN][strip.MIDDLE_ROWS], [2]).lowpass / 255], "unit range")
+    vectors: Vectors = {}
     for length in PARTS:
         matrices = {
             reading: coefficient_matrices(sheet[strip.MIDDLE_ROWS], length)
@@ -99,9 +103,11 @@ def describe(image: NDArray[np.uint8], eye: Eye) -> Vectors:
         }
         chosen = matrices[CHOSEN]
         readings = {reading: vector(each) for reading, each in matrices.items()} | {
+            "Levels over half the fixed range": vector([2 * each for each in chosen]),
             "Levels over each matrix's own range": vector(chosen, "own range"),
             "Levels of equal frequency": vector(chosen, "equal frequency"),
             "Levels from 0 to 1, as MATLAB's default": vector(chosen, "unit range"),
+            "Features of the coarse image too": np.append(vector(chosen), coarse),
             "Features for each direction": vector(chosen, directions_apart=True),
             TILED: vector(chosen, tiles=8),
         }
@@ -197,37 +203,32 @@ def _draw(
     strangers = [image for eye in eyes[classes[0] :] for image in eye]
     draw = _Draw(splits, {}, {})
 
-    def trial(reading: str, length: int, classifier: str, protocols: Sequence[str]) -> None:
-        """Protocols that are given together share their training images, and so their models."""
+    def trial(protocol: str, reading: str, length: int, classifier: str) -> None:
         table = vectors[reading, length]
-        training = _labelled(table, [images for images, _ in splits[protocols[0]]])
+        training, tested = (_labelled(table, part) for part in zip(*splits[protocol], strict=True))
         settings: dict[int, float] = {}
         for count in classes if reading == CHOSEN else classes[-1:]:
             if (tuned := min(count, _TUNING_CLASSES)) not in settings:
-                settings[tuned] = classifiers.tune(
-                    classifier, training.where(training.classes < tuned)
-                )
-            known = training.where(training.classes < count)
+                peek_at = tested.first(tuned) if protocol == TRAINING_TESTED else None
+                settings[tuned] = classifiers.tune(classifier, training.first(tuned), peek_at)
+            known, asked = training.first(count), tested.first(count)
             model = classifiers.fit(classifier, settings[tuned], known)
-            for protocol in protocols:
-                tested = _labelled(table, [images for _, images in splits[protocol][:count]])
-                key = (protocol, reading, length, classifier, count)
-                draw.recognised[key] = classifiers.recognised(model, tested)
-                if (protocol, reading, count) == (strictest, CHOSEN, classes[0]):
-                    asked = np.vstack([tested.vectors, table[strangers]])
-                    distance = classifiers.distance_to_named_class(model, known, asked)
-                    owners, others = np.split(distance, [len(tested.classes)])
-                    draw.scores[length, classifier] = Scores.of(owners, others)
+            key = (protocol, reading, length, classifier, count)
+            draw.recognised[key] = classifiers.recognised(model, asked)
+            if (protocol, reading, count) == (strictest, CHOSEN, classes[0]):
+                visits = np.vstack([asked.vectors, table[strangers]])
+                distance = classifiers.distance_to_named_class(model, known, visits)
+                draw.scores[length, classifier] = Scores.of(
+                    *np.split(distance, [len(asked.classes)])
+                )
 
-    groups = [*([name] for name in list(splits)[:-2]), [ONE_TESTED, TRAINING_TESTED]]
     with warnings.catch_warnings():
         # With few images a class, scikit-learn suspects that the classes are really numbers.
         warnings.filterwarnings("ignore", "The number of unique classes")
         for reading, length in vectors:
-            if reading != CHOSEN:
-                trial(reading, length, RBF, [strictest])
-                continue
-            for classifier in CLASSIFIERS:
-                for protocols in groups:
-                    trial(reading, length, classifier, protocols)
+            if reading == CHOSEN:
+                for classifier, protocol in product(CLASSIFIERS, splits):
+                    trial(protocol, reading, length, classifier)
+            else:
+                trial(strictest, reading, length, RBF)
     return draw

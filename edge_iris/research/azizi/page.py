@@ -42,7 +42,7 @@ _PROTOCOLS = {
     SESSIONS_APART: "trains on an eye's longest session and tests the rest.",
     HELD_OUT: "tests 3 in 7 of an eye's images, whatever their session, and trains on the rest.",
     ONE_TESTED: "trains on all of an eye's images but one.",
-    TRAINING_TESTED: "trains on all but one and tests on all, so it mostly measures memory.",
+    TRAINING_TESTED: "trains on all but one, then tunes and tests on all: it measures memory.",
 }
 
 
@@ -212,7 +212,7 @@ def _readings(findings: Findings) -> Section:
             f"One change each from the reading chosen: RBF SVM, {wanted[2]} classes, "
             f"“{wanted[0]}”. That reading takes the inner half of the iris as the collarette, "
             "fills lids and lashes with the strip's mean, and cuts a fixed range of coefficients "
-            "into 8 levels. The last two rows make the vectors 3 and 8 times as long.",
+            "into 8 levels. The last three rows make the vectors longer than the paper's.",
             Table(["Reading", *(f"{length} values" for length in PARTS)], list(rows.values())),
         ],
     )

@@ -1,6 +1,5 @@
 """Every image against every other: the DET curve, the strangers' model and the worst pairs."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from edge_iris.research.door.resampling import RESAMPLES, Floats, Indices, Resamples, around
 from edge_iris.research.door.shots import Shot
-from edge_iris.research.draws import Spread
+from edge_iris.research.draws import Spread, some_people
 from edge_iris.research.pairs import all_distances
 from edge_iris.research.rates import FALSE_MATCH_RATES, LEAST_FALSE_MATCHES, Scores
 from edge_iris.research.run import Run
@@ -59,7 +58,7 @@ class PairFigures:
 
 def measure(everything: Sequence[Shot], run: Run) -> tuple[PairFigures, Scores]:
     rng = np.random.default_rng(run.seed)
-    shots = _at_most(everything, MOST_IMAGES, rng)
+    shots = [everything[i] for i in some_people([s.sample for s in everything], MOST_IMAGES, rng)]
     samples = [shot.sample for shot in shots]
     matrix = all_distances([shot.code for shot in shots], run.track)
     _, eye = np.unique([sample.eye for sample in samples], return_inverse=True)
@@ -111,15 +110,6 @@ def check_model(scores: Scores, rate: float) -> ModelCheck:
     if passed > MODEL_TOLERANCE * max(predicted, LEAST_FALSE_MATCHES):
         return ModelCheck(distance, predicted, passed, False)
     return ModelCheck(distance, predicted, passed, predicted >= LEAST_FALSE_MATCHES or None)
-
-
-def _at_most(shots: Sequence[Shot], images: int, rng: np.random.Generator) -> Sequence[Shot]:
-    """Whole people at random, until there are enough images."""
-    counts = Counter(shot.sample.person for shot in shots)
-    people = rng.permutation(list(counts))
-    before = np.cumsum([0, *(counts[person] for person in people[:-1])])
-    kept = set(people[before < images])
-    return [shot for shot in shots if shot.sample.person in kept]
 
 
 def _worst(

@@ -82,7 +82,7 @@ def _at_the_door(door: DoorFigures) -> Section:
             "eye's first images. Every other image is one attempt, without liveness. An owner "
             "whose image or enrolment was refused counts as shut out. Under each share stands "
             "its 95% interval from resampling people; where something never happened, the "
-            "interval takes each person as one trial.",
+            "interval takes the attempts as independent, which flatters it.",
             Table(
                 [
                     "At the threshold for",

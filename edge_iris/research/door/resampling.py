@@ -28,13 +28,13 @@ class Resamples:
         """How often something happened, given once for each entry of `people`.
 
         Resampling can put no interval on what never or always happened. That case gets the exact
-        binomial interval, with each person as one trial.
+        binomial interval, as if the attempts were independent.
         """
         events = np.bincount(self._person, np.asarray(happened, np.float64))
         trials = np.bincount(self._person)
         share = float(events.sum() / trials.sum())
         if share in (0, 1):
-            unseen = float(beta.ppf(0.975, 1, len(trials)))
+            unseen = float(beta.ppf(0.975, 1, trials.sum()))
             return Spread(0.0, 0.0, unseen) if share == 0 else Spread(1.0, 1 - unseen, 1.0)
         return around(share, (events @ self._weights) / (trials @ self._weights))
 

@@ -13,8 +13,8 @@ from edge_iris.vision.refusal import Refusal
 
 # The share of owners that one image should let in. A real visit offers several images.
 GOOD_ENOUGH = 0.9
-# With 36 owners and no miss at all, the interval's lower end first reaches `GOOD_ENOUGH`.
-LEAST_OWNERS = 36
+# Resampling fewer people than this gives intervals that are too narrow to trust.
+LEAST_OWNERS = 20
 
 _ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
     NO_MATCH: "Look at the farthest owners' pairs below, and check focus, glints and file names.",
@@ -24,7 +24,7 @@ _ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
 
 
 def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
-    """Harm that was seen counts in a folder of any size; a good result needs enough people."""
+    """A false match counts in a folder of any size; any other verdict needs enough people."""
     here, let_in = door.this_site, door.this_site.share_of_owners_let_in
     points = _points(door, pairs)
     if here.strangers_admitted or here.owners_under_another_name:
@@ -36,11 +36,11 @@ def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
     if any(check.holds is False for check in pairs.model.values()):
         headline = "Strangers come closer on these images than the door's threshold assumes."
         return Verdict(headline, points, "bad")
-    if let_in and let_in.high < GOOD_ENOUGH:
+    if let_in and let_in.high < GOOD_ENOUGH and door.owners >= LEAST_OWNERS:
         return Verdict("The door would shut out too many owners on these images.", points, "bad")
     if not let_in or door.owners < LEAST_OWNERS or not door.stranger_visits:
         advice = (
-            f"A good verdict needs {LEAST_OWNERS} enrolled people who also visit, and this folder "
+            f"A verdict needs {LEAST_OWNERS} enrolled people who also visit, and this folder "
             f"gives {door.owners}. Bring {2 * LEAST_OWNERS} people with 4 or more images of an "
             "eye, since half of them play strangers."
         )

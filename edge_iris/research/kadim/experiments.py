@@ -18,6 +18,8 @@ from edge_iris.research.rates import Scores
 from edge_iris.research.run import Run
 from edge_iris.vision.eye import Eye
 
+Indices = NDArray[np.intp]
+
 PEOPLE = 10
 DRAWS = 100
 SWEPT_LEVELS = (2, 4, 8, 16, 32, 64)
@@ -64,6 +66,7 @@ class Curves:
 class Findings:
     """Everything measured. `splits` has each draw's images, a list for each person drawn."""
 
+    sessions_apart: bool
     protocols: dict[str, Templates]
     first_draw: dict[str, dict[str, list[float]]]
     curves: dict[str, Curves]
@@ -76,7 +79,7 @@ class Findings:
 
 @dataclass(frozen=True, slots=True)
 class _Draw:
-    images: NDArray[np.intp]
+    images: Indices
     per_person: dict[str, tuple[Floats, Floats]]
     curves: dict[str, tuple[Floats, Floats, Floats, Floats]]
     orders: list[list[int]]
@@ -99,15 +102,17 @@ def describe(image: NDArray[np.uint8], eye: Eye) -> Floats:
 
 def measure(samples: Sequence[Sample], described: Sequence[Floats], run: Run) -> Findings:
     """Run the experiments on what `describe` gave for each sample."""
-    people, codes = people_of(samples), np.array(described)
+    people, sessions = _in_sessions(samples, people_of(samples))
+    codes = np.array(described)
     with_two_eyes = {name: eyes for name, eyes in people.items() if len(eyes) > 1}
     # Every draw must offer the same protocols, or their figures would not be comparable.
     pairs = with_two_eyes if len(with_two_eyes) >= min(PEOPLE, len(people)) else None
-    draws = run.over_draws("Drawing people", partial(_draw, codes, people, pairs), DRAWS)
+    draws = run.over_draws("Drawing people", partial(_draw, codes, people, pairs, sessions), DRAWS)
     first = draws[0]
     selected = Counter(index for draw in draws for order in draw.orders for index in order[:6])
     selections = sum(len(draw.orders) for draw in draws)
     return Findings(
+        sessions_apart=sessions is not None,
         protocols={name: _templates(draws, name) for name in first.per_person},
         first_draw={
             name: {"mean_template": mean.tolist(), "k_means": k_means.tolist()}
@@ -124,6 +129,21 @@ def measure(samples: Sequence[Sample], described: Sequence[Floats], run: Run) ->
         equal_error_rate=Spread.of_known(draw.scores.equal_error_rate() for draw in draws),
         splits=[[[samples[i].name for i in row] for row in draw.images] for draw in draws],
     )
+
+
+def _in_sessions(samples: Sequence[Sample], people: People) -> tuple[People, Indices | None]:
+    """If eyes were photographed in sessions: those who have the usual ones, and each image's."""
+
+    def sessions(eye: Sequence[int]) -> tuple[int, ...]:
+        return tuple(samples[image].session or 0 for image in eye[:_CODES_A_PERSON])
+
+    usual, count = Counter(sessions(eyes[0]) for eyes in people.values()).most_common(1)[0]
+    sizes = Counter(usual).values()
+    # Selecting features inside one session takes two of its photographs.
+    if count < 2 or len(sizes) < 2 or min(sizes) < 2:
+        return people, None
+    kept = {name: eyes[:1] for name, eyes in people.items() if sessions(eyes[0]) == usual}
+    return kept, np.array(usual)
 
 
 def _templates(draws: Sequence[_Draw], protocol: str) -> Templates:
@@ -144,7 +164,13 @@ def _curves(draws: Sequence[_Draw], protocol: str) -> Curves:
     )
 
 
-def _draw(codes: Floats, people: People, pairs: People | None, rng: np.random.Generator) -> _Draw:
+def _draw(
+    codes: Floats,
+    people: People,
+    pairs: People | None,
+    sessions: Indices | None,
+    rng: np.random.Generator,
+) -> _Draw:
     drawn = draw_people(people, rng)
     images = _equally_many([eyes[0] for eyes in drawn[:PEOPLE]], _CODES_A_PERSON)
     photographs = np.arange(images.shape[1])
@@ -152,12 +178,16 @@ def _draw(codes: Floats, people: People, pairs: People | None, rng: np.random.Ge
     source = slots % len(photographs)
 
     def one_patch(reading: int) -> Trial:
-        return Trial(codes[images, reading], photographs)
+        return Trial(codes[images, reading], photographs, sessions)
+
+    def ten_patches(first: int) -> Trial:
+        of_source = None if sessions is None else sessions[source]
+        return Trial(codes[images[:, source], first + slots], source, of_source)
 
     trials = {
         STRICT: one_patch(_CHOSEN),
-        _NEIGHBOURS: Trial(codes[images[:, source], _FIRST_NEIGHBOUR + slots], source),
-        _RING: Trial(codes[images[:, source], _FIRST_OF_RING + slots], source),
+        _NEIGHBOURS: ten_patches(_FIRST_NEIGHBOUR),
+        _RING: ten_patches(_FIRST_OF_RING),
     }
     trials[_NEIGHBOURS_ENROLLED] = Trial(trials[_NEIGHBOURS].codes, None)
     swept = {STRICT: [one_patch(reading) for reading in _BY_LEVELS.values()]}
@@ -202,7 +232,7 @@ def _draw(codes: Floats, people: People, pairs: People | None, rng: np.random.Ge
     )
 
 
-def _equally_many(eyes: Sequence[Sequence[int]], most: int) -> NDArray[np.intp]:
+def _equally_many(eyes: Sequence[Sequence[int]], most: int) -> Indices:
     count = min(most, *map(len, eyes))
     return np.array([eye[:count] for eye in eyes])
 

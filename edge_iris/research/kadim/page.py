@@ -114,26 +114,21 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
 
 
 def _templates(findings: Findings) -> Section:
+    rows: list[list[Cell]] = [
+        ["Printed", *map(percent, (PRINTED_MEAN_TEMPLATE, PRINTED_K_MEANS, _PRINTED_GAIN))]
+    ]
+    for name, each in findings.protocols.items():
+        rows.append([name, each.mean_template, each.k_means, each.gain])
+    sessions = " Where a tested image is not enrolled, neither is the rest of its session."
     return Section(
         "Table 1: k-means against the mean template",
         [
             papers.INTERVALS,
             "The paper reports ten images a person from a set that has three an eye, and does not "
             "say that tested images were kept out of enrolment. Each row is one way to read that. "
-            "Those that test on enrolled images are looser than any use of the method.",
-            Table(
-                ["Protocol", "Mean template", "k-means", "Gain"],
-                [
-                    [
-                        "Printed",
-                        *map(percent, (PRINTED_MEAN_TEMPLATE, PRINTED_K_MEANS, _PRINTED_GAIN)),
-                    ],
-                    *(
-                        [name, each.mean_template, each.k_means, each.gain]
-                        for name, each in findings.protocols.items()
-                    ),
-                ],
-            ),
+            "Those that test on enrolled images are looser than any use of the method."
+            + (sessions if findings.sessions_apart else ""),
+            Table(["Protocol", "Mean template", "k-means", "Difference"], rows),
             "Person by person, in the first draw. The paper does not say who its ten people were, "
             "so compare the rows as wholes.",
             Table(
@@ -195,7 +190,7 @@ def _selection(findings: Findings) -> Section:
             ),
             "The table keeps the tested image out. Most often among the first six selected: "
             + ", ".join(f"{name} in {chosen[name]:.0%}" for name in favourites)
-            + ".",
+            + ". ASMU changes nothing, so it is selected when no other feature helps.",
         ],
     )
 

@@ -17,20 +17,22 @@ MOST_FEATURES = 10
 class Trial:
     """Codes of shape (people, codes, features), and the photograph that each column came from.
 
-    Each photograph is tested in turn while the others are enrolled. With `photographs` None,
-    every code is enrolled and then tested.
+    Each photograph is tested in turn while the others are enrolled, or each session if columns
+    have `sessions`. With `photographs` None, every code is enrolled and then tested.
     """
 
     codes: Floats
     photographs: NDArray[np.intp] | None
+    sessions: NDArray[np.intp] | None = None
 
     def folds(self) -> Iterator[tuple[Self, Floats]]:
         """What is enrolled, as a trial of its own, and the codes that are tested against it."""
         if self.photographs is None:
             yield self, self.codes
             return
-        for photograph in np.unique(self.photographs):
-            tested = self.photographs == photograph
+        groups = self.photographs if self.sessions is None else self.sessions
+        for group in np.unique(groups):
+            tested = groups == group
             enrolled = type(self)(self.codes[:, ~tested], self.photographs[~tested])
             yield enrolled, self.codes[:, tested]
 
