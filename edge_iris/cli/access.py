@@ -1,5 +1,6 @@
 """Commands that say who may pass which door, and when."""
 
+from datetime import date
 from typing import Annotated
 
 import typer
@@ -10,11 +11,13 @@ from edge_iris.bundle.rules import Schedule
 from edge_iris.cli.arguments import DoorName, GroupName, PersonName, SitePath, open_site
 from edge_iris.cli.people import name_doors_that_may_admit
 from edge_iris.cli.reports import name_doors_to_export
-from edge_iris.cli.terminal import counted, next_step, say, table, warn
+from edge_iris.cli.terminal import next_step, say, table, warn
 from edge_iris.enrollment import access, groups
+from edge_iris.enrollment.plain_words import counted
 from edge_iris.enrollment.records import PersonRecord, Status
 from edge_iris.enrollment.schedules import describe, parse_day, parse_hours
 from edge_iris.enrollment.site import Site
+from edge_iris.errors import EdgeIrisError
 
 PANEL = "Access"
 app = typer.Typer()
@@ -49,14 +52,34 @@ def allow(
     with open_site(path) as site:
         with site.transaction():
             person, record = site.person(name), site.door(door)
-            before = access.DoorPolicy(site, record).access(person)
-            kept = before.schedules[0] if before and len(before.schedules) == 1 else None
-            schedule = _amended(None if always else kept, first, last, hours)
-            access.allow(site, person.id, door, schedule)
-        say(f'{person.name} may pass "{record.name}" {_told(schedule, record.time_zone)}.', "green")
+            policy = access.DoorPolicy(site, record)
+            before = policy.rule(person)
+            kept = before.schedules if before and not always else (None,)
+            schedules = {_amended(schedule, first, last, hours) for schedule in kept}
+            if len(schedules) > 1:
+                raise EdgeIrisError(
+                    f"{person.name}'s groups give them different times at this door. To give "
+                    "them one rule of their own, add --always along with any limits."
+                )
+            now = policy.access(access.allow(site, person.id, door, schedules.pop()))
+        assert now is not None
+        told = _told(now.schedules[0], record.time_zone)
+        say(f'{person.name} may pass "{record.name}" {told}.', "green")
         if before and before.through not in ("own rule", "everyone"):
             say(f"For them, this takes the place of the rule of: {before.through}.")
         _warn_if_kept_out(person)
+        name_doors_to_export(site)
+
+
+@app.command(rich_help_panel=PANEL)
+def valid(path: SitePath, name: PersonName, first: First = None, last: Last = None) -> None:
+    """Set the dates outside which no door admits a person."""
+    with open_site(path) as site:
+        with site.transaction():
+            person = site.person(name)
+            dates = _amended(Schedule(person.first_day, person.last_day), first, last, None)
+            access.set_validity(site, person.id, dates.first_day, dates.last_day)
+        say(f"{person.name} is valid {describe(dates)}.", "green")
         name_doors_to_export(site)
 
 
@@ -192,7 +215,9 @@ def _amended(
 
 
 def _told(schedule: Schedule, time_zone: str) -> str:
-    return describe(schedule) + (f" ({time_zone} time)" if schedule.time_limited else "")
+    zone = f" ({time_zone} time)" if schedule.time_limited else ""
+    over = schedule.last_day and schedule.last_day < date.today()
+    return describe(schedule) + zone + (", which has passed" if over else "")
 
 
 def _warn_if_kept_out(person: PersonRecord) -> None:

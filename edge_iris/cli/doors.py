@@ -15,7 +15,6 @@ from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, DoorName, Limit, SitePath, Yes, open_site, output_file
 from edge_iris.cli.terminal import (
     command,
-    counted,
     next_step,
     print_json,
     progress,
@@ -29,6 +28,7 @@ from edge_iris.enrollment.audit import audit_log
 from edge_iris.enrollment.backup import needs_confirmation
 from edge_iris.enrollment.collect import collect_stick
 from edge_iris.enrollment.door_status import DoorState, DoorStatus, door_statuses
+from edge_iris.enrollment.plain_words import counted
 from edge_iris.enrollment.records import DoorRecord
 from edge_iris.enrollment.schedules import parse_day
 from edge_iris.enrollment.site import Site
@@ -115,9 +115,7 @@ def export(
         "Next: take it to the door on a stick, or run there: edge-iris-door install BUNDLE",
         "bold",
     )
-    say(
-        f"The door counts as up to date once its receipt is back: {command('collect', path, 'STICK')}"
-    )
+    say(f"The door is up to date once its receipt is back: {command('collect', path, 'STICK')}")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -11,8 +11,9 @@ from typer import Argument, Option
 from edge_iris.bundle.messages import Side
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
-from edge_iris.cli.terminal import counted, listed, next_step, print_json, progress, say, warn
+from edge_iris.cli.terminal import next_step, print_json, progress, say, warn
 from edge_iris.enrollment.access import access_of
+from edge_iris.enrollment.plain_words import counted, listed
 from edge_iris.enrollment.records import ENOUGH_IMAGES, Status
 from edge_iris.enrollment.site import Site
 from edge_iris.errors import EdgeIrisError, ImageError

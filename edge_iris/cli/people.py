@@ -7,13 +7,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from edge_iris.bundle.rules import Schedule
 from edge_iris.cli.arguments import AsJson, PersonName, SitePath, open_site
 from edge_iris.cli.reports import export_command, eye_counts, name_doors_to_export
-from edge_iris.cli.terminal import counted, next_step, print_json, say, table
+from edge_iris.cli.terminal import next_step, print_json, say, table
 from edge_iris.enrollment import people as operations
 from edge_iris.enrollment.access import access_of
 from edge_iris.enrollment.door_status import doors_needing_export, doors_that_may_admit
 from edge_iris.enrollment.eyes import images_of
+from edge_iris.enrollment.plain_words import counted
 from edge_iris.enrollment.privacy import summary
 from edge_iris.enrollment.records import PersonRecord, Status
 from edge_iris.enrollment.schedules import describe
@@ -60,6 +62,7 @@ def show(path: SitePath, name: PersonName) -> None:
     if person.former_names:
         say(f"Formerly: {', '.join(person.former_names)}")
     say(f"Consent: {_consent(person)}")
+    say(f"Valid: {describe(Schedule(person.first_day, person.last_day))}")
     say(f"Groups: {', '.join(person.groups) or 'none'}")
     rules = [(d.door, " or ".join(map(describe, d.schedules)), d.through) for d in doors]
     rules += [(door, "never", "own rule") for door in person.barred]

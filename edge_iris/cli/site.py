@@ -10,10 +10,11 @@ from edge_iris.cli import terminal
 from edge_iris.cli.arguments import AsJson, Limit, SitePath, Yes, open_site, output_file
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
-from edge_iris.cli.terminal import command, counted, next_step, print_json, say, table, warn
+from edge_iris.cli.terminal import command, next_step, print_json, say, table, warn
 from edge_iris.enrollment import backup as backups
 from edge_iris.enrollment import history as changes
 from edge_iris.enrollment.door_status import door_statuses
+from edge_iris.enrollment.plain_words import counted
 from edge_iris.enrollment.privacy import due_for_erasure
 from edge_iris.enrollment.records import Status
 from edge_iris.enrollment.schedules import describe

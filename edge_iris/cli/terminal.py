@@ -15,11 +15,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.text import Text
 
 from edge_iris.bundle.names import printable
+from edge_iris.enrollment.plain_words import counted as counted
 from edge_iris.errors import EdgeIrisError
 
 PASSPHRASE_VARIABLE = "EDGE_IRIS_PASSPHRASE"
 NEW_PASSPHRASE_VARIABLE = "EDGE_IRIS_NEW_PASSPHRASE"
-_NAMES_SHOWN = 20
 
 # Lines are left for the terminal to wrap, so that a command or path can be copied whole.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -64,16 +64,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     say(heading, "bold")
     for line in body:
         print(line)
-
-
-def counted(number: int, noun: str) -> str:
-    plural = {"person": "people", "log entry": "log entries"}.get(noun, f"{noun}s")
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 @contextmanager

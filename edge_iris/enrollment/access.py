@@ -6,6 +6,7 @@ that is open to everyone.
 """
 
 from dataclasses import dataclass
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -37,7 +38,13 @@ class DoorPolicy:
         self._shared: dict[tuple[str, ...], Access | None] = {}
 
     def access(self, person: PersonRecord) -> Access | None:
-        """By the rules alone, whatever the person's status."""
+        """The rule that applies, within the person's own dates, whatever their status."""
+        rule = self.rule(person)
+        if rule is None or not (person.first_day or person.last_day):
+            return rule
+        return Access(rule.door, tuple(_within(s, person) for s in rule.schedules), rule.through)
+
+    def rule(self, person: PersonRecord) -> Access | None:
         door = self._door.name
         if door in person.barred:
             return None
@@ -78,6 +85,20 @@ def admitted(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
 
 def recognisable(site: Site) -> list[PersonRecord]:
     return [p for p in site.people() if p.status == Status.ACTIVE and p.usable_eyes]
+
+
+def set_validity(
+    site: Site, who: Who, first_day: date | None, last_day: date | None
+) -> PersonRecord:
+    """Set the dates outside which no door admits someone."""
+    dates = Schedule(first_day, last_day)
+    _check(dates)
+    with site.transaction():
+        person = site.person(who)
+        if (person.first_day, person.last_day) == (first_day, last_day):
+            return person
+        changed = replace(person, first_day=first_day, last_day=last_day)
+        return site.save_person(changed, f"made valid {describe(dates)}")
 
 
 def allow(site: Site, who: Who, door: str, schedule: Schedule = ALWAYS) -> PersonRecord:
@@ -134,6 +155,13 @@ def disallow_group(site: Site, name: str, door: str) -> None:
             site.note(f'removed the rule of the group "{group.name}" for "{door}"')
             for person in members(site, group.name):
                 site.save_person(person, f'the group "{group.name}" lost its rule for "{door}"')
+
+
+def _within(schedule: Schedule, person: PersonRecord) -> Schedule:
+    """If the two spans do not meet, the result begins after it ends, and so never admits."""
+    first = max(filter(None, (schedule.first_day, person.first_day)), default=None)
+    last = min(filter(None, (schedule.last_day, person.last_day)), default=None)
+    return replace(schedule, first_day=first, last_day=last)
 
 
 def _without(person: PersonRecord, door: str) -> PersonRecord:

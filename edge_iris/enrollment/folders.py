@@ -165,7 +165,7 @@ class _Context:
                 "holds one folder for each person"
             )
         if len(folders) == 2:
-            if folders[0] in self._hold_sides:
+            if folders[0] in self._hold_sides and not picture.folder_side:
                 raise EdgeIrisError(_people_and_sides(folders[0]))
             return folders[1]
         top = folders[0] if folders else None

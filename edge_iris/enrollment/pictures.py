@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edge_iris.bundle.messages import Side
@@ -30,27 +31,35 @@ class BadPicture:
 def examine(
     data: bytes, name: str, *, side: Side | None = None, centre: tuple[float, float] | None = None
 ) -> GoodPicture | BadPicture:
-    """Of two eyes in a picture, take the one nearest `centre`, else that on `side`, else the best.
-
-    Never both: they need not be one person's.
-    """
     try:
         image = decode_image(data, name)
     except ImageError as error:
         return BadPicture("unreadable", str(error))
-    readings = read_eyes(image)
-    found = [reading for reading in readings if reading.eye is not None]
-    reading = readings[0]
-    if found and centre:
-        reading = min(found, key=lambda other: math.dist(_centre(other), centre))
-    elif found and side and all(other.refusal is None for other in found):
-        # Facing the camera, a person's left eye is on the picture's right.
-        reading = (max if side == "left" else min)(found, key=_centre)
+    reading = choose_eye(read_eyes(image), side=side, centre=centre)
     if reading.refusal or reading.template is None:
         refusal = reading.refusal or Refusal.NO_EYE
         return BadPicture(refusal.value, refusal.advice)
     digest = hashlib.sha256(data).digest()
     return GoodPicture(digest, reading.template, _centre(reading), is_visible_light(image))
+
+
+def choose_eye(
+    readings: Sequence[Reading],
+    *,
+    side: Side | None = None,
+    centre: tuple[float, float] | None = None,
+) -> Reading:
+    """Of two eyes in a picture, take the one nearest `centre`, else that on `side`, else the best.
+
+    Never both: they need not be one person's.
+    """
+    found = [reading for reading in readings if reading.eye is not None]
+    if found and centre:
+        return min(found, key=lambda reading: math.dist(_centre(reading), centre))
+    if found and side and all(reading.refusal is None for reading in found):
+        # Facing the camera, a person's left eye is on the picture's right.
+        return (max if side == "left" else min)(found, key=_centre)
+    return readings[0]
 
 
 def _centre(reading: Reading) -> tuple[float, float]:

@@ -114,6 +114,8 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
         "revoked_on": person.revoked_on,
         "consent_on": person.consent_on,
         "consent_withdrawn_on": person.consent_withdrawn_on,
+        "first_day": person.first_day,
+        "last_day": person.last_day,
         "groups": person.groups,
         "doors": [
             {"door": a.door, "when": [describe(s) for s in a.schedules], "through": a.through}

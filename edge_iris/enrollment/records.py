@@ -41,7 +41,10 @@ class EyeRecord(Struct, frozen=True, array_like=True):
 
 
 class PersonRecord(Struct, frozen=True, omit_defaults=True):
-    """`doors` holds the person's own rules, and `barred` the doors that nothing opens to them."""
+    """`doors` holds the person's own rules, and `barred` the doors that nothing opens to them.
+
+    `first_day` and `last_day` bound their access at every door, whichever rule gives it.
+    """
 
     id: int
     name: str
@@ -51,6 +54,8 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     revoked_on: date | None = None
     consent_on: date | None = None
     consent_withdrawn_on: date | None = None
+    first_day: date | None = None
+    last_day: date | None = None
     former_names: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     doors: dict[str, Schedule] = {}

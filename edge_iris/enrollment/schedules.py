@@ -6,14 +6,11 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule, Window
+from edge_iris.enrollment.roster.dates import readings
 from edge_iris.errors import EdgeIrisError
 
 MAX_HOURS_LENGTH = 1000
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
 _DAY_SETS = {"daily": range(7), "everyday": range(7), "weekdays": range(5), "weekends": range(5, 7)}
 _NO_LIMIT = ("", "always", "any", "any time", "anytime", "24/7")
 
@@ -58,35 +55,15 @@ def format_hours(hours: Sequence[Window]) -> str:
 
 
 def parse_day(text: str) -> date:
-    """Read a date with a four-digit year, unless it could be either day or month first."""
-    plain = text.strip().lower()
-    if plain == "today":
+    """Read "today" or a date, unless it could be either day or month first."""
+    if text.strip().lower() == "today":
         return date.today()
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", plain[:40]))
-    named = [part for part in parts if not part.isdigit()]
-    numbers = [part for part in parts if part.isdigit()]
-    years = [number for number in numbers if len(number) == 4]
-    readings: set[date] = set()
-    if len(parts) == 3 and len(years) == 1 and len(named) <= 1:
-        rest = [int(number) for number in numbers if number != years[0]]
-        if named:
-            months = [n for n, name in enumerate(_MONTHS, 1) if name.startswith(named[0])]
-            orders = [(month, rest[0]) for month in months if len(named[0]) >= 3]
-        elif parts[0] == years[0]:
-            orders = [(rest[0], rest[1])]
-        else:
-            orders = [(rest[0], rest[1]), (rest[1], rest[0])]
-        for month, day in orders:
-            try:
-                readings.add(date(int(years[0]), month, day))
-            except (ValueError, OverflowError):
-                continue
-    if len(readings) == 2:
-        one, other = sorted(readings)
-        raise EdgeIrisError(f'"{text}" could be day or month first. Write {one} or {other}.')
-    if not readings:
-        raise EdgeIrisError(f'"{text}" is not a date. Write it as YEAR-MONTH-DAY: 2031-03-25.')
-    return readings.pop()
+    days = sorted(readings(text).values())
+    if len(days) == 2:
+        raise EdgeIrisError(f'"{text}" could be day or month first. Write {days[0]} or {days[1]}.')
+    if not days:
+        raise EdgeIrisError(f'"{text}" is not a date. Write it as year-month-day, like 2030-12-31.')
+    return days[0]
 
 
 def describe(schedule: Schedule) -> str:
@@ -99,6 +76,7 @@ def describe(schedule: Schedule) -> str:
 
 
 def _windows(text: str) -> Iterable[Window]:
+    named_days = False
     for clause in text.split(";"):
         days: list[int] = []
         timed = False
@@ -113,8 +91,10 @@ def _windows(text: str) -> Iterable[Window]:
                     # Read as it stands, "9:00-17:00 Mon" would open every day and all of Monday.
                     raise ValueError("the days must come before their times")
                 days = [*([] if timed else days), *_days(part["first"], part["last"])]
-                timed = False
+                timed, named_days = False, True
             elif part["times"]:
+                if not days and named_days:
+                    raise ValueError(f'it is not clear which days "{clause.strip()}" is for')
                 start, end = _time_range(part)
                 yield from (Window(day, start, end) for day in days or range(7))
                 timed = True
@@ -146,7 +126,9 @@ def _time_range(part: re.Match[str]) -> tuple[int, int]:
     # "9-5" is a working day to whoever wrote it, and twenty hours on a 24-hour clock.
     loose = [not half and hour[0] != "0" and int(hour) <= 12 for hour, _, half in (first, last)]
     one_half_given = bool(first[2] or last[2]) and any(loose)
-    if one_half_given or (end < start < 13 * 60 and loose[1]):
+    backwards = end < start < 13 * 60 and loose[1] and (len(last[0]) == 1 or not last[1])
+    small_hours = all(loose) and start < 6 * 60
+    if one_half_given or backwards or small_hours:
         raise ValueError(f'"{part[0].strip()}" could be morning or evening; use 24-hour times')
     return start, end or MINUTES_PER_DAY
 

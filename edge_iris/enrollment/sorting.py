@@ -81,7 +81,9 @@ def sort_pictures(
 
 def largest_group(values: Sequence[T], same: Callable[[T, T], bool]) -> list[int]:
     """The places of the most values that show one eye; of equals, the first."""
-    return sorted(max(_groups(values, range(len(values)), same), key=len, default=[]))
+    groups = _groups(values, range(len(values)), same)
+    largest: list[int] = max(groups, key=len, default=[])
+    return sorted(largest)
 
 
 def _assign_sides(kept: list[SortedEye], votes: dict[SortedEye, Counter[Side | None]]) -> set[Side]:

@@ -1,0 +1,32 @@
+import pytest
+
+from edge_iris.bundle.names import clean_door_name, clean_name, name_key, printable
+from edge_iris.errors import EdgeIrisError
+
+
+@pytest.mark.parametrize(
+    "name", ["José", "李 明", "علی\u200cمحمد", "O'Brien, J.", "=1+1", "[red]x"]
+)
+def test_names_in_any_script_survive(name):
+    assert clean_name(name) == name
+
+
+def test_spellings_of_one_name_share_a_key():
+    assert clean_name("  Jose\u0301\u00a0 García ") == "José García"
+    assert name_key("JOSE\u0301  garcía") == name_key("José García") != name_key("Jose Garcia")
+
+
+@pytest.mark.parametrize("name", ["", "  ", "a\x1b[2J", "a\u202eb", "a\udcff", "x" * 201])
+def test_what_is_not_a_name_is_refused(name):
+    with pytest.raises(EdgeIrisError):
+        clean_name(name)
+
+
+@pytest.mark.parametrize("name", ["..", "a/b", "a\\b", "C:", "NUL", "-x", "x" * 41])
+def test_a_door_name_must_be_safe_as_a_file_name(name):
+    with pytest.raises(EdgeIrisError, match="cannot name a door"):
+        clean_door_name(name)
+
+
+def test_printable_disarms_escape_codes_and_line_breaks():
+    assert printable("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
