@@ -38,7 +38,7 @@ def parse_moment(text: str, now: float, *, end_of_day: bool = False) -> float:
         spelled = str(date.fromtimestamp(now) - timedelta(days=spelled == "YESTERDAY"))
     try:
         if not re.match(r"\d{4}-|\d+$", spelled):
-            return now - parse_duration(text)
+            return now - parse_duration(spelled.removesuffix(" AGO"))
         moment = datetime.fromisoformat(spelled)
         whole_day = len(spelled) <= len("2026-01-31")
         return (moment + timedelta(days=end_of_day and whole_day)).timestamp()

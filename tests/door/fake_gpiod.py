@@ -2,13 +2,16 @@
 
 import errno
 import os
+import sys
 from types import SimpleNamespace
 
-import gpiod
 import pytest
-from gpiod.line import Bias, Direction, Value
 
 from edge_iris.door import gpio
+
+if sys.platform == "linux":
+    import gpiod
+    from gpiod.line import Bias, Direction, Value
 
 
 class FakeChip:
@@ -82,6 +85,8 @@ class FakeLineConfig:
 @pytest.fixture
 def chip(monkeypatch, tmp_path_factory):
     """The header's chip. It is gpiochip4, as on an early Pi 5 kernel, behind another one."""
+    if sys.platform != "linux":
+        pytest.skip("gpiod is for Linux")
     devices = tmp_path_factory.mktemp("dev")
     chips = {"gpiochip0": FakeChip("gpio-brcmstb@107d508500"), "gpiochip4": FakeChip()}
     for name in chips:

@@ -1,0 +1,34 @@
+import sys
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+
+from edge_iris.door import clock
+from tests.door.fake_gpiod import chip  # noqa: F401
+from tests.door.paired import PairedDoor
+
+
+@pytest.fixture
+def door(tmp_path):
+    return PairedDoor(tmp_path / "door")
+
+
+@pytest.fixture
+def closed_afterwards():
+    with ExitStack() as stack:
+        yield lambda daemon: stack.enter_context(closing(daemon))
+
+
+@pytest.fixture
+def jump_clock(monkeypatch, tmp_path):
+    """A computer with no NTP and no battery clock, whose time of day can be moved by seconds."""
+    monkeypatch.setattr(clock, "SYSTEM", tmp_path / "system")
+    true_time = time.time
+    return lambda seconds: monkeypatch.setattr(time, "time", lambda: true_time() + seconds)
+
+
+@pytest.fixture
+def no_scanner(monkeypatch):
+    """For daemons that need none: each scanner fails to start, which also costs no time."""
+    monkeypatch.setattr(sys, "executable", "no-such-python")

@@ -1,0 +1,138 @@
+"""Real daemons for tests, and a camera whose visitors and faults a test can steer."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from edge_iris.door.daemon import run_door
+from edge_iris.door.pins import Input, SimulatedPins
+
+PATIENCE_SECONDS = 90  # Only a failing test waits this long.
+COMMAND = [sys.executable, "-m", "edge_iris.door.cli"]
+CAMERA = {"source": "picamera2"}
+
+
+def wait_until(condition, explain=lambda: ""):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting: {explain()}"
+        time.sleep(0.005)
+    return result
+
+
+class Heard(list):
+    """A door's events, as dictionaries."""
+
+    place = 0
+
+    def next(self, event, containing=""):
+        """Waits for such an event after the last one that this returned."""
+
+        def find():
+            while self.place < len(self):
+                found, self.place = self[self.place], self.place + 1
+                if found["event"] == event and containing in (found["reason"] or ""):
+                    return found
+            return None
+
+        return wait_until(find, lambda: f"{event} {containing!r} in {self[-20:]}")
+
+    def of(self, *kinds):
+        return [found for found in self if found["event"] in kinds]
+
+
+class DoorInThread:
+    """The controller in this process, where a test can reach its pins."""
+
+    def __init__(self, config, camera=None, pins=None):
+        self.config, self.events = config, Heard()
+        self.pins = pins or SimulatedPins(dict.fromkeys(Input, False))
+        self._stop = threading.Event()
+        self._thread = threading.Thread(
+            target=run_door,
+            args=[config, lambda event: self.events.append(msgspec.to_builtins(event))],
+            kwargs={"open_doorway": camera, "pins": self.pins, "stop": self._stop},
+            daemon=True,
+        )
+        self._thread.start()
+
+    def press_exit(self):
+        """Presses the exit button until the door unlocks, and returns the unlock and the lock."""
+        self.pins.inputs[Input.EXIT_BUTTON] = True
+        unlocked = self.events.next("unlocked", "exit button")
+        self.pins.inputs[Input.EXIT_BUTTON] = False
+        return unlocked, self.events.next("locked")
+
+    def join(self):
+        self._thread.join(PATIENCE_SECONDS)
+        assert not self._thread.is_alive()
+
+    def close(self):
+        self._stop.set()
+        self.join()
+
+
+class DoorInProcess:
+    """`edge-iris-door run --json`."""
+
+    def __init__(self, config_file, **options):
+        self.events = Heard()
+        self.process = subprocess.Popen(
+            [*COMMAND, "run", "--json", "--config", config_file], stdout=subprocess.PIPE, **options
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                self.events.append(json.loads(line))
+
+    def join(self):
+        status = self.process.wait(PATIENCE_SECONDS)
+        self._reader.join(PATIENCE_SECONDS)
+        return status
+
+    def close(self):
+        self.process.kill()
+        self.join()
+
+
+@dataclass(frozen=True)
+class SteeredCamera:
+    """Opens the door's real camera code on a simulated camera, which obeys a file."""
+
+    folder: Path
+
+    def show(self, sight):
+        """Takes "nobody", "unplugged", "hung", "busy" or the name of a picture in the folder."""
+        (self.folder / "next sight").write_text(sight, encoding="utf-8")
+        (self.folder / "next sight").replace(self.folder / "sight")
+
+    def __call__(self, config):
+        from edge_iris.simulation.doorway import SimulatedCamera, simulated_doorway
+
+        self._look(0, None)
+        return simulated_doorway(SimulatedCamera(self._look, real_time=True))
+
+    def _look(self, seconds, lamp):
+        from edge_iris.door.frames import CameraError
+        from edge_iris.images import read_image
+        from edge_iris.simulation.doorway import nobody
+
+        match sight := (self.folder / "sight").read_text(encoding="utf-8"):
+            case "nobody":
+                return nobody(seconds, lamp)
+            case "unplugged":
+                raise CameraError("No camera is connected.")
+            case "hung":
+                time.sleep(3600)
+            case "busy":
+                sum(range(10**12))  # Holds the interpreter's lock throughout.
+        return read_image(self.folder / sight)
