@@ -15,7 +15,8 @@ def door(tmp_path):
 
 
 @pytest.fixture
-def closed_afterwards():
+def closed_afterwards(monkeypatch):
+    """Asks for monkeypatch so that a daemon is closed before its fakes are taken away."""
     with ExitStack() as stack:
         yield lambda daemon: stack.enter_context(closing(daemon))
 

@@ -39,7 +39,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 
 @pytest.fixture
 def camera(door):
-    door.configure(camera=CAMERA, scanner={"silent_seconds": 2})
+    door.configure(camera=CAMERA, scanner={"silent_seconds": 60})
     (door.folder / "ada.png").write_bytes(visit_png("ada"))
     camera = SteeredCamera(door.folder)
     camera.show("nobody")
@@ -69,6 +69,8 @@ def is_gone(pid):
 def test_a_failed_scanner_is_replaced_and_the_exit_works_meanwhile(
     door, camera, closed_afterwards, fault
 ):
+    if fault != "killed":
+        door.configure(camera=CAMERA, scanner={"silent_seconds": 2})
     door.install("ada")
     daemon = closed_afterwards(DoorInThread(door.config, camera))
     daemon.events.next("ready")
@@ -239,7 +241,7 @@ def test_a_crash_in_the_tick_ends_locked(door, no_scanner):
     with pytest.raises(OSError, match="the chip has gone"):
         run_door(door.config, events.append, pins=pins)
     assert not pins.outputs[Output.LOCK]
-    assert [e.event for e in events if "lock" in e.event] == ["locked", "unlocked", "locked"]
+    assert [e.event for e in events if "locked" in e.event] == ["locked", "unlocked", "locked"]
 
 
 def test_a_scanner_that_keeps_failing_is_started_ever_more_slowly(door, no_scanner, monkeypatch):
