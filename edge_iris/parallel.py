@@ -15,7 +15,7 @@ def map_in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -
 
     Threads suffice because decoding and recognition spend their time outside the interpreter.
     """
-    workers = os.cpu_count() or 1
+    workers = _usable_cores()
     with ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
@@ -24,3 +24,7 @@ def map_in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

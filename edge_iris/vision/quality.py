@@ -30,6 +30,12 @@ class Quality:
         sharp = self.sharpness / (self.sharpness + LEAST_SHARPNESS)
         return self.usable * sharp * min(1.0, self.iris_diameter / 160)
 
+    def describe(self) -> str:
+        return (
+            f"iris {self.iris_diameter:.0f} px across, {self.usable:.0%} usable, "
+            f"sharpness {self.sharpness:.2f}, pupil {self.dilation:.0%} of the iris"
+        )
+
     @property
     def refusal(self) -> Refusal | None:
         if self.iris_diameter < LEAST_IRIS_DIAMETER:

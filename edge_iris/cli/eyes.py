@@ -1,0 +1,196 @@
+"""`match`, `inspect` and `compare`: recognition on image files, with no site."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edge_iris.cli.arguments import AsJson, output_file
+from edge_iris.cli.evaluate import track
+from edge_iris.cli.terminal import counted, next_step, print_json, say, warn
+from edge_iris.errors import EdgeIrisError, ImageError
+from edge_iris.parallel import map_in_parallel
+
+if TYPE_CHECKING:
+    from edge_iris.vision.iris_code import IrisCode
+    from edge_iris.vision.pipeline import Reading
+
+app = typer.Typer()
+
+PANEL = "Measuring"
+MAX_COMPARED_IMAGES = 25_000  # Their distances fill 2.5 GB.
+
+
+@app.command(rich_help_panel=PANEL)
+def match(
+    first: Annotated[Path, typer.Argument(metavar="A")],
+    second: Annotated[Path, typer.Argument(metavar="B")],
+    as_json: AsJson = False,
+) -> None:
+    """Say whether two images show the same eye."""
+    from edge_iris.vision.iris_code import distance
+    from edge_iris.vision.threshold import threshold
+
+    ones, others = _good_codes(first), _good_codes(second)
+    apart, limit = min(distance(one, other) for one in ones for other in others), threshold(1)
+    if as_json:
+        print_json({"same": apart <= limit, "distance": apart, "threshold": limit})
+        return
+    verdict = "Same eye" if apart <= limit else "Different eyes"
+    say(f"{verdict}: distance {apart:.3f}, threshold {limit:.3f} (lower is more alike).", "bold")
+    next_step("inspect", first, second, "--out", "inspected", why="to see what was compared")
+
+
+def _good_codes(path: Path) -> list["IrisCode"]:
+    from edge_iris.images import read_image
+    from edge_iris.vision.pipeline import read_eyes
+
+    readings = read_eyes(read_image(path))
+    if refusal := readings[0].refusal:
+        raise EdgeIrisError(f"Cannot compare {path}: {refusal}. {refusal.advice}")
+    return [each.template.code for each in readings if each.template and not each.refusal]
+
+
+@app.command(rich_help_panel=PANEL)
+def inspect(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the pictures go.")],
+    as_json: AsJson = False,
+) -> None:
+    """Draw what recognition sees in each image: boundaries, mask, strip and quality."""
+    from edge_iris.images import encode_png, read_image
+    from edge_iris.vision.inspection import draw_sheet
+    from edge_iris.vision.overlay import usable_mask
+    from edge_iris.vision.pipeline import read_eye
+
+    targets = _picture_paths(images, out)
+    _refuse_to_overwrite(images, [path for pair in targets for path in pair])
+    out.mkdir(parents=True, exist_ok=True)
+
+    def draw(index: int) -> "Reading | ImageError":
+        try:
+            image = read_image(images[index])
+        except ImageError as error:
+            return error
+        reading = read_eye(image)
+        sheet, mask = targets[index]
+        sheet.write_bytes(encode_png(draw_sheet(image, reading)))
+        mask.write_bytes(encode_png(usable_mask(reading, image.shape)))
+        return reading
+
+    unread = []
+    results = map_in_parallel(draw, range(len(images)))
+    for path, (sheet, mask), result in zip(images, targets, results, strict=True):
+        if isinstance(result, ImageError):
+            unread.append(str(result))
+            if as_json:
+                print_json({"image": str(path), "reason": str(result)})
+        elif as_json:
+            files = {"image": str(path), "picture": str(sheet), "mask": str(mask)}
+            print_json(files | _measurements(result))
+        else:
+            figures = f" ({result.quality.describe()})" if result.quality else ""
+            say(f"{path}: {result.refusal or 'good'}{figures}")
+    if len(unread) < len(images) and not as_json:
+        say(f"Next, open the pictures in {out}", "bold")
+    if unread:
+        raise EdgeIrisError("\n".join(unread))
+
+
+def _measurements(reading: "Reading") -> dict[str, object]:
+    eye, quality = reading.eye, reading.quality
+    return {
+        "reason": reading.refusal or "good",
+        "pupil": eye and asdict(eye.pupil),
+        "iris": eye and asdict(eye.iris),
+        "quality": quality and asdict(quality) | {"score": quality.score},
+    }
+
+
+def _picture_paths(images: Sequence[Path], out: Path) -> list[tuple[Path, Path]]:
+    """STEM.png and STEM.mask.png; images that share a stem get STEM-2, STEM-3 and so on."""
+    taken: set[str] = set()
+    repeats: dict[str, int] = {}
+    paths = []
+    for image in images:
+        stem, key = image.stem, image.stem.casefold()
+        while taken & (names := {stem.casefold(), f"{stem}.mask".casefold()}):
+            repeats[key] = repeats.get(key, 1) + 1
+            stem = f"{image.stem}-{repeats[key]}"
+        taken |= names
+        paths.append((out / f"{stem}.png", out / f"{stem}.mask.png"))
+    return paths
+
+
+def _refuse_to_overwrite(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    protected = {identity(path) for path in inputs if path.exists()}
+    for path in outputs:
+        if path.exists() and identity(path) in protected:
+            raise EdgeIrisError(f"That would overwrite the image {path}. Choose another --out.")
+
+
+@app.command(rich_help_panel=PANEL)
+def compare(
+    folder: Annotated[Path, typer.Argument(help="PERSON/left/* and PERSON/right/*.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="Gets `paths` and `distance`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Compare every image in a folder with every other, and print the error rates."""
+    import numpy as np
+
+    from edge_iris.research.folder import read_folder
+    from edge_iris.research.pairs import all_distances
+    from edge_iris.research.rates import FALSE_MATCH_RATES, Scores
+
+    eyes = read_folder(folder)
+    samples, files = eyes.samples, [sample.path for sample in eyes.samples]
+    if len(files) > MAX_COMPARED_IMAGES:
+        raise EdgeIrisError(
+            f"{folder} holds {len(files):,} images, and the limit is {MAX_COMPARED_IMAGES:,}."
+        )
+    for name, reason in eyes.skipped.items():
+        warn(f"Left out {name}: {reason}")
+    with output_file(out, ".npz") as file:
+        codes = list(track(map_in_parallel(_any_code, files), "Reading eyes", len(files)))
+        distance = all_distances(codes, track)
+        np.savez(
+            file, paths=[f"{each.eye}/{each.path.name}" for each in samples], distance=distance
+        )
+
+    no_iris = sum(code is None for code in codes)
+    rates = Scores.of_all_pairs(distance, [sample.eye for sample in samples]).summary()
+    if as_json:
+        print_json({"images": len(files), "refused_images": no_iris, **rates})
+        return
+    say(f"{counted(len(files), 'image')}, {no_iris:,} with no iris found.")
+    say(f"Pairs: {rates['owner_pairs']:,} of owners, {rates['stranger_pairs']:,} of strangers.")
+    say(f"Equal error rate: {_percent(rates['eer'])}")
+    for rate in FALSE_MATCH_RATES:
+        say(
+            f"Owners' pairs missed at a false match rate of {rate}: {_percent(rates[f'fnmr_at_{rate}'])}"
+        )
+    say(f"The distances are in {out}")
+    next_step("evaluate", folder, "--out", "report", why="for plots and the worst cases")
+
+
+def _any_code(path: Path) -> "IrisCode | None":
+    """The code of whatever iris the image holds, even one that the quality gate would refuse."""
+    from edge_iris.images import read_image
+    from edge_iris.vision.pipeline import read_eye
+
+    try:
+        template = read_eye(read_image(path)).template
+    except ImageError as error:
+        warn(str(error))
+        return None
+    return template.code if template else None
+
+
+def _percent(share: float | None) -> str:
+    return "too few pairs to say" if share is None else f"{share:.3%}"
