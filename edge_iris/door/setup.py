@@ -129,7 +129,7 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
             return
         print(
             "If it did the opposite, one of the three answers about the lock is wrong. If nothing "
-            "moved, check the pin, the relay's power and the shared ground."
+            "moved, check the pin, and the relay's power and ground."
         )
         interview.ask_lock()
 

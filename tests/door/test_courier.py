@@ -16,12 +16,6 @@ from edge_iris.door.cues import Cue
 from edge_iris.door.events import Event
 from edge_iris.door.installed import installed_header
 from edge_iris.door.requests import Reply
-from tests.door.paired import PairedDoor
-
-
-@pytest.fixture
-def door(tmp_path):
-    return PairedDoor(tmp_path / "door")
 
 
 @pytest.fixture

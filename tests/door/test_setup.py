@@ -10,9 +10,6 @@ from edge_iris.door.cli import app
 from edge_iris.door.config import Level
 from edge_iris.door.config_file import load_config
 
-pytest.importorskip("gpiod")
-from tests.door.fake_gpiod import chip  # noqa: F401
-
 STRIKE = ["fail-secure", "NO", "high", ""]
 THE_REST_AS_SUGGESTED = [""] * 17
 
@@ -45,7 +42,7 @@ def test_the_suggestions_give_the_door_of_the_wiring_diagram(run, config_file, t
     assert (config.inputs.exit_button_pin, config.inputs.door_contact_pin) == (22, None)
     assert config.liveness.enabled
     assert read_door_key(config.door.key_file) == read_door_key(tmp_path / "front.key")
-    assert config.door.key_file.stat().st_mode & 0o077 == 0
+    assert sys.platform == "win32" or config.door.key_file.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(
@@ -60,31 +57,26 @@ def test_the_suggestions_give_the_door_of_the_wiring_diagram(run, config_file, t
         (["fail-secure", "NC", "low", "y"], 17, [False, True, False]),
     ],
 )
-def test_the_pulse_goes_locked_unlocked_locked(run, chip, answers, pin, levels):  # noqa: F811
+def test_the_pulse_goes_locked_unlocked_locked(run, chip, answers, pin, levels):
     result = run(*answers, "", *THE_REST_AS_SUGGESTED, "y", "y")
     assert result.exit_code == 0, result.output
     assert chip.driven(pin) == levels
     assert not chip.held
 
 
-def test_the_lock_is_not_touched_unasked(run, chip):  # noqa: F811
+def test_the_lock_is_not_touched_unasked(run, chip):
     assert run(*STRIKE, *THE_REST_AS_SUGGESTED, "").exit_code == 0
     assert chip.history == []
 
 
-def test_a_lock_that_did_the_opposite_is_asked_about_again(run, chip, config_file):  # noqa: F811
+def test_a_lock_that_did_the_opposite_is_asked_about_again(run, chip, config_file):
     again = ["fail-secure", "NO", "low", "6"]
     assert run(*STRIKE, *THE_REST_AS_SUGGESTED, "y", "n", *again, "y", "y").exit_code == 0
     lock = load_config(config_file).lock
     assert (lock.pin, lock.unlock_level) == (6, Level.LOW)
 
 
-def test_an_interrupted_pulse_locks_and_writes_nothing(
-    run,
-    chip,  # noqa: F811
-    config_file,
-    monkeypatch,
-):
+def test_an_interrupted_pulse_locks_and_writes_nothing(run, chip, config_file, monkeypatch):
     def sleep(seconds):
         if chip.levels[17]:
             raise KeyboardInterrupt

@@ -2,12 +2,6 @@ import pytest
 
 from edge_iris.door.installed import installed_header
 from edge_iris.door.upgrade import main
-from tests.door.paired import PairedDoor
-
-
-@pytest.fixture
-def door(tmp_path):
-    return PairedDoor(tmp_path)
 
 
 def test_a_check_installs_nothing(door):

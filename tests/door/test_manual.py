@@ -1,0 +1,125 @@
+"""Types the commands of docs/install.md and docs/upkeep.md, as they stand there."""
+
+import re
+import shlex
+import shutil
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from edge_iris.cli import main as pc_tool
+from edge_iris.door import cli as door_tool
+from edge_iris.door.config_file import load_config
+from edge_iris.door.pins import Input, SimulatedPins
+from edge_iris.simulation import visitors
+from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
+from edge_iris.vision.fingerprint import FINGERPRINT
+from installer.steps import install, undo
+from tests.door import willing
+from tests.door.running import DoorInThread
+from tests.installer.paper_pi import PaperPi, checkout
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The installer makes links.")
+
+DOCS = Path(__file__).parents[2] / "docs"
+BENCH_ANSWERS = "fail-secure\nNO\nhigh\n" + "\n" * 19
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+    return "".join(blocks).splitlines()
+
+
+def ada_at_the_camera(config):
+    return simulated_doorway(SimulatedCamera(visitors.person(willing.LEFT_EYE, 1)), 1)
+
+
+class Reader:
+    """Follows the manual with a PC, a stick and a Pi that are folders."""
+
+    def __init__(self, folder):
+        self.stick, self.home = folder / "stick", folder / "pi/home"
+        self.stick.mkdir()
+        self.source = checkout(folder / "checkout", "this", FINGERPRINT)
+        self.output, self.admitted = {}, []
+        self._write_card()
+
+    def follow(self, line):
+        placed = line.replace("/media/stick", str(self.stick)).replace("~", str(self.home))
+        match shlex.split(placed):
+            case ["#", "On", "the", "PC" | "Pi"] | ["sudo", "reboot"]:
+                pass
+            case ["#", "The", "card", "dies.", *_]:
+                shutil.rmtree(self.pi.root)
+                self._write_card()
+            case ["#", "Plug", *_]:
+                self._door_command("courier", str(self.stick))
+            case ["#", "Look", *_]:
+                with self._daemon(ada_at_the_camera) as daemon:
+                    self.admitted.append(daemon.events.next("unlocked")["person"])
+            case ["scp", *files, "pi@door.local:"]:
+                for file in files:
+                    shutil.copy(file, self.home)
+            case ["rm", file]:
+                Path(file).unlink()
+            case ["edge-iris", *words]:
+                self._invoke(pc_tool.app, words)
+            case ["sudo", "./install.sh", "--undo"]:
+                undo(self.pi)
+            case ["sudo", "./install.sh", *bundle]:
+                install(self.pi, self.source, *map(Path, bundle))
+            case ["sudo", "edge-iris-door", "setup", key]:
+                self._door_command("setup", key, typed=BENCH_ANSWERS)
+                with self.pi.config.open("a") as config:  # The simulated camera's lens.
+                    config.write(f"[camera]\niris_pixels = {CONFIG.camera.iris_pixels}\n")
+            case ["sudo", "edge-iris-door", "check"]:
+                with self._daemon(ada_at_the_camera):
+                    self._door_command("check", "--wait", "0", status=1)
+            case ["sudo", "edge-iris-door", "capture", name]:
+                with self._daemon(willing.open_doorway):
+                    self._door_command("capture", name)
+            case ["sudo", "edge-iris-door", *words]:
+                self._door_command(*words)
+            case _:
+                pytest.fail(f"The manual has a line that this test cannot follow: {line}")
+
+    def _write_card(self):
+        self.pi = PaperPi(self.home.parent)
+        self.home.mkdir()
+
+    def _daemon(self, camera):
+        pins = SimulatedPins({Input.EXIT_BUTTON: False})
+        daemon = DoorInThread(load_config(self.pi.config), camera, pins)
+        daemon.events.next("ready")
+        return closing(daemon)
+
+    def _door_command(self, *words, **options):
+        self._invoke(door_tool.app, [*words, "--config", str(self.pi.config)], **options)
+
+    def _invoke(self, app, words, typed=None, status=0):
+        result = CliRunner().invoke(app, words, typed, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        self.output[words[0]] = result.output
+
+
+def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_card(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", "a long passphrase")
+    reader = Reader(tmp_path)
+    for line in commands("install.md"):
+        reader.follow(line)
+    assert set(re.findall(r"FAILED +(\w+)", reader.output["check"])) - {"clock"} == {"bundle"}
+    assert reader.admitted == ["Ada Lovelace"]
+    assert "Ada Lovelace" in reader.output["log"]
+    assert "up to date" in reader.output["collect"]
+
+    wiring = reader.pi.config.read_text()
+    reader.output.clear()
+    for line in commands("upkeep.md"):
+        reader.follow(line)
+    assert not {"capture", "enroll"} & reader.output.keys()
+    assert reader.admitted == ["Ada Lovelace"] * 2
+    assert reader.pi.config.read_text() == wiring
