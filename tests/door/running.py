@@ -53,11 +53,11 @@ class DoorInThread:
     def __init__(self, config, camera=None, pins=None):
         self.config, self.events = config, Heard()
         self.pins = pins or SimulatedPins(dict.fromkeys(Input, False))
-        self._stop = threading.Event()
+        self.stop = threading.Event()
         self._thread = threading.Thread(
             target=run_door,
             args=[config, lambda event: self.events.append(msgspec.to_builtins(event))],
-            kwargs={"open_doorway": camera, "pins": self.pins, "stop": self._stop},
+            kwargs={"open_doorway": camera, "pins": self.pins, "stop": self.stop},
             daemon=True,
         )
         self._thread.start()
@@ -74,7 +74,7 @@ class DoorInThread:
         assert not self._thread.is_alive()
 
     def close(self):
-        self._stop.set()
+        self.stop.set()
         self.join()
 
 
