@@ -1,6 +1,7 @@
 """Reads the door's TOML file, and says exactly what is wrong with one that cannot be used."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec.structs import asdict, fields, replace
 
+from edge_iris.bundle.names import printable
 from edge_iris.door.config import (
     CONFIG_VERSION,
     Choice,
@@ -120,10 +122,10 @@ def _value(value: object, kind: Any, key: str, where: str) -> object:
 def _path(kind: type, value: object) -> Path:
     if not isinstance(value, str) or not value:
         raise ValueError("Expected a path in quotes")
-    if not value.isprintable():
+    if printable(value) != value:
         # "state\new" is valid TOML, and holds a line break where a folder's name was meant.
         raise ValueError("Write the path with forward slashes, or in single quotes")
-    return Path(value)
+    return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
 def _choices(choice: type[Choice]) -> str:

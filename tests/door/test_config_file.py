@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +42,10 @@ def test_paths_start_at_the_files_folder(load, tmp_path):
     assert config.camera.folder == tmp_path / "visitors"
     assert config.bundle_file.parent == tmp_path / "state"
     assert (config.camera.source, config.lock.driver) == (Source.FILES, Driver.SIMULATED)
+
+
+def test_a_tilde_is_the_home_folder(load):
+    assert load(SMALLEST.replace('"state"', '"~/state"')).door.state_dir == Path.home() / "state"
 
 
 def test_liveness_and_the_forced_alarm_are_on_unless_switched_off(load):
