@@ -1,0 +1,113 @@
+"""Commands that import and export the roster."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from edge_iris.cli.arguments import AsJson, SitePath, Yes, open_site, output_file
+from edge_iris.cli.reports import name_doors_to_export
+from edge_iris.cli.terminal import next_step, print_json, progress, require_yes, say, warn
+from edge_iris.enrollment.plain_words import counted
+from edge_iris.enrollment.roster.export import export_roster
+from edge_iris.enrollment.roster.questions import Answers, DateOrder, Question, RosterError
+
+if TYPE_CHECKING:
+    from edge_iris.enrollment.roster.changes import Preview
+    from edge_iris.enrollment.roster.entries import Roster
+
+app = typer.Typer()
+roster = typer.Typer(no_args_is_help=True, help="Import or export people as a spreadsheet.")
+app.add_typer(roster, name="roster", rich_help_panel="People")
+
+
+@roster.command("import")
+def import_(
+    path: SitePath,
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or xlsx file.")],
+    dates: Annotated[DateOrder | None, Option(help="How to read 03/04/2030.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet, if several list people.")] = None,
+    encoding: Annotated[str | None, Option(help="Of a CSV file that is not UTF-8.")] = None,
+    preview: Annotated[bool, Option("--preview", help="Only show what would change.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a roster would change, then make all of the changes or none."""
+    from edge_iris.enrollment.roster.changes import import_roster, preview_roster
+    from edge_iris.enrollment.roster.entries import MAX_ROSTER_BYTES
+
+    if as_json and not (yes or preview):
+        raise RosterError("With --json nothing can be asked. Add --preview or --yes.")
+    with file.open("rb") as opened:
+        data = opened.read(MAX_ROSTER_BYTES + 1)
+    read = _read(data, Answers(dates, sheet, encoding), ask=not as_json and sys.stdin.isatty())
+    with open_site(path) as site:
+        with progress("Checking") as report:
+            plan = preview_roster(site, read, report)
+        for change in plan.changes if as_json else ():
+            print_json(change)
+        for line in () if as_json else _describe(plan):
+            say(line)
+        for note in plan.notes:
+            warn(note)
+        if preview or not plan.changes:
+            return
+        require_yes("Make these changes?", yes)
+        with progress("Importing") as report:
+            import_roster(site, read, plan.token, report)
+        if not as_json:
+            say("The roster is imported.", "green")
+            name_doors_to_export(site)
+
+
+@roster.command()
+def export(
+    path: SitePath, out: Annotated[Path, Option(metavar="FILE.csv", help="The file to write.")]
+) -> None:
+    """Write everybody's status, groups, consent, doors, dates and hours as CSV."""
+    if out.suffix.lower() == ".xlsx":
+        raise RosterError("The roster is exported as CSV, which spreadsheets open. Name it *.csv.")
+    with open_site(path) as site, output_file(out, ".csv") as file:
+        file.write(export_roster(site))
+        count = len(site.people())
+    say(f"Wrote {counted(count, 'person')} to {out}. It is not encrypted.", "green")
+    next_step("roster", "import", path, out, why="after editing it")
+
+
+def _read(data: bytes, answers: Answers, *, ask: bool) -> "Roster":
+    from edge_iris.enrollment.roster.entries import read_roster
+
+    while True:
+        try:
+            return read_roster(data, answers)
+        except Question as question:
+            answers = answers.answering(question, _choose(question, ask))
+
+
+def _choose(question: Question, ask: bool) -> str:
+    values = list(question.choices)
+    if not ask:
+        options = (f"  --{question.topic} {v}  ({m})" for v, m in question.choices.items())
+        raise RosterError("\n".join([f"{question} Add one of:", *options]))
+    say(str(question))
+    for number, value in enumerate(values, 1):
+        say(f"  {number}. {value} ({question.choices[value]})")
+    numbered = {str(number): value for number, value in enumerate(values, 1)}
+    if (typed := input("Number: ").strip()) not in numbered:
+        raise RosterError("That is none of the numbers. Nothing was changed.")
+    return numbered[typed]
+
+
+def _describe(plan: "Preview") -> Iterator[str]:
+    for change in plan.changes:
+        yield f"{'Add' if change.new else 'Change'} {change.name}"
+        for each in change.differences:
+            before = "" if change.new else f"{each.before or 'none'} -> "
+            yield f"  {each.what}: {before}{each.after or 'none'}"
+    yield (
+        f"{plan.added:,} to add, {plan.changed:,} to change, {plan.unchanged:,} unchanged, "
+        f"{plan.absent:,} not in the file and left alone."
+    )

@@ -1,0 +1,1 @@
+"""The roster: who belongs to the site and may go where, as a spreadsheet."""
