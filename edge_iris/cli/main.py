@@ -8,12 +8,38 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.cli import access, demo, doors, enrolling, evaluate, eyes, people, privacy, site
+from edge_iris.cli import (
+    access,
+    demo,
+    desk,
+    doors,
+    enrolling,
+    evaluate,
+    eyes,
+    people,
+    privacy,
+    roster,
+    site,
+    stick,
+)
 from edge_iris.cli.terminal import complain, say
 from edge_iris.errors import EdgeIrisError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, site, enrolling, people, access, doors, privacy, eyes, evaluate):
+for module in (
+    demo,
+    desk,
+    site,
+    enrolling,
+    people,
+    roster,
+    access,
+    doors,
+    stick,
+    privacy,
+    eyes,
+    evaluate,
+):
     app.add_typer(module.app)
 
 

@@ -1,0 +1,36 @@
+"""An eye image with its boundaries drawn, made in memory for each request."""
+
+import cv2
+import numpy as np
+from flask import Response, request
+
+from edge_iris.bundle.messages import Side
+from edge_iris.enrollment.pictures import choose_eye
+from edge_iris.images import decode_image, encode_png
+from edge_iris.vision.overlay import draw_boundaries
+from edge_iris.vision.pipeline import read_eyes
+
+_THUMBNAIL_WIDTH, _WHOLE_WIDTH = 400, 1600
+# Half the width and height of a thumbnail, in iris radii.
+_CLOSE_UP = np.array([2.0, 1.5])
+
+
+def outlined(
+    data: bytes, *, side: Side | None = None, centre: tuple[float, float] | None = None
+) -> Response:
+    """A close-up of the eye that enrolment takes from the file; with `?whole`, the whole frame."""
+    image = decode_image(data, "The image")
+    reading = choose_eye(read_eyes(image), side=side, centre=centre)
+    picture = draw_boundaries(image, reading)
+    whole = "whole" in request.args
+    if reading.eye and not whole:
+        iris = reading.eye.iris
+        half = np.minimum(_CLOSE_UP * iris.radius, np.array(picture.shape[1::-1]) / 2)
+        middle = np.clip([iris.x, iris.y], half, picture.shape[1::-1] - half)
+        (left, top), (right, bottom) = (middle - half).astype(int), (middle + half).astype(int)
+        picture = picture[top:bottom, left:right]
+    scale = (_WHOLE_WIDTH if whole else _THUMBNAIL_WIDTH) / max(picture.shape)
+    if scale < 1:
+        size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+        picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return Response(encode_png(picture), mimetype="image/png")

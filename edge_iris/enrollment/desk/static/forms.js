@@ -1,0 +1,57 @@
+// Sends forms without leaving the page, so that a refusal appears beside what was typed.
+
+const limits = document.body.dataset;
+
+export function showProblem(form, text) {
+  form.querySelector(".problem")?.remove();
+  if (!text) return;
+  const problem = Object.assign(document.createElement("p"), {
+    className: "problem",
+    role: "alert",
+    textContent: text,
+  });
+  const footer = form.querySelector(":scope > footer");
+  footer ? footer.before(problem) : form.append(problem);
+  problem.scrollIntoView({ block: "nearest" });
+}
+
+function tooLarge(data) {
+  const files = [...data.values()].filter((value) => value instanceof File);
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  return files.length > Number(limits.maxFiles) || bytes > Number(limits.maxBytes);
+}
+
+export async function send(form, data) {
+  if (form.ariaBusy) return;
+  if (tooLarge(data)) return showProblem(form, limits.tooLarge);
+  showProblem(form, "");
+  form.ariaBusy = "true";
+  try {
+    const response = await fetch(form.getAttribute("action"), {
+      method: "POST",
+      body: data,
+      headers: { "X-Requested-With": "fetch" },
+    });
+    const next = response.headers.get("Location");
+    if (next) return location.assign(next);
+    showProblem(form, await response.text());
+  } catch {
+    showProblem(form, "The desk did not answer, or a file could not be read. Is it still running?");
+  }
+  form.ariaBusy = null;
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") !== "post") return;
+  event.preventDefault();
+  send(form, new FormData(form, event.submitter));
+});
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+  if (target.closest("[data-closes]")) target.closest("dialog").close();
+});
+
+document.querySelector("a[data-save]")?.click();
