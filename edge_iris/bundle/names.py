@@ -11,6 +11,7 @@ MAX_DOOR_NAME_LENGTH = 40
 # Control characters, halves of surrogate pairs (a file name that is not UTF-8), and the marks
 # that reverse the text after them. Joiners stay: Persian and Indic names need them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")  # What word processors make of O'Brien.
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
@@ -48,5 +49,5 @@ def clean_door_name(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Equal for two spellings of one name: letter case, spacing and accent encoding aside."""
-    return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
+    """Equal for two spellings of one name: case, spacing, apostrophes and accent encoding aside."""
+    return unicodedata.normalize("NFC", _APOSTROPHES.sub("'", " ".join(text.split())).casefold())

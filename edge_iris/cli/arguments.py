@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import Annotated, BinaryIO
 from typer import Argument, Option
 
 from edge_iris.bundle.atomic import OWNER_ONLY, atomic_writer
-from edge_iris.cli.terminal import ask_passphrase
+from edge_iris.cli.terminal import PASSPHRASE_VARIABLE, ask_passphrase
 from edge_iris.enrollment.site import Site, require_site
+from edge_iris.enrollment.vault import WrongPassphraseError
 from edge_iris.errors import EdgeIrisError
 
 SitePath = Annotated[Path, Argument(metavar="SITE", help="The site's folder.")]
@@ -23,7 +25,11 @@ Limit = Annotated[int, Option(min=0, help="Show at most this many; 0 for all.")]
 
 def open_site(path: Path) -> Site:
     require_site(path)  # Before anyone types a passphrase for nothing.
-    return Site.open(path, ask_passphrase())
+    try:
+        return Site.open(path, ask_passphrase())
+    except WrongPassphraseError:
+        source = f" It came from {PASSPHRASE_VARIABLE}." * (PASSPHRASE_VARIABLE in os.environ)
+        raise WrongPassphraseError(f"Wrong passphrase for the site {path}.{source}") from None
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Commands that take eye images: enroll, identify, and looking after the stored ones."""
 
 import time
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +12,7 @@ from typer import Argument, Option
 from edge_iris.bundle.messages import Side
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
-from edge_iris.cli.terminal import next_step, print_json, progress, say, warn
+from edge_iris.cli.terminal import next_step, out, print_json, progress, say, warn
 from edge_iris.enrollment.access import access_of
 from edge_iris.enrollment.plain_words import counted, listed
 from edge_iris.enrollment.records import ENOUGH_IMAGES, Status
@@ -103,7 +104,8 @@ def identify(
             return line | found | {"reason": "recognised"}
         return line | {"reason": decision.refusal.value if decision.refusal else "not recognised"}
 
-    with progress("Identifying") as report:
+    # On a terminal the lines themselves show the progress.
+    with nullcontext(lambda *_: None) if out.is_terminal else progress("Identifying") as report:
         for done, line in enumerate(map_in_parallel(decide, images), 1):
             report(done, len(images))
             if as_json:

@@ -148,7 +148,7 @@ def take_access(
 
 
 def name_doors_that_may_admit(site: Site, gone: list[PersonRecord], theirs: list[str]) -> None:
-    admitting = sorted({door for person in gone for door in doors_that_may_admit(site, person.id)})
+    admitting = doors_that_may_admit(site, *(person.id for person in gone))
     if admitting:
         say(
             f"Until a new bundle is installed, they may still get in at: {', '.join(admitting)}.",

@@ -67,12 +67,13 @@ def doors_needing_export(site: Site) -> list[str]:
     return [status.door.name for status in door_statuses(site) if status.state in behind]
 
 
-def doors_that_may_admit(site: Site, person_id: int) -> list[str]:
-    """The doors that may go on admitting someone who has lost their access."""
+def doors_that_may_admit(site: Site, *person_ids: int) -> list[str]:
+    """The doors that may go on admitting any of these people, who have lost their access."""
+    gone = set(person_ids)
     return [
         status.door.name
         for status in door_statuses(site)
-        if any(left.person_id == person_id for left in status.may_still_admit)
+        if any(left.person_id in gone for left in status.may_still_admit)
     ]
 
 

@@ -104,7 +104,7 @@ def lay_out(paths: Iterable[str], *, person: str | None = None, side: Side | Non
             layout.images.append(image)
         else:
             listed = " and ".join(f'"{name}"' for name in sorted(names))
-            reason = f"{listed} differ only in letter case; merge them, or rename one"
+            reason = f"{listed} are one name but for letter case or quotes; rename one"
             layout.skipped.append(Skipped(image.path, reason))
     return layout
 

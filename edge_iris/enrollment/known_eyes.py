@@ -8,8 +8,6 @@ from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import EnrolledEye
 from edge_iris.vision.threshold import threshold
 
-# At this rate, of 10,000 new eyes about one at most is mistaken for somebody else's.
-MISTAKEN_DUPLICATE_RATE = 1e-4
 _BLOCK_EYES = 512
 
 
@@ -31,7 +29,7 @@ class KnownEyes:
         self._site = site
         self._blocks: tuple[_Block, ...] = ()
         eyes = site.database.value("SELECT count(*) FROM eyes") + expected_new
-        self._threshold = min(threshold(1), threshold(max(1, eyes), MISTAKEN_DUPLICATE_RATE))
+        self._threshold = threshold(eyes)  # Two eyes are one if a door would take them for one.
         self.catch_up()
 
     @property

@@ -14,6 +14,7 @@ def test_names_in_any_script_survive(name):
 def test_spellings_of_one_name_share_a_key():
     assert clean_name("  Jose\u0301\u00a0 García ") == "José García"
     assert name_key("JOSE\u0301  garcía") == name_key("José García") != name_key("Jose Garcia")
+    assert name_key("O\u2019Brien") == name_key("o'brien")
 
 
 @pytest.mark.parametrize("name", ["", "  ", "a\x1b[2J", "a\u202eb", "a\udcff", "x" * 201])

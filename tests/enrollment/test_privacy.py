@@ -1,5 +1,6 @@
 import io
 import json
+import random
 import zipfile
 from datetime import date, timedelta
 
@@ -38,16 +39,20 @@ def test_erasing_leaves_no_piece_of_a_persons_data_in_the_files(site, other_prog
 
 
 def test_no_copy_of_an_erased_persons_key_survives_rows_moving_between_pages(site):
+    chance = random.Random(2)
     with site.transaction():
         for n in range(300):
             people.add_person(site, f"p{n}")
-        for n in range(0, 300, 2):
-            people.rename(site, f"p{n}", f"{n} " + "long " * (n % 35))
-    keys = dict(site.database.rows("SELECT id, key FROM people WHERE id % 3 = 0"))
-    privacy.erase(site, keys)
-    left = site_bytes(site)
-    assert [number for number, key in keys.items() if key in left] == []
-    assert len(site.people()) == 200
+        for n in range(600):
+            people.rename(site, chance.randint(1, 300), f"{n} " + "x" * chance.randint(1, 190))
+    before = site_bytes(site)
+    rows = site.database.rows("SELECT id, key FROM people")
+    copied = {number: key for number, key in rows if before.count(key) > 1}
+    if not copied:
+        pytest.skip("this SQLite left no stale copy to test with")
+    privacy.erase(site, copied)
+    assert [number for number, key in copied.items() if key in site_bytes(site)] == []
+    assert len(site.people()) == 300 - len(copied)
 
 
 def test_an_old_folder_brings_nobody_back_unasked_whatever_it_is_called(site):
