@@ -17,6 +17,8 @@ from edge_iris.vision.iris_code import distance
 from edge_iris.vision.template import Template
 from edge_iris.vision.threshold import threshold
 
+_LARGEST_GALLERY = 200_000
+
 
 @dataclass(frozen=True, slots=True)
 class _Stored:
@@ -33,8 +35,12 @@ class _Derived:
     fused: bytes | None
 
 
-def same_eye(one: Template, other: Template) -> bool:
-    return distance(one.code, other.code) <= threshold(1)
+def same_eye(one: Template, other: Template, opposite_sides: bool = False) -> bool:
+    """A person's two eyes share lids, lashes and glints, and one chance match would cost an eye.
+
+    So pictures that are said to be of opposite sides must match as at the strictest of doors.
+    """
+    return distance(one.code, other.code) <= threshold(_LARGEST_GALLERY if opposite_sides else 1)
 
 
 def stale_eyes(site: Site) -> list[tuple[int, int]]:

@@ -14,6 +14,9 @@ from edge_iris.bundle.messages import Side
 
 T = TypeVar("T")
 
+# Whether two pictures show one eye, given whether they are labelled as opposite sides.
+Same = Callable[[T, T, bool], bool]
+
 SIDES: tuple[Side, Side] = ("left", "right")
 
 
@@ -35,7 +38,7 @@ class Labelled(Generic[T]):
 def sort_pictures(
     known: Sequence[Labelled[Sequence[T]]],
     pictures: Sequence[Labelled[T]],
-    same: Callable[[T, T], bool],
+    same: Same[T],
     *,
     vouched: bool = False,
 ) -> tuple[list[SortedEye], dict[int, str]]:
@@ -43,14 +46,17 @@ def sort_pictures(
 
     `vouched` says that the pictures came along with one that is enrolled already.
     """
-    values = [picture.value for picture in pictures]
     free = list(range(len(pictures)))
     kept = [
-        SortedEye(n, eye.side, _take_matching(eye.value, free, values, same))
+        SortedEye(
+            n,
+            eye.side,
+            _take_matching([Labelled(eye.side, v) for v in eye.value], free, pictures, same),
+        )
         for n, eye in enumerate(known)
     ]
     found = [
-        SortedEye(None, None, [free[n] for n in group]) for group in _groups(values, free, same)
+        SortedEye(None, None, [free[n] for n in group]) for group in _groups(pictures, free, same)
     ]
     clash = any(pictures[n].side in {eye.side for eye in known} - {None} for n in free)
     if clash and not vouched and not any(eye.pictures for eye in kept):
@@ -79,9 +85,9 @@ def sort_pictures(
     return [eye for eye in kept if eye.pictures], refused
 
 
-def largest_group(values: Sequence[T], same: Callable[[T, T], bool]) -> list[int]:
+def largest_group(values: Sequence[T], same: Same[T]) -> list[int]:
     """The places of the most values that show one eye; of equals, the first."""
-    groups = _groups(values, range(len(values)), same)
+    groups = _groups([Labelled(None, value) for value in values], range(len(values)), same)
     largest: list[int] = max(groups, key=len, default=[])
     return sorted(largest)
 
@@ -112,9 +118,7 @@ def _why(side: Side | None, shows: SortedEye | None, agreeing: int, tied: set[Si
     return "does not match the other images, and nothing says that it is the other eye"
 
 
-def _groups(
-    values: Sequence[T], among: Sequence[int], same: Callable[[T, T], bool]
-) -> list[list[int]]:
+def _groups(values: Sequence[Labelled[T]], among: Sequence[int], same: Same[T]) -> list[list[int]]:
     """Groups of places in `among`."""
     chosen = [values[n] for n in among]
     free, groups = list(range(len(chosen))), []
@@ -125,14 +129,16 @@ def _groups(
 
 
 def _take_matching(
-    seeds: Sequence[T], free: list[int], values: Sequence[T], same: Callable[[T, T], bool]
+    seeds: Sequence[Labelled[T]], free: list[int], values: Sequence[Labelled[T]], same: Same[T]
 ) -> list[int]:
     """Move out of `free` all that match a seed, or match something that does."""
     taken, reach = [], list(seeds)
     while reach and free:
         seed = reach.pop()
-        for n in [n for n in free if same(seed, values[n])]:
-            free.remove(n)
-            taken.append(n)
-            reach.append(values[n])
+        for n in list(free):
+            other = values[n]
+            if same(seed.value, other.value, {seed.side, other.side} == set(SIDES)):
+                free.remove(n)
+                taken.append(n)
+                reach.append(other)
     return taken

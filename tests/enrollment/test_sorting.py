@@ -1,12 +1,15 @@
 """Here a picture is a letter, and two pictures match when their letters do."""
 
-from operator import eq
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge_iris.enrollment.sorting import Labelled, largest_group, sort_pictures
+
+
+def same(one, other, opposite_sides):
+    """A capital is a weak likeness of its small letter."""
+    return one == other or (one.lower() == other.lower() and not opposite_sides)
 
 
 def labelled(left="", right="", none=""):
@@ -15,7 +18,7 @@ def labelled(left="", right="", none=""):
 
 
 def kept(pictures, known=(), **options):
-    eyes, refused = sort_pictures([Labelled(s, [v]) for s, v in known], pictures, eq, **options)
+    eyes, refused = sort_pictures([Labelled(s, [v]) for s, v in known], pictures, same, **options)
     assert sorted([*refused, *(n for eye in eyes for n in eye.pictures)]) == list(
         range(len(pictures))
     )
@@ -26,6 +29,8 @@ def kept(pictures, known=(), **options):
     ("pictures", "eyes"),
     [
         (labelled("a", "b"), {"a": "left", "b": "right"}),
+        (labelled("aA"), {"aA": "left"}),
+        (labelled("aa", "AA"), {"aa": "left", "AA": "right"}),
         (labelled("xaa"), {"aa": "left"}),
         (labelled("ax", "bb"), {"bb": "right"}),
         (labelled("aab", "bb"), {"aa": "left", "bb": "right"}),
@@ -60,14 +65,14 @@ def test_an_eye_of_unknown_side_learns_it():
 
 
 def test_pictures_that_match_only_through_a_third_are_one_eye():
-    assert largest_group([1, 9, 3, 2], lambda a, b: abs(a - b) <= 1) == [0, 2, 3]
+    assert largest_group([1, 9, 3, 2], lambda a, b, _: abs(a - b) <= 1) == [0, 2, 3]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(*[st.text("abcd", max_size=4)] * 3)
 def test_nobody_gets_three_eyes_and_a_second_run_adds_nothing(left, right, none):
     pictures = labelled(left, right, none)
-    eyes, refused = sort_pictures([], pictures, eq)
+    eyes, refused = sort_pictures([], pictures, same)
     sides = [eye.side for eye in eyes if eye.side]
     assert len(eyes) <= 2
     assert len(sides) == len(set(sides))
