@@ -20,7 +20,7 @@ from edge_iris.vision.glints import read_cornea
 from edge_iris.vision.liveness import glint_jump
 from edge_iris.vision.pipeline import read_eye
 
-OFFSET, RADIUS = 0.17, 0.035  # Of a planted glint, in iris radii: lamps 4 cm out, seen at 15 cm.
+OFFSET, RADIUS = 0.25, 0.035  # Of a planted glint, in iris radii: lamps 6 cm out, seen at 15 cm.
 CENTRAL = 0.5  # Iris radii from the pupil's centre, within which a photograph's own glint lies.
 COLUMNS = ("has glint", "jump read", "stay read", "false jump")
 

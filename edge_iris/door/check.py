@@ -25,7 +25,7 @@ _GLINT_SECONDS = 2.5
 _LEAST_FRAME_RATE = 10
 _LEAST_BRIGHTENING = 5.0  # Grey levels that a working lamp adds to a near face.
 _SIZE_SLACK = 0.25
-_LAMP_PLACES = "Mount the lights level with the lens, 3 to 5 cm each side of it."
+_LAMP_PLACES = "Mount the lights level with the lens, 6 cm each side of it."
 
 
 def check_doorway(doorway: Doorway, config: Config, attendant: Attendant) -> DoorwayReport:

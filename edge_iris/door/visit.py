@@ -24,6 +24,7 @@ NOT_LIVE = "not live"
 _WAIT_SECONDS = 0.8
 _GONE_SECONDS = 1.0  # Longer than any blink.
 _FRAMES_PER_PROBE = 3
+_LEAST_POOR_FRAMES = 14  # Anyone seen for less only passed by, and is neither refused nor logged.
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 
 Recogniser = Callable[[Template], Match | None]
@@ -69,7 +70,7 @@ def attempt(
     # Once the gallery was searched, walking away must still count as a failed attempt.
     if search.probes:
         return Visit(None, NOT_RECOGNISED)
-    if search.refusals and view.has_eye:
+    if search.refusals.total() >= _LEAST_POOR_FRAMES:
         return Visit(None, search.refusals.most_common(1)[0][0])
     return None
 

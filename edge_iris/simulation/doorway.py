@@ -57,7 +57,7 @@ class SimulatedCamera:
         self._due = time.monotonic()
         self._frames = 0
         self._gain = CONFIG.camera.gain
-        self._queue = deque([(self.lamp, self._gain)] * (FRAMES_LATE - 1))
+        self._queue = deque[tuple[Lamp | None, float]]([(None, self._gain)] * (FRAMES_LATE - 1))
         self._rng = np.random.default_rng([seed, 6])
 
     def now(self) -> float:

@@ -20,7 +20,7 @@ from edge_iris.simulation.scene import Scene, good_scene
 from edge_iris.vision.eye import directions
 from edge_iris.vision.liveness import Lamp
 
-LAMP_CM = 4.0  # From the lens to each lamp.
+LAMP_CM = 6.0  # From the lens to each lamp.
 _CORNEA_CM, _IRIS_CM = 0.78, 0.59  # Radii.
 _SETTLING_SECONDS = 0.3
 _SHAKEN_FRAMES = 0.02  # Share that a twitch of the head smears.

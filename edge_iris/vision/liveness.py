@@ -5,7 +5,7 @@ stays put if the lamp did, and otherwise jumps a short way toward the new lamp. 
 neighbouring frames, not places, makes gaze and any reflection that is always there irrelevant.
 """
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 
@@ -20,11 +20,11 @@ FAIL_SCORE = -12
 MOST_UNSEEN = 14  # Steps in a row without a glint: longer than any blink.
 LEAST_JUMPS = 4  # So that a still picture never passes, whatever the sequence.
 
-# In iris radii. A cornea is a mirror of 7.8 mm radius in front of an iris of 5.9 mm, so lamps 3 to
-# 5 cm each side of the lens move the glint by 0.16 to 0.61 at 10 to 25 cm. Flat gloss moves its
-# reflection by 5 or more.
-SHORTEST_JUMP = 0.11
-LONGEST_JUMP = 0.75
+# In iris radii. A cornea is a mirror of 7.8 mm radius in front of an iris of 5.9 mm, so lamps 6 cm
+# each side of the lens move the glint by 0.31 at 25 cm and 0.71 at 10 cm. Flat gloss moves its
+# reflection by 10.
+SHORTEST_JUMP = 0.2
+LONGEST_JUMP = 0.8
 _STEEPEST_JUMP = 0.5  # Rise over run: the lamps are level with each other.
 
 
@@ -46,11 +46,11 @@ def glint_jump(before: Cornea, after: Cornea) -> float | None:
 
     This is not told the lamps, so one pair of frames can never suit both answers.
     """
-    gone, come = before.missing_from(after), after.missing_from(before)
+    gone, come = _without_slides(before.missing_from(after), after.missing_from(before))
     jumps = [
         new.x - old.x
-        for old in _not_near(gone, come)
-        for new in _not_near(come, gone)
+        for old in gone
+        for new in come
         if abs(new.x - old.x) <= LONGEST_JUMP
         and abs(new.y - old.y) <= _STEEPEST_JUMP * abs(new.x - old.x)
     ]
@@ -59,16 +59,14 @@ def glint_jump(before: Cornea, after: Cornea) -> float | None:
     return sum(jumps) / len(jumps) if min(jumps) * max(jumps) > 0 else None
 
 
-def _not_near(glints: Sequence[Glint], others: Sequence[Glint]) -> list[Glint]:
-    """Leaves out the glints that only slid a little, as all do when the gaze shifts."""
-    return [
-        glint
-        for glint in glints
-        if all(
-            (glint.x - other.x) ** 2 + (glint.y - other.y) ** 2 >= SHORTEST_JUMP**2
-            for other in others
-        )
-    ]
+def _without_slides(gone: list[Glint], come: list[Glint]) -> tuple[list[Glint], list[Glint]]:
+    """Pairs off the glints that only slid a little, as all do when the gaze shifts."""
+    slides = [(math.hypot(new.x - old.x, new.y - old.y), old, new) for old in gone for new in come]
+    paired: set[Glint] = set()
+    for length, old, new in sorted(slides, key=lambda slide: slide[0]):
+        if length < SHORTEST_JUMP and not paired & {old, new}:
+            paired |= {old, new}
+    return [old for old in gone if old not in paired], [new for new in come if new not in paired]
 
 
 @dataclass(frozen=True, slots=True)

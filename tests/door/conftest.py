@@ -33,3 +33,10 @@ def jump_clock(monkeypatch, tmp_path):
 def no_scanner(monkeypatch):
     """For daemons that need none: each scanner fails to start, which also costs no time."""
     monkeypatch.setattr(sys, "executable", "no-such-python")
+
+
+@pytest.fixture
+def picamera(monkeypatch):
+    from tests.door.fake_picamera2 import fit_camera
+
+    return fit_camera(monkeypatch)

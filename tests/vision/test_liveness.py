@@ -32,15 +32,26 @@ def random_lamps(seed):
     ("before", "after", "jump"),
     [
         ([(-0.17, 0)], [(0.17, 0)], 0.34),
-        ([(0.4, 0.2)], [(0.2, 0.2)], -0.2),
+        ([(0.4, 0.2)], [(0.1, 0.2)], -0.3),
         ([(-0.17, 0), WINDOW], [(0.17, 0), WINDOW], 0.34),
         ([(-0.17, 0), (0.17, 0.06)], [(0.17, 0), (0.17, 0.06)], 0.34),
         ([(0.17, 0), WINDOW], [(0.24, 0), (0.07, -0.3)], 0),
+        ([(-0.2, 0), (0.2, 0.05)], [(0.25, 0), (0.25, 0.1)], 0.45),
         ([(0.17, 0)], [(0.17, 0), (-0.17, 0)], 0),
         ([(-0.5, 0)], [(0.5, 0)], 0),
-        ([(-0.1, -0.2)], [(0.1, 0.2)], 0),
+        ([(-0.15, -0.2)], [(0.15, 0.2)], 0),
     ],
-    ids=["right", "gaze aside", "window", "onto a window", "gaze", "gloss", "too far", "too steep"],
+    ids=[
+        "right",
+        "gaze aside",
+        "window",
+        "onto a window",
+        "gaze",
+        "gaze and window",
+        "gloss",
+        "too far",
+        "too steep",
+    ],
 )
 def test_the_jump_between_two_frames(before, after, jump):
     assert glint_jump(drawn_cornea(*before), drawn_cornea(*after)) == pytest.approx(jump, abs=0.02)
