@@ -16,9 +16,8 @@ from contextlib import closing
 from pathlib import Path
 
 from edge_iris.bundle.rules import Person
-from edge_iris.door.control import read_status
 from tests.door.paired import PairedDoor, enrolled_eye
-from tests.door.running import DoorInProcess
+from tests.door.running import DoorInProcess, scanner_pid
 
 TARGET_PEOPLE, TARGET_MB, TARGET_SECONDS = 10_000, 300, 3.0
 
@@ -45,7 +44,7 @@ def one_start(door: PairedDoor, people: int) -> dict[str, float]:
     started = time.monotonic()
     with closing(DoorInProcess(door.config_file)) as daemon:
         ready = daemon.events.next("ready")["monotonic"] - started
-        pids = daemon.process.pid, read_status(door.config).scanner_pid
+        pids = daemon.process.pid, scanner_pid(door.config)
         cpu = sum(map(cpu_seconds, pids))
         daemon.events.next("denied", "not recognised")
         daemon.events.next("unlocked")

@@ -14,11 +14,10 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.door_footprint import megabytes
-from edge_iris.door.control import read_status
 from edge_iris.images import encode_png
 from edge_iris.simulation.rooms import render_no_eye
 from tests.door.paired import PairedDoor, visit_png
-from tests.door.running import DoorInProcess, wait_until
+from tests.door.running import DoorInProcess, scanner_pid
 
 ROUND = ["ada", "stranger", "bob", "stranger", "wall", "ada", "stranger", "bob", "stranger", "cut"]
 OWNERS = ("ada", "bob")
@@ -52,13 +51,13 @@ def main() -> int:
         samples, seen = [], 0
         with closing(DoorInProcess(door.config_file)) as daemon:
             daemon.events.next("ready")
-            pids = daemon.process.pid, read_status(door.config).scanner_pid
+            pids = daemon.process.pid, scanner_pid(door.config)
             for sample in range(1, SAMPLES + 1):
                 while seen < sample * visits // SAMPLES:
                     seen = int(daemon.events.next("denied")["image"].removesuffix(".png")) + 1
                 samples.append([megabytes(pid, "VmRSS") for pid in pids])
                 files = sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in pids)
-                log = wait_until(lambda: door.config.log_file.stat().st_size) / 1000
+                log = door.config.log_file.stat().st_size / 1000
                 print(f"{seen:8}{samples[-1][0]:15.1f}{samples[-1][1]:12.1f}{files:12}{log:8.0f}")
                 door.install(*OWNERS)
             status = daemon.join()

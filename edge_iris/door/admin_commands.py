@@ -31,7 +31,7 @@ app = typer.Typer()
 
 @app.command()
 def status(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
-    """Show the lock, inputs, alarms, bundle, clock and faults of the running door."""
+    """Show the running door's state: lock, inputs, bundle, faults."""
     now = read_status(load_config(config_file))
     print(printing.json_line(now) if as_json else "\n".join(printing.status_lines(now)))
 
@@ -118,7 +118,7 @@ def clock(
         bool, typer.Option("--confirm", help="Vouch for the time, until a reboot or a jump.")
     ] = False,
 ) -> None:
-    """Show the door's time, and whether it is trusted for people with time limits."""
+    """Show the time and whether it is trusted. People with time limits need it to be."""
     config = load_config(config_file)
     if confirm:
         confirm_clock(config)

@@ -52,8 +52,12 @@ class Entry(Struct, frozen=True):
 
 def read_log(path: Path) -> list[Entry]:
     """Every entry, oldest first. Safe while the daemon writes."""
-    if not path.exists():
+    try:
+        path.stat()
+    except FileNotFoundError:
         return []
+    except PermissionError:
+        raise LogError("Only the door's administrator may read its log. Use sudo.") from None
     try:
         # Not read-only, where that is allowed: a write that power cut short must be undone first.
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as log:

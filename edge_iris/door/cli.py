@@ -30,7 +30,7 @@ app = typer.Typer(
 
 @app.command()
 def run(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
-    """Run the door, printing each event, until it is stopped or the files camera runs out."""
+    """Run the door. It prints each event, until it is stopped or the files camera runs out."""
     config = load_config(config_file)
     # Not sys.stdout: a write stuck on a full pipe would hold its lock, and Python could not exit.
     output = io.FileIO(sys.stdout.fileno(), "w", closefd=False)
@@ -63,7 +63,7 @@ def install(
 
 @app.command()
 def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Drive the lock's pin to locked after the daemon has ended. systemd runs this."""
+    """Drive the lock's pin to locked. systemd runs this after the daemon has ended."""
     wiring = load_wiring(config_file)
     switch_off(wiring)
     print("Locked." if wiring.lock.driver is Driver.GPIO else "The lock is simulated.")

@@ -56,6 +56,7 @@ from edge_iris.door.systemd import Notifier
 
 TICK_SECONDS = 0.02
 FLUSH_SECONDS = 3.0
+OVERDUE = "Answers come too late to be used. Stop other work on this computer, or cool it."
 
 Message = FromScanner | Call | Health | Report
 
@@ -84,10 +85,7 @@ class Controller:
         post, config = self._inbox.put, self._config
         with ExitStack() as undo:
             self._recorder = Recorder(config, on_event, lambda fault: post(Health("log", fault)))
-            # A run over files is a measurement, and its reader gets every event however slowly.
-            undo.callback(
-                lambda: self._recorder.close(None if self._door.finished else FLUSH_SECONDS)
-            )
+            undo.callback(self._flush, stopping)
             self._reporter = Reporter(self._recorder, self._clock)
             self._begin()
             self._scanner = Supervisor(config, open_doorway, post)
@@ -118,6 +116,11 @@ class Controller:
         self._systemd.stopping()
         self._reporter.report(Kind.STOPPED)
 
+    def _flush(self, stopping: Callable[[], bool]) -> None:
+        # A run over files is a measurement, and its reader gets every event however slowly.
+        while not self._recorder.close(FLUSH_SECONDS) and self._door.finished and not stopping():
+            pass
+
     def _tick(self) -> None:
         message = self._next_message()
         now = time.monotonic()
@@ -127,6 +130,7 @@ class Controller:
         if message is not None:
             self._receive(message)
         self._step(Tick())
+        self._reporter.health("recognition", OVERDUE if self._door.overdue else None)
         if (signal := self._cues.light_and_buzzer(time.monotonic())) != self._signal:
             self._signal = signal
             self._pins.write(Output.LIGHT, signal[0])

@@ -62,7 +62,7 @@ def _expire(door: Door, now: float) -> Step:
         door = replace(door, failures=0)
     # A file waits at the door for ever; a person may have left.
     if door.scan is not None and door.visitors is None and now >= door.scan_expires:
-        door = replace(door, scan=None)
+        door = replace(door, scan=None, overdue=True)
     if door.unlocked_until is not None and now >= door.unlocked_until:
         return _lock(door, now, "time is up" if door.open_since is None else "door was opened")
     return door, []
@@ -81,7 +81,7 @@ def _react(door: Door, event: Happening, moment: Moment) -> Step:
         case Rejected(reason=reason):
             return _deny(door, now, reason)
         case Nobody():
-            return replace(door, scan=None), []
+            return replace(door, scan=None, overdue=False), []
         case Ready():
             return replace(door, scanner_ready=True), []
         case Lost(reason=reason) if door.scan is not None and door.visitors is not None:
@@ -121,7 +121,8 @@ def _lock(door: Door, now: float, reason: str) -> Step:
 
 
 def _end_attempt(door: Door) -> Door:
-    return replace(door, scan=None, visitors_seen=door.visitors_seen + (door.visitor is not None))
+    seen = door.visitors_seen + (door.visitor is not None)
+    return replace(door, scan=None, overdue=False, visitors_seen=seen)
 
 
 def _deny(door: Door, now: float, reason: str, person: str | None = None) -> Step:

@@ -76,12 +76,13 @@ class Recorder:
         if event.event != Kind.GUIDANCE:
             self._to_log.put(event)
 
-    def close(self, patience: float | None) -> None:
-        """Waits for what is left to be delivered, for `patience` seconds each or for ever."""
+    def close(self, patience: float | None) -> bool:
+        """Gives the log and the listener so many seconds each, and says if both have everything."""
         self._to_listener.close()
         self._to_log.close()
         for thread in self._threads:
             thread.join(patience)
+        return not any(thread.is_alive() for thread in self._threads)
 
     def _tell(self) -> None:
         while events := self._to_listener.take():

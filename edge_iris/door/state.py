@@ -44,6 +44,7 @@ class Door:
     scans_asked: int = 0
     scan: int | None = None  # The only one whose answer counts.
     scan_expires: float = 0.0
+    overdue: bool = False  # The last scan to end was not answered in time.
     no_scan_until: float = 0.0
     failures: int = 0
     forget_failures_at: float = 0.0

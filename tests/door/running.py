@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from edge_iris.door.control import read_status
 from edge_iris.door.daemon import run_door
 from edge_iris.door.pins import Input, SimulatedPins
 
@@ -24,6 +25,17 @@ def wait_until(condition, explain=lambda: ""):
         assert time.monotonic() < deadline, f"gave up waiting: {explain()}"
         time.sleep(0.005)
     return result
+
+
+def scanner_pid(config):
+    return wait_until(lambda: (now := read_status(config)).scanner_ready and now.scanner_pid)
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text(encoding="ascii").split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 class Heard(list):

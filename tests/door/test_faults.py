@@ -1,20 +1,16 @@
 """The real daemon while things around it break. Tests wait for events and time nothing."""
 
 import os
-import select
 import signal
-import socket
 import sqlite3
-import subprocess
 import sys
 import threading
 from datetime import date
-from pathlib import Path
 
 import pytest
 
 from edge_iris.bundle.rules import Person, Rules, Schedule
-from edge_iris.door import clock, supervisor
+from edge_iris.door import clock, policy, supervisor
 from edge_iris.door.audit import read_log
 from edge_iris.door.clock import confirm_clock
 from edge_iris.door.control import ask_daemon, is_running, read_status
@@ -26,11 +22,10 @@ from edge_iris.errors import EdgeIrisError
 from tests.door.paired import visit_png
 from tests.door.running import (
     CAMERA,
-    COMMAND,
-    PATIENCE_SECONDS,
-    DoorInProcess,
     DoorInThread,
     SteeredCamera,
+    is_gone,
+    scanner_pid,
     wait_until,
 )
 
@@ -51,17 +46,6 @@ def admit_ada(daemon, camera):
     assert daemon.events.next("unlocked", "recognised")["person"] == "ada"
     camera.show("nobody")
     daemon.events.next("locked")
-
-
-def scanner_pid(config):
-    return wait_until(lambda: (now := read_status(config)).scanner_ready and now.scanner_pid)
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text(encoding="ascii").split()[2] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 @linux_only
@@ -90,6 +74,19 @@ def test_a_failed_scanner_is_replaced_and_the_exit_works_meanwhile(
     assert daemon.events.of("recovered")[0]["reason"] == "scanner"
 
 
+def test_a_scanner_that_answers_too_late_admits_nobody_and_is_reported(
+    door, camera, closed_afterwards, monkeypatch
+):
+    door.install("ada")
+    camera.show("ada.png")
+    with monkeypatch.context() as hurried:
+        hurried.setattr(policy, "SCAN_SLACK_SECONDS", 0.04 - 2 * door.config.camera.visit_seconds)
+        daemon = closed_afterwards(DoorInThread(door.config, camera))
+        daemon.events.next("fault", "too late")
+        assert not daemon.events.of("unlocked")
+    admit_ada(daemon, camera)
+
+
 def test_without_a_camera_the_door_runs_says_why_once_and_takes_it_up_when_it_comes(
     door, camera, closed_afterwards
 ):
@@ -107,6 +104,26 @@ def test_without_a_camera_the_door_runs_says_why_once_and_takes_it_up_when_it_co
     camera.show("unplugged")
     daemon.events.next("fault", "No camera")
     daemon.press_exit()
+
+
+@linux_only
+def test_a_capture_has_the_camera_to_itself_and_ends_with_its_scanner(
+    door, camera, closed_afterwards
+):
+    door.install("ada")
+    daemon = closed_afterwards(DoorInThread(door.config, camera))
+    daemon.events.next("ready")
+
+    def interrupt(note):
+        with pytest.raises(EdgeIrisError, match="busy with another"):
+            ask_daemon(door.config, Capture("di"))
+        daemon.press_exit()
+        os.kill(scanner_pid(door.config), signal.SIGKILL)
+
+    with pytest.raises(EdgeIrisError, match="killed by signal 9"):
+        ask_daemon(door.config, Capture("cy"), interrupt)
+    assert daemon.events.next("capture", "failed")["person"] == "cy"
+    admit_ada(daemon, camera)
 
 
 def test_each_change_of_bundle_takes_effect_without_a_restart(door, camera, closed_afterwards):
@@ -258,66 +275,3 @@ def test_a_scanner_that_keeps_failing_is_started_ever_more_slowly(door, no_scann
     supervisor.Supervisor(door.config, None, lambda message: None)
     wait_until(lambda: len(waits) == 12)
     assert waits[:3] + waits[-2:] == [0.1, 0.2, 0.4, 30, 30]
-
-
-@linux_only
-@pytest.mark.parametrize("how", ["SIGTERM", "SIGINT"])
-def test_a_stop_in_the_middle_of_an_unlock_locks_first(door, closed_afterwards, how):
-    door.configure(lock={"open_seconds": 300})
-    door.install("ada")
-    door.queue("ada")
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind("")
-        systemd.settimeout(PATIENCE_SECONDS)
-        address = "@" + systemd.getsockname()[1:].decode()
-        environment = os.environ | {"NOTIFY_SOCKET": address, "WATCHDOG_USEC": "500000"}
-        daemon = closed_afterwards(
-            DoorInProcess(
-                door.config_file,
-                env=environment,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            )
-        )
-        wait_until(lambda: systemd.recv(64) == b"READY=1")
-        daemon.events.next("unlocked")
-        assert [systemd.recv(64) for _ in range(3)] == [b"WATCHDOG=1"] * 3
-        scanner = scanner_pid(door.config)
-        daemon.process.send_signal(getattr(signal, how))
-        assert daemon.join() == 0
-    daemon.events.next("locked", "stopping")
-    assert [entry.event for entry in read_log(door.config.log_file)][-2:] == ["locked", "stopped"]
-    assert is_gone(scanner)
-
-
-@linux_only
-def test_a_killed_daemon_leaves_no_scanner_and_starts_again_locked(door, closed_afterwards):
-    door.install("ada")
-    door.configure(lock={"open_seconds": 300})
-    (visitor,) = door.queue("ada")
-    daemon = closed_afterwards(DoorInProcess(door.config_file))
-    daemon.events.next("unlocked")
-    with pytest.raises(EdgeIrisError, match="already running"):
-        run_door(door.config, print)
-    scanner = scanner_pid(door.config)
-    daemon.close()
-    wait_until(lambda: is_gone(scanner))
-
-    (door.config.camera.folder / visitor).unlink()
-    again = closed_afterwards(DoorInThread(door.config))
-    again.join()
-    assert [e["event"] for e in again.events.of("locked", "unlocked", "fault")] == ["locked"]
-
-
-@linux_only
-def test_a_reader_that_has_stopped_reading_cannot_keep_the_daemon_from_stopping(door):
-    for number in range(2000):
-        (door.config.camera.folder / f"{number}.png").touch()
-    command = [*COMMAND, "run", "--json", "--config", door.config_file]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, pipesize=4096) as process:
-        try:
-            select.select([process.stdout], [], [], PATIENCE_SECONDS)
-            wait_until(lambda: len(read_log(door.config.log_file)) > 100)
-            process.terminate()
-            assert process.wait(PATIENCE_SECONDS) == 0
-        finally:
-            process.kill()

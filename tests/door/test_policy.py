@@ -110,6 +110,16 @@ def test_the_answer_to_a_scan_that_was_given_up_is_dropped(give_up):
     assert door.then(Recognised(scan, ADA)) == []
 
 
+def test_a_starved_scanner_is_overdue_until_it_answers_in_time():
+    door = Played()
+    late = door.door.scan
+    door.wait(15)
+    door.then(Nobody(late))
+    assert door.door.overdue
+    door.then(Nobody(door.door.scan))
+    assert not door.door.overdue
+
+
 def test_a_verdict_is_late_even_if_no_tick_came_between():
     door = Played()
     door.now += 60
