@@ -80,17 +80,7 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
         f"{percent(PRINTED_MEAN_TEMPLATE)}."
     ]
     if not (rate and gain):
-        both = [
-            f"“{name}” gives {percent(each.k_means.mean)} and {percent(each.mean_template.mean)}"
-            for name, each in findings.protocols.items()
-            if papers.reaches(each.k_means, PRINTED_K_MEANS)
-            and papers.reaches(each.gain, _PRINTED_GAIN)
-        ]
-        points.append(
-            f"The rate and the gain together need another protocol: {'; '.join(both)}."
-            if both
-            else "No protocol that was tried gives the printed rate and gain together."
-        )
+        points.append(_closest_protocol(findings))
     if findings.strangers_admitted:
         points.append(
             f"As printed it admits every stranger. A threshold that passes "
@@ -111,6 +101,23 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
         f"{'does' if gain else 'does not'}{' too' if rate and gain else ''}."
     )
     return Verdict(headline, points, "good" if rate and gain else "unsure" if rate else "bad")
+
+
+def _closest_protocol(findings: Findings) -> str:
+    gaps = {
+        name: abs(each.k_means.mean - PRINTED_K_MEANS) + abs(each.gain.mean - _PRINTED_GAIN)
+        for name, each in findings.protocols.items()
+        if papers.reaches(each.k_means, PRINTED_K_MEANS)
+        and papers.reaches(each.gain, _PRINTED_GAIN)
+    }
+    if not gaps:
+        return "No protocol that was tried gives the printed rate and gain together."
+    name = min(gaps, key=gaps.__getitem__)
+    closest = findings.protocols[name]
+    return (
+        f"The rate and the gain together need another protocol. The closest is “{name}”, with "
+        f"{percent(closest.k_means.mean)} and {percent(closest.mean_template.mean)}."
+    )
 
 
 def _templates(findings: Findings) -> Section:
