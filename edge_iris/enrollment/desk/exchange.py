@@ -77,7 +77,7 @@ def uploads() -> list[tuple[str, bytes]]:
     ]
     if not files:
         raise EdgeIrisError("Choose a file first.")
-    return files
+    return sorted(files, key=lambda file: file[0])
 
 
 def notify(text: str, tone: str = "good") -> None:

@@ -48,7 +48,17 @@ document.addEventListener("submit", (event) => {
   send(form, new FormData(form, event.submitter));
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const thumbnail = target.closest("[data-enlarges]");
+  if (thumbnail) {
+    // Shown in the page, where the idle lock can take it off the screen.
+    event.preventDefault();
+    const viewer = document.getElementById("viewer");
+    const { alt } = thumbnail.querySelector("img");
+    Object.assign(viewer.querySelector("img"), { src: thumbnail.href, alt });
+    viewer.showModal();
+  }
   const opener = target.closest("[data-opens]");
   if (opener) document.getElementById(opener.dataset.opens).showModal();
   if (target.closest("[data-closes]")) target.closest("dialog").close();
