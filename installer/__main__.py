@@ -32,6 +32,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if os.geteuid() != 0:
         sys.exit("The installer changes the system. Run it with: sudo ./install.sh")
+    os.environ.pop("PYTHONPATH", None)  # It found this package; a release must not see it.
     os.umask(0o022)  # The daemon's user must be able to read what root installs.
     try:
         with Path("/run/edge-iris-install.lock").open("wb") as lock:
