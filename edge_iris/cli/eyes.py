@@ -9,7 +9,8 @@ import typer
 
 from edge_iris.cli.arguments import AsJson, output_file
 from edge_iris.cli.evaluate import track
-from edge_iris.cli.terminal import counted, next_step, print_json, say, warn
+from edge_iris.cli.terminal import next_step, print_json, say, warn
+from edge_iris.enrollment.plain_words import counted
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.parallel import map_in_parallel
 

@@ -15,7 +15,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.text import Text
 
 from edge_iris.bundle.names import printable
-from edge_iris.enrollment.plain_words import counted as counted
 from edge_iris.errors import EdgeIrisError
 
 PASSPHRASE_VARIABLE = "EDGE_IRIS_PASSPHRASE"

@@ -19,10 +19,10 @@ from edge_iris.research.rates import Scores
 from edge_iris.research.report import Section, Table, percent
 from edge_iris.research.run import Run
 from edge_iris.vision import glcm, texture
-from edge_iris.vision.eye import Eye, directions
+from edge_iris.vision.eye import Eye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import CENTROID_SCALE, Template
-from edge_iris.vision.unwrap import COLUMNS, INNER_EDGE, OUTER_EDGE, ROWS, Strip
+from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, sheet_points
 
 DRAWS = 20
 _MIN_MAX_STEPS = (
@@ -39,7 +39,6 @@ _UPRIGHT, _TURNED, _CODE = (
     "The best of several tilts: the door's ranking",
     "The iris code: the door's decision",
 )
-_OVERSAMPLING = 4
 # Every image is compared with every eye, which grows with the square of the folder.
 _MOST_IMAGES = 4000
 
@@ -93,10 +92,7 @@ def describe(image: NDArray[np.uint8], eye: Eye, strip: Strip, template: Templat
 
 def _unwrapped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:
     """The door's strip, but in the image's own colours."""
-    around = directions(COLUMNS * _OVERSAMPLING)
-    inner, outer = eye.pupil.points(*around)[:, None], eye.iris.points(*around)[:, None]
-    depths = np.linspace(INNER_EDGE, OUTER_EDGE, ROWS * _OVERSAMPLING, dtype=np.float32)[:, None]
-    x, y = (inner + depths * (outer - inner)).astype(np.float32)
+    x, y = sheet_points(eye)
     fine = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), np.uint8)
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from edge_iris.vision.eye import Boundary, Window, directions
 
+Values = NDArray[np.float32]
+
 _COS, _SIN = directions(64)
 # How a step along each ray depends on a boundary's x, y, radius, stretch and shear.
 _RAY_TERMS = np.stack(
@@ -40,29 +42,48 @@ def trace(disc: Window) -> Boundary | None:
 
 
 def sharpen_pupil(detail: Window, visible: Window, pupil: Boundary, iris: Boundary) -> Boundary:
-    """Moves the pupil's outline to the nearby dark-to-light edge, where that edge is in view."""
+    """Moves the pupil's outline to the sharp edge nearby, where that edge is in view."""
     reach = 0.05 * iris.radius
-    x, y = pupil.points(_COS, _SIN)
-    rays = detail.sample(x + reach * _REACH * _COS, y + reach * _REACH * _SIN)
-    rise = np.maximum(rays[2:] - rays[:-2], 0) ** 2
-    strength = rise.sum(axis=0)
-    steps = reach * (rise * _REACH[1:-1]).sum(axis=0) / (strength + 1e-6)
-    in_view = visible.sample((x + 1.5 * reach * _COS)[None], (y + 1.5 * reach * _SIN)[None])[0]
+    rays = _across(detail, pupil, reach * _REACH)
+    steps, strength = _edge_along(np.maximum(rays[2:] - rays[:-2], 0) ** 2, _REACH[1:-1])
+    in_view = _across(visible, pupil, np.full((1, 1), 1.5 * reach, np.float32))[0]
     # A glint's edge is far stronger than the pupil's, and a lash's is in the wrong place.
-    usual = float(np.median(strength)) + 1e-6
-    weights = in_view**2 * np.minimum(strength / usual, usual / (strength + 1e-6))
-    moves = _robust_fit(steps, weights, 0.15 * reach)
-    start = (pupil.x, pupil.y, pupil.radius, pupil.stretch, pupil.shear)
-    return Boundary(*(float(value + move) for value, move in zip(start, moves, strict=True)))
+    weights = in_view**2 * np.minimum(strength, 1 / (strength + 1e-6))
+    return _refit(pupil, reach * steps, weights, 0.15 * reach, shape_stiffness=1)
 
 
-def _robust_fit(
-    steps: NDArray[np.floating], weights: NDArray[np.floating], tolerance: float
-) -> NDArray[np.floating]:
-    trust, moves = weights, np.zeros(5)
+def sharpen_limbus(detail: Window, visible: Window, iris: Boundary) -> Boundary:
+    """The same for the limbus, whose edge is soft and shows only at the sides."""
+    reach = 0.125 * iris.radius
+    rays = np.asarray(cv2.GaussianBlur(_across(detail, iris, reach * _REACH), (9, 3), 2, None, 0.6))
+    rise = np.maximum(rays[6:] - rays[:-6], 0)
+    steps, strength = _edge_along(rise * rise * rise, _REACH[3:-3])
+    in_view = _across(visible, iris, reach * np.array([[-0.85], [-0.43]], np.float32)).prod(axis=0)
+    weights = in_view * np.cbrt(np.minimum(strength, 1))
+    return _refit(iris, reach * steps, weights, 0.2 * reach, shape_stiffness=100)
+
+
+def _across(window: Window, boundary: Boundary, steps: Values) -> Values:
+    """Values on rays (columns) at each of `steps` (rows) outwards from a boundary."""
+    x, y = boundary.points(_COS, _SIN)
+    return window.sample(x + steps * _COS, y + steps * _SIN)
+
+
+def _edge_along(rise: Values, places: Values) -> tuple[Values, Values]:
+    """Where each ray's rise is centred, and its strength against that of the usual ray."""
+    strength = rise.sum(axis=0) + 1e-6
+    return (rise * places).sum(axis=0) / strength, strength / np.sort(strength)[len(strength) // 2]
+
+
+def _refit(
+    start: Boundary, steps: Values, weights: Values, tolerance: float, shape_stiffness: float
+) -> Boundary:
+    """Robust least squares. The stiffness keeps the network's outline where few rays object."""
+    stiffness = np.diag([1, 1, 1, shape_stiffness, shape_stiffness])
+    trust = weights
     for _ in range(3):
         weighted = _RAY_TERMS.T * trust
-        # The identity term keeps the network's outline wherever few rays say otherwise.
-        moves = np.linalg.solve(weighted @ _RAY_TERMS + np.eye(5), weighted @ steps)
+        moves = np.linalg.solve(weighted @ _RAY_TERMS + stiffness, weighted @ steps)
         trust = weights / (1 + ((steps - _RAY_TERMS @ moves) / tolerance) ** 2)
-    return moves
+    before = start.x, start.y, start.radius, start.stretch, start.shear
+    return Boundary(*(moves + before).tolist())

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.threshold import MAX_SHIFT
+from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
 from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip
 
-_WAVELENGTHS = (16, 8)  # In columns.
-_BANDWIDTH = 0.45
+_WAVELENGTHS = (14, 6)  # In columns.
+_BANDWIDTH = 0.5
 BANDS = len(_WAVELENGTHS)
 BITS = BANDS * ROWS * COLUMNS
 PLANES_SHAPE = (2, COLUMNS, BANDS * ROWS // 8)
@@ -23,12 +23,12 @@ Signs = NDArray[np.int8]  # (BANDS, ROWS, COLUMNS) of +1, -1, and 0 for a bit th
 @dataclass(frozen=True, slots=True)
 class IrisCode:
     planes: NDArray[np.uint8]  # Packed bits: where the sign is positive, and where negative.
-    weight: float  # Under 1 where neighbouring bits repeat each other and so prove less.
+    weight: float  # Lower the more that neighbouring bits repeat each other, and so prove less.
 
     @classmethod
     def of(cls, signs: Signs) -> "IrisCode":
         by_column = signs.reshape(-1, COLUMNS).T
-        return cls(np.packbits(np.stack([by_column > 0, by_column < 0]), axis=-1), 1.0)
+        return cls(np.packbits(np.stack([by_column > 0, by_column < 0]), axis=-1), _weight(signs))
 
     def signs(self) -> Signs:
         positive, negative = np.unpackbits(self.planes, axis=-1).astype(np.int8)
@@ -41,11 +41,40 @@ def _log_gabor(wavelength: float) -> NDArray[np.float32]:
     return np.concatenate([[0], gain]).astype(np.float32)
 
 
+def _radial_mean(taps: list[float]) -> NDArray[np.float32]:
+    """The matrix that averages each row with those around it."""
+    rows = np.arange(ROWS)[:, None] + np.arange(len(taps)) - len(taps) // 2
+    return np.asarray(taps @ np.eye(ROWS)[rows.clip(0, ROWS - 1)], np.float32)
+
+
 _FILTERS = np.stack([_log_gabor(wavelength) for wavelength in _WAVELENGTHS])[:, None]
+# The coarse band is sharpened across rows, so that they repeat each other less; the fine band is
+# smoothed, against noise.
+_ACROSS_ROWS = np.stack(
+    [_radial_mean([1]) - 0.4 * _radial_mean([1 / 7] * 7), _radial_mean([0.2, 0.6, 0.2])]
+)
+
+
+def _weight(signs: Signs) -> float:
+    """The factor that gives strangers' evidence a spread of 1, whatever the sensor or blur.
+
+    Over n bits of unrelated codes with autocorrelations a and b, the surplus of agreeing bits has
+    variance n sum(a b), which is at most n sqrt(sum(a^2) sum(b^2)). So each code carries
+    sum(a^2)^(-1/4), found from its power spectrum.
+    """
+    known = np.count_nonzero(signs)
+    if not known:
+        return 0.0
+    padded = np.zeros((BANDS, 3 * ROWS // 2, COLUMNS), np.float32)
+    padded[:, :ROWS] = signs
+    spectra = [cv2.dft(band, flags=cv2.DFT_COMPLEX_OUTPUT) for band in padded]
+    squares = sum(np.square(spectrum) for spectrum in spectra)
+    power = np.asarray(squares).reshape(-1, 2) @ np.full(2, 1 / known, np.float32)
+    return float(np.mean(power * power) ** -0.25)
 
 
 def encode(strip: Strip) -> IrisCode:
-    response = np.fft.irfft(np.fft.rfft(strip.pixels) * _FILTERS)
+    response = _ACROSS_ROWS @ np.fft.irfft(np.fft.rfft(strip.pixels) * _FILTERS)
     return IrisCode.of((np.sign(response) * strip.usable).astype(np.int8))
 
 
@@ -65,9 +94,9 @@ def distances_by_shift(
 ) -> NDArray[np.float32]:
     """From `code` to each of many codes (rows), at each shift (columns)."""
     surplus, compared = agreement(turned(code.planes, SHIFTS), planes)
-    evidence = surplus / np.sqrt(np.maximum(compared, 1) * np.float32(BITS))
+    evidence = surplus / np.sqrt(np.maximum(compared, 1)) * (compared >= LEAST_BITS)
     evidence *= (np.float32(code.weight) * weights.astype(np.float32))[:, None]
-    return np.where(compared >= LEAST_BITS, 0.5 - evidence / 2, 0.5).astype(np.float32)
+    return np.asarray(np.maximum(0.5 - STRANGER_SPREAD * evidence, 0), np.float32)
 
 
 def turned(planes: NDArray[np.uint8], shifts: NDArray[np.intp]) -> NDArray[np.uint8]:

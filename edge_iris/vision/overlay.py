@@ -18,7 +18,7 @@ def draw_boundaries(image: NDArray[np.uint8], reading: Reading) -> NDArray[np.ui
     if eye is None:
         return picture
     tint(picture, _ring(eye, image.shape) > usable_mask(reading, image.shape))
-    pen = max(1, round(eye.iris.radius / 90))
+    pen = max(1, round(eye.iris.radius / 50))
     for outline, colour in zip(_outlines(eye), (_PUPIL_COLOUR, _IRIS_COLOUR), strict=True):
         cv2.polylines(picture, [outline], True, colour, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
     return picture

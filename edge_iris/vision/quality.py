@@ -1,24 +1,29 @@
 """The quality gate. It refuses only what predicts a failure to match."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.unwrap import Strip, smooth_around
+from edge_iris.vision.unwrap import Strip
 
 LEAST_IRIS_DIAMETER = 64.0
-LEAST_USABLE = 0.25
-LEAST_SHARPNESS = 0.1
+LEAST_USABLE = 0.33
+MOST_BLUR = 0.045
 LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
+
+_MARGIN = 40  # Of the detail window, outside the iris.
+_NEAR_BLUR, _FAR_BLUR = 0.8, 2.5
 
 
 @dataclass(frozen=True, slots=True)
 class Quality:
     usable: float  # Share of the strip that shows iris.
-    sharpness: float
+    sharpness: float  # From 1 down to 0; under a half is refused.
     dilation: float  # Pupil radius over iris radius.
     iris_diameter: float  # Pixels.
     brightness: float  # Mean grey level of the iris.
@@ -27,8 +32,7 @@ class Quality:
     @property
     def score(self) -> float:
         """From 0 to 1, for choosing the best of several frames."""
-        sharp = self.sharpness / (self.sharpness + LEAST_SHARPNESS)
-        return self.usable * sharp * min(1.0, self.iris_diameter / 160)
+        return self.usable * self.sharpness * min(1.0, self.iris_diameter / 160)
 
     def describe(self) -> str:
         return (
@@ -46,7 +50,7 @@ class Quality:
             return Refusal.TOO_DARK
         if self.usable < LEAST_USABLE:
             return Refusal.HALF_CLOSED
-        if self.sharpness < LEAST_SHARPNESS:
+        if self.sharpness < 0.5:
             return Refusal.BLURRED
         return None
 
@@ -59,14 +63,34 @@ def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
     ]
     return Quality(
         usable=float(strip.usable.mean()),
-        sharpness=_sharpness(strip),
+        sharpness=1 / (1 + (_blur(eye) / MOST_BLUR) ** 2),
         dilation=eye.pupil.radius / iris.radius,
         iris_diameter=2 * iris.radius,
-        brightness=float(strip.pixels.mean()),
+        brightness=strip.brightness,
         in_frame=min(spans) / (2 * iris.radius),
     )
 
 
-def _sharpness(strip: Strip) -> float:
-    near, far = smooth_around(strip.pixels, (7, 1)), smooth_around(strip.pixels, (25, 1))
-    return float(np.abs(strip.pixels - near).sum() / (np.abs(near - far).sum() + 1e-6))
+def _blur(eye: Eye) -> float:
+    """The width (a Gaussian's sigma, in iris radii) of the strongest edges in and around the iris.
+
+    Blurring an edge of width w by s more lowers its slope by w / sqrt(w^2 + s^2), so two known
+    blurs give w. Noise, which passes for fine detail, adds little to the strongest edges. The
+    worse of the two directions counts, since movement smears only one.
+    """
+    middle = eye.detail.values[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    half = cv2.resize(middle, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    near, far = (cv2.GaussianBlur(half, (0, 0), sigma) for sigma in (_NEAR_BLUR, _FAR_BLUR))
+    kept = max(
+        _strongest_slope(far, *way) / (_strongest_slope(near, *way) + 1e-6)
+        for way in ((1, 0), (0, 1))
+    )
+    ratio = min(kept, 0.99) ** 2
+    width = math.sqrt(max(ratio * _FAR_BLUR**2 - _NEAR_BLUR**2, 0) / (1 - ratio))
+    return 2 * width * eye.detail.side / len(eye.detail.values) / eye.iris.radius
+
+
+def _strongest_slope(picture: cv2.typing.MatLike, across: int, down: int) -> float:
+    slopes = np.abs(cv2.Sobel(picture, cv2.CV_32F, across, down)).ravel()
+    strongest = len(slopes) // 100
+    return float(np.partition(slopes, -strongest)[-strongest:].mean())

@@ -40,7 +40,8 @@ class Gallery:
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Gallery":
-        return cls(np.frombuffer(data, EYE_RECORD).copy())
+        """A gallery that lives in `data` itself, which must not change afterwards."""
+        return cls(np.frombuffer(data, EYE_RECORD))
 
     def to_bytes(self) -> bytes:
         return self._records.tobytes()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision import networks
-from edge_iris.vision.boundaries import sharpen_pupil, trace
+from edge_iris.vision.boundaries import sharpen_limbus, sharpen_pupil, trace
 from edge_iris.vision.eye import Boundary, Eye, Window
 from edge_iris.vision.locate import locate_irises, overlap, shrink
 from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
@@ -48,7 +48,8 @@ def _outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
     pupil, iris = trace(pupil_disc), trace(iris_disc)
     if pupil is None or iris is None or not _nested(pupil, iris):
         return None
-    return Eye(sharpen_pupil(detail, visible, pupil, iris), iris, detail, visible)
+    pupil, iris = sharpen_pupil(detail, visible, pupil, iris), sharpen_limbus(detail, visible, iris)
+    return Eye(pupil, iris, detail, visible)
 
 
 def _nested(pupil: Boundary, iris: Boundary) -> bool:

@@ -11,8 +11,10 @@ from statistics import NormalDist
 FALSE_ACCEPT_RATE = 1e-6
 PROBES_PER_ATTEMPT = 8  # The most templates that one attempt may compare with the gallery.
 MAX_SHIFT = 20  # Code columns each way: 28 degrees.
-STRANGER_SPREAD = 0.0135
+STRANGER_SPREAD = 0.0125  # Distances are scaled so that strangers spread by this much.
 
+# Eyes share a little (lid edges, the lamp), so the model allows for a wider spread than it expects.
+_MODELLED_SPREAD = 1.04 * STRANGER_SPREAD
 _SHIFTS = 2 * MAX_SHIFT + 1
 
 
@@ -23,9 +25,9 @@ def threshold(eyes: int, rate: float = FALSE_ACCEPT_RATE) -> float:
 
 def distance_at(pair_rate: float) -> float:
     """The distance that this share of strangers' pairs is modelled to reach."""
-    return NormalDist(0.5, STRANGER_SPREAD).inv_cdf(pair_rate / _SHIFTS)
+    return NormalDist(0.5, _MODELLED_SPREAD).inv_cdf(pair_rate / _SHIFTS)
 
 
 def stranger_rate(distance: float) -> float:
     """The modelled share of strangers' pairs at or under `distance`."""
-    return min(1.0, _SHIFTS * math.erfc((0.5 - distance) / (STRANGER_SPREAD * math.sqrt(2))) / 2)
+    return min(1.0, _SHIFTS * math.erfc((0.5 - distance) / (_MODELLED_SPREAD * math.sqrt(2))) / 2)

@@ -1,6 +1,6 @@
 """The rubber sheet: an iris of any size and dilation, laid out flat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,40 +9,61 @@ from numpy.typing import NDArray
 from edge_iris.vision.eye import Eye, directions
 
 ROWS, COLUMNS = 16, 256
-# From pupil (0) to limbus (1). The outer rim has little texture and the least certain place.
-INNER_EDGE, OUTER_EDGE = 0.02, 0.87
 
 _OVERSAMPLING = 2
 _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
-_DEPTHS = np.linspace(INNER_EDGE, OUTER_EDGE, 2 * ROWS * _OVERSAMPLING + 1, dtype=np.float32)[
-    1::2, None
-]
-_LEAST_VISIBILITY = 0.7
-_OUTLIER_SPREADS = 3.5
+# From pupil (0) to limbus (1). Rows crowd toward the pupil, where the texture is richest and its
+# place most certain, and the outer rim is left out.
+_STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
+_DEPTHS = (0.02 + 0.85 * _STEPS**1.5)[:, None]
+# The inner iris follows the pupil more stiffly than rubber would, in both place and width.
+_PULL_TOWARD_PUPIL = 0.35
+_STIFFNESS, _USUAL_WIDTH = 0.3, 0.58
+
+_LEAST_VISIBILITY = 0.8
+_OUTLIER_DEPARTURE = 4.4  # Times the mean departure: 3.5 standard deviations.
+_BLACK_LEVEL = 0.04  # Of the mean brightness. It keeps the logarithm of a dark pixel finite.
 
 
 @dataclass(frozen=True, slots=True)
 class Strip:
     """An iris in polar form: rows run pupil to limbus, columns anticlockwise from the right.
 
-    Pixels are grey levels. Those that are not usable are filled in from their neighbours.
+    Pixels are the logarithm of brightness, so that a shadow leaves the texture's strength alone.
+    Those that are not usable are filled in from their neighbours.
     """
 
     pixels: NDArray[np.float32]
     usable: NDArray[np.bool_]
+    brightness: float  # The mean grey level.
+
+
+def sheet_points(eye: Eye) -> NDArray[np.float32]:
+    """The frame's x and y under the strip, at twice its rows and columns."""
+    pupil, iris = eye.pupil, eye.iris
+    width = max(1 - pupil.radius / iris.radius, 0.05)
+    outer = replace(
+        iris,
+        x=iris.x + _PULL_TOWARD_PUPIL * (pupil.x - iris.x),
+        y=iris.y + _PULL_TOWARD_PUPIL * (pupil.y - iris.y),
+        radius=pupil.radius + iris.radius * width * (_USUAL_WIDTH / width) ** _STIFFNESS,
+    )
+    near, far = pupil.points(_COS, _SIN)[:, None], outer.points(_COS, _SIN)[:, None]
+    return np.asarray(near + _DEPTHS * (far - near), np.float32)
 
 
 def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:
-    inner, outer = eye.pupil.points(_COS, _SIN)[:, None], eye.iris.points(_COS, _SIN)[:, None]
-    x, y = inner + _DEPTHS * (outer - inner)
-    pixels = _reduced(eye.detail.sample(x, y))
+    x, y = sheet_points(eye)
+    grey = np.maximum(_reduced(eye.detail.sample(x, y)), 0)
+    brightness = float(grey.mean())
+    pixels = np.log(grey / (brightness + 0.1) + _BLACK_LEVEL)
     x, y = _reduced(x), _reduced(y)
     in_frame = (x >= 0) & (y >= 0) & (x <= frame_shape[1] - 1) & (y <= frame_shape[0] - 1)
     usable = in_frame & (eye.visible.sample(x, y) > _LEAST_VISIBILITY)
     if usable.any():
         departure = np.abs(pixels - _local_mean(pixels, usable, (41, 3)))
-        usable &= departure <= _OUTLIER_SPREADS * 1.25 * departure[usable].mean() + 0.5
-    return Strip(np.where(usable, pixels, _local_mean(pixels, usable, (9, 1))), usable)
+        usable &= departure <= _OUTLIER_DEPARTURE * departure[usable].mean()
+    return Strip(np.where(usable, pixels, _local_mean(pixels, usable, (9, 1))), usable, brightness)
 
 
 def _reduced(fine: NDArray[np.float32]) -> NDArray[np.float32]:
