@@ -18,7 +18,7 @@ from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.refusal import Refusal
 
-FRAMES_PER_GLANCE = 4  # In an empty doorway only one of these is lit and looked at.
+FRAMES_PER_GLANCE = 3  # In an empty doorway only one of these is lit and looked at.
 _UNTIMED_FRAMES = 50  # This many in a row that fit no step are a fault, not bad luck.
 _GOOD_GREY, _DARKEST_GREY, _BRIGHTEST_GREY = 135, 95, 185  # Median around the iris.
 _FOCUS_SLACK = 0.1  # Share by which an iris may differ from its size in focus.

@@ -23,7 +23,7 @@ NOT_LIVE = "not live"
 
 _WAIT_SECONDS = 0.8
 _GONE_SECONDS = 1.0  # Longer than any blink.
-_FRAMES_PER_PROBE = 3
+_MORE_FRAMES_PER_PROBE = 2
 _LEAST_POOR_FRAMES = 14  # Anyone seen for less only passed by, and is neither refused nor logged.
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 
@@ -126,11 +126,15 @@ def score(reading: Reading) -> float:
 
 
 class _Search:
-    """Spends an attempt's few gallery searches: the first good frame, then the best of each few."""
+    """Spends an attempt's few gallery searches: on the first good frame, then on the best since.
+
+    Each wait is longer than the last, so that someone slow to settle still has searches left.
+    """
 
     def __init__(self, recognise: Recogniser) -> None:
         self._recognise = recognise
         self._waiting: list[list[Reading]] = []
+        self._frames = 0  # Since the last search.
         self.probes = 0
         self.refusals: Counter[str] = Counter()
 
@@ -139,12 +143,11 @@ class _Search:
             self._waiting.append(view.good)
         elif view.has_eye:
             self.refusals[str(view.readings[0].refusal)] += 1
-        # A poor frame ends the wait too: the good one in hand may be the last.
-        still_choosing = self.probes and view.good and len(self._waiting) < _FRAMES_PER_PROBE
-        if still_choosing or not self._waiting:
+        self._frames += 1
+        if not self._waiting or self._frames < _MORE_FRAMES_PER_PROBE * self.probes:
             return None
         best = max(self._waiting, key=lambda readings: score(readings[0]))
-        self._waiting.clear()
+        self._waiting, self._frames = [], 0
         # Both eyes of the frame are tried, since only one of them may be enrolled.
         for reading in best[: PROBES_PER_ATTEMPT - self.probes]:
             self.probes += 1

@@ -104,6 +104,14 @@ def test_later_searches_take_the_sharpest_of_their_frames():
         assert np.vdot(probe.vectors, sharp_vectors) > np.vdot(probe.vectors, soft_vectors)
 
 
+def test_someone_who_takes_three_seconds_to_show_the_enrolled_eye_still_gets_in():
+    other_eye, enrolled = visitors.person(STRANGER, 0), visitors.person(BOB, 0)
+    visit, *_ = visit_of(
+        lambda seconds, lamp: (other_eye if seconds < 3 else enrolled)(seconds, lamp)
+    )
+    assert visit.match.index == 1
+
+
 def test_walking_away_after_a_search_still_counts_as_an_attempt():
     stranger = visitors.person(STRANGER, 0)
     visit, *_ = visit_of(
@@ -142,12 +150,12 @@ def test_the_size_of_a_blurred_iris_tells_which_way_to_move(refusal, size, cue):
     assert simulated_doorway(SimulatedCamera(nobody)).advice(blurred) is cue
 
 
-def test_an_empty_doorway_is_lit_for_one_frame_in_four_and_handed_back_each_second():
+def test_an_empty_doorway_is_lit_for_one_frame_in_three_and_handed_back_each_second():
     lamps = []
     visit, seconds, cues = visit_of(lambda at, lamp: (lamps.append(lamp), nobody(at, lamp))[1])
     assert (visit, cues) == (None, [])
     assert seconds <= 1
-    assert sum(lamp is not None for lamp in lamps) == len(lamps) / 4
+    assert sum(lamp is not None for lamp in lamps) == len(lamps) / 3
 
 
 def test_the_exposure_follows_a_dim_eye():
