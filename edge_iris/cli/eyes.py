@@ -173,9 +173,8 @@ def compare(
     say(f"Pairs: {rates['owner_pairs']:,} of owners, {rates['stranger_pairs']:,} of strangers.")
     say(f"Equal error rate: {_percent(rates['eer'])}")
     for rate in FALSE_MATCH_RATES:
-        say(
-            f"Owners' pairs missed at a false match rate of {rate}: {_percent(rates[f'fnmr_at_{rate}'])}"
-        )
+        missed = _percent(rates[f"fnmr_at_{rate}"])
+        say(f"Owners' pairs missed at a false match rate of {rate}: {missed}")
     say(f"The distances are in {out}")
     next_step("evaluate", folder, "--out", "report", why="for plots and the worst cases")
 

@@ -17,15 +17,15 @@ _MOST_CANDIDATES = 4
 _SMALLEST_FRAME = 32
 
 
-def locate_irises(grey: NDArray[np.uint8]) -> list[tuple[float, Boundary]]:
-    """Places that may hold an iris, each with its logit, likeliest first."""
+def locate_irises(grey: NDArray[np.uint8]) -> list[Boundary]:
+    """Places that may hold an iris, likeliest first."""
     if min(grey.shape) < _SMALLEST_FRAME:
         return []
     sightings = [found for view, factor in _views(grey) for found in _sightings(view, factor)]
-    distinct: list[tuple[float, Boundary]] = []
-    for logit, place in sorted(sightings, key=lambda found: -found[0]):
-        if not any(overlap(place, other) for _, other in distinct):
-            distinct.append((logit, place))
+    distinct: list[Boundary] = []
+    for _, place in sorted(sightings, key=lambda found: -found[0]):
+        if not any(overlap(place, other) for other in distinct):
+            distinct.append(place)
     return distinct[:_MOST_CANDIDATES]
 
 

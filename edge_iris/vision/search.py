@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge_iris.vision.iris_code import IrisCode, distances_by_shift
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.screen import Screen
 from edge_iris.vision.template import CENTROID_SCALE, CENTROIDS, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.texture import VECTOR_LENGTH
 from edge_iris.vision.threshold import threshold
@@ -31,6 +32,7 @@ class Gallery:
         self._records = records
         self._planes, self._weights = records["planes"], records["weight"]
         self._centroids = records["centroids"]
+        self._screen = Screen(self._planes)
         squares = np.einsum("ecv,ecv->ec", self._centroids, self._centroids, dtype=np.int32)
         self._half_squares = (squares / (2 * CENTROID_SCALE)).astype(np.float32)
 
@@ -72,7 +74,8 @@ class Gallery:
 
     def matching(self, code: IrisCode, threshold: float) -> NDArray[np.intp]:
         """The index of each eye within `threshold` of `code`."""
-        return np.flatnonzero(self.distances(code) <= threshold)
+        shortlist = self._screen.shortlist(code)
+        return shortlist[self._distances(code, shortlist) <= threshold]
 
     def distances(self, code: IrisCode) -> NDArray[np.float32]:
         return self._distances(code, np.arange(len(self)))

@@ -20,12 +20,12 @@ _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the c
 def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
     """Up to two eyes, likeliest first."""
     eyes: list[Eye] = []
-    for _, place in locate_irises(grey):
+    for place in locate_irises(grey):
         if len(eyes) == MOST_EYES or any(overlap(place, other.iris) for other in eyes):
             continue
-        eye = _outline(grey, place)
+        eye = outline(grey, place)
         if eye and _misplacement(place, eye.iris) > _WELL_FRAMED:
-            eye = _outline(grey, eye.iris)
+            eye = outline(grey, eye.iris)
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
     return eyes
@@ -36,7 +36,8 @@ def _misplacement(expected: Boundary, found: Boundary) -> float:
     return gap / found.radius
 
 
-def _outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
+def outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
+    """The eye that is roughly at `place`, if there is one."""
     detail = _cut_out(grey, place)
     if detail is None:
         return None

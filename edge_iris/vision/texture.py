@@ -15,6 +15,7 @@ SLICES = COLUMNS // SLICE_COLUMNS
 TILE_SHAPE = (RINGS, SLICES, FEATURES)
 
 _LEVELS = 8
+_PAIR_COLUMNS = 2
 _TILE_SLICES = SLICES // SECTORS
 _TILE_PAIRS = ROWS * COLUMNS // (RINGS * SECTORS)
 _SLICE_OF_PIXEL = (np.arange(ROWS)[:, None] * RINGS // ROWS) * SLICES + (
@@ -25,13 +26,13 @@ _MAX_TURN = MAX_SHIFT // SLICE_COLUMNS
 
 def tile_features(strip: Strip) -> NDArray[np.float32]:
     """The standardised features of a tile starting at each slice; zero where half is hidden."""
-    paired = strip.usable & np.roll(strip.usable, -1, axis=1)
+    paired = strip.usable & np.roll(strip.usable, -_PAIR_COLUMNS, axis=1)
     if not paired.any():
         return np.zeros(TILE_SHAPE, np.float32)
     levels = np.stack([equal_levels(band, strip.usable) for band in bands(strip.pixels)])
     slices = RINGS * SLICES
     regions = _SLICE_OF_PIXEL[paired] + slices * np.arange(3)[:, None]
-    first, second = levels[:, paired], np.roll(levels, -1, axis=2)[:, paired]
+    first, second = levels[:, paired], np.roll(levels, -_PAIR_COLUMNS, axis=2)[:, paired]
     counts = glcm.count_pairs(first, second, _LEVELS, regions, 3 * slices).astype(np.float32)
     counts = counts.reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
     counts = counts + np.roll(counts, -1, axis=2)
@@ -51,9 +52,16 @@ def tile_features(strip: Strip) -> NDArray[np.float32]:
         ],
         axis=-1,
     )
-    known = features[filled]
-    standard = (features - known.mean(axis=0)) / (known.std(axis=0) + 1e-6)
-    return np.asarray(standard * filled[..., None], np.float32)
+    return _standardised(features, filled[..., None].astype(np.float32))
+
+
+def _standardised(features: glcm.Matrices, filled: NDArray[np.float32]) -> NDArray[np.float32]:
+    # Every iris changes alike from pupil to limbus, so each ring loses its own mean.
+    ring_mean = (features * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1)
+    centred = (features - ring_mean[:, None]) * filled
+    spread = np.sqrt(np.square(centred).sum(axis=(0, 1)) / filled.sum())
+    # The tanh keeps one tile with a stray lash from outweighing the rest.
+    return np.asarray(np.tanh(centred / (spread + 1e-6)), np.float32)
 
 
 def vectors_at(tiles: NDArray[np.float32], turns: NDArray[np.intp]) -> NDArray[np.float32]:
@@ -69,11 +77,12 @@ def vectors_at_every_tilt(tiles: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     """Three views of a grey strip, in place of the paper's hue, saturation and intensity."""
-    smooth = smooth_around(pixels, (5, 1))
-    passed = smooth - smooth_around(pixels, (25, 1))
+    smooth = smooth_around(pixels, (7, 3))
+    passed = smooth - smooth_around(pixels, (21, 1))
     radial = cv2.Sobel(passed, cv2.CV_32F, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
     angular = np.roll(smooth, -1, axis=1) - np.roll(smooth, 1, axis=1)
-    return [np.asarray(radial), angular, passed]
+    views = np.asarray(radial), angular, passed
+    return [view / (smooth_around(np.abs(view), (61, 3)) + 1e-4) for view in views]
 
 
 def equal_levels(band: NDArray[np.float32], usable: NDArray[np.bool_]) -> NDArray[np.uint8]:
