@@ -13,7 +13,7 @@ from msgspec import DecodeError, Struct, msgpack
 from msgspec.structs import replace
 
 from edge_iris.bundle.keys import derive, new_secret
-from edge_iris.enrollment.access import Access, access_of
+from edge_iris.enrollment.access import Access, policies_of
 from edge_iris.enrollment.database import Database
 from edge_iris.enrollment.doors import unconfirmed
 from edge_iris.enrollment.records import PersonRecord, Status
@@ -93,9 +93,16 @@ def needs_confirmation(site: Site) -> bool:
 
 
 def who_may_enter(site: Site) -> Entrants:
-    with site.reading():
-        active = (person for person in site.people() if person.status == Status.ACTIVE)
-        people = [(person, access_of(site, person.id)) for person in active]
+    return site.derived("entrants", lambda: _entrants(site))
+
+
+def _entrants(site: Site) -> Entrants:
+    policies = policies_of(site)
+    people = [
+        (person, [access for policy in policies if (access := policy.access(person))])
+        for person in site.people()
+        if person.status == Status.ACTIVE
+    ]
     people.sort(key=lambda entry: entry[0].name.casefold())
     listed = msgpack.encode([(person.name, access) for person, access in people])
     return Entrants(people, hashlib.sha256(listed).hexdigest())
