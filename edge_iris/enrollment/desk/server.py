@@ -1,5 +1,6 @@
 """Serves the desk on this computer's loopback address, and nowhere else."""
 
+import gc
 import logging
 import os
 import socket
@@ -11,7 +12,7 @@ from waitress.server import BaseWSGIServer, create_server
 from edge_iris.enrollment.desk.guards import LOOPBACK, MAX_REQUEST_BYTES
 from edge_iris.errors import EdgeIrisError
 
-# A browser opens six connections to one host; one more keeps progress flowing beside them.
+# More than the six connections that a browser opens, so that progress is never queued.
 _THREADS = 8
 
 
@@ -24,6 +25,8 @@ def listen(app: Flask, port: int) -> BaseWSGIServer:
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
             "Choose another with --port."
         ) from None
+    # Decrypting a large site sets off full collections, which would scan every imported library.
+    gc.freeze()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
         app,

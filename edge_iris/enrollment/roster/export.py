@@ -13,7 +13,7 @@ from edge_iris.enrollment.roster.columns import Column
 from edge_iris.enrollment.schedules import format_hours
 from edge_iris.enrollment.site import Site
 
-_HEADER = [column for column in Column if column not in (Column.FIRST_NAME, Column.LAST_NAME)]
+_HEADER: list[Column] = [c for c in Column if c not in (Column.FIRST_NAME, Column.LAST_NAME)]
 # Excel also takes the full-width signs. Apostrophes are matched so that the escape can be undone.
 _FORMULA = re.compile("'*[=+\\-@\uff1d\uff0b\uff0d\uff20]")
 

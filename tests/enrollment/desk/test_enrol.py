@@ -23,7 +23,7 @@ def test_each_image_gets_a_verdict_and_each_eye_a_count(clerk, site):
     assert "4 images enrolled, 2 refused" in page
     assert "Left eye: 3 good images, enough" in page
     assert "Right eye: 1 good image of the 3 advised" in page
-    assert f"No eye {Refusal.NO_EYE.advice} Right · wall.png" in page
+    assert f"No eye Right · wall.png {Refusal.NO_EYE.advice}" in page
     assert "Unreadable" in page
     assert "notes.txt" in page
     assert "Thumbs.db" not in page

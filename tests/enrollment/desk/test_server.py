@@ -1,17 +1,17 @@
 import http.client
 import io
-import os
 import tempfile
 import threading
-import zipfile
 
+import numpy as np
 import pytest
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 from edge_iris.enrollment.desk.server import address, listen
 from edge_iris.errors import EdgeIrisError
-from tests.enrollment.samples import PASSPHRASE, png
+from edge_iris.images import encode_png
+from tests.enrollment.samples import PASSPHRASE
 
 
 @pytest.fixture
@@ -51,10 +51,9 @@ def test_large_uploads_and_downloads_touch_no_temporary_file(server, monkeypatch
         return response, response.read()
 
     cookie["Cookie"] = ask("/unlock", passphrase=PASSPHRASE)[0].headers["Set-Cookie"].split(";")[0]
-    large = png(1) + os.urandom(3 * 10**6)
-    ask("/enrol", person="Ada", files=FileStorage(io.BytesIO(large), "eye.png"))
-    ask("/people/1/export", now="")
-    download = ask("/")[1].decode().split('" download')[0].rsplit('"', 1)[1]
-    with zipfile.ZipFile(io.BytesIO(ask(download)[1])) as archive:
-        assert large in map(archive.read, archive.namelist())
+    large = encode_png(np.random.default_rng(0).integers(256, size=(1200, 1600), dtype=np.uint8))
+    sent, _ = ask("/enrol", person="Ada", files=FileStorage(io.BytesIO(large), "noise.png"))
+    _, picture = ask(sent.headers["Location"] + "/0/0?whole")
+    # Past the sizes at which waitress and werkzeug would each turn to a file.
+    assert min(len(large), len(picture)) > 2**20
     connection.close()

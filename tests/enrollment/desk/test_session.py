@@ -112,3 +112,8 @@ def test_or_restored_there(newcomer, clerk):
     page = newcomer.send("/recover", [("a.backup", clerk.saved())], passphrase=PASSPHRASE)
     assert page.startswith("Confirm who may enter")
     assert "Ada" in page
+
+
+def test_a_locked_desk_does_not_tell_which_files_exist(app, tmp_path):
+    message = Clerk(app).refused("/recover", file=str(tmp_path / "missing"), passphrase="x")
+    assert "site already exists" in message

@@ -2,7 +2,6 @@
 
 import { send, showProblem } from "./forms.js";
 
-const PROGRESS_INTERVAL_MS = 400;
 const maxFiles = Number(document.body.dataset.maxFiles);
 const zone = document.querySelector(".drop");
 
@@ -46,17 +45,7 @@ async function upload(files) {
   const data = new FormData(form);
   data.delete("files");
   for (const [path, file] of files) data.append("files", file, path);
-
-  const bar = zone.querySelector("progress");
-  bar.removeAttribute("value");
-  bar.hidden = false;
-  const timer = setInterval(async () => {
-    const { done, total } = await (await fetch("/pulse")).json();
-    if (total) bar.value = done / total;
-  }, PROGRESS_INTERVAL_MS);
   await send(form, data);
-  clearInterval(timer);
-  bar.hidden = true;
 }
 
 zone?.addEventListener("change", ({ target }) => {

@@ -1,5 +1,6 @@
 // Sends forms without leaving the page, so that a refusal appears beside what was typed.
 
+const PROGRESS_INTERVAL_MS = 400;
 const limits = document.body.dataset;
 
 export function showProblem(form, text) {
@@ -21,11 +22,26 @@ function tooLarge(data) {
   return files.length > Number(limits.maxFiles) || bytes > Number(limits.maxBytes);
 }
 
+function showProgress(form) {
+  const bar = form.querySelector("progress") ?? document.getElementById("working");
+  bar.removeAttribute("value");
+  const timer = setInterval(async () => {
+    bar.hidden = false;
+    const { done, total } = await (await fetch("/pulse")).json();
+    if (total) bar.value = done / total;
+  }, PROGRESS_INTERVAL_MS);
+  return () => {
+    clearInterval(timer);
+    bar.hidden = true;
+  };
+}
+
 export async function send(form, data) {
   if (form.ariaBusy) return;
   if (tooLarge(data)) return showProblem(form, limits.tooLarge);
   showProblem(form, "");
   form.ariaBusy = "true";
+  const hideProgress = showProgress(form);
   try {
     const response = await fetch(form.getAttribute("action"), {
       method: "POST",
@@ -37,6 +53,8 @@ export async function send(form, data) {
     showProblem(form, await response.text());
   } catch {
     showProblem(form, "The desk did not answer, or a file could not be read. Is it still running?");
+  } finally {
+    hideProgress();
   }
   form.ariaBusy = null;
 }

@@ -3,6 +3,7 @@
 
 const CHECK_INTERVAL_MS = 2000;
 let active = false;
+let failures = 0;
 
 for (const type of ["keydown", "pointerdown", "wheel"]) {
   addEventListener(type, () => (active = true), { passive: true });
@@ -16,7 +17,10 @@ async function check() {
     }
     const response = await fetch("/pulse");
     if (!(await response.json()).unlocked) location.reload();
+    failures = 0;
   } catch {
+    // One failure may be only a request that leaving the page cut short.
+    if (++failures < 2) return;
     clearInterval(timer);
     document.body.replaceChildren(document.getElementById("stopped").content);
   }

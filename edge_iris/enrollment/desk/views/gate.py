@@ -18,7 +18,7 @@ from edge_iris.enrollment.desk.exchange import (
     session,
 )
 from edge_iris.enrollment.desk.session import Notice
-from edge_iris.enrollment.site import DATABASE_NAME, Site
+from edge_iris.enrollment.site import DATABASE_NAME, Site, require_room_for_site
 from edge_iris.errors import EdgeIrisError
 
 pages = Blueprint("gate", __name__)
@@ -84,6 +84,7 @@ def stay() -> Response:
 
 def _restore(*, beside: bool) -> Response:
     folder = path_field("folder") if beside else desk().path
+    require_room_for_site(folder)  # First, so that a locked desk opens no path for anyone.
     upload = request.files.get("files")
     if bool(upload) == bool(field("file")):
         raise EdgeIrisError("Either choose the backup file, or type where it is.")

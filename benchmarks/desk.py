@@ -1,0 +1,172 @@
+"""Times the desk's pages and exports over HTTP, against 300 ms a page and 30 s an export.
+
+    python benchmarks/desk.py [--people 1000 10000]
+
+The site is that of site_scale.py, with 5 doors, 20 groups, own rules for a tenth of the people
+and 10 log entries a person. Each page is timed warm, and cold: straight after another program
+has changed the site, when the desk must decrypt every record again. Times run from the request
+to the last byte, and leave out the browser's drawing. Exits 1 if a target is missed.
+"""
+
+import argparse
+import re
+import statistics
+import sys
+import tempfile
+import threading
+import time
+import urllib.parse
+import urllib.request
+from datetime import date
+from pathlib import Path
+
+from msgspec.structs import replace
+from site_scale import PASSPHRASE, SHOTS, fill
+
+from edge_iris.bundle.messages import LogEntry
+from edge_iris.bundle.rules import Schedule
+from edge_iris.enrollment import access, audit, groups, people, privacy
+from edge_iris.enrollment.desk.app import create_app
+from edge_iris.enrollment.desk.server import address, listen
+from edge_iris.enrollment.desk.session import Desk
+from edge_iris.enrollment.doors import pair
+from edge_iris.enrollment.export import export_bundle
+from edge_iris.enrollment.roster.changes import preview_roster
+from edge_iris.enrollment.roster.entries import read_roster
+from edge_iris.enrollment.roster.questions import Answers
+from edge_iris.enrollment.schedules import parse_hours
+from edge_iris.enrollment.site import Site
+from edge_iris.enrollment.templates import enrol_eye
+from edge_iris.simulation.eyes import photograph
+from edge_iris.vision.pipeline import read_eye
+
+PAGE_TARGET, EXPORT_TARGET = 0.3, 30
+REPEATS = 3
+DOORS = ("front", "back", "lab", "store", "office")
+PAGES = {
+    "overview": "",
+    "people, last page": "people?page=999",
+    "search": "people?q=son+77",
+    "one person": "people/10",
+    "groups": "groups",
+    "doors": "doors",
+    "one door": "doors/front",
+    "log": "log",
+    "log of a person": "log?person=Person+77",
+    "history": "site/history",
+    "retention": "site/retention",
+    "list after a restore": "site/confirm",
+}
+
+
+def furnish(site):
+    with site.transaction():
+        for door in DOORS:
+            pair(site, door)
+        hours = Schedule(hours=parse_hours("Mon-Fri 08:00-18:00"))
+        for number in range(20):
+            group = groups.add_group(site, f"Group {number}")
+            access.allow_group(site, group.name, DOORS[1 + number % 4], hours)
+        everybody = site.people()
+        for person in everybody:
+            groups.join_group(site, person.id, f"Group {person.id % 20}")
+            if person.id % 10 == 0:
+                access.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
+        privacy.set_retention(site, 90)
+        entries = [
+            LogEntry(n, 1.8e9 + 60 * n, "unlocked", person.name)
+            for n, person in enumerate(everybody * 10)
+        ]
+        audit.add_entries(site, site.door("front"), entries)
+    for door in DOORS:
+        export_bundle(site, door)
+    people.revoke(site, 1)
+
+
+class Browser:
+    def __init__(self, root):
+        self._root = root
+        self._opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+
+    def get(self, path, form=None):
+        data = None if form is None else urllib.parse.urlencode(form).encode()
+        with self._opener.open(self._root + path, data) as response:
+            assert form is not None or response.url == self._root + path
+            return response.read()
+
+    def export(self, path):
+        return self.get(re.search(r'href="/([^"]+)" download', self.get(path, {}).decode())[1])
+
+
+def timed(work, *arguments):
+    """Seconds on the wall and of CPU, and the result. The server runs in this process."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work(*arguments)
+    return time.perf_counter() - wall, time.process_time() - cpu, result
+
+
+def time_pages(browser, other_program):
+    print(f"  {f'median of {REPEATS}, ms':<24}{'warm':>8}{'cold':>8}{'cold CPU':>10}")
+    met = True
+    for label, path in PAGES.items():
+        runs = []
+        for _ in range(REPEATS):
+            with other_program.transaction():
+                other_program.note("a change from elsewhere")
+            cold, cpu, _ = timed(browser.get, path)
+            runs.append((timed(browser.get, path)[0], cold, cpu))
+        warm, cold, cpu = map(statistics.median, zip(*runs, strict=True))
+        in_time = max(warm, cold) < PAGE_TARGET
+        mark = "" if in_time else "  MISSED"
+        print(f"  {label:<24}{warm * 1e3:8.0f}{cold * 1e3:8.0f}{cpu * 1e3:10.0f}{mark}", flush=True)
+        met &= in_time
+    return met
+
+
+def time_exports(browser, site):
+    met = True
+    for label, path in (("bundle", "doors/front/export"), ("roster", "roster/export")):
+        wall, cpu, data = timed(browser.export, path)
+        mark = "" if wall < EXPORT_TARGET else "  MISSED"
+        print(f"  export the {label}: {wall:.2f} s, {cpu:.2f} s of CPU, {len(data):,} bytes{mark}")
+        met &= wall < EXPORT_TARGET
+    edited = data.replace(b"Group ", b"Team ")
+    wall, cpu, plan = timed(lambda: preview_roster(site, read_roster(edited, Answers())))
+    print(f"  preview a roster that changes {plan.changed:,}: {wall:.2f} s, {cpu:.2f} s of CPU")
+    return met
+
+
+def measure(path, count, fused):
+    print(f"{count:,} people", flush=True)
+    fill(path, count, fused)
+    with Site.open(path, PASSPHRASE) as other_program:
+        furnish(other_program)
+        desk = Desk(path, idle_seconds=3600)
+        server = listen(create_app(desk), 0)
+        threading.Thread(target=server.run, daemon=True).start()
+        browser = Browser(address(server))
+        browser.get("unlock", {"passphrase": PASSPHRASE})
+        met = time_exports(browser, other_program)
+        with other_program.transaction():
+            other_program.save_settings(replace(other_program.settings, restored_from=time.time()))
+        met &= time_pages(browser, other_program)
+        desk.lock()
+    return met
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--people", type=int, nargs="+", default=[1000, 10_000])
+    sizes = parser.parse_args().people
+    fused = enrol_eye([read_eye(photograph(0, shot)).template for shot in range(SHOTS)]).to_bytes()
+    met = True
+    for count in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            met &= measure(Path(folder, "site"), count, fused)
+    sys.exit(not met)
+
+
+if __name__ == "__main__":
+    main()
