@@ -42,7 +42,7 @@ def finder_example(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """A view, and the x, y and radius of its iris: radius 0 where it has none."""
     rng = np.random.default_rng([seed, 11])
     size = np.array(FINDER_SIZE)
-    radius = rng.uniform(*np.sqrt(FINDER_RADII)) ** 2
+    radius = math.exp(rng.uniform(*np.log(FINDER_RADII)))
     centre = size / 2 + rng.uniform(-1, 1, 2) * np.maximum(size / 2 - 0.7 * radius, 8)
     large = tuple((size * _OVERSAMPLING).astype(int).tolist())
     kind = rng.choice(["eye", "shut", "room"], p=[0.8, 0.06, 0.14])

@@ -83,7 +83,8 @@ def _refit(
     trust = weights
     for _ in range(3):
         weighted = _RAY_TERMS.T * trust
-        moves = np.linalg.solve(weighted @ _RAY_TERMS + stiffness, weighted @ steps)
+        normal, pull = weighted @ _RAY_TERMS + stiffness, weighted @ steps[:, None]
+        moves = cv2.solve(normal, pull)[1].ravel()
         trust = weights / (1 + ((steps - _RAY_TERMS @ moves) / tolerance) ** 2)
     before = start.x, start.y, start.radius, start.stretch, start.shear
     return Boundary(*(moves + before).tolist())

@@ -1,9 +1,11 @@
 """The iris code that confirms a match: signs of the strip's band-passed texture (after Daugman)."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
@@ -15,6 +17,7 @@ BANDS = len(_WAVELENGTHS)
 BITS = BANDS * ROWS * COLUMNS
 PLANES_SHAPE = (2, COLUMNS, BANDS * ROWS // 8)
 SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
+_SHARP_WEIGHT = 0.6
 LEAST_BITS = BITS // 10
 
 Signs = NDArray[np.int8]  # (BANDS, ROWS, COLUMNS) of +1, -1, and 0 for a bit that is not known.
@@ -27,8 +30,9 @@ class IrisCode:
 
     @classmethod
     def of(cls, signs: Signs) -> "IrisCode":
-        by_column = signs.reshape(-1, COLUMNS).T
-        return cls(np.packbits(np.stack([by_column > 0, by_column < 0]), axis=-1), _weight(signs))
+        by_column = signs.reshape(-1, COLUMNS).T.copy()
+        planes = np.packbits([by_column > 0, by_column < 0]).reshape(PLANES_SHAPE)
+        return cls(planes, _weight(signs))
 
     def signs(self) -> Signs:
         positive, negative = np.unpackbits(self.planes, axis=-1).astype(np.int8)
@@ -70,7 +74,9 @@ def _weight(signs: Signs) -> float:
     spectra = [cv2.dft(band, flags=cv2.DFT_COMPLEX_OUTPUT) for band in padded]
     squares = sum(np.square(spectrum) for spectrum in spectra)
     power = np.asarray(squares).reshape(-1, 2) @ np.full(2, 1 / known, np.float32)
-    return float(np.mean(power * power) ** -0.25)
+    weight = float(np.mean(power * power) ** -0.25)
+    # What survives a blur is partly what all eyes share, such as the shading under a lid.
+    return weight * math.pow(min(1, weight / _SHARP_WEIGHT), 0.35)
 
 
 def encode(strip: Strip) -> IrisCode:
@@ -101,8 +107,9 @@ def distances_by_shift(
 
 def turned(planes: NDArray[np.uint8], shifts: NDArray[np.intp]) -> NDArray[np.uint8]:
     """A copy of the planes for each shift."""
-    columns = (np.arange(COLUMNS) - shifts[:, None]) % COLUMNS
-    return np.ascontiguousarray(planes.view(np.uint32)[:, columns].swapaxes(0, 1)).view(np.uint8)
+    twice_round = np.concatenate([planes, planes], axis=1).view(np.uint32)[..., 0]
+    windows = sliding_window_view(twice_round, COLUMNS, axis=1).swapaxes(0, 1)
+    return np.ascontiguousarray(windows[-shifts % COLUMNS])[..., None].view(np.uint8)
 
 
 def agreement(

@@ -10,10 +10,10 @@ from edge_iris.vision import networks
 from edge_iris.vision.eye import Boundary
 from edge_iris.vision.net_input import FINDER_SIZE, FINDER_STRIDE, standardise_locally
 
-_FINEST_FACTOR = 6  # Shrinks the smallest usable iris to a size that the finder still sees.
-_FACTOR_STEP = 6  # The finder spans a wider range of sizes than this, so views overlap.
+_FINEST_FACTOR = 4  # Shrinks the smallest usable iris to a size that the finder still sees.
+_FACTOR_STEP = 4  # The finder spans a wider range of sizes than this, so views overlap.
 _LEAST_LOGIT = -1.0
-_MOST_CANDIDATES = 4
+_MOST_CANDIDATES = 8
 _SMALLEST_FRAME = 32
 
 
@@ -45,10 +45,15 @@ def _views(grey: NDArray[np.uint8]) -> list[tuple[NDArray[np.uint8], int]]:
 
 
 def shrink(grey: NDArray[np.uint8], factor: int) -> NDArray[np.uint8]:
-    """Averages whole blocks, which is several times quicker than any other ratio."""
-    height, width = (max(side // factor, 1) for side in grey.shape)
-    blocks = grey[: height * factor, : width * factor]
-    return np.asarray(cv2.resize(blocks, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    """Halves as often as it can, which is several times quicker than any other ratio."""
+    left = float(factor)
+    while left > 1:
+        step = min(left, 2)
+        if min(grey.shape) < step:
+            break
+        grey = np.asarray(cv2.resize(grey, None, fx=1 / step, fy=1 / step), np.uint8)
+        left /= step
+    return grey
 
 
 def _sightings(view: NDArray[np.uint8], factor: int) -> list[tuple[float, Boundary]]:

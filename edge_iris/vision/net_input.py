@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 FINDER_SIZE = (128, 96)
 FINDER_STRIDE = 4
-FINDER_RADII = (5.0, 60.0)  # The iris radii, in its own pixels, that the finder learns.
+FINDER_RADII = (7.0, 64.0)  # The iris radii, in its own pixels, that the finder learns.
 
 CROP_SIZE = 128
 CROP_IRIS_RADIUS = 48.0

@@ -1,4 +1,4 @@
-"""Runs the segmenter's two networks, which ship inside the package."""
+"""Runs the ONNX files that ship inside the package."""
 
 from functools import cache
 from importlib.resources import files
@@ -16,11 +16,21 @@ def run(network: Network, picture: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(_session(network).run(None, {"picture": picture[None, None]})[0][0])
 
 
+def best_products(centroids: NDArray[np.int8], vectors: NDArray[np.int8]) -> NDArray[np.int32]:
+    """Each centroid's largest dot product with any of the vectors, both given as rows.
+
+    The vectors must stay within 63 of zero, or processors without VNNI saturate.
+    """
+    unsigned = (centroids.view(np.uint8) ^ 128).reshape(-1, vectors.shape[1])
+    inputs = {"centroids": unsigned, "vectors": np.ascontiguousarray(vectors.T)}
+    return np.asarray(_session("ranker").run(None, inputs)[0].reshape(centroids.shape[:-1]))
+
+
 @cache
-def _session(network: Network) -> onnxruntime.InferenceSession:
+def _session(name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The networks are too small to share between cores; bulk work runs one image on each.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    model = files(__package__).joinpath(f"{network}.onnx").read_bytes()
+    model = files(__package__).joinpath(f"{name}.onnx").read_bytes()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.networks import best_products
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.screen import Screen
-from edge_iris.vision.template import CENTROID_SCALE, CENTROIDS, EYE_RECORD, EnrolledEye, Template
-from edge_iris.vision.texture import VECTOR_LENGTH
+from edge_iris.vision.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.threshold import threshold
 
-_FIRST_CANDIDATES = 16
-_CHUNK = 256  # Eyes handled at a time, so that the work stays in the processor's cache.
+_FIRST_CANDIDATES = 4
+_CHUNK = 512  # Eyes handled at a time, so that the work stays in the processor's cache.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class Gallery:
         self._centroids = records["centroids"]
         self._screen = Screen(self._planes)
         squares = np.einsum("ecv,ecv->ec", self._centroids, self._centroids, dtype=np.int32)
-        self._half_squares = (squares / (2 * CENTROID_SCALE)).astype(np.float32)
+        self._half_squares = squares // 2
 
     @classmethod
     def of(cls, eyes: Sequence[EnrolledEye]) -> "Gallery":
@@ -88,15 +88,14 @@ class Gallery:
             distances[start : start + _CHUNK] = by_shift.min(axis=1)
         return distances
 
-    def _remoteness(self, template: Template) -> NDArray[np.float32]:
+    def _remoteness(self, template: Template) -> NDArray[np.int32]:
         """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
-        vectors = template.vectors
-        likeness = np.empty((len(self), CENTROIDS), np.float32)
+        vectors = np.rint(template.vectors * CENTROID_SCALE).clip(-63, 63).astype(np.int8)
+        remoteness = self._half_squares.copy()
         for start in range(0, len(self), _CHUNK):
-            centroids = self._centroids[start : start + _CHUNK].astype(np.float32)
-            products = vectors @ centroids.reshape(-1, VECTOR_LENGTH).T
-            likeness[start : start + _CHUNK] = products.max(axis=0).reshape(-1, CENTROIDS)
-        return np.asarray(np.minimum.reduce(list((self._half_squares - likeness).T)))
+            some = slice(start, start + _CHUNK)
+            remoteness[some] -= best_products(self._centroids[some], vectors)
+        return np.asarray(np.minimum.reduce(list(remoteness.T)))
 
 
 @dataclass(frozen=True, slots=True)

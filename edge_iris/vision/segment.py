@@ -21,14 +21,20 @@ def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
     """Up to two eyes, likeliest first."""
     eyes: list[Eye] = []
     for place in locate_irises(grey):
-        if len(eyes) == MOST_EYES or any(overlap(place, other.iris) for other in eyes):
+        if any(overlap(place, other.iris) for other in eyes):
             continue
         eye = outline(grey, place)
         if eye and _misplacement(place, eye.iris) > _WELL_FRAMED:
             eye = outline(grey, eye.iris)
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
-    return eyes
+    return sorted(eyes, key=_clarity, reverse=True)[:MOST_EYES]
+
+
+def _clarity(eye: Eye) -> float:
+    """How sure the outliner is of what it marked. It hedges on a clock or a door knob."""
+    chances = eye.visible.values
+    return float(np.vdot(chances, chances) / (chances.sum() + 50))
 
 
 def _misplacement(expected: Boundary, found: Boundary) -> float:
@@ -61,7 +67,7 @@ def _nested(pupil: Boundary, iris: Boundary) -> bool:
 
 def _cut_out(grey: NDArray[np.uint8], place: Boundary) -> Window | None:
     side = place.radius * CROP_SIZE / CROP_IRIS_RADIUS
-    factor = max(1, round(side / _DETAIL_SIZE))
+    factor = 2 ** max(0, round(math.log2(side / _DETAIL_SIZE)))
     side = factor * round(side / factor)
     left, top = round(place.x - (side - 1) / 2), round(place.y - (side - 1) / 2)
     inside = grey[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]

@@ -31,10 +31,12 @@ def tile_features(strip: Strip) -> NDArray[np.float32]:
         return np.zeros(TILE_SHAPE, np.float32)
     levels = np.stack([equal_levels(band, strip.usable) for band in bands(strip.pixels)])
     slices = RINGS * SLICES
-    regions = _SLICE_OF_PIXEL[paired] + slices * np.arange(3)[:, None]
-    first, second = levels[:, paired], np.roll(levels, -_PAIR_COLUMNS, axis=2)[:, paired]
-    counts = glcm.count_pairs(first, second, _LEVELS, regions, 3 * slices).astype(np.float32)
-    counts = counts.reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
+    # Hidden pairs are counted in a spare region, which is quicker than picking the others out.
+    spare = 3 * slices
+    regions = np.where(paired, _SLICE_OF_PIXEL + slices * np.arange(3)[:, None, None], spare)
+    beside = np.roll(levels, -_PAIR_COLUMNS, axis=2)
+    counts = glcm.count_pairs(levels, beside, _LEVELS, regions, spare + 1)[:spare]
+    counts = counts.astype(np.float32).reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
     counts = counts + np.roll(counts, -1, axis=2)
     counts += np.roll(counts, -2, axis=2)
     filled = counts[0].sum(axis=(-1, -2)) >= _TILE_PAIRS / 2

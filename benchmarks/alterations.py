@@ -1,0 +1,114 @@
+"""Ways of making a real eye's picture harder, or useless. Each takes it with its iris's place."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from edge_iris.simulation.eyes import render
+from edge_iris.simulation.fields import to_bytes
+from edge_iris.simulation.rooms import draw_room
+from edge_iris.simulation.scene import good_scene
+from edge_iris.vision.eye import Boundary
+
+Alteration = Callable[[np.ndarray, Boundary, np.random.Generator], np.ndarray]
+
+
+def _noisy(grey: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    return to_bytes((grey + sigma * rng.standard_normal(grey.shape, np.float32)) / 255)
+
+
+def degraded(blur: float = 0, noise: float = 0, exposure: float = 1) -> Alteration:
+    """Blur is in iris radii, noise in grey levels."""
+
+    def alter(grey, iris, rng):
+        soft = cv2.GaussianBlur(grey, (0, 0), blur * iris.radius) if blur else grey
+        return _noisy(soft * np.float32(exposure), noise, rng)
+
+    return alter
+
+
+def in_a_room(diameter: int, size: tuple[int, int], beside: int | None = None) -> Alteration:
+    """Anywhere in a rendered room, perhaps beside a rendered stranger's eye."""
+
+    def alter(grey, iris, rng):
+        room = cv2.resize(to_bytes(draw_room(rng, (400, 300))), size)
+        scale = diameter / (2 * iris.radius)
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        eye = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=method)
+        if beside is not None:
+            height, width = eye.shape
+            scene = replace(good_scene(beside), size=(2 * width, height), iris_radius=diameter / 2)
+            eye = np.hstack([eye, render(replace(scene, centre=(1.3 * width, height / 2))).image])
+        eye = eye[: size[1], : size[0]]
+        top, left = rng.integers(np.subtract(room.shape, eye.shape) + 1)
+        room[top : top + eye.shape[0], left : left + eye.shape[1]] = eye
+        return room
+
+    return alter
+
+
+def tilted(grey, iris, rng):
+    turn = cv2.getRotationMatrix2D((iris.x, iris.y), rng.choice([-15.0, 15.0]), 1)
+    return cv2.warpAffine(grey, turn, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+def behind_glasses(grey, iris, rng):
+    picture = cv2.convertScaleAbs(grey, alpha=0.85, beta=20)
+    centre, radius = np.array([iris.x, iris.y]), iris.radius
+    lens = round(2.2 * radius), round(1.4 * radius)
+    cv2.ellipse(picture, centre.astype(int).tolist(), lens, 0, 0, 360, 25, round(radius / 6))
+    for x, y in (centre + rng.uniform(-1, 1, (2, 2)) * radius).astype(int).tolist():
+        cv2.ellipse(picture, (x, y), (round(radius / 4), round(radius / 7)), 20, 0, 360, 255, -1)
+    return cv2.GaussianBlur(picture, (3, 3), 0.6)
+
+
+def mostly_covered(grey, iris, rng):
+    picture = grey.copy()
+    picture[: round(iris.y + 0.45 * iris.radius)] = np.percentile(grey, 80)
+    return _noisy(picture, 2, rng)
+
+
+def skin_alone(grey, iris, rng):
+    band = round(max(grey.shape[0] - iris.y - iris.radius, 0.15 * grey.shape[0]))
+    left = rng.integers(grey.shape[1] - band)
+    return cv2.resize(grey[-band:, left : left + band], (320, 320))
+
+
+def shut_eye(grey, iris, rng):
+    return render(replace(good_scene(int(rng.integers(1000))), openness=rng.uniform(0, 0.1))).image
+
+
+def blank(grey, iris, rng):
+    return np.full_like(grey, rng.integers(256))
+
+
+def noise_alone(grey, iris, rng):
+    return _noisy(np.full_like(grey, 128), rng.uniform(2, 80), rng)
+
+
+HARDER: dict[str, Alteration] = {
+    "as taken": degraded(),
+    "80 px iris in 640x480": in_a_room(80, (640, 480)),
+    "80 px iris in 12 megapixels": in_a_room(80, (4000, 3000)),
+    "300 px iris in 12 megapixels": in_a_room(300, (4000, 3000)),
+    "1,000 px iris in 12 megapixels": in_a_room(1000, (4000, 3000)),
+    "beside another eye in 1920x1080": in_a_room(150, (1920, 1080), beside=7),
+    "tilted 15 degrees": tilted,
+    "behind drawn glasses": behind_glasses,
+    "a fifth of the exposure": degraded(noise=0.5, exposure=0.2),
+}
+DEGRADED: dict[str, Alteration] = {
+    "blurred": degraded(blur=0.03),
+    "noisy": degraded(noise=8),
+    "heavily blurred": degraded(blur=0.1),
+}
+USELESS: dict[str, Alteration] = {
+    "heavy blur": degraded(blur=0.1),
+    "mostly covered": mostly_covered,
+    "skin": skin_alone,
+    "shut eye (rendered)": shut_eye,
+    "blank": blank,
+    "noise": noise_alone,
+}
