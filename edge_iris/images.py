@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from edge_iris.errors import ImageError
 from edge_iris.image_formats import FORMATS, MAX_FILE_BYTES, MAX_PIXELS
@@ -69,7 +69,7 @@ def _check_header(data: bytes, name: str) -> None:
             header.verify()
     except Image.DecompressionBombError as error:
         raise ImageError(too_large) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise ImageError(f"{name} is not a PNG, JPEG, BMP, TIFF or WebP image") from error
     except (OSError, SyntaxError, ValueError, IndexError) as error:
         raise ImageError(f"{name} is damaged or cut short") from error

@@ -1,22 +1,24 @@
 """The soft edges and random fields that pictures are painted with."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 
 
 def step(distance: Field, softness: float) -> Field:
     """Rises smoothly from 0 to 1 as `distance` passes zero, over about twice `softness`."""
     ramp = np.clip(distance * np.float32(0.35 / softness) + np.float32(0.5), 0, 1)
-    return (ramp * ramp * (3 - 2 * ramp)).astype(np.float32, copy=False)
+    return np.asarray(ramp * ramp * (3 - 2 * ramp), np.float32)
 
 
 def bump(distance: Field, width: float) -> Field:
     """1 where `distance` is zero, fading over `width`."""
     spread = 1 + np.square(distance * np.float32(0.7 / width))
-    return (1 / (spread * spread)).astype(np.float32, copy=False)
+    return np.asarray(1 / (spread * spread), np.float32)
 
 
 def paint(canvas: Field, tone: Field | float, cover: Field) -> None:
@@ -38,4 +40,4 @@ def blurred(canvas: Field, sigma: float) -> Field:
 
 
 def to_bytes(canvas: Field) -> NDArray[np.uint8]:
-    return np.clip(canvas * 255 + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(canvas * 255 + 0.5, 0, 255), np.uint8)

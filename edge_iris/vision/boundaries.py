@@ -1,6 +1,7 @@
 """Fits ellipses to the outliner's discs, then to the picture's own edges."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge_iris.vision.eye import Boundary, Window, directions
 
-Values = NDArray[np.float32]
+Values = NDArray[np.floating[Any]]
 
 _COS, _SIN = directions(64)
 # How a step along each ray depends on a boundary's x, y, radius, stretch and shear.
@@ -22,8 +23,7 @@ _LEAST_DISC_FILL = 0.75
 
 def trace(disc: Window) -> Boundary | None:
     """The ellipse with the same area and moments as a disc of chances, if it is one disc."""
-    solid = cv2.threshold(disc.values - 0.15, 0, 0, cv2.THRESH_TOZERO)[1]
-    moments = cv2.moments(cv2.min(solid, 0.7) / 0.7)
+    moments = cv2.moments(np.clip((disc.values - 0.15) / 0.7, 0, 1))
     area = moments["m00"]
     radius = math.sqrt(area / math.pi)
     if radius < _LEAST_DISC_RADIUS:

@@ -114,7 +114,7 @@ def turned(planes: NDArray[np.uint8], shifts: NDArray[np.intp]) -> NDArray[np.ui
 
 def agreement(
     probes: NDArray[np.uint8], codes: NDArray[np.uint8]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
     """Agreeing less disagreeing bits, and bits compared, for each code (rows) and probe.
 
     Plain Hamming distances, which OpenCV counts in vector code, are enough. With P the distance
@@ -132,5 +132,5 @@ def _hamming(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.
     # The binding sizes its second output by K, so K is given; its rows then come back sorted.
     found, order = cv2.batchDistance(*flat, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=len(columns))
     counts = np.empty(found.shape, np.float32)
-    np.put_along_axis(counts, order, found, axis=1)
+    np.put_along_axis(counts, np.asarray(order, np.intp), found, axis=1)
     return counts

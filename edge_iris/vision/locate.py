@@ -15,6 +15,7 @@ _FACTOR_STEP = 4  # The finder spans a wider range of sizes than this, so views 
 _LEAST_LOGIT = -1.0
 _MOST_CANDIDATES = 8
 _SMALLEST_FRAME = 32
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def locate_irises(grey: NDArray[np.uint8]) -> list[Boundary]:
@@ -62,7 +63,9 @@ def _sightings(view: NDArray[np.uint8], factor: int) -> list[tuple[float, Bounda
     logits, right, down, log_radius = networks.run("finder", standardise_locally(padded))
     if logits.max() < _LEAST_LOGIT:
         return []
-    rows, columns = np.nonzero((logits >= _LEAST_LOGIT) & (logits == cv2.dilate(logits, None)))
+    rows, columns = np.nonzero(
+        (logits >= _LEAST_LOGIT) & (logits == cv2.dilate(logits, _NEIGHBOURS))
+    )
     cell = FINDER_STRIDE * factor
     sightings = []
     for peak in np.argsort(-logits[rows, columns])[: 2 * _MOST_CANDIDATES]:

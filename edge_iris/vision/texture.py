@@ -35,8 +35,8 @@ def tile_features(strip: Strip) -> NDArray[np.float32]:
     spare = 3 * slices
     regions = np.where(paired, _SLICE_OF_PIXEL + slices * np.arange(3)[:, None, None], spare)
     beside = np.roll(levels, -_PAIR_COLUMNS, axis=2)
-    counts = glcm.count_pairs(levels, beside, _LEVELS, regions, spare + 1)[:spare]
-    counts = counts.astype(np.float32).reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
+    tally = glcm.count_pairs(levels, beside, _LEVELS, regions, spare + 1)[:spare]
+    counts = tally.astype(np.float32).reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
     counts = counts + np.roll(counts, -1, axis=2)
     counts += np.roll(counts, -2, axis=2)
     filled = counts[0].sum(axis=(-1, -2)) >= _TILE_PAIRS / 2

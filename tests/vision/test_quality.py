@@ -1,0 +1,39 @@
+import pytest
+
+from edge_iris.simulation.rooms import render_no_eye
+from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.refusal import Refusal
+from tests.vision.rendered import picture
+
+
+@pytest.mark.parametrize(
+    ("changes", "refusal"),
+    [
+        ({}, None),
+        ({"iris_radius": 40}, None),
+        ({"exposure": 0.2, "noise": 0.5}, None),
+        ({"blur": 7}, Refusal.BLURRED),
+        ({"blur": 7, "noise": 6}, Refusal.BLURRED),
+        ({"iris_radius": 29}, Refusal.TOO_FAR),
+        ({"openness": 0.26}, Refusal.HALF_CLOSED),
+        ({"exposure": 0.04, "noise": 0}, Refusal.TOO_DARK),
+        ({"openness": 0}, Refusal.NO_EYE),
+    ],
+)
+def test_the_reason_names_what_was_wrong(changes, refusal):
+    assert read_eye(picture(1, **changes)).refusal == refusal
+
+
+def test_an_iris_much_larger_than_the_frame_is_too_close():
+    slit = picture(1, iris_radius=200, centre=(320, 110), size=(640, 220))
+    assert read_eye(slit).refusal == Refusal.TOO_CLOSE
+
+
+def test_no_empty_room_passes():
+    assert all(read_eye(render_no_eye(seed)).refusal for seed in range(30))
+
+
+def test_the_score_prefers_the_sharper_and_the_more_open_frame():
+    best = read_eye(picture(1)).quality.score
+    assert read_eye(picture(1, blur=3)).quality.score < best
+    assert read_eye(picture(1, openness=0.6)).quality.score < best
