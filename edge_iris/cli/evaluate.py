@@ -28,6 +28,7 @@ def evaluate(
     folder: Annotated[
         Path,
         typer.Argument(
+            metavar="FOLDER",
             help="PERSON/left/* and PERSON/right/*, or UPOL or CASIA-IrisV1 as their makers name "
             "the files.",
         ),

@@ -95,12 +95,14 @@ def with_interval(figure: Spread) -> str:
 
 
 def left_out_section(reasons: Mapping[str, str]) -> list[Section]:
-    """The files that took no part, if there are any."""
+    """The files that gave no image of an eye, if there are any."""
     if not reasons:
         return []
     rows = list(reasons.items())[:_MOST_LISTED]
     rest = [f"results.json lists all {len(reasons):,}."] if len(reasons) > len(rows) else []
-    return [Section("Files left out", [Table(["File", "Reason"], rows, labels=2), *rest])]
+    return [
+        Section("Files that could not be used", [Table(["File", "Reason"], rows, labels=2), *rest])
+    ]
 
 
 def write(report: Report, folder: Path) -> tuple[Path, Path]:

@@ -33,9 +33,10 @@ _MIN_MAX_STEPS = (
     "Levels of equal frequency",
     "Usual cluster shade and prominence",
     "One direction, around the iris",
+    "Pairs two columns apart",
 )
 _UPRIGHT, _TURNED, _CODE = (
-    "Scaled within each image, not min-max",
+    "Scaled within each image, not by min-max",
     "The best of several tilts: the door's ranking",
     "The iris code: the door's decision",
 )
@@ -86,6 +87,7 @@ def describe(image: NDArray[np.uint8], eye: Eye, strip: Strip, template: Templat
         _six(counts),
         _six(counts, as_printed=False),
         _six(counts[:, :, :1], as_printed=False),
+        _six(_count(equal_shares, strip.usable, [(0, 2)]), as_printed=False),
     ]
     return Described([vector.astype(np.float32) for vector in vectors], template)
 
@@ -97,14 +99,18 @@ def _unwrapped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def _count(levels: NDArray[np.uint8], usable: NDArray[np.bool_]) -> Floats:
+def _count(
+    levels: NDArray[np.uint8],
+    usable: NDArray[np.bool_],
+    offsets: Sequence[tuple[int, int]] = DIRECTIONS,
+) -> Floats:
     """Pairs of usable pixels, as (tiles, bands, directions, levels, levels)."""
     row, column = np.indices(usable.shape)
     ring, sector = row * texture.RINGS // ROWS, column * texture.SECTORS // COLUMNS
     tile = np.asarray(ring * texture.SECTORS + sector)
     tiles, bands = texture.RINGS * texture.SECTORS, len(levels)
     counts = []
-    for down, across in DIRECTIONS:
+    for down, across in offsets:
         paired = usable & np.roll(usable, (-down, -across), (0, 1)) & (row + down >= 0)
         second = np.roll(levels, (-down, -across), (1, 2))[:, paired]
         region = tile[paired] * bands + np.arange(bands)[:, None]

@@ -50,13 +50,14 @@ class PairFigures:
     fnmr_at: dict[str, Spread | None]
     across_sessions: dict[str, float | None] | None
     model: dict[str, ModelCheck]
+    strangers_within_threshold: int
     det: list[tuple[float, Spread]]
     farthest_owners: list[Pair]
     closest_strangers: list[Pair]
     people_not_paired: list[str]
 
 
-def measure(everything: Sequence[Shot], run: Run) -> tuple[PairFigures, Scores]:
+def measure(everything: Sequence[Shot], threshold: float, run: Run) -> tuple[PairFigures, Scores]:
     rng = np.random.default_rng(run.seed)
     shots = [everything[i] for i in some_people([s.sample for s in everything], MOST_IMAGES, rng)]
     samples = [shot.sample for shot in shots]
@@ -74,10 +75,11 @@ def measure(everything: Sequence[Shot], run: Run) -> tuple[PairFigures, Scores]:
         thresholds = np.unique(scores.strangers[ranks])
         missed = 1 - resamples.pairs_under(owners[0], owners[1], matrix[owners], thresholds)
         admitted = resamples.pairs_under(strangers[0], strangers[1], matrix[strangers], thresholds)
-        eer = around(equal, np.maximum(missed, admitted).min(axis=0))
+        eer = around(equal, np.maximum(missed, admitted).min(axis=0), scores.owners.size)
         for rate in sorted({*np.logspace(-6, -0.1, 60).round(9), *FALSE_MATCH_RATES.values()}):
             if (figure := scores.missed_at(rate)) is not None:
-                det[float(rate)] = around(figure, np.where(admitted <= rate, missed, 1).min(axis=0))
+                resampled = np.where(admitted <= rate, missed, 1).min(axis=0)
+                det[float(rate)] = around(figure, resampled, scores.owners.size)
 
     session = np.array([sample.session or 0 for sample in samples])
     apart = session[owners[0]] != session[owners[1]]
@@ -94,6 +96,7 @@ def measure(everything: Sequence[Shot], run: Run) -> tuple[PairFigures, Scores]:
             Scores.of(matrix[owners][apart], scores.strangers).summary() if apart.any() else None
         ),
         model={name: check_model(at_a_door, rate) for name, rate in FALSE_MATCH_RATES.items()},
+        strangers_within_threshold=int(np.sum(at_a_door.strangers <= threshold)),
         det=list(det.items()),
         farthest_owners=_worst(shots, matrix, owners, sign=-1),
         closest_strangers=_worst(shots, matrix, strangers, sign=1),

@@ -39,9 +39,13 @@ def evaluate(folder: EyeFolder, run: Run) -> Report:
             f"No iris was found in any image of the folder. {samples[0].name}: {shots[0].refusal}."
         )
     door = visits.measure(shots, run)
-    pairs, scores = comparisons.measure(shots, run)
+    pairs, scores = comparisons.measure(shots, door.this_site.threshold, run)
     refused = {shot.sample.name: shot.refusal for shot in shots if shot.refusal}
-    unreadable = {name: why for name, why in refused.items() if why == UNREADABLE}
+    unreadable = {
+        name: f"{why}; it counts as a refused image"
+        for name, why in refused.items()
+        if why == UNREADABLE
+    }
     return Report(
         "How the door does on these eyes",
         f"{draws.size_in_words(samples)} Seed {run.seed}. This page shows eyes, which are "
@@ -169,8 +173,9 @@ def _model(pairs: PairFigures) -> Section:
         "The model of strangers",
         [
             "The door's threshold comes from a model of strangers' distances. It holds at a rate "
-            f"if at most {MODEL_TOLERANCE} times the predicted pairs pass there. Only "
-            "images that the door would accept take part.",
+            f"if at most {MODEL_TOLERANCE} times the predicted pairs pass there; fewer than "
+            "five predicted pairs can refute it but not confirm it. Only images that the door "
+            "would accept take part.",
             Table(
                 ["Modelled FMR", "Distance", "Pairs predicted", "Pairs that pass", "The model"],
                 [

@@ -51,7 +51,14 @@ def histograms(scores: Scores, door: DoorFigures) -> Picture:
 def det_curve(pairs: PairFigures) -> Picture:
     axes = plots.new_axes("False match rate (FMR)", "False non-match rate (FNMR)")
     rates, missed = zip(*pairs.det, strict=True)
-    axes.plot(rates, [each.mean for each in missed], color=plots.BLUE, linewidth=2, clip_on=False)
+    axes.plot(
+        rates,
+        [each.mean for each in missed],
+        color=plots.BLUE,
+        linewidth=2,
+        clip_on=False,
+        zorder=3,
+    )
     lows, highs = [each.low for each in missed], [each.high for each in missed]
     axes.fill_between(rates, lows, highs, color=plots.BLUE, alpha=0.15, linewidth=0)
     axes.set_xscale("log")
@@ -60,9 +67,8 @@ def det_curve(pairs: PairFigures) -> Picture:
     axes.set_yscale("symlog", linthresh=one_miss, linscale=0.4)
     axes.set_ylim(0, 1)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
-    return plots.finished(
-        axes, "Detection error trade-off (DET), with its interval. Lower is better."
-    )
+    remark = "Lower is better." if missed[0].mean else "No owners' pair was missed at any rate."
+    return plots.finished(axes, f"Detection error trade-off (DET), with its interval. {remark}")
 
 
 def cmc_curve(door: DoorFigures) -> Picture:

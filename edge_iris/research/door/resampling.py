@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
-from scipy.stats import beta
 
 from edge_iris.research.draws import Spread
 
@@ -25,18 +24,11 @@ class Resamples:
         self._weights = rng.multinomial(len(names), even, count).T.astype(np.float64)
 
     def share(self, happened: ArrayLike) -> Spread:
-        """How often something happened, given once for each entry of `people`.
-
-        Resampling can put no interval on what never or always happened. That case gets the exact
-        binomial interval, as if the attempts were independent.
-        """
+        """How often something happened, given once for each entry of `people`."""
         events = np.bincount(self._person, np.asarray(happened, np.float64))
         trials = np.bincount(self._person)
-        share = float(events.sum() / trials.sum())
-        if share in (0, 1):
-            unseen = float(beta.ppf(0.975, 1, trials.sum()))
-            return Spread(0.0, 0.0, unseen) if share == 0 else Spread(1.0, 1 - unseen, 1.0)
-        return around(share, (events @ self._weights) / (trials @ self._weights))
+        resampled = (events @ self._weights) / (trials @ self._weights)
+        return around(float(events.sum() / trials.sum()), resampled, int(trials.sum()))
 
     def pairs_under(
         self, first: Indices, second: Indices, distances: Floats, thresholds: Floats
@@ -59,7 +51,13 @@ class Resamples:
         return np.asarray(under[:-1] / np.where(under[-1] > 0, under[-1], np.nan))
 
 
-def around(figure: float, resampled: Floats) -> Spread:
-    """A measured figure with the middle 95% of its resamples, widened to hold it if need be."""
-    spread = Spread.of_known(resampled[np.isfinite(resampled)]) or Spread(figure, figure, figure)
-    return Spread(figure, min(spread.low, figure), max(spread.high, figure))
+def around(share: float, resampled: Floats, trials: int) -> Spread:
+    """A measured share with the middle 95% of its resamples, widened to hold it if need be.
+
+    Resampling can put no interval on what never or always happened. That case gets the exact
+    binomial bound, as if the trials were independent.
+    """
+    spread = Spread.of_known(resampled[np.isfinite(resampled)]) or Spread(share, share, share)
+    unseen = 1 - 0.025 ** (1 / trials)
+    low = min(spread.low, share, 1 - unseen if share == 1 else 1)
+    return Spread(share, low, max(spread.high, share, unseen if share == 0 else 0))

@@ -33,7 +33,9 @@ def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
             "If they really are different eyes, do not use this camera on a door."
         )
         return Verdict("The door opened for the wrong person.", [*points, advice], "bad")
-    if any(check.holds is False for check in pairs.model.values()):
+    if pairs.strangers_within_threshold or any(
+        check.holds is False for check in pairs.model.values()
+    ):
         headline = "Strangers come closer on these images than the door's threshold assumes."
         return Verdict(headline, points, "bad")
     if let_in and let_in.high < GOOD_ENOUGH and door.owners >= LEAST_OWNERS:
@@ -77,6 +79,11 @@ def _points(door: DoorFigures, pairs: PairFigures) -> list[str]:
             f"Most often an owner was shut out by “{reason}” ({count:,} of "
             f"{sum(door.shut_out_by.values()):,}). {_ADVICE.get(reason, '')}".strip()
         )
+    if pairs.strangers_within_threshold:
+        points.append(
+            "Pairs of different eyes that are within the door's threshold: "
+            f"{pairs.strangers_within_threshold:,}. See the closest strangers below."
+        )
     failed = [name for name, check in pairs.model.items() if check.holds is False]
     held = [name for name, check in pairs.model.items() if check.holds]
     if failed:
@@ -84,11 +91,11 @@ def _points(door: DoorFigures, pairs: PairFigures) -> list[str]:
             f"More strangers' pairs pass than the threshold's model allows at {', '.join(failed)}, "
             "so the promise of one stranger in a million is not supported here."
         )
-    elif held:
+    elif held and not pairs.strangers_within_threshold:
         points.append(
             f"The threshold's model of strangers holds down to a false match rate of {held[-1]}, "
             "as far as these pairs reach. One in a million is an extrapolation from there."
         )
-    else:
+    elif not held:
         points.append("There are too few pairs to check the threshold's model of strangers.")
     return points

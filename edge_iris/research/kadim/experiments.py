@@ -25,6 +25,7 @@ DRAWS = 100
 SWEPT_LEVELS = (2, 4, 8, 16, 32, 64)
 
 STRICT = "One patch an image; tested image not enrolled"
+QUERY_BY_SUM = "A query divided by its sum, as printed"
 _NEIGHBOURS = "Ten neighbouring patches; tested image not enrolled"
 _RING = "Ten patches around the iris; tested image not enrolled"
 _BOTH_EYES = "Both eyes as one person; tested image not enrolled"
@@ -212,7 +213,7 @@ def _draw(
     strict = trials[STRICT]
     readings = {
         "The reading chosen": strict.recognised([SIX], rng),
-        "A query divided by its sum, as printed": strict.recognised([SIX], rng, query_by_sum=True),
+        QUERY_BY_SUM: strict.recognised([SIX], rng, query_by_sum=True),
         "Usual cluster shade and prominence": one_patch(_USUAL).recognised([SIX], rng),
         "Levels spread over each patch's own range": one_patch(_STRETCHED).recognised([SIX], rng),
         "The patch on the left of the pupil": one_patch(_LEFT).recognised([SIX], rng),

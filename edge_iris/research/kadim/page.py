@@ -6,7 +6,13 @@ from edge_iris.research import papers, plots, steps
 from edge_iris.research.draws import OWNERS_PASSING, size_in_words
 from edge_iris.research.folder import EyeFolder
 from edge_iris.research.kadim import experiments
-from edge_iris.research.kadim.experiments import PEOPLE, STRICT, SWEPT_LEVELS, Findings
+from edge_iris.research.kadim.experiments import (
+    PEOPLE,
+    QUERY_BY_SUM,
+    STRICT,
+    SWEPT_LEVELS,
+    Findings,
+)
 from edge_iris.research.kadim.features import LEVELS, NAMES, PRINTED_ORDER
 from edge_iris.research.report import (
     Cell,
@@ -29,6 +35,13 @@ _PRINTED_PERSONS = {
 PRINTED_MEAN_TEMPLATE, PRINTED_K_MEANS = 0.59, 0.86
 _PRINTED_GAIN = PRINTED_K_MEANS - PRINTED_MEAN_TEMPLATE
 _PRINTED_SELECTION = dict(enumerate((0.65, 0.72, 0.80, 0.83, *[PRINTED_K_MEANS] * 5), start=2))
+# By whether the rate, and the gain, are reproduced.
+_OUTCOMES = {
+    (True, True): "reproduces on this folder, and so does the printed gain from k-means",
+    (True, False): "reproduces on this folder, but the printed gain from k-means does not",
+    (False, True): "does not reproduce on this folder, but the printed gain from k-means does",
+    (False, False): "does not reproduce on this folder, nor does the printed gain from k-means",
+}
 
 
 def evaluate(folder: EyeFolder, run: Run) -> Report:
@@ -77,7 +90,9 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
         f"With the tested image kept out of enrolment, k-means recognises "
         f"{with_interval(strict.k_means)} and the mean template "
         f"{with_interval(strict.mean_template)}. The paper prints {percent(PRINTED_K_MEANS)} and "
-        f"{percent(PRINTED_MEAN_TEMPLATE)}."
+        f"{percent(PRINTED_MEAN_TEMPLATE)}.",
+        "That is with a query scaled as the templates are. Divided by its own sum, as the paper "
+        f"says, it gives {percent(findings.readings[QUERY_BY_SUM].mean)}.",
     ]
     if not (rate and gain):
         points.append(_closest_protocol(findings))
@@ -95,11 +110,7 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
     if people < PEOPLE:
         headline = f"This folder is too small to check the paper: {people} people, not {PEOPLE}."
         return Verdict(headline, points, "unsure")
-    headline = (
-        f"The printed {percent(PRINTED_K_MEANS)} {'reproduces' if rate else 'does not reproduce'} "
-        f"on this folder, {'and' if rate == gain else 'but'} the printed gain from k-means "
-        f"{'does' if gain else 'does not'}{' too' if rate and gain else ''}."
-    )
+    headline = f"The printed {percent(PRINTED_K_MEANS)} {_OUTCOMES[rate, gain]}."
     return Verdict(headline, points, "good" if rate and gain else "unsure" if rate else "bad")
 
 

@@ -63,6 +63,14 @@ def test_one_eye_under_two_names_is_a_bad_verdict_and_the_closest_pair(tmp_path)
     assert pairs.farthest_owners[0].second == "b/left/3.png"
 
 
+def test_two_strangers_with_one_eye_are_noticed_though_neither_is_enrolled(tmp_path):
+    write_folder(tmp_path, "abcd", shots=2)
+    (tmp_path / "d/left/1.png").write_bytes(png(2, 2))
+    report, door, pairs = measure(tmp_path)
+    assert (door.this_site.strangers_admitted, pairs.strangers_within_threshold) == (0, 2)
+    assert report.verdict.headline.startswith("Strangers come closer")
+
+
 def test_casia_is_enrolled_from_its_first_session_alone(tmp_path):
     for person in range(2):
         for shot, name in enumerate(["1_1", "1_2", "2_1", "2_2"]):
