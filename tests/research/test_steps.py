@@ -23,14 +23,13 @@ def test_the_steps_start_at_the_printed_features_and_each_changes_them():
 
 def test_only_scaling_is_left_between_the_last_min_max_step_and_the_door():
     described = describe(0, 0)
-    rings = described.vectors[-1].reshape(4, 16, 6)
-    centred = (rings - rings.mean(axis=1, keepdims=True)).reshape(-1, 6)
-    ours = np.tanh(centred / centred.std(axis=0))
-    tilts = described.template.vectors
-    doors = tilts[len(tilts) // 2].reshape(-1, 6)
+    doors = np.arctanh(described.template.tiles[:, ::4])
     # The door lists its features band by band, and the paper in the order of their selection.
-    for place, feature in enumerate([0, 1, 2, 5, 3, 4]):
-        assert np.corrcoef(ours[:, feature], doors[:, place])[0, 1] > 0.97
+    ours = described.vectors[-1].reshape(4, 16, 6)[..., [0, 1, 2, 5, 3, 4]]
+    for our_ring, door_ring in zip(ours, doors, strict=True):
+        filled = door_ring.any(axis=-1)
+        alike = np.corrcoef(our_ring[filled].T, door_ring[filled].T).diagonal(6)
+        np.testing.assert_allclose(alike, 1, atol=1e-4)
 
 
 def test_the_last_step_tells_rendered_eyes_apart():
