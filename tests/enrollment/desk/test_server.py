@@ -2,11 +2,12 @@ import http.client
 import io
 import tempfile
 import threading
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from werkzeug.datastructures import FileStorage
-from werkzeug.test import encode_multipart
+from werkzeug.test import stream_encode_multipart
 
 from edge_iris.enrollment.desk.server import address, listen
 from edge_iris.errors import EdgeIrisError
@@ -36,16 +37,16 @@ def test_a_port_in_use_is_named(app, server):
         listen(app, port)
 
 
-def test_large_uploads_and_downloads_touch_no_temporary_file(server, monkeypatch, tmp_path):
-    # With this as their folder, any attempt at a temporary file fails the request.
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+def test_large_uploads_and_downloads_touch_no_temporary_file(server, monkeypatch):
+    # Every kind of temporary file begins by asking for its folder.
+    monkeypatch.setattr(tempfile, "gettempdir", Mock(wraps=tempfile.gettempdir))
     connection = http.client.HTTPConnection(*server.socket.getsockname(), timeout=60)
     cookie = {}
 
     def ask(url, **fields):
-        boundary, body = encode_multipart(fields)
+        body, _, boundary = stream_encode_multipart(fields, use_tempfile=False)
         kind = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
-        connection.request("POST" if fields else "GET", url, fields and body, kind | cookie)
+        connection.request("POST" if fields else "GET", url, fields and body.read(), kind | cookie)
         response = connection.getresponse()
         assert response.status in (200, 303)
         return response, response.read()
@@ -57,3 +58,4 @@ def test_large_uploads_and_downloads_touch_no_temporary_file(server, monkeypatch
     # Past the sizes at which waitress and werkzeug would each turn to a file.
     assert min(len(large), len(picture)) > 2**20
     connection.close()
+    tempfile.gettempdir.assert_not_called()
