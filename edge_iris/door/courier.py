@@ -114,7 +114,8 @@ def serve_stick(stick: Path, config: Config, config_text: str, errand: Errand) -
 
 def _install_newest(stick: Path, config: Config, key: DoorKey, errand: Errand) -> bool:
     """Returns whether the door has a new bundle. One stick may serve several doors and sites."""
-    ours, others = [], []
+    ours: list[tuple[int, Path]] = []
+    others: list[str] = []
     for path in find_bundles(stick):
         try:
             ours.append((read_header(path, key).serial, path))

@@ -101,7 +101,8 @@ class Interview:
         return fitted
 
     def _level(self, question: str, section: str, key: str) -> Level:
-        level = Level(_choose(question, tuple(Level), self._known(section, key) or Level.HIGH))
+        suggestion = str(self._known(section, key) or Level.HIGH)
+        level = Level(_choose(question, tuple(Level), suggestion))
         self._table(section)[key] = level.value
         return level
 

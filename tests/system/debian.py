@@ -13,7 +13,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edge
 
 _BOOTABLE = (
     "systemd,systemd-sysv,udev,dbus,kmod,linux-image-amd64,tiny-initramfs,python3,tzdata,"
-    "ca-certificates,sudo"
+    "ca-certificates,passwd,sudo"
 )
 # The Raspberry Pi's archive has picamera2 and Debian's has not, so it is packed here from PyPI.
 _PICAMERA2_WHEELS = "picamera2 av OpenEXR simplejpeg videodev2"
