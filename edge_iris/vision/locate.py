@@ -12,6 +12,7 @@ from edge_iris.vision.net_input import FINDER_SIZE, FINDER_STRIDE, standardise_l
 
 _FINEST_FACTOR = 4  # Shrinks the smallest usable iris to a size that the finder still sees.
 _FACTOR_STEP = 4  # The finder spans a wider range of sizes than this, so views overlap.
+_BETTER_SEEN_COARSER = 52  # An iris radius, in a view's own pixels.
 _LEAST_LOGIT = -1.0
 _MOST_CANDIDATES = 8
 _SMALLEST_FRAME = 32
@@ -22,7 +23,11 @@ def locate_irises(grey: NDArray[np.uint8]) -> list[Boundary]:
     """Places that may hold an iris, likeliest first."""
     if min(grey.shape) < _SMALLEST_FRAME:
         return []
-    sightings = [found for view, factor in _views(grey) for found in _sightings(view, factor)]
+    *finer, coarsest = _views(grey)
+    sightings = _sightings(*coarsest)
+    for view, factor in finer:
+        largest = _BETTER_SEEN_COARSER * factor
+        sightings += [found for found in _sightings(view, factor) if found[1].radius < largest]
     distinct: list[Boundary] = []
     for _, place in sorted(sightings, key=lambda found: -found[0]):
         if not any(overlap(place, other) for other in distinct):

@@ -1,6 +1,7 @@
 """Finds each eye in a frame, outlines its pupil and iris, and marks what hides the iris."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -14,6 +15,8 @@ from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
 
 MOST_EYES = 2
 _DETAIL_SIZE = 2 * CROP_SIZE
+_MOST_PASSES = 3
+_DOUBTFUL, _WIDER = 0.86, 1.35
 _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
 
 
@@ -23,12 +26,24 @@ def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
     for place in locate_irises(grey):
         if any(overlap(place, other.iris) for other in eyes):
             continue
-        eye = outline(grey, place)
-        if eye and _misplacement(place, eye.iris) > _WELL_FRAMED:
-            eye = outline(grey, eye.iris)
+        eye = _settled(grey, place)
+        if eye and _clarity(eye) < _DOUBTFUL:
+            # A bright inner iris can pass for the whole, and then the crop hid the limbus.
+            wider = _settled(grey, replace(place, radius=_WIDER * eye.iris.radius))
+            eye = max(eye, wider or eye, key=_clarity)
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
     return sorted(eyes, key=_clarity, reverse=True)[:MOST_EYES]
+
+
+def _settled(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
+    """Outlines the eye again until it sits where the crop expects it."""
+    for _ in range(_MOST_PASSES):
+        eye = outline(grey, place)
+        if eye is None or _misplacement(place, eye.iris) <= _WELL_FRAMED:
+            break
+        place = eye.iris
+    return eye
 
 
 def _clarity(eye: Eye) -> float:
