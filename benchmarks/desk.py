@@ -1,6 +1,6 @@
 """Times the desk's pages and exports over HTTP, against 300 ms a page and 30 s an export.
 
-    python benchmarks/desk.py [--people 1000 10000]
+    python -m benchmarks.desk [--people 1000 10000]
 
 The site is that of site_scale.py, with 5 doors, 20 groups, own rules for a tenth of the people
 and 10 log entries a person. Each page is timed warm, and cold: straight after another program
@@ -21,8 +21,8 @@ from datetime import date
 from pathlib import Path
 
 from msgspec.structs import replace
-from site_scale import PASSPHRASE, SHOTS, fill
 
+from benchmarks.site_scale import PASSPHRASE, SHOTS, fill
 from edge_iris.bundle.messages import LogEntry
 from edge_iris.bundle.rules import Schedule
 from edge_iris.enrollment import access, audit, groups, people, privacy

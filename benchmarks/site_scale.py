@@ -1,6 +1,6 @@
 """Times the site's operations at several sizes.
 
-    python benchmarks/site_scale.py [--people 1000 10000]
+    python -m benchmarks.site_scale [--people 1000 10000]
 
 Everybody in the filled site has two eyes with copies of one rendered template and a token image.
 Export does not depend on what the templates hold and reads no image; a real site's backup is

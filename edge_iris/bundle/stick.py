@@ -2,11 +2,12 @@
 
 front.bundle                          from the site; any name that ends in .bundle
 edge-iris/front/receipt.sealed        from the door, like all that follow
-edge-iris/front/log.sealed
+edge-iris/front/log-*.sealed
 edge-iris/front/config.sealed
 edge-iris/front/captures/*.capture
 """
 
+import hashlib
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -65,12 +66,21 @@ def write_back(
     folder = stick / STICK_FOLDER / key.door
     folder.mkdir(parents=True, exist_ok=True)
     # The receipt is small and matters most, so it goes first in case the stick fills.
-    for stem, message in (("receipt", receipt), ("config", config), ("log", log)):
+    for stem, message in (("receipt", receipt), ("config", config), (_log_stem(log), log)):
         write_atomically(folder / f"{stem}{REPORT_SUFFIX}", seal(key, message), READABLE)
     for capture in captures:
         (folder / "captures").mkdir(exist_ok=True)
         write_atomically(folder / "captures" / capture.name, capture.read_bytes(), READABLE)
     return folder
+
+
+def _log_stem(log: Log) -> str:
+    """Named after its first entry, so that a log replaces only an earlier state of itself.
+
+    After a new SD card, or once old entries are dropped, the stick may hold their only copy.
+    """
+    first = [(entry.number, entry.time) for entry in log.entries[:1]]
+    return f"log-{hashlib.sha256(repr(first).encode()).hexdigest()[:12]}"
 
 
 def _files(folder: Path, pattern: str, suffix: str) -> list[Path]:

@@ -19,9 +19,7 @@ from edge_iris.bundle import messages
 from edge_iris.bundle.bundle import BundleError, Fault, read_header
 from edge_iris.bundle.keys import DoorKey
 from edge_iris.bundle.names import printable
-from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.stick import (
-    REPORT_SUFFIX,
     STICK_FOLDER,
     find_bundles,
     find_captures,
@@ -101,7 +99,6 @@ def serve_stick(stick: Path, config: Config, config_text: str, errand: Errand) -
             capture.unlink()
 
     log = _read_log(config, errand)
-    _keep_lost_log(folder / f"log{REPORT_SUFFIX}", log, key)
     saved_config = messages.Config(config_text)
     write_back(stick, key, receipt=receipt, log=log, config=saved_config, captures=waiting)
     if hasattr(os, "sync"):
@@ -162,13 +159,6 @@ def _read_log(config: Config, errand: Errand) -> messages.Log:
             for e in entries
         )
     )
-
-
-def _keep_lost_log(path: Path, log: messages.Log, key: DoorKey) -> None:
-    """After a new SD card or a damaged log, the stick may hold the only copy of the old one."""
-    only_grown = not log.entries or log.entries[0].number == 1
-    if only_grown and path.is_file() and path.stat().st_size > len(seal(key, log)):
-        path.rename(path.with_stem(f"log-{os.urandom(4).hex()}"))
 
 
 @contextmanager

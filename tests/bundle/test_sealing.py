@@ -57,6 +57,10 @@ def test_what_a_door_writes_on_a_stick_is_found_again_and_names_nobody(key, tmp_
     assert stick.find_bundles(usb) == [usb / "FRONT.BUNDLE"]
     assert [path.read_bytes() for path in stick.find_captures(usb)] == [capture.read_bytes()]
     for top in (usb, folder.parent, folder):
-        assert [path.stem for path in stick.find_reports(top)] == ["config", "log", "receipt"]
+        assert [path.stem.split("-")[0] for path in stick.find_reports(top)] == [
+            "config",
+            "log",
+            "receipt",
+        ]
     for path in folder.rglob("*.*"):
         assert b"Alice" not in path.name.encode() + path.read_bytes()

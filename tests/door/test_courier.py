@@ -66,7 +66,8 @@ def test_the_bundle_goes_in_and_sealed_files_come_out(door, stick, signals):
     assert installed_header(door.config).serial == receipt(door, stick).serial == 1
     folder = stick / "edge-iris/front"
     assert opened(door, folder / "config.sealed").text == door.config_file.read_text()
-    assert [e.person for e in opened(door, folder / "log.sealed").entries] == ["Ada Lovelace"]
+    (log,) = folder.glob("log-*.sealed")
+    assert [e.person for e in opened(door, log).entries] == ["Ada Lovelace"]
     assert [opened(door, path) for path in layout.find_captures(stick)] == [capture]
     written = b"".join(path.read_bytes() for path in folder.rglob("*.*"))
     assert not [word for word in (b"Lovelace", b"Hopper", b"simulated") if word in written]
@@ -130,6 +131,17 @@ def test_a_damaged_log_does_not_erase_the_copy_on_the_stick(door, stick):
     assert "is damaged" in str(plug(door, stick).exception)
     logs = [opened(door, path) for path in stick.rglob("log*")]
     assert sorted(len(log.entries) for log in logs) == [0, 2]
+
+
+def test_a_new_cards_longer_log_does_not_erase_the_old_cards(door, stick):
+    log_entries(door, "ada")
+    plug(door, stick)
+    door.config.log_file.unlink()
+    for name in ("bob", "chloe"):
+        log_entries(door, name)
+    plug(door, stick)
+    logs = [opened(door, path) for path in stick.rglob("log*")]
+    assert sorted(len(log.entries) for log in logs) == [1, 2]
 
 
 def test_a_full_stick_still_delivers_its_bundle(door, stick, signals, monkeypatch):
