@@ -1,6 +1,6 @@
 """Checks glint finding on folders of real eyes.
 
-    python benchmarks/glints.py FOLDER... [--images 300]
+    python -m benchmarks.glints FOLDER... [--images 300]
 
 Photographs do not answer a door's lamps. So besides counting the glints that they have, this
 plants one where each lamp would put it, and reads pairs of moved, noisy copies as the door would.

@@ -1,6 +1,6 @@
 """Sends live people and fakes through the simulated doorway, one attempt each.
 
-    python benchmarks/liveness.py [--visits 1000] [--kinds owner print ...]
+    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...]
 
 The doorway's clock is simulated, so the seconds hold on any computer that keeps up with 14 frames
 a second. Exits 1 if a target is missed.
