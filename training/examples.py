@@ -22,7 +22,8 @@ def outliner_example(seed: int) -> np.ndarray:
     """A crop and its three masks, as the four channels of one picture."""
     rng = np.random.default_rng([seed, 10])
     side, size = int(CROP_SIZE * _OVERSAMPLING), (CROP_SIZE, CROP_SIZE)
-    radius = CROP_IRIS_RADIUS * _OVERSAMPLING * math.exp(rng.choice([0.05, 0.14]) * rng.normal())
+    misjudged = rng.choice([0.05, 0.13, 0.24], p=[0.5, 0.35, 0.15]) * rng.normal()
+    radius = CROP_IRIS_RADIUS * _OVERSAMPLING * math.exp(misjudged)
     centre = side / 2 + rng.normal(0, 0.06 * radius, 2)
     masks = [np.zeros((side, side), np.uint8)] * 3
     kind = rng.choice(["eye", "shut", "skin", "room"], p=[0.93, 0.025, 0.015, 0.03])

@@ -69,6 +69,7 @@ def _infrared_look(rng: Rng) -> Look:
         hair=iris * rng.uniform(0.05, 0.6),
         texture=rng.uniform(0.02, 0.15),
         rim=rng.uniform(0.04, 0.32),
+        inner_zone=rng.choice([0, rng.uniform(-0.25, 0.25)], p=[0.7, 0.3]),
         shading=rng.uniform(0, 0.11),
         pupil_haze=rng.choice([0, iris * rng.uniform(0, 0.35)]),
         ruff=rng.uniform(-0.25, 0.3),
@@ -83,16 +84,19 @@ def _infrared_look(rng: Rng) -> Look:
 
 def _visible_look(rng: Rng) -> Look:
     iris = rng.uniform(0.14, 0.62)
+    inner_zone = rng.choice([0, rng.uniform(0.05, 0.45)], p=[0.4, 0.6])
+    inner = iris * (1 - inner_zone)
     return replace(
         _infrared_look(rng),
-        pupil=iris * rng.choice([rng.uniform(0.1, 0.6), rng.uniform(0.45, 0.85)]),
-        pupil_haze=iris * rng.uniform(0, 0.5),
+        inner_zone=inner_zone,
+        pupil=inner * rng.choice([rng.uniform(0.1, 0.6), rng.uniform(0.45, 0.8)]),
+        pupil_haze=inner * rng.uniform(0, 0.45),
         iris=iris,
         sclera=rng.uniform(iris + 0.2, 1.25),
         skin=rng.uniform(0.3, 1.0),
         texture=rng.uniform(0.05, 0.28),
         rim=rng.uniform(0, 0.55),
-        ruff=rng.uniform(-0.15, 0.4),
+        ruff=rng.uniform(-0.15, 0.3),
         limbus_softness=rng.uniform(0.02, 0.09),
         reflections=rng.uniform(0, 0.2),
     )

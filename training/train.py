@@ -93,7 +93,7 @@ def train(name: str, steps: int, pictures: int, bfloat16: bool, out: Path) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", choices=RECIPES)
-    parser.add_argument("--steps", type=int, default=16_000)
+    parser.add_argument("--steps", type=int, default=18_000)
     parser.add_argument("--pictures", type=int, default=30_000)
     parser.add_argument("--bfloat16", action="store_true", help="faster where the CPU has it")
     parser.add_argument("--out", type=Path, default=MODELS)

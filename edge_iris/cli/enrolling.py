@@ -75,18 +75,16 @@ def identify(
     as_json: AsJson = False,
 ) -> None:
     """Give the door's decision on each image alone, without liveness or rules."""
-    import numpy as np
-
     from edge_iris.enrollment.export import site_gallery
     from edge_iris.images import read_image
     from edge_iris.parallel import map_in_parallel
-    from edge_iris.vision import search
+    from edge_iris.vision import networks, search
 
     with open_site(path) as site:
         with progress("Loading templates") as report:
             gallery, names = site_gallery(site, report)
         reports.warn_of_failed_eyes(site)
-    search.identify(np.zeros((480, 640), np.uint8), gallery)  # Loading is no part of "ms".
+    networks.warm_up()  # Loading is no part of "ms".
 
     def decide(name: str) -> dict[str, object]:
         line: dict[str, object] = dict.fromkeys(

@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-import numpy as np
-
 from edge_iris.bundle.names import printable
 from edge_iris.bundle.rules import Person
 from edge_iris.door.attendant import Attendant
@@ -33,7 +31,7 @@ from edge_iris.door.requests import BundleInUse, Capture, Job, Note, Reply
 from edge_iris.door.visit import NOT_RECOGNISED, attend
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images import read_image
-from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery, identify
 
 BEAT_SECONDS = 0.2
@@ -90,7 +88,7 @@ def serve(
     """Returns when the controller has gone."""
     enrolled = Enrolled(config, send)
     enrolled.refresh()
-    read_eyes(np.zeros((480, 640), np.uint8))  # The first visitor should not wait for loading.
+    warm_up()  # The first visitor should not wait for loading.
     attendant = Attendant(
         beat=lambda: send(Beat()),
         guide=lambda cue: send(Guidance(cue)),

@@ -37,6 +37,13 @@ def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
     columns, rows = angle * (COLUMNS / math.tau), depth * (ROWS - 1)
     pattern = _sample(iris_pattern(scene.identity), columns, rows, pose.radius)
     iris = look.iris * (1 + look.texture * pattern * (1 - 0.6 * depth**4))
+    if look.inner_zone:
+        ragged = rng.uniform(0.02, 0.09) * clouds(
+            rng, pose.shape, pose.radius * rng.uniform(0.1, 0.7)
+        )
+        zone = step(rng.uniform(0.1, 0.45) + ragged - depth, rng.uniform(0.02, 0.12))
+        smooth = look.iris * (1 + rng.uniform(0.1, 0.6) * look.texture * pattern)
+        paint(iris, smooth * (1 - look.inner_zone), zone)
     iris *= 1 - look.rim * step(depth - rng.uniform(0.5, 0.98), rng.uniform(0.05, 0.3))
     iris *= 1 - look.ruff * bump(depth, rng.uniform(0.1, 0.45))
     iris *= 1 - rng.uniform(0, 0.3) * bump(outside_pupil, rng.uniform(0.008, 0.025))

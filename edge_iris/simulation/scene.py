@@ -21,6 +21,7 @@ class Look:
     rim: float = 0.15  # Darkening toward the limbus.
     ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
     shading: float = 0.04  # Slow changes of tone across the iris, and rings within it.
+    inner_zone: float = 0.0  # Darkening and smoothing inside the collarette, like a second pupil.
     pupil_haze: float = 0.0  # Light scattered by the lens, brightest in the pupil's middle.
     limbus_softness: float = 0.06
     pupil_softness: float = 0.012

@@ -49,6 +49,12 @@ class Eye:
     detail: Window  # The picture, as fine as recognition needs it.
     visible: Window  # The chance, 0 to 1, that a point shows iris and not lid, lash or glint.
 
+    @property
+    def certainty(self) -> float:
+        """How sure the outliner is, up to 1. It hedges on a clock or a door knob."""
+        chances = self.visible.values
+        return float(np.vdot(chances, chances) / (chances.sum() + 50))
+
 
 def directions(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Cosines and sines of equal steps anticlockwise from three o'clock, with y pointing down."""

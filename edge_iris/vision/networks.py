@@ -8,12 +8,22 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from edge_iris.vision.net_input import CROP_SIZE
+
 Network = Literal["finder", "outliner"]
 
 
 def run(network: Network, picture: NDArray[np.float32]) -> NDArray[np.float32]:
     """The network's output channels for one standardised picture."""
     return np.asarray(_session(network).run(None, {"picture": picture[None, None]})[0][0])
+
+
+def warm_up() -> None:
+    """Loads the files now, so that the first picture takes no longer than any other."""
+    blank = np.zeros((CROP_SIZE, CROP_SIZE), np.float32)
+    run("finder", blank)
+    run("outliner", blank)
+    _session("ranker")
 
 
 def best_products(centroids: NDArray[np.int8], vectors: NDArray[np.int8]) -> NDArray[np.int32]:

@@ -15,6 +15,7 @@ LEAST_USABLE = 0.33
 MOST_BLUR = 0.045
 LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
+LEAST_CERTAINTY = 0.79
 
 _MARGIN = 40  # Of the detail window, outside the iris.
 _NEAR_BLUR, _FAR_BLUR = 0.8, 2.5
@@ -28,6 +29,7 @@ class Quality:
     iris_diameter: float  # Pixels.
     brightness: float  # Mean grey level of the iris.
     in_frame: float  # Share of the iris's width or height that the frame holds.
+    certainty: float  # The segmenter's, that this is an iris at all.
 
     @property
     def score(self) -> float:
@@ -52,7 +54,7 @@ class Quality:
             return Refusal.HALF_CLOSED
         if self.sharpness < 0.5:
             return Refusal.BLURRED
-        return None
+        return Refusal.NO_EYE if self.certainty < LEAST_CERTAINTY else None
 
 
 def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
@@ -68,6 +70,7 @@ def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
         iris_diameter=2 * iris.radius,
         brightness=strip.brightness,
         in_frame=min(spans) / (2 * iris.radius),
+        certainty=eye.certainty,
     )
 
 

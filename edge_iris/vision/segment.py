@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from operator import attrgetter
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
 
 MOST_EYES = 2
 _DETAIL_SIZE = 2 * CROP_SIZE
+_BY_CERTAINTY = attrgetter("certainty")
 _MOST_PASSES = 3
 _DOUBTFUL, _WIDER = 0.86, 1.35
 _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
@@ -27,13 +29,13 @@ def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
         if any(overlap(place, other.iris) for other in eyes):
             continue
         eye = _settled(grey, place)
-        if eye and _clarity(eye) < _DOUBTFUL:
+        if eye and eye.certainty < _DOUBTFUL:
             # A bright inner iris can pass for the whole, and then the crop hid the limbus.
             wider = _settled(grey, replace(place, radius=_WIDER * eye.iris.radius))
-            eye = max(eye, wider or eye, key=_clarity)
+            eye = max(eye, wider or eye, key=_BY_CERTAINTY)
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
-    return sorted(eyes, key=_clarity, reverse=True)[:MOST_EYES]
+    return sorted(eyes, key=_BY_CERTAINTY, reverse=True)[:MOST_EYES]
 
 
 def _settled(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
@@ -44,12 +46,6 @@ def _settled(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
             break
         place = eye.iris
     return eye
-
-
-def _clarity(eye: Eye) -> float:
-    """How sure the outliner is of what it marked. It hedges on a clock or a door knob."""
-    chances = eye.visible.values
-    return float(np.vdot(chances, chances) / (chances.sum() + 50))
 
 
 def _misplacement(expected: Boundary, found: Boundary) -> float:

@@ -15,7 +15,7 @@ from tests.vision.rendered import picture
         ({"blur": 7}, Refusal.BLURRED),
         ({"blur": 7, "noise": 6}, Refusal.BLURRED),
         ({"iris_radius": 29}, Refusal.TOO_FAR),
-        ({"openness": 0.26}, Refusal.HALF_CLOSED),
+        ({"openness": 0.28}, Refusal.HALF_CLOSED),
         ({"exposure": 0.04, "noise": 0}, Refusal.TOO_DARK),
         ({"openness": 0}, Refusal.NO_EYE),
     ],
