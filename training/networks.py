@@ -46,7 +46,7 @@ class Finder(nn.Module):
 
 
 class Outliner(nn.Module):
-    """A U-Net. For each pixel of a crop: the logits of pupil disc, iris disc and visible iris."""
+    """A U-Net. For each 2x2 cell of a crop: four logits each of pupil, iris disc, visible iris."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Outliner(nn.Module):
         )
         self.up_eighth = _layer(48, 32)
         self.up_quarter = _layer(32, 16)
-        self.head = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 12, 1), nn.PixelShuffle(2))
+        self.head = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 12, 1))
 
     def forward(self, crop: Tensor) -> Tensor:
         half = self.half_size(crop)

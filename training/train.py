@@ -35,6 +35,7 @@ def finder_loss(output: Tensor, answer: Tensor) -> Tensor:
 
 
 def outliner_loss(output: Tensor, masks: Tensor) -> Tensor:
+    output = functional.pixel_shuffle(output, 2)
     chance = output.sigmoid()
     overlap = (2 * (chance * masks).sum((2, 3)) + 20) / ((chance + masks).sum((2, 3)) + 20)
     return 3 * functional.binary_cross_entropy_with_logits(output, masks) + (1 - overlap).mean()
@@ -48,13 +49,14 @@ RECIPES = {
 
 def export(network: nn.Module, sample: Tensor, path: Path) -> None:
     axes = {2: "height", 3: "width"} if isinstance(network, Finder) else {}
+    shipped = network if axes else nn.Sequential(network, nn.Sigmoid())
     torch.onnx.export(
-        copy.deepcopy(network).eval().to(memory_format=torch.contiguous_format),
+        copy.deepcopy(shipped).eval().to(memory_format=torch.contiguous_format),
         (sample[:1].contiguous(),),
         path,
         input_names=["picture"],
-        output_names=["logits"],
-        dynamic_axes={"picture": axes, "logits": axes},
+        output_names=["answer"],
+        dynamic_axes={"picture": axes, "answer": axes},
         opset_version=17,
         dynamo=False,
     )

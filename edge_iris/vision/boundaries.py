@@ -17,7 +17,7 @@ _RAY_TERMS = np.stack(
     [_COS, _SIN, np.ones_like(_COS), _COS**2 - _SIN**2, 2 * _COS * _SIN], axis=1
 ).astype(np.float64)
 _REACH = np.linspace(-1, 1, 21, dtype=np.float32)[:, None]
-_LEAST_DISC_RADIUS = 3.0  # In the outliner's pixels.
+_LEAST_DISC_RADIUS = 1.5  # In the outliner's cells.
 _LEAST_DISC_FILL = 0.75
 
 
@@ -81,7 +81,7 @@ def _refit(
     """Robust least squares. The stiffness keeps the network's outline where few rays object."""
     stiffness = np.diag([1, 1, 1, shape_stiffness, shape_stiffness])
     trust = weights
-    for _ in range(3):
+    for _ in range(2):
         weighted = _RAY_TERMS.T * trust
         normal, pull = weighted @ _RAY_TERMS + stiffness, weighted @ steps[:, None]
         moves = cv2.solve(normal, pull)[1].ravel()

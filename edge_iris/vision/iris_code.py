@@ -40,7 +40,8 @@ class IrisCode:
 
 
 def _log_gabor(wavelength: float) -> NDArray[np.float32]:
-    frequencies = np.fft.rfftfreq(COLUMNS)[1:]
+    """The gain at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
+    frequencies = np.fft.rfftfreq(COLUMNS)[1:].repeat(2)[:-1]
     gain = np.exp(-(np.log(frequencies * wavelength) ** 2) / (2 * np.log(_BANDWIDTH) ** 2))
     return np.concatenate([[0], gain]).astype(np.float32)
 
@@ -80,8 +81,10 @@ def _weight(signs: Signs) -> float:
 
 
 def encode(strip: Strip) -> IrisCode:
-    response = _ACROSS_ROWS @ np.fft.irfft(np.fft.rfft(strip.pixels) * _FILTERS)
-    return IrisCode.of((np.sign(response) * strip.usable).astype(np.int8))
+    spectra = _ACROSS_ROWS @ (cv2.dft(strip.pixels, flags=cv2.DFT_ROWS) * _FILTERS)
+    response = cv2.idft(spectra.reshape(-1, COLUMNS), flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT)
+    signs = (response > 0).view(np.int8) - (response < 0).view(np.int8)
+    return IrisCode.of(signs.reshape(BANDS, ROWS, COLUMNS) * strip.usable)
 
 
 def distance(one: IrisCode, other: IrisCode) -> float:
@@ -113,18 +116,22 @@ def turned(planes: NDArray[np.uint8], shifts: NDArray[np.intp]) -> NDArray[np.ui
 
 
 def agreement(
-    probes: NDArray[np.uint8], codes: NDArray[np.uint8]
+    turns: NDArray[np.uint8], codes: NDArray[np.uint8]
 ) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """Agreeing less disagreeing bits, and bits compared, for each code (rows) and probe.
+    """Agreeing less disagreeing bits, and bits compared, for each code (rows) at each turn.
 
     Plain Hamming distances, which OpenCV counts in vector code, are enough. With P the distance
     between planes and M between masks, (P - M) / 2 bits disagree, of (|mask| + |mask| - M) / 2.
     """
-    probe_masks, masks = probes[:, 0] | probes[:, 1], codes[:, 0] | codes[:, 1]
-    between_planes, between_masks = _hamming(codes, probes), _hamming(masks, probe_masks)
-    nothing = np.zeros_like(masks[:1])
-    compared = (_hamming(masks, nothing) + _hamming(nothing, probe_masks) - between_masks) / 2
+    probe_masks, masks = turns[:, 0] | turns[:, 1], codes[:, 0] | codes[:, 1]
+    between_planes, between_masks = _hamming(codes, turns), _hamming(masks, probe_masks)
+    compared = (_count(masks)[:, None] + _count(probe_masks[:1]) - between_masks) / 2
     return compared - (between_planes - between_masks), compared
+
+
+def _count(masks: NDArray[np.uint8]) -> NDArray[np.float32]:
+    words = masks.reshape(len(masks), -1).view(np.uint64)
+    return np.asarray(np.bitwise_count(words).sum(axis=1, dtype=np.uint16), np.float32)
 
 
 def _hamming(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edge_iris.vision.iris_code import PLANES_SHAPE, SHIFTS, IrisCode, turned
 
-_LEAST_KEPT, _SHARE_KEPT = 24, 0.08
+_LEAST_KEPT, _SHARE_KEPT = 12, 0.08
 _SKETCH_COLUMNS = PLANES_SHAPE[1] // 2
 # The two sides guess differently, or else two hidden regions would seem to agree.
 _GALLERY_GUESS, _PROBE_GUESS = np.random.default_rng(0).integers(

@@ -17,7 +17,7 @@ from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
 MOST_EYES = 2
 _DETAIL_SIZE = 2 * CROP_SIZE
 _BY_CERTAINTY = attrgetter("certainty")
-_MOST_PASSES = 3
+_MOST_PASSES = 6
 _DOUBTFUL, _WIDER = 0.86, 1.35
 _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
 
@@ -59,7 +59,11 @@ def outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
     if detail is None:
         return None
     crop = cv2.resize(detail.values, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)
-    chances = 1 / (1 + np.exp(-networks.run("outliner", standardise(crop)).clip(-20, 20)))
+    # The network answers for the four pixels of each 2x2 cell. Only the mask needs them apart.
+    cells = networks.run("outliner", standardise(crop))
+    mask = np.empty_like(crop, np.float32)
+    mask[::2, ::2], mask[::2, 1::2], mask[1::2, ::2], mask[1::2, 1::2] = cells[8:]
+    chances = cells[:4].sum(axis=0) / 4, cells[4:8].sum(axis=0) / 4, mask
     pupil_disc, iris_disc, visible = (
         Window(detail.left, detail.top, detail.side, chance) for chance in chances
     )

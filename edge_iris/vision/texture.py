@@ -16,10 +16,14 @@ TILE_SHAPE = (RINGS, SLICES, FEATURES)
 
 _LEVELS = 8
 _PAIR_COLUMNS = 2
+_NEARBY = 22  # Columns each way.
 _TILE_SLICES = SLICES // SECTORS
 _TILE_PAIRS = ROWS * COLUMNS // (RINGS * SECTORS)
 _SLICE_OF_PIXEL = (np.arange(ROWS)[:, None] * RINGS // ROWS) * SLICES + (
     np.arange(COLUMNS) // SLICE_COLUMNS
+)
+_SLICES_IN_TILE = np.asarray(
+    (np.arange(SLICES) - np.arange(SLICES)[:, None]) % SLICES < _TILE_SLICES, np.float32
 )
 _MAX_TURN = MAX_SHIFT // SLICE_COLUMNS
 
@@ -36,21 +40,20 @@ def tile_features(strip: Strip) -> NDArray[np.float32]:
     regions = np.where(paired, _SLICE_OF_PIXEL + slices * np.arange(3)[:, None, None], spare)
     beside = np.roll(levels, -_PAIR_COLUMNS, axis=2)
     tally = glcm.count_pairs(levels, beside, _LEVELS, regions, spare + 1)[:spare]
-    counts = tally.astype(np.float32).reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
-    counts = counts + np.roll(counts, -1, axis=2)
-    counts += np.roll(counts, -2, axis=2)
-    filled = counts[0].sum(axis=(-1, -2)) >= _TILE_PAIRS / 2
+    by_slice = tally.astype(np.float32).reshape(3, RINGS, SLICES, _LEVELS, _LEVELS)
+    by_tile = _SLICES_IN_TILE @ glcm.moment_sums(by_slice, symmetric=True)
+    filled = by_tile[0, ..., 0] >= _TILE_PAIRS / 2
     if not filled.any():
         return np.zeros(TILE_SHAPE, np.float32)
-    one, two, three = glcm.normalise(counts)
+    one, two, three = (glcm.Moments(band) for band in by_tile)
     features = np.stack(
         [
-            glcm.correlation(one),
-            glcm.contrast(one),
-            glcm.cluster_prominence(two),
-            glcm.contrast(two),
-            glcm.contrast(three),
-            glcm.cluster_shade(three),
+            one.correlation(),
+            one.contrast(),
+            two.cluster_prominence(),
+            two.contrast(),
+            three.contrast(),
+            three.cluster_shade(),
         ],
         axis=-1,
     )
@@ -84,7 +87,13 @@ def bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     radial = cv2.Sobel(passed, cv2.CV_32F, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
     angular = np.roll(smooth, -1, axis=1) - np.roll(smooth, 1, axis=1)
     views = np.asarray(radial), angular, passed
-    return [view / (smooth_around(np.abs(view), (61, 3)) + 1e-4) for view in views]
+    return [view / (_strength(view) + 1e-4) for view in views]
+
+
+def _strength(view: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The mean size of the values nearby, so that a well lit or sharper side counts no more."""
+    wrapped = cv2.copyMakeBorder(np.abs(view), 0, 0, _NEARBY, _NEARBY, cv2.BORDER_WRAP)
+    return np.asarray(cv2.blur(wrapped, (2 * _NEARBY + 1, 3))[:, _NEARBY:-_NEARBY])
 
 
 def equal_levels(band: NDArray[np.float32], usable: NDArray[np.bool_]) -> NDArray[np.uint8]:

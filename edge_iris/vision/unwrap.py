@@ -15,7 +15,8 @@ _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
 # From pupil (0) to limbus (1). Rows crowd toward the pupil, where the texture is richest and its
 # place most certain, and the outer rim is left out.
 _STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
-_DEPTHS = (0.02 + 0.85 * _STEPS**1.5)[:, None]
+_DEPTHS = 0.02 + 0.85 * _STEPS**1.5
+_BETWEEN_ENDS = np.stack([1 - _DEPTHS, _DEPTHS], axis=1)
 # The inner iris follows the pupil more stiffly than rubber would, in both place and width.
 _PULL_TOWARD_PUPIL = 0.35
 _STIFFNESS, _USUAL_WIDTH = 0.3, 0.58
@@ -48,8 +49,8 @@ def sheet_points(eye: Eye) -> NDArray[np.float32]:
         y=iris.y + _PULL_TOWARD_PUPIL * (pupil.y - iris.y),
         radius=pupil.radius + iris.radius * width * (_USUAL_WIDTH / width) ** _STIFFNESS,
     )
-    near, far = pupil.points(_COS, _SIN)[:, None], outer.points(_COS, _SIN)[:, None]
-    return np.asarray(near + _DEPTHS * (far - near), np.float32)
+    ends = np.stack([pupil.points(_COS, _SIN), outer.points(_COS, _SIN)], axis=1)
+    return np.asarray(_BETWEEN_ENDS @ ends, np.float32)
 
 
 def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:

@@ -16,10 +16,10 @@ def test_the_matrix_is_haralicks():
 def test_features_of_a_matrix_worked_by_hand():
     # i + j is 0, 1 or 2 with chances 5/8, 2/8 and 1/8, so its mean is 1/2.
     p = np.array([[5, 1], [1, 1]]) / 8
-    assert glcm.contrast(p) == pytest.approx(1 / 4)
-    assert glcm.correlation(p) == pytest.approx((1 / 8 - 1 / 16) / (3 / 16))
-    assert glcm.cluster_shade(p) == pytest.approx((-5 + 2 + 27) / 64)
-    assert glcm.cluster_prominence(p) == pytest.approx((5 + 2 + 81) / 128)
+    assert glcm.Moments.of(p).contrast() == pytest.approx(1 / 4)
+    assert glcm.Moments.of(p).correlation() == pytest.approx((1 / 8 - 1 / 16) / (3 / 16))
+    assert glcm.Moments.of(p).cluster_shade() == pytest.approx((-5 + 2 + 27) / 64)
+    assert glcm.Moments.of(p).cluster_prominence() == pytest.approx((5 + 2 + 81) / 128)
 
 
 @pytest.mark.parametrize("symmetric", [True, False])
@@ -31,11 +31,13 @@ def test_matrix_and_features_agree_with_scikit_image(offset, degrees, symmetric)
     theirs = graycomatrix(levels, [1], [np.radians(degrees)], 8, symmetric, normed=True)
     ours = glcm.cooccurrence(levels, 8, offset, symmetric)
     assert ours == pytest.approx(theirs[:, :, 0, 0])
-    assert glcm.contrast(ours) == pytest.approx(graycoprops(theirs, "contrast").item())
-    assert glcm.correlation(ours) == pytest.approx(graycoprops(theirs, "correlation").item())
+    assert glcm.Moments.of(ours).contrast() == pytest.approx(graycoprops(theirs, "contrast").item())
+    assert glcm.Moments.of(ours).correlation() == pytest.approx(
+        graycoprops(theirs, "correlation").item()
+    )
 
 
 def test_a_stack_of_matrices_gives_each_its_own_value():
     stack = np.array([[[0.5, 0], [0, 0.5]], [[0, 0.5], [0.5, 0]], [[1, 0], [0, 0]]])
-    assert glcm.contrast(stack) == pytest.approx([0, 1, 0])
-    assert glcm.correlation(stack) == pytest.approx([1, -1, 1])
+    assert glcm.Moments.of(stack).contrast() == pytest.approx([0, 1, 0])
+    assert glcm.Moments.of(stack).correlation() == pytest.approx([1, -1, 1])

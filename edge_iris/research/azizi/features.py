@@ -81,11 +81,12 @@ def vector(
     )
     if not directions_apart:
         p = p.mean(axis=1)
-    contrast = glcm.contrast(p)
+    moments = glcm.Moments.of(p)
+    contrast = moments.contrast()
     features = [
         haralick.energy(p),
         contrast,
-        glcm.correlation(p),
+        moments.correlation(),
         haralick.homogeneity(p),
         haralick.autocorrelation(p),
         haralick.dissimilarity(p),

@@ -111,7 +111,8 @@ def iris_code(p: Floats, *, as_printed: bool = True) -> Floats:
     As printed, ASMU is the sum of the matrix and the cluster moments take absolute values.
     Otherwise those three have their usual definitions.
     """
-    energy, contrast = haralick.energy(p), glcm.contrast(p)
+    moments = glcm.Moments.of(p)
+    energy, contrast = haralick.energy(p), moments.contrast()
     features = [
         energy,
         haralick.entropy(p),
@@ -119,9 +120,9 @@ def iris_code(p: Floats, *, as_printed: bool = True) -> Floats:
         haralick.max_probability(p),
         p.sum(axis=(-2, -1)) if as_printed else energy,
         contrast,  # Equation 6, inertia, is the same quantity as equation 9.
-        haralick.absolute_cluster_moment(p, 3) if as_printed else glcm.cluster_shade(p),
-        haralick.absolute_cluster_moment(p, 4) if as_printed else glcm.cluster_prominence(p),
+        haralick.absolute_cluster_moment(p, 3) if as_printed else moments.cluster_shade(),
+        haralick.absolute_cluster_moment(p, 4) if as_printed else moments.cluster_prominence(),
         contrast,
-        glcm.correlation(p),
+        moments.correlation(),
     ]
     return np.asarray(np.stack(features, -1).mean(axis=-2).reshape(*p.shape[:-4], len(NAMES)))
