@@ -15,7 +15,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import cv2
 import numpy as np
 from rich.progress import track
 
@@ -23,7 +22,7 @@ from edge_iris.door.attendant import Attendant
 from edge_iris.door.frames import FRAMES_PER_SECOND
 from edge_iris.door.visit import attend
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.parallel import map_in_parallel
+from edge_iris.parallel import keep_to_one_core, map_in_parallel
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import CONFIG, Sight, SimulatedCamera, nobody, simulated_doorway
 from edge_iris.simulation.eyes import photograph
@@ -57,6 +56,7 @@ KINDS = OWNERS | FAKES | KNOWN_TO_PASS
 class Result:
     outcome: str
     seconds: float
+    processor_seconds: float
 
 
 def enrol(identity: int):
@@ -65,7 +65,7 @@ def enrol(identity: int):
 
 
 def one_visit(gallery: Gallery, kind: str, seed: int) -> Result:
-    identity = seed % ENROLLED
+    identity, started = seed % ENROLLED, time.process_time()
     arrival = random.Random(seed).uniform(0.2, 0.8)
     camera = SimulatedCamera(visitors.arriving(arrival, KINDS[kind](identity, seed)), seed)
     doorway = simulated_doorway(camera, seed * len(KINDS) + list(KINDS).index(kind))
@@ -76,7 +76,7 @@ def one_visit(gallery: Gallery, kind: str, seed: int) -> Result:
         outcome = visit.reason if visit else "not seen"
     else:
         outcome = "in" if visit.match.index == identity else "in as another"
-    return Result(outcome, camera.now() - arrival)
+    return Result(outcome, camera.now() - arrival, time.process_time() - started)
 
 
 def report(kind: str, results: tuple[Result, ...]) -> bool:
@@ -111,17 +111,18 @@ def main() -> int:
     parser.add_argument("--visits", type=int, default=1000, help="of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     options = parser.parse_args()
-    cv2.setNumThreads(1)
+    keep_to_one_core()
     gallery = Gallery.of([enrol(identity) for identity in range(ENROLLED)])
-    started = time.process_time()
     # All kinds of one seed go together, since they share their rendered pictures.
     rounds = map_in_parallel(
         lambda seed: [one_visit(gallery, kind, seed) for kind in options.kinds],
         range(options.visits),
+        few=2,
     )
     by_kind = list(zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True))
     seconds = sum(result.seconds for results in by_kind for result in results)
-    each = 1000 * (time.process_time() - started) / (seconds * FRAMES_PER_SECOND)
+    busy = sum(result.processor_seconds for results in by_kind for result in results)
+    each = 1000 * busy / (seconds * FRAMES_PER_SECOND)
     print(f"{'kind':15}{'visits':>7}{'in':>6}{'in 3 s':>8}{'median s':>9}  why not")
     met = [report(kind, results) for kind, results in zip(options.kinds, by_kind, strict=True)]
     empty_doorway(gallery)

@@ -19,10 +19,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import crowd, rendered_eye
 from edge_iris.images import read_image
+from edge_iris.parallel import keep_to_one_core
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.vision.channel import to_grey
@@ -122,8 +122,7 @@ def main() -> None:
     parser.add_argument("--open-iris", type=Path, help="a Python that has open-iris installed")
     options = parser.parse_args()
     models, owner = [rendered_eye(identity) for identity in range(10, 30)], rendered_eye(OWNER)
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+    keep_to_one_core()
 
     table = Table()
     table.time("The yardstick", yardstick)

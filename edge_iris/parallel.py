@@ -1,30 +1,69 @@
 """Spreads work on many images over all cores."""
 
-import os
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from edge_iris.errors import EdgeIrisError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_worker_function: Callable[[Any], Any]
 
-def map_in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+
+def map_in_parallel(
+    function: Callable[[Item], Result], items: Iterable[Item], few: int = 150
+) -> Iterator[Result]:
     """Yields each item's result in order, taking items only a little ahead of their use.
 
-    Threads suffice because decoding and recognition spend their time outside the interpreter.
+    Recognition is many small steps that hold the interpreter's lock, so the work goes to other
+    processes, through pipes. Starting them takes about a second, which a `few` items do not repay.
     """
-    workers = _usable_cores()
-    with ThreadPoolExecutor(workers) as pool:
-        pending: deque[Future[Result]] = deque()
+    from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+
+    items, workers = iter(items), cpu_count()
+    first = deque(islice(items, few + 1))
+    items = chain((first.popleft() for _ in range(len(first))), items)
+    if len(first) <= few or workers == 1:
+        yield from map(function, items)
+        return
+    pool = ProcessPoolExecutor(
+        workers, initializer=_start_worker, initargs=(function,), env=_ONE_THREAD
+    )
+    pending: deque[Future[Result]] = deque()
+    try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
+            pending.append(pool.submit(_work, item))
+            if len(pending) > 4 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenProcessPool as error:
+        raise EdgeIrisError("A worker process was killed, perhaps for lack of memory.") from error
+    finally:
+        pool.shutdown()
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def keep_to_one_core() -> None:
+    """Recognition's arrays are too small to share: spare threads would only spin."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+
+def _start_worker(function: Callable[[Any], Any]) -> None:
+    global _worker_function
+    _worker_function = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
+    keep_to_one_core()
+
+
+def _work(item: Any) -> Any:
+    return _worker_function(item)

@@ -84,7 +84,6 @@ def identify(
         with progress("Loading templates") as report:
             gallery, names = site_gallery(site, report)
         reports.warn_of_failed_eyes(site)
-    networks.warm_up()  # Loading is no part of "ms".
 
     def decide(name: str) -> dict[str, object]:
         line: dict[str, object] = dict.fromkeys(
@@ -94,6 +93,7 @@ def identify(
             image = read_image(Path(name))
         except ImageError as error:
             return line | {"image": name, "reason": f"unreadable: {error}", "ms": 0.0}
+        networks.warm_up()  # Loading is no part of "ms".
         started = time.perf_counter()
         decision = search.identify(image, gallery)
         line |= {"image": name, "ms": round((time.perf_counter() - started) * 1000, 2)}

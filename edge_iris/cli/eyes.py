@@ -158,7 +158,11 @@ def compare(
     for name, reason in eyes.skipped.items():
         warn(f"Left out {name}: {reason}")
     with output_file(out, ".npz") as file:
-        codes = list(track(map_in_parallel(_any_code, files), "Reading eyes", len(files)))
+        found = list(track(map_in_parallel(_any_code, files), "Reading eyes", len(files)))
+        for error in found:
+            if isinstance(error, ImageError):
+                warn(str(error))
+        codes = [None if isinstance(each, ImageError) else each for each in found]
         distance = all_distances(codes, track)
         np.savez(
             file, paths=[f"{each.eye}/{each.path.name}" for each in samples], distance=distance
@@ -179,7 +183,7 @@ def compare(
     next_step("evaluate", folder, "--out", "report", why="for plots and the worst cases")
 
 
-def _any_code(path: Path) -> "IrisCode | None":
+def _any_code(path: Path) -> "IrisCode | ImageError | None":
     """The code of whatever iris the image holds, even one that the quality gate would refuse."""
     from edge_iris.images import read_image
     from edge_iris.vision.pipeline import read_eye
@@ -187,8 +191,7 @@ def _any_code(path: Path) -> "IrisCode | None":
     try:
         template = read_eye(read_image(path)).template
     except ImageError as error:
-        warn(str(error))
-        return None
+        return error
     return template.code if template else None
 
 

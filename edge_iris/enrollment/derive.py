@@ -56,7 +56,7 @@ def refresh_templates(site: Site, progress: Progress | None = None) -> int:
     `problem`; a later pipeline tries it again.
     """
     stale = stale_eyes(site)
-    for done, derived in enumerate(map_in_parallel(_derive, _load_all(site, stale)), 1):
+    for done, derived in enumerate(map_in_parallel(_derive, _load_all(site, stale), few=50), 1):
         _save(site, derived)
         if progress:
             progress(done, len(stale))

@@ -31,6 +31,7 @@ from edge_iris.enrollment.site import Progress, Site
 from edge_iris.enrollment.submissions import Picture, Read, files_under, gather
 from edge_iris.parallel import map_in_parallel
 
+_FEW_PEOPLE = 30
 _DUPLICATE_ADVICE = "One eye has one name. Rename that person, or erase them first."
 _ERASED_ADVICE = "If they have consented anew, ask for them back with --again."
 
@@ -76,12 +77,12 @@ def _enroll(
     renamed = {name_key(old): each.id for each in site.people() for old in each.former_names}
     enrolment = Enrolment(skipped=skipped)
     jobs = (job_for(site, submission, renamed) for submission in submissions)
-    for plan in map_in_parallel(partial(plan_for, known=known), jobs):
+    for plan in map_in_parallel(plan_for, jobs, few=_FEW_PEOPLE):
         with site.transaction():
             known.catch_up()
             job = job_for(site, plan.job.submission, renamed)
             if job.stored != plan.job.stored:
-                plan = plan_for(job, known)  # An earlier capture or another program added to them.
+                plan = plan_for(job)  # An earlier capture or another program added to them.
             enrolment.people.append(_save(site, job.person, plan, known, again))
         if progress:
             progress(len(enrolment.people), len(submissions))
@@ -96,7 +97,7 @@ def _save(
     if erased:
         unsettled = [n for n in range(len(pictures)) if n not in plan.outcomes]
         plan.settle(unsettled, Verdict.REFUSED, "belongs to an erased person", _ERASED_ADVICE)
-    owners = [_other_owner(site, person, eye, plan, known) for eye in plan.eyes if not erased]
+    owners = [_other_owner(site, person, eye, known) for eye in plan.eyes if not erased]
     # Else the other eye of someone who is kept out would let them in under a new name.
     kept_out = next((o for o in owners if o and o.status != Status.ACTIVE), None)
     for eye, owner in zip(plan.eyes, owners, strict=False):
@@ -131,11 +132,11 @@ def _was_erased(site: Site, name: str, digests: Sequence[bytes]) -> bool:
 
 
 def _other_owner(
-    site: Site, person: PersonRecord | None, eye: PlannedEye, plan: Plan, known: KnownEyes
+    site: Site, person: PersonRecord | None, eye: PlannedEye, known: KnownEyes
 ) -> PersonRecord | None:
     if eye.replaces and not eye.replaces.problem:
         return None
-    for match in sorted(eye.matches | known.matching(eye.fused, after=plan.checked_up_to)):
+    for match in sorted(known.matching(eye.fused)):
         owner = site.database.value("SELECT person FROM eyes WHERE id = ?", match)
         if owner and not (person and owner == person.id):
             return site.person(owner)

@@ -19,7 +19,7 @@ class _Block:
 
 
 class KnownEyes:
-    """Grows with the site. Other threads may call `matching` while one calls `catch_up`.
+    """Grows with the site.
 
     A gallery cannot grow, and making a new one for each eye would take quadratic time. So the
     eyes lie in blocks, and two small blocks of a size are merged like the digits of a counter.
@@ -33,7 +33,7 @@ class KnownEyes:
         self.catch_up()
 
     @property
-    def newest(self) -> int:
+    def _newest(self) -> int:
         blocks = self._blocks
         return blocks[-1].ids[-1] if blocks else 0
 
@@ -46,7 +46,7 @@ class KnownEyes:
         site = self._site
         with site.reading():
             while rows := site.database.rows(
-                sql, self.newest, fingerprint.FINGERPRINT, _BLOCK_EYES
+                sql, self._newest, fingerprint.FINGERPRINT, _BLOCK_EYES
             ):
                 eyes = [
                     EnrolledEye.from_bytes(site.cipher_of(person).decrypt(template, f"eye {n}"))
@@ -54,12 +54,11 @@ class KnownEyes:
                 ]
                 self._add([row[0] for row in rows], eyes)
 
-    def matching(self, eye: EnrolledEye, *, after: int = 0) -> set[int]:
-        """Ids of the eyes that match; some may be gone from the site. Older ones may be skipped."""
+    def matching(self, eye: EnrolledEye) -> set[int]:
+        """Ids of the eyes that match; some may be gone from the site."""
         return {
             block.ids[place]
             for block in self._blocks
-            if block.ids[-1] > after
             for place in block.gallery.matching(eye.code, self._threshold)
         }
 

@@ -9,7 +9,6 @@ from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import name_key, printable
 from edge_iris.enrollment.derive import same_eye
 from edge_iris.enrollment.eyes import StoredImage, images_of
-from edge_iris.enrollment.known_eyes import KnownEyes
 from edge_iris.enrollment.outcomes import PictureOutcome, Verdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
 from edge_iris.enrollment.records import EyeRecord, PersonRecord
@@ -38,15 +37,13 @@ class PlannedEye:
     replaces: EyeRecord | None
     pictures: dict[int, GoodPicture]
     fused: EnrolledEye
-    matches: set[int]
 
 
 @dataclass(slots=True)
 class Plan:
-    """Pictures go by their place in the submission. `matches` reach as far as `checked_up_to`."""
+    """Pictures go by their place in the submission."""
 
     job: Job
-    checked_up_to: int
     digests: list[bytes] = field(default_factory=list)
     outcomes: dict[int, PictureOutcome] = field(default_factory=dict)
     copies: dict[int, int] = field(default_factory=dict)
@@ -94,8 +91,8 @@ def read_picture(picture: Picture) -> bytes | BadPicture:
         return BadPicture("unreadable", str(error))
 
 
-def plan_for(job: Job, known: KnownEyes) -> Plan:
-    plan, pictures = Plan(job, known.newest), job.submission.pictures
+def plan_for(job: Job) -> Plan:
+    plan, pictures = Plan(job), job.submission.pictures
     if len(pictures) > MAX_PICTURES_A_PERSON:
         reason = f"more than {MAX_PICTURES_A_PERSON} images for one person"
         plan.settle(range(len(pictures)), Verdict.REFUSED, reason, "A few of each eye are enough.")
@@ -121,8 +118,7 @@ def plan_for(job: Job, known: KnownEyes) -> Plan:
         before = [] if eye.known is None else templates[eye.known]
         fused = enrol_eye([*before, *(picture.template for picture in added.values())])
         replaces = _take_failed(failed, eye.side) if eye.known is None else usable[eye.known]
-        matches = known.matching(fused) if eye.known is None else set()
-        plan.eyes.append(PlannedEye(eye.side, replaces, added, fused, matches))
+        plan.eyes.append(PlannedEye(eye.side, replaces, added, fused))
     return plan
 
 

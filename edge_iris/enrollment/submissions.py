@@ -4,9 +4,10 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
+from edge_iris.bundle.keys import DoorKey, SiteKeys
 from edge_iris.bundle.messages import Capture, Side
 from edge_iris.bundle.names import clean_name
 from edge_iris.bundle.sealing import MAX_SEALED_BYTES, SealError, unseal
@@ -63,25 +64,16 @@ def gather(
     with site.reading():
         site_keys, keys = site.settings.keys, [site.door_key(door.name) for door in site.doors()]
 
-    @lru_cache(maxsize=16)
-    def open_capture(path: str, read: Read) -> Capture:
-        _, message = unseal(read(), path, site_keys, keys)
-        if not isinstance(message, Capture):
-            raise SealError(f"{path} is a door's report, not a capture.")
-        return message
-
-    def read_image(path: str, read: Read, place: int) -> bytes:
-        return open_capture(path, read).images[place].png
-
     captures = []
     for path, read in [(name, each) for name in layout.captures for each in readers[name]]:
         try:
-            capture = open_capture(path, read)
+            open_capture = partial(_open_capture, path, read, site_keys, keys)
+            capture = open_capture()
             images = [
                 Picture(
                     f"{path}/{image.side}-{n + 1}.png",
                     image.side,
-                    partial(read_image, path, read, n),
+                    partial(_captured_image, open_capture, n),
                 )
                 for n, image in enumerate(capture.images)
             ]
@@ -93,6 +85,17 @@ def gather(
     submissions = [Submission(name, found) for name, found in pictures.items()]
     submissions += [submission for _, submission in sorted(captures, key=lambda pair: pair[0])]
     return submissions, layout.skipped
+
+
+def _open_capture(path: str, read: Read, site_keys: SiteKeys, keys: list[DoorKey]) -> Capture:
+    _, message = unseal(read(), path, site_keys, keys)
+    if not isinstance(message, Capture):
+        raise SealError(f"{path} is a door's report, not a capture.")
+    return message
+
+
+def _captured_image(open_capture: Callable[[], Capture], place: int) -> bytes:
+    return open_capture().images[place].png
 
 
 def _read_file(path: Path) -> bytes:

@@ -22,7 +22,7 @@ def all_distances(codes: Sequence[IrisCode | None], track: Track = silently) -> 
         by_shift = distances_by_shift(known[start], planes[start:], weights[start:])
         return np.asarray(by_shift.min(axis=1))
 
-    rows = map_in_parallel(to_itself_and_later, range(len(known)))
+    rows = map_in_parallel(to_itself_and_later, range(len(known)), few=500)
     for start, row in enumerate(track(rows, "Comparing", len(known))):
         distance[found[start], found[start:]] = distance[found[start:], found[start]] = row
     return distance

@@ -18,6 +18,7 @@ def run(network: Network, picture: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(_session(network).run(None, {"picture": picture[None, None]})[0][0])
 
 
+@cache
 def warm_up() -> None:
     """Loads the files now, so that the first picture takes no longer than any other."""
     blank = np.zeros((CROP_SIZE, CROP_SIZE), np.float32)

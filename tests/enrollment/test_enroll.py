@@ -131,7 +131,11 @@ def test_visible_light_is_noticed(site):
     assert [person.eyes[0].visible_light for person in site.people()] == [True, False]
 
 
-def test_a_sticks_captures_are_enrolled_at_once_and_its_other_files_left_alone(site, tmp_path):
+@pytest.mark.parametrize("few_people", [30, 0], ids=["in this process", "in workers"])
+def test_a_sticks_captures_are_enrolled_at_once_and_its_other_files_left_alone(
+    site, tmp_path, monkeypatch, few_people
+):
+    monkeypatch.setattr("edge_iris.enrollment.enroll._FEW_PEOPLE", few_people)
     key, usb = pair(site, "front"), tmp_path / "usb"
     taken = [capture("Zoë", 1, 2), capture("bob", 3, at=1), capture("bob", 4, 5, at=2)]
     sealed = [save_capture(tmp_path / "door", key, each) for each in taken]
