@@ -4,7 +4,7 @@
 
 The site is that of site_scale.py, with 5 doors, 20 groups, own rules for a tenth of the people
 and 10 log entries a person. Each page is timed warm, and cold: straight after another program
-has changed the site, when the desk must decrypt every record again. Times run from the request
+has changed the site, when the desk must check every record again. Times run from the request
 to the last byte, and leave out the browser's drawing. Exits 1 if a target is missed.
 """
 

@@ -49,6 +49,7 @@ class Site:
     def __init__(self, database: Database, lock: Lock, master: bytes) -> None:
         self.database = database
         self.path = database.path.parent
+        self._opened: dict[tuple[int, bytes], tuple[PersonRecord, str]] = {}
         self.vault = Vault(master)
         self._opened_by = lock
 
@@ -193,6 +194,7 @@ class Site:
     def drop_people(self, people: Iterable[PersonRecord]) -> None:
         """Destroy people's records and, with them, the keys to their images and templates."""
         loaded = self._loaded()
+        self._opened = {}
         # SQLite zeroes a deleted row, but not the copies that it left behind when it moved rows
         # between pages. Emptying the table zeroes every page.
         rows = self.database.rows("SELECT id, key, record FROM people")
@@ -236,9 +238,15 @@ class Site:
     def _load(self) -> _Loaded:
         stored = self.database.value("SELECT value FROM site WHERE name = 'settings'")
         rows = self.database.stream("SELECT id, record FROM people WHERE record NOTNULL")
-        people = {n: self.decrypt(record, f"person {n}", PersonRecord) for n, record in rows}
-        ids = {name_key(person.name): person.id for person in people.values()}
+        # Another program changes a few people at most, so the rest need no decrypting again.
+        self._opened = {row: self._opened.get(row) or self._open_person(*row) for row in rows}
+        people = {person.id: person for person, _ in self._opened.values()}
+        ids = {key: person.id for person, key in self._opened.values()}
         return _Loaded(self.decrypt(stored, "settings", Settings), people, ids)
+
+    def _open_person(self, number: int, record: bytes) -> tuple[PersonRecord, str]:
+        person = self.decrypt(record, f"person {number}", PersonRecord)
+        return person, name_key(person.name)
 
     def _put(self, name: str, value: bytes) -> None:
         self.database.run("INSERT OR REPLACE INTO site VALUES (?, ?)", name, value)

@@ -86,7 +86,7 @@ def bands(pixels: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     passed = smooth - smooth_around(pixels, (21, 1))
     radial = cv2.Sobel(passed, cv2.CV_32F, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE)
     angular = np.roll(smooth, -1, axis=1) - np.roll(smooth, 1, axis=1)
-    views = np.asarray(radial), angular, passed
+    views = np.asarray(radial, np.float32), angular, passed
     return [view / (_strength(view) + 1e-4) for view in views]
 
 
