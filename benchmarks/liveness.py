@@ -15,14 +15,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 from rich.progress import track
+from threadpoolctl import threadpool_limits
 
 from edge_iris.door.attendant import Attendant
 from edge_iris.door.frames import FRAMES_PER_SECOND
 from edge_iris.door.visit import attend
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.parallel import keep_to_one_core, map_in_parallel
+from edge_iris.parallel import map_in_parallel
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import CONFIG, Sight, SimulatedCamera, nobody, simulated_doorway
 from edge_iris.simulation.eyes import photograph
@@ -111,7 +113,8 @@ def main() -> int:
     parser.add_argument("--visits", type=int, default=1000, help="of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     options = parser.parse_args()
-    keep_to_one_core()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
     gallery = Gallery.of([enrol(identity) for identity in range(ENROLLED)])
     # All kinds of one seed go together, since they share their rendered pictures.
     rounds = map_in_parallel(

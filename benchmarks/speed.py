@@ -19,10 +19,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import crowd, rendered_eye
 from edge_iris.images import read_image
-from edge_iris.parallel import keep_to_one_core
+from edge_iris.parallel import ONE_THREAD
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.vision.channel import to_grey
@@ -106,7 +107,7 @@ def time_gallery(table: Table, data: bytes) -> None:
 
 def time_open_iris(python: Path) -> None:
     script = Path(__file__).with_name("open_iris_peer.py")
-    one_core = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    one_core = os.environ | ONE_THREAD
     run = subprocess.run([python, script], stdout=subprocess.PIPE, check=True, env=one_core)
     peer = json.loads(run.stdout)
     stick = 1000 * statistics.median(_seconds(yardstick) for _ in range(100))
@@ -122,7 +123,8 @@ def main() -> None:
     parser.add_argument("--open-iris", type=Path, help="a Python that has open-iris installed")
     options = parser.parse_args()
     models, owner = [rendered_eye(identity) for identity in range(10, 30)], rendered_eye(OWNER)
-    keep_to_one_core()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
 
     table = Table()
     table.time("The yardstick", yardstick)

@@ -12,7 +12,8 @@ from edge_iris.errors import EdgeIrisError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# For a recognising process's environment. Its arrays are small, so spare threads would only spin.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 _worker_function: Callable[[Any], Any]
 
 
@@ -33,7 +34,7 @@ def map_in_parallel(
         yield from map(function, items)
         return
     pool = ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(function,), env=_ONE_THREAD
+        workers, initializer=_start_worker, initargs=(function,), env=ONE_THREAD
     )
     pending: deque[Future[Result]] = deque()
     try:
@@ -49,20 +50,10 @@ def map_in_parallel(
         pool.shutdown()
 
 
-def keep_to_one_core() -> None:
-    """Recognition's arrays are too small to share: spare threads would only spin."""
-    import cv2
-    from threadpoolctl import threadpool_limits
-
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
 def _start_worker(function: Callable[[Any], Any]) -> None:
     global _worker_function
     _worker_function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
-    keep_to_one_core()
 
 
 def _work(item: Any) -> Any:

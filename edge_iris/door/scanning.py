@@ -31,7 +31,6 @@ from edge_iris.door.requests import BundleInUse, Capture, Job, Note, Reply
 from edge_iris.door.visit import NOT_RECOGNISED, attend
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images import read_image
-from edge_iris.parallel import keep_to_one_core
 from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery, identify
 
@@ -89,7 +88,6 @@ def serve(
     """Returns when the controller has gone."""
     enrolled = Enrolled(config, send)
     enrolled.refresh()
-    keep_to_one_core()
     warm_up()  # The first visitor should not wait for loading.
     attendant = Attendant(
         beat=lambda: send(Beat()),

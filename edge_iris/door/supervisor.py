@@ -30,6 +30,7 @@ from edge_iris.door.messages import (
     write_frame,
 )
 from edge_iris.door.requests import BundleInUse
+from edge_iris.parallel import ONE_THREAD
 
 POLL_SECONDS = 0.1
 FIRST_RESTART_SECONDS = 0.1
@@ -140,7 +141,7 @@ def _load_time_zones(names: tuple[str, ...]) -> None:
 
 def _environment() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
-    return inherited | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return inherited | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def _obituary(status: int | None) -> str:

@@ -1,6 +1,6 @@
 """From a picture to a template. The PC and the door both come through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,10 @@ def read_eye(image: NDArray[np.uint8]) -> Reading:
 def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     strip = unwrap(eye, frame_shape)
     quality = assess(eye, strip, frame_shape)
-    template = Template(encode(strip), tile_features(strip))
+    code = encode(strip)
+    # Far past the gate's limit for blur, bits come from shading and rounding, and prove little.
+    trusted = replace(code, weight=code.weight * min(1, 0.4 + 2 * quality.sharpness))
+    template = Template(trusted, tile_features(strip))
     return Reading(quality.refusal, eye, strip, quality, template)
 
 
