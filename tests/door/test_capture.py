@@ -34,7 +34,7 @@ def take(door, sight, cues=None):
 def sealed_eyes(door):
     """Each image's side, with the identities of the eyes in it."""
     [path] = find_captures(door.config.captures_dir)
-    assert b"PNG" not in path.read_bytes()
+    assert b"\x89PNG\r\n\x1a\n" not in path.read_bytes()
     _, opened = unseal(path.read_bytes(), path.name, door.site, [door.key])
     assert opened.name == "Zoë"
     known = {identity: read_eye(photograph(identity)) for identity in (LEFT_EYE, RIGHT_EYE)}

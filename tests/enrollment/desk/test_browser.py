@@ -181,6 +181,8 @@ def test_by_keyboard_in_a_narrow_window(site, open_desk):
     save([("eye.png", png(1))])
     page = open_desk()
     page.set_viewport_size({"width": 320, "height": 640})
+    # Playwright begins to catch choosers a moment after its first listener, which a key can outrun.
+    page.on("filechooser", lambda _: None)
     unlock(page)
 
     def choose(name):
