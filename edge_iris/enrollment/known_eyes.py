@@ -27,15 +27,14 @@ class KnownEyes:
 
     def __init__(self, site: Site, expected_new: int) -> None:
         self._site = site
-        self._blocks: tuple[_Block, ...] = ()
+        self._blocks: list[_Block] = []
         eyes = site.database.value("SELECT count(*) FROM eyes") + expected_new
         self._threshold = threshold(eyes)  # Two eyes are one if a door would take them for one.
         self.catch_up()
 
     @property
     def _newest(self) -> int:
-        blocks = self._blocks
-        return blocks[-1].ids[-1] if blocks else 0
+        return self._blocks[-1].ids[-1] if self._blocks else 0
 
     def catch_up(self) -> None:
         """Take in the eyes that this or any other program has stored since the last call."""
@@ -63,9 +62,8 @@ class KnownEyes:
         }
 
     def _add(self, ids: list[int], eyes: list[EnrolledEye]) -> None:
-        blocks = list(self._blocks)
+        blocks = self._blocks
         while blocks and 0 < len(blocks[-1].eyes) <= len(eyes):
             last = blocks.pop()
             ids, eyes = last.ids + ids, last.eyes + eyes
-        block = _Block(ids, Gallery.of(eyes), eyes if len(eyes) < _BLOCK_EYES else [])
-        self._blocks = (*blocks, block)
+        blocks.append(_Block(ids, Gallery.of(eyes), eyes if len(eyes) < _BLOCK_EYES else []))
