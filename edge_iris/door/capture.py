@@ -16,7 +16,7 @@ from edge_iris.door.cues import Cue
 from edge_iris.door.doorway import Doorway, View
 from edge_iris.door.findings import CaptureReport
 from edge_iris.door.installed import read_key
-from edge_iris.door.visit import NOT_LIVE, attempt, same_eye, score
+from edge_iris.door.visit import NOT_LIVE, attempt, same_eye
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import encode_png
 from edge_iris.vision.eye import Eye
@@ -97,7 +97,7 @@ def _take_eye(
                 attendant.guide(doorway.advice(view.readings[0]))
                 trouble = _in_words(view.readings[-1].refusal or Refusal.NO_EYE)
             if len(batch) == _FRAMES_PER_IMAGE:
-                shots = _joined(shots, *max(batch, key=lambda seen: score(seen[1])))
+                shots = _joined(shots, *max(batch, key=lambda seen: seen[1].score))
                 batch.clear()
                 if len(shots) == IMAGES_PER_EYE:
                     return shots

@@ -11,7 +11,7 @@ from edge_iris.door.cues import Cue
 from edge_iris.door.doorway import Doorway, View
 from edge_iris.door.findings import DoorwayReport, Finding
 from edge_iris.door.frames import Frame
-from edge_iris.door.visit import cornea_of, is_live, score, while_present
+from edge_iris.door.visit import cornea_of, is_live, while_present
 from edge_iris.images import encode_png
 from edge_iris.vision.liveness import LONGEST_JUMP, SHORTEST_JUMP, Lamp, glint_jump
 from edge_iris.vision.overlay import draw_boundaries
@@ -62,7 +62,7 @@ def _check_camera(doorway: Doorway, attendant: Attendant) -> Finding:
 
 def _best_view(doorway: Doorway, views: Iterator[View], attendant: Attendant) -> View | None:
     def merit(view: View) -> tuple[bool, float]:
-        return bool(view.good), score(view.readings[0])
+        return bool(view.good), view.readings[0].score
 
     best, good = None, 0
     for view in while_present(views, _AIMING_SECONDS):

@@ -121,10 +121,6 @@ def same_eye(one: Reading, other: Reading) -> bool:
     return distance(one.template.code, other.template.code) <= threshold(1)
 
 
-def score(reading: Reading) -> float:
-    return reading.quality.score if reading.quality else 0.0
-
-
 class _Search:
     """Spends an attempt's few gallery searches: on the first good frame, then on the best since.
 
@@ -146,7 +142,7 @@ class _Search:
         self._frames += 1
         if not self._waiting or self._frames < _MORE_FRAMES_PER_PROBE * self.probes:
             return None
-        best = max(self._waiting, key=lambda readings: score(readings[0]))
+        best = max(self._waiting, key=lambda readings: readings[0].score)
         self._waiting, self._frames = [], 0
         # Both eyes of the frame are tried, since only one of them may be enrolled.
         for reading in best[: PROBES_PER_ATTEMPT - self.probes]:

@@ -26,11 +26,16 @@ class Reading:
     quality: Quality | None = None
     template: Template | None = None
 
+    @property
+    def score(self) -> float:
+        """For choosing the best of several readings; 0 where no iris was found."""
+        return self.quality.score if self.quality else 0.0
+
 
 def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
     """A reading of each eye in a grey or RGB picture, best first; never none."""
     readings = [read_found_eye(eye, image.shape) for eye in find_eyes(to_grey(image))]
-    readings.sort(key=lambda found: (found.refusal is not None, -_score(found)))
+    readings.sort(key=lambda found: (found.refusal is not None, -found.score))
     return readings or [Reading(Refusal.NO_EYE)]
 
 
@@ -46,7 +51,3 @@ def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     trusted = replace(code, weight=code.weight * min(1, 0.4 + 2 * quality.sharpness))
     template = Template(trusted, tile_features(strip))
     return Reading(quality.refusal, eye, strip, quality, template)
-
-
-def _score(reading: Reading) -> float:
-    return reading.quality.score if reading.quality else 0.0
