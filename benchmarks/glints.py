@@ -35,13 +35,14 @@ def copy_with_glint(grey, eye, side, rng, brightness=1.0):
     frame = cv2.warpAffine(frame, shift, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     noise = 2 * rng.standard_normal(frame.shape, np.float32)
     frame = cv2.addWeighted(frame, brightness, noise, 1, 0, dtype=cv2.CV_8U)
-    return read_cornea(frame, read_eye(frame).eye or eye)
+    found = read_eye(frame)
+    return read_cornea(frame, found.eye if found else eye)
 
 
 def measure(path: Path) -> tuple[bool, ...] | None:
     grey = to_grey(read_image(path))
     reading = read_eye(grey)
-    if reading.refusal:
+    if reading is None or reading.refusal:
         return None
     rng = np.random.default_rng(int(grey.sum()))
     left, right, right_again = (copy_with_glint(grey, reading.eye, s, rng) for s in (-1, 1, 1))

@@ -23,7 +23,7 @@ from edge_iris.research.pairs import all_distances
 from edge_iris.research.rates import Scores
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.iris_code import distance
-from edge_iris.vision.pipeline import Reading, read_eye
+from edge_iris.vision.pipeline import Reading, read_eye, refusal_of
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.template import EnrolledEye
 from edge_iris.vision.threshold import distance_at, threshold
@@ -49,7 +49,7 @@ def read_shots(folder: Path, most: int) -> list[Shot]:
         return Shot(number, sample.eye, grey, read_eye(grey))
 
     samples = enumerate(read_folder(folder).samples[:most])
-    return [shot for shot in map_in_parallel(read, samples) if not shot.reading.refusal]
+    return [shot for shot in map_in_parallel(read, samples) if not refusal_of(shot.reading)]
 
 
 def report_harder(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -> None:
@@ -71,7 +71,7 @@ def report_useless(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -> None
         frames = [shot.altered(alteration) for shot in visits]
         admitted = sum(identify(frame, gallery).match is not None for frame in frames)
         readings = [read_eye(frame) for frame in frames]
-        passed = sum(reading.refusal is None for reading in readings)
+        passed = sum(refusal_of(reading) is None for reading in readings)
         pairs = _pairs(readings, visits).strangers
         alike = np.count_nonzero(pairs <= threshold(1))
         print(
@@ -105,8 +105,8 @@ def report_large_gallery(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -
     print(f"among {LARGE_GALLERY:,} eyes: {found} found, of {len(templates)} that match in full")
 
 
-def _pairs(readings: list[Reading], shots: list[Shot]) -> Scores:
-    codes = [reading.template.code if reading.template else None for reading in readings]
+def _pairs(readings: list[Reading | None], shots: list[Shot]) -> Scores:
+    codes = [reading.template.code if reading else None for reading in readings]
     return Scores.of_all_pairs(all_distances(codes), [shot.eye for shot in shots])
 
 

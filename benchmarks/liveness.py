@@ -63,7 +63,7 @@ class Result:
 
 def enrol(identity: int):
     readings = [read_eye(photograph(identity, shot)) for shot in range(3)]
-    return enrol_eye([reading.template for reading in readings if reading.template])
+    return enrol_eye([reading.template for reading in readings if reading])
 
 
 def one_visit(gallery: Gallery, kind: str, seed: int) -> Result:

@@ -29,7 +29,7 @@ from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.iris_code import encode
 from edge_iris.vision.locate import locate_irises
-from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.pipeline import read_eye, refusal_of
 from edge_iris.vision.quality import assess
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.segment import outline
@@ -74,8 +74,8 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def time_stages(table: Table, image: np.ndarray) -> None:
     grey, reading = to_grey(image), read_eye(image)
-    if reading.refusal:
-        sys.exit(f"The image was refused: {reading.refusal}.")
+    if refusal := refusal_of(reading):
+        sys.exit(f"The image was refused: {refusal}.")
     place = locate_irises(grey)[0]
     table.time("Image to template", lambda: read_eye(image))
     table.time("  locate the iris", lambda: locate_irises(grey))

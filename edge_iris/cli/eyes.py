@@ -46,12 +46,12 @@ def match(
 
 def _good_codes(path: Path) -> list["IrisCode"]:
     from edge_iris.images import read_image
-    from edge_iris.vision.pipeline import read_eyes
+    from edge_iris.vision.pipeline import read_eyes, refusal_of
 
     readings = read_eyes(read_image(path))
-    if refusal := readings[0].refusal:
+    if refusal := refusal_of(readings[0] if readings else None):
         raise EdgeIrisError(f"Cannot compare {path}: {refusal}. {refusal.advice}")
-    return [each.template.code for each in readings if each.template and not each.refusal]
+    return [each.template.code for each in readings if not each.refusal]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -64,13 +64,13 @@ def inspect(
     from edge_iris.images import encode_png, read_image
     from edge_iris.vision.inspection import draw_sheet
     from edge_iris.vision.overlay import usable_mask
-    from edge_iris.vision.pipeline import read_eye
+    from edge_iris.vision.pipeline import read_eye, refusal_of
 
     targets = _picture_paths(images, out)
     _refuse_to_overwrite(images, [path for pair in targets for path in pair])
     out.mkdir(parents=True, exist_ok=True)
 
-    def draw(index: int) -> "Reading | ImageError":
+    def draw(index: int) -> "Reading | ImageError | None":
         try:
             image = read_image(images[index])
         except ImageError as error:
@@ -92,18 +92,20 @@ def inspect(
             files = {"image": str(path), "picture": str(sheet), "mask": str(mask)}
             print_json(files | _measurements(result))
         else:
-            figures = f" ({result.quality.describe()})" if result.quality else ""
-            say(f"{path}: {result.refusal or 'good'}{figures}")
+            figures = f" ({result.quality.describe()})" if result else ""
+            say(f"{path}: {refusal_of(result) or 'good'}{figures}")
     if len(unread) < len(images) and not as_json:
         say(f"Next, open the pictures in {out}", "bold")
     if unread:
         raise EdgeIrisError("\n".join(unread))
 
 
-def _measurements(reading: "Reading") -> dict[str, object]:
-    eye, quality = reading.eye, reading.quality
+def _measurements(reading: "Reading | None") -> dict[str, object]:
+    from edge_iris.vision.pipeline import refusal_of
+
+    eye, quality = (reading.eye, reading.quality) if reading else (None, None)
     return {
-        "reason": reading.refusal or "good",
+        "reason": refusal_of(reading) or "good",
         "pupil": eye and asdict(eye.pupil),
         "iris": eye and asdict(eye.iris),
         "quality": quality and asdict(quality) | {"score": quality.score},
@@ -189,10 +191,10 @@ def _any_code(path: Path) -> "IrisCode | ImageError | None":
     from edge_iris.vision.pipeline import read_eye
 
     try:
-        template = read_eye(read_image(path)).template
+        reading = read_eye(read_image(path))
     except ImageError as error:
         return error
-    return template.code if template else None
+    return reading.template.code if reading else None
 
 
 def _percent(share: float | None) -> str:

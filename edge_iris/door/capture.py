@@ -109,19 +109,18 @@ def _wanted_eye(view: View, side: Side, done: list[Reading]) -> Reading | None:
     eyes = [each for each in view.readings if not any(same_eye(each, old) for old in done)]
     if not eyes:
         return None
-    eyes.sort(key=lambda reading: reading.eye.iris.x if reading.eye else 0)
+    eyes.sort(key=lambda reading: reading.eye.iris.x)
     wanted = eyes[-1 if side == "left" else 0]  # A person's left is the picture's right.
     return None if wanted.refusal else wanted
 
 
 def _joined(shots: list[_Shot], view: View, reading: Reading) -> list[_Shot]:
     """Adds a crop that the site will accept. Another eye in the middle starts the set again."""
-    if reading.eye is None:
-        return shots
     image = _cropped(view.frame.image, reading.eye)
-    shot = _Shot(image, read_eye(image))
-    if shot.reading.refusal:
+    as_cropped = read_eye(image)
+    if as_cropped is None or as_cropped.refusal:
         return shots
+    shot = _Shot(image, as_cropped)
     return [*shots, shot] if all(same_eye(shot.reading, old.reading) for old in shots) else [shot]
 
 
@@ -133,7 +132,7 @@ def _cropped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:
 
 def _try_afresh(doorway: Doorway, config: Config, shots: list[_Shot], attendant: Attendant) -> None:
     """A whole attempt, liveness and all, against the new images alone."""
-    codes = [shot.reading.template.code for shot in shots if shot.reading.template]
+    codes = [shot.reading.template.code for shot in shots]
 
     def recognise(probe: Template) -> Match | None:
         nearest = min(distance(probe.code, code) for code in codes)

@@ -76,12 +76,13 @@ def _best_view(doorway: Doorway, views: Iterator[View], attendant: Attendant) ->
 
 
 def _check_focus(best: View | None, config: Config) -> Finding:
-    if best is None or (quality := best.readings[0].quality) is None:
+    if best is None:
         remedy = (
             "Look at the saved pictures. If they are black, see to the lights and the lens cap; "
             "if the face is cut off, aim the camera; if it is blurred, correct [camera] focus_cm."
         )
         return Finding("focus", False, f"no eye was seen in {WAIT_SECONDS:g} s", remedy)
+    quality = best.readings[0].quality
     across = round(quality.iris_diameter)
     detail = f"iris {across} px across, sharpness {quality.sharpness:.2f}"
     if refusal := best.readings[0].refusal:

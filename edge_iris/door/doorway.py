@@ -34,7 +34,7 @@ class View:
 
     @property
     def has_eye(self) -> bool:
-        return self.readings[0].eye is not None
+        return bool(self.readings)
 
     @property
     def good(self) -> list[Reading]:
@@ -75,7 +75,7 @@ class Doorway:
                 if step and step.lamp and step is not last_step and step.began >= started:
                     last_step = step
                     view = View(frame, step.lamp, read_eyes(frame.image))
-                    self._meter(frame, view.readings[0].eye)
+                    self._meter(frame, view.readings[0].eye if view.has_eye else None)
                     awake = awake or view.has_eye
                     if awake:
                         yield view
@@ -110,7 +110,7 @@ class Doorway:
             return Cue.CLOSER
         if reading.refusal is Refusal.TOO_CLOSE:
             return Cue.FURTHER
-        if reading.refusal is Refusal.BLURRED and reading.eye is not None:
+        if reading.refusal is Refusal.BLURRED:
             # The focus is fixed, so the iris's size tells which side of it the eye is on.
             excess = 2 * reading.eye.iris.radius / self._config.iris_pixels - 1
             if abs(excess) > _FOCUS_SLACK:

@@ -12,7 +12,7 @@ from edge_iris.door.cues import Cue
 from edge_iris.door.doorway import Doorway, View
 from edge_iris.vision.glints import Cornea, read_cornea
 from edge_iris.vision.iris_code import distance
-from edge_iris.vision.liveness import Challenge, Verdict
+from edge_iris.vision.liveness import Challenge, Liveness
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.search import Gallery, Match
 from edge_iris.vision.template import Template
@@ -95,29 +95,25 @@ def is_live(views: Iterator[View], probe: Reading, attendant: Attendant) -> bool
     for view in views:
         attendant.guide(Cue.HOLD_STILL)
         challenge = challenge.after(view.lamp, cornea_of(probe, view))
-        if challenge.verdict is not Verdict.UNDECIDED:
+        if challenge.liveness is not Liveness.UNDECIDED:
             break
-    return challenge.verdict is Verdict.LIVE
+    return challenge.liveness is Liveness.LIVE
 
 
 def cornea_of(probe: Reading, view: View) -> Cornea | None:
     """One particular eye's cornea. Each frame must match it anew, so a swap gains nothing."""
     for reading in view.readings:
-        if reading.eye and same_eye(probe, reading) and not _is_blinking(reading, probe):
+        if same_eye(probe, reading) and not _is_blinking(reading, probe):
             return read_cornea(view.frame.image, reading.eye)
     return None
 
 
 def _is_blinking(reading: Reading, probe: Reading) -> bool:
     """Skin between the lashes of a falling lid would pass for glints."""
-    if reading.quality is None or probe.quality is None:
-        return False
     return reading.quality.usable < _BLINKING * probe.quality.usable
 
 
 def same_eye(one: Reading, other: Reading) -> bool:
-    if one.template is None or other.template is None:
-        return False
     return distance(one.template.code, other.template.code) <= threshold(1)
 
 
@@ -147,6 +143,6 @@ class _Search:
         # Both eyes of the frame are tried, since only one of them may be enrolled.
         for reading in best[: PROBES_PER_ATTEMPT - self.probes]:
             self.probes += 1
-            if reading.template and (match := self._recognise(reading.template)):
+            if match := self._recognise(reading.template):
                 return match, reading
         return None

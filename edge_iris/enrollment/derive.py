@@ -35,7 +35,7 @@ class _Derived:
     fused: bytes | None
 
 
-def same_eye(one: Template, other: Template, opposite_sides: bool = False) -> bool:
+def belong_together(one: Template, other: Template, opposite_sides: bool = False) -> bool:
     """A person's two eyes share lids, lashes and glints, and one chance match would cost an eye.
 
     So pictures that are said to be of opposite sides must match as at the strictest of doors.
@@ -98,7 +98,9 @@ def _derive(stored: _Stored) -> _Derived:
         examine(data, record.file_name, centre=record.centre) for record, data in stored.files
     ]
     good = [(n, r.template) for n, r in enumerate(results) if isinstance(r, GoodPicture)]
-    agreed = dict(good[n] for n in largest_group([template for _, template in good], same_eye))
+    agreed = dict(
+        good[n] for n in largest_group([template for _, template in good], belong_together)
+    )
     images: list[tuple[ImageRecord, bytes | None]] = []
     for n, ((record, _), result) in enumerate(zip(stored.files, results, strict=True)):
         if n in agreed:

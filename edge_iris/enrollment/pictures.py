@@ -36,8 +36,9 @@ def examine(
     except ImageError as error:
         return BadPicture("unreadable", str(error))
     reading = choose_eye(read_eyes(image), side=side, centre=centre)
-    if reading.refusal or reading.template is None:
-        refusal = reading.refusal or Refusal.NO_EYE
+    if reading is None:
+        return BadPicture(Refusal.NO_EYE.value, Refusal.NO_EYE.advice)
+    if refusal := reading.refusal:
         return BadPicture(refusal.value, refusal.advice)
     digest = hashlib.sha256(data).digest()
     return GoodPicture(digest, reading.template, _centre(reading), is_visible_light(image))
@@ -48,20 +49,20 @@ def choose_eye(
     *,
     side: Side | None = None,
     centre: tuple[float, float] | None = None,
-) -> Reading:
+) -> Reading | None:
     """Of two eyes in a picture, take the one nearest `centre`, else that on `side`, else the best.
 
     Never both: they need not be one person's.
     """
-    found = [reading for reading in readings if reading.eye is not None]
-    if found and centre:
-        return min(found, key=lambda reading: math.dist(_centre(reading), centre))
-    if found and side and all(reading.refusal is None for reading in found):
+    if not readings:
+        return None
+    if centre:
+        return min(readings, key=lambda reading: math.dist(_centre(reading), centre))
+    if side and all(reading.refusal is None for reading in readings):
         # Facing the camera, a person's left eye is on the picture's right.
-        return (max if side == "left" else min)(found, key=_centre)
+        return (max if side == "left" else min)(readings, key=_centre)
     return readings[0]
 
 
 def _centre(reading: Reading) -> tuple[float, float]:
-    assert reading.eye is not None
     return float(reading.eye.iris.x), float(reading.eye.iris.y)

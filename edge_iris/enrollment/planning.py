@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import name_key, printable
-from edge_iris.enrollment.derive import same_eye
+from edge_iris.enrollment.derive import belong_together
 from edge_iris.enrollment.eyes import StoredImage, images_of
 from edge_iris.enrollment.outcomes import PictureOutcome, Verdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
@@ -106,7 +106,7 @@ def plan_for(job: Job) -> Plan:
     sorted_eyes, refused = sort_pictures(
         [Labelled(eye.side, held) for eye, held in zip(usable, templates, strict=False)],
         [Labelled(pictures[n].side, picture.template) for n, picture in good],
-        same_eye,
+        belong_together,
         vouched=plan.vouched,
     )
     for place, reason in refused.items():

@@ -64,7 +64,7 @@ def _read(
     except ImageError as error:
         return str(error)
     reading = read_eye(image)
-    if not (reading.eye and reading.strip and reading.template and reading.strip.usable.any()):
+    if reading is None or not reading.strip.usable.any():
         return Refusal.NO_EYE.value
     for_steps = steps.describe(image, reading.eye, reading.strip, reading.template)
     return describe(image, reading.eye), for_steps, is_visible_light(image)

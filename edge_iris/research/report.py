@@ -63,7 +63,7 @@ class Section:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Conclusion:
     """The conclusion in plain words: a sentence, then the points that support or qualify it."""
 
     headline: str
@@ -77,7 +77,7 @@ class Report:
 
     title: str
     subtitle: str
-    verdict: Verdict
+    verdict: Conclusion
     sections: Sequence[Section]
     results: dict[str, object]
 

@@ -94,8 +94,8 @@ def _rows(
                 raise ImageError(f"{name} is not a uint8 array of shape (H, W) or (H, W, 3)")
         else:
             name, image = str(source), read_image(Path(source))
-        eye = read_eye(image).eye
-        if eye is None:
+        reading = read_eye(image)
+        if reading is None:
             raise ImageError(f"no iris was found in {name}")
-        rows.append(describe(image, eye))
+        rows.append(describe(image, reading.eye))
     return np.array(rows)

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.overlay import draw_boundaries, tint
-from edge_iris.vision.pipeline import Reading
+from edge_iris.vision.pipeline import Reading, refusal_of
 from edge_iris.vision.unwrap import Strip
 
 Picture = NDArray[np.uint8]
@@ -14,14 +14,14 @@ _WIDTH, _MOST_HEIGHT = 768, 576
 _PAPER, _INK, _GOOD, _BAD = (24, 26, 30), (225, 228, 232), (90, 220, 140), (255, 130, 110)
 
 
-def draw_sheet(image: Picture, reading: Reading) -> Picture:
+def draw_sheet(image: Picture, reading: Reading | None) -> Picture:
     """The eye with its boundaries and mask, the verdict and quality, the strip and the code."""
     parts = [_fitted(_around_the_eye(draw_boundaries(image, reading), reading))]
-    if reading.refusal:
-        parts.append(_line(f"{reading.refusal.capitalize()}. {reading.refusal.advice}", _BAD))
+    if refusal := refusal_of(reading):
+        parts.append(_line(f"{refusal.capitalize()}. {refusal.advice}", _BAD))
     else:
         parts.append(_line("Good enough to enrol or to open a door.", _GOOD))
-    if reading.quality and reading.strip and reading.template:
+    if reading:
         signs = reading.template.code.signs()
         code = (128 + 110 * signs.reshape(-1, signs.shape[-1]).astype(int)).astype(np.uint8)
         parts += [
@@ -34,8 +34,8 @@ def draw_sheet(image: Picture, reading: Reading) -> Picture:
     return np.vstack(parts)
 
 
-def _around_the_eye(picture: Picture, reading: Reading) -> Picture:
-    if reading.eye is None:
+def _around_the_eye(picture: Picture, reading: Reading | None) -> Picture:
+    if reading is None:
         return picture
     iris = reading.eye.iris
     left, top = max(0, int(iris.x - 4 * iris.radius)), max(0, int(iris.y - 3 * iris.radius))

@@ -35,7 +35,7 @@ class Lamp(IntEnum):
     RIGHT = -1
 
 
-class Verdict(Enum):
+class Liveness(Enum):
     UNDECIDED = "undecided"
     LIVE = "live"
     NOT_LIVE = "not live"
@@ -80,11 +80,11 @@ class Challenge:
     cornea: Cornea | None = None
 
     @property
-    def verdict(self) -> Verdict:
+    def liveness(self) -> Liveness:
         if self.score >= PASS_SCORE and self.jumps >= LEAST_JUMPS:
-            return Verdict.LIVE
+            return Liveness.LIVE
         hopeless = self.score <= FAIL_SCORE or self.unseen > MOST_UNSEEN
-        return Verdict.NOT_LIVE if hopeless else Verdict.UNDECIDED
+        return Liveness.NOT_LIVE if hopeless else Liveness.UNDECIDED
 
     def after(self, lamp: Lamp, cornea: Cornea | None) -> "Challenge":
         """Adds a step. `cornea` is the recognised eye's, or None if that was not in sight."""

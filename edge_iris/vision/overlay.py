@@ -11,12 +11,12 @@ _PUPIL_COLOUR, _IRIS_COLOUR, HIDDEN_COLOUR = (255, 200, 40), (40, 220, 120), (23
 _SUBPIXEL_BITS = 4
 
 
-def draw_boundaries(image: NDArray[np.uint8], reading: Reading) -> NDArray[np.uint8]:
+def draw_boundaries(image: NDArray[np.uint8], reading: Reading | None) -> NDArray[np.uint8]:
     """The picture in RGB, with both boundaries drawn and the hidden iris tinted red."""
     picture = np.dstack([image] * 3) if image.ndim == 2 else image.copy()
-    eye = reading.eye
-    if eye is None:
+    if reading is None:
         return picture
+    eye = reading.eye
     tint(picture, _ring(eye, image.shape) > usable_mask(reading, image.shape))
     pen = max(1, round(eye.iris.radius / 50))
     for outline, colour in zip(_outlines(eye), (_PUPIL_COLOUR, _IRIS_COLOUR), strict=True):
@@ -24,9 +24,9 @@ def draw_boundaries(image: NDArray[np.uint8], reading: Reading) -> NDArray[np.ui
     return picture
 
 
-def usable_mask(reading: Reading, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+def usable_mask(reading: Reading | None, shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """Of the frame's size: 255 on iris that no lid, lash or glint hides."""
-    if reading.eye is None:
+    if reading is None:
         return np.zeros(shape[:2], np.uint8)
     visible = reading.eye.visible
     scale = visible.side / len(visible.values)

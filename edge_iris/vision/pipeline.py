@@ -18,29 +18,34 @@ from edge_iris.vision.unwrap import Strip, unwrap
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What was made of one eye. All but `refusal` are set whenever an iris was found."""
+    """What was made of an eye that was found."""
 
+    eye: Eye
+    strip: Strip
+    quality: Quality
+    template: Template
     refusal: Refusal | None
-    eye: Eye | None = None
-    strip: Strip | None = None
-    quality: Quality | None = None
-    template: Template | None = None
 
     @property
     def score(self) -> float:
-        """For choosing the best of several readings; 0 where no iris was found."""
-        return self.quality.score if self.quality else 0.0
+        """For choosing the best of several readings."""
+        return self.quality.score
 
 
 def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
-    """A reading of each eye in a grey or RGB picture, best first; never none."""
+    """A reading of each eye in a grey or RGB picture, best first."""
     readings = [read_found_eye(eye, image.shape) for eye in find_eyes(to_grey(image))]
     readings.sort(key=lambda found: (found.refusal is not None, -found.score))
-    return readings or [Reading(Refusal.NO_EYE)]
+    return readings
 
 
-def read_eye(image: NDArray[np.uint8]) -> Reading:
-    return read_eyes(image)[0]
+def read_eye(image: NDArray[np.uint8]) -> Reading | None:
+    return next(iter(read_eyes(image)), None)
+
+
+def refusal_of(best: Reading | None) -> Refusal | None:
+    """Why a picture is refused, given its best reading or that it has none."""
+    return best.refusal if best else Refusal.NO_EYE
 
 
 def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
@@ -50,4 +55,4 @@ def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     # Far past the gate's limit for blur, bits come from shading and rounding, and prove little.
     trusted = replace(code, weight=code.weight * min(1, 0.4 + 2 * quality.sharpness))
     template = Template(trusted, tile_features(strip))
-    return Reading(quality.refusal, eye, strip, quality, template)
+    return Reading(eye, strip, quality, template, quality.refusal)

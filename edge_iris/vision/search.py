@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from edge_iris.vision.iris_code import IrisCode, distances_by_shift
 from edge_iris.vision.networks import best_products
 from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.prefilter import Prefilter
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.screen import Screen
 from edge_iris.vision.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.threshold import threshold
 
@@ -32,7 +32,7 @@ class Gallery:
         self._records = records
         self._planes, self._weights = records["planes"], records["weight"]
         self._centroids = records["centroids"]
-        self._screen = Screen(self._planes)
+        self._prefilter = Prefilter(self._planes)
         squares = np.einsum("ecv,ecv->ec", self._centroids, self._centroids, dtype=np.int32)
         self._half_squares = squares // 2
 
@@ -74,7 +74,7 @@ class Gallery:
 
     def matching(self, code: IrisCode, threshold: float) -> NDArray[np.intp]:
         """The index of each eye within `threshold` of `code`."""
-        shortlist = self._screen.shortlist(code)
+        shortlist = self._prefilter.shortlist(code)
         return shortlist[self._distances(code, shortlist) <= threshold]
 
     def distances(self, code: IrisCode) -> NDArray[np.float32]:
@@ -110,8 +110,8 @@ def identify(image: NDArray[np.uint8], gallery: Gallery) -> Decision:
     """The door's decision on one picture, without liveness or rules."""
     readings = read_eyes(image)
     for reading in readings:
-        if reading.template and not reading.refusal:
+        if not reading.refusal:
             match = gallery.search(reading.template, threshold(len(gallery)))
             if match:
                 return Decision(match, None)
-    return Decision(None, readings[0].refusal)
+    return Decision(None, readings[0].refusal if readings else Refusal.NO_EYE)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from edge_iris.research.draws import Spread
-from edge_iris.research.report import Picture, Report, Section, Table, Verdict, percent, write
+from edge_iris.research.report import Conclusion, Picture, Report, Section, Table, percent, write
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_share_is_never_rounded_to_none_or_all(share, text):
 def test_text_from_file_names_stays_text(tmp_path):
     name = '"><script>é'
     blocks = [name, Table([name], [[name]]), Picture(name, b"", "image/png")]
-    report = Report(name, name, Verdict(name, [name], "good"), [Section(name, blocks)], {})
+    report = Report(name, name, Conclusion(name, [name], "good"), [Section(name, blocks)], {})
     page, _ = write(report, tmp_path)
     html = page.read_text(encoding="utf-8")
     assert "<script>" not in html
@@ -37,7 +37,7 @@ def test_figures_reach_both_files(tmp_path):
     figure = Spread(0.5, 0.25, 0.75)
     section = Section("s", [Table(["a", "b", "c"], [[figure, None, 12345]])])
     page, results = write(
-        Report("t", "", Verdict("v", [], "bad"), [section], {"x": figure}), tmp_path
+        Report("t", "", Conclusion("v", [], "bad"), [section], {"x": figure}), tmp_path
     )
     for text in ("50% <small>25% to 75%", "not measured", "12,345"):
         assert text in page.read_text(encoding="utf-8")

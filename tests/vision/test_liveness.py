@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from edge_iris.vision import liveness
-from edge_iris.vision.liveness import Challenge, Lamp, Verdict, glint_jump
+from edge_iris.vision.liveness import Challenge, Lamp, Liveness, glint_jump
 from tests.vision.corneas import drawn_cornea
 
 LEFT, RIGHT = Lamp.LEFT, Lamp.RIGHT
@@ -19,9 +19,9 @@ def play(lamps, show):
     challenge = Challenge()
     for step, lamp in enumerate(lamps):
         challenge = challenge.after(lamp, show(step, lamp))
-        if challenge.verdict is not Verdict.UNDECIDED:
+        if challenge.liveness is not Liveness.UNDECIDED:
             break
-    return challenge.verdict, step + 1
+    return challenge.liveness, step + 1
 
 
 def random_lamps(seed):
@@ -62,17 +62,17 @@ def test_frames_that_offer_both_answers_give_neither():
 
 
 def test_a_live_eye_passes_in_nineteen_frames():
-    assert play(random_lamps(1), lambda _, lamp: UNDER[lamp]) == (Verdict.LIVE, 19)
+    assert play(random_lamps(1), lambda _, lamp: UNDER[lamp]) == (Liveness.LIVE, 19)
 
 
 def test_a_blink_costs_its_frames_and_one_miss():
     blinking = play(random_lamps(1), lambda step, lamp: None if 5 <= step < 9 else UNDER[lamp])
-    assert blinking == (Verdict.LIVE, 19 + 4 + 1 + 3)
+    assert blinking == (Liveness.LIVE, 19 + 4 + 1 + 3)
 
 
 @pytest.mark.parametrize("lamps", [[LEFT] * 70, [LEFT] * 30 + [RIGHT] * 40])
 def test_a_still_picture_fails_even_the_sequences_that_suit_it(lamps):
-    assert play(lamps, lambda *_: UNDER[LEFT])[0] is not Verdict.LIVE
+    assert play(lamps, lambda *_: UNDER[LEFT])[0] is not Liveness.LIVE
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -88,11 +88,11 @@ def test_fakes_fail(seed):
         return UNDER[lamps[step - 1]]
 
     for fake in (shade_and_screen, one_frame_late, lambda _, lamp: UNDER[Lamp(-lamp)]):
-        assert play(lamps, fake)[0] is Verdict.NOT_LIVE
+        assert play(lamps, fake)[0] is Liveness.NOT_LIVE
 
 
 def test_an_eye_without_glints_is_given_up_after_about_a_second():
-    assert play(random_lamps(1), lambda *_: drawn_cornea()) == (Verdict.NOT_LIVE, 15)
+    assert play(random_lamps(1), lambda *_: drawn_cornea()) == (Liveness.NOT_LIVE, 15)
 
 
 def test_a_guess_passes_less_than_once_in_50_000_however_long_it_may_try(monkeypatch):
@@ -105,8 +105,8 @@ def test_a_guess_passes_less_than_once_in_50_000_however_long_it_may_try(monkeyp
             for lamp in Lamp:
                 tally = Challenge(score, jumps, lamp=LEFT, cornea=UNDER[LEFT])
                 after = tally.after(lamp, UNDER[RIGHT])
-                if after.verdict is Verdict.LIVE:
+                if after.liveness is Liveness.LIVE:
                     passed += chance / 2
-                elif after.verdict is Verdict.UNDECIDED:
+                elif after.liveness is Liveness.UNDECIDED:
                     chances[after.score, min(after.jumps, 9)] += chance / 2
     assert 2**-18 < passed < 1 / 50_000

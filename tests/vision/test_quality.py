@@ -1,7 +1,7 @@
 import pytest
 
 from edge_iris.simulation.rooms import render_no_eye
-from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.pipeline import read_eye, refusal_of
 from edge_iris.vision.refusal import Refusal
 from tests.vision.rendered import picture
 
@@ -21,7 +21,7 @@ from tests.vision.rendered import picture
     ],
 )
 def test_the_reason_names_what_was_wrong(changes, refusal):
-    assert read_eye(picture(1, **changes)).refusal == refusal
+    assert refusal_of(read_eye(picture(1, **changes))) == refusal
 
 
 def test_an_iris_much_larger_than_the_frame_is_too_close():
@@ -30,7 +30,7 @@ def test_an_iris_much_larger_than_the_frame_is_too_close():
 
 
 def test_no_empty_room_passes():
-    assert all(read_eye(render_no_eye(seed)).refusal for seed in range(30))
+    assert all(refusal_of(read_eye(render_no_eye(seed))) for seed in range(30))
 
 
 def test_the_score_prefers_the_sharper_and_the_more_open_frame():

@@ -23,7 +23,7 @@ def outlined(
     reading = choose_eye(read_eyes(image), side=side, centre=centre)
     picture = draw_boundaries(image, reading)
     whole = "whole" in request.args
-    if reading.eye and not whole:
+    if reading and not whole:
         iris = reading.eye.iris
         half = np.minimum(_CLOSE_UP * iris.radius, np.array(picture.shape[1::-1]) / 2)
         middle = np.clip([iris.x, iris.y], half, picture.shape[1::-1] - half)

@@ -19,10 +19,10 @@ from edge_iris.research.draws import OWNERS_PASSING, Spread, size_in_words
 from edge_iris.research.folder import EyeFolder
 from edge_iris.research.report import (
     Cell,
+    Conclusion,
     Report,
     Section,
     Table,
-    Verdict,
     left_out_section,
     percent,
     with_interval,
@@ -78,7 +78,7 @@ def evaluate(folder: EyeFolder, run: Run) -> Report:
     )
 
 
-def verdict(findings: Findings) -> Verdict:
+def verdict(findings: Findings) -> Conclusion:
     """How many of Table 1's figures each protocol reproduces."""
     strictest, most = findings.protocols[0], findings.classes[-1]
     reached = {protocol: _reached(findings, protocol) for protocol in findings.protocols}
@@ -104,14 +104,14 @@ def verdict(findings: Findings) -> Verdict:
             f"This folder is too small to check the paper: {most} people, "
             f"where its smallest experiment has {CLASSES[0]}."
         )
-        return Verdict(headline, points, "unsure")
+        return Conclusion(headline, points, "unsure")
     counts = "; ".join(f"“{name}” {sum(each)}" for name, each in reached.items())
     points.insert(1, f"Of {printed} printed figures, each protocol reproduces: {counts}.")
     if all(reached[strictest]):
-        return Verdict("The printed figures reproduce on this folder.", points, "good")
+        return Conclusion("The printed figures reproduce on this folder.", points, "good")
     if any(reached[strictest]):
-        return Verdict("Only some printed figures reproduce on this folder.", points, "unsure")
-    return Verdict("The printed figures do not reproduce on this folder.", points, "bad")
+        return Conclusion("Only some printed figures reproduce on this folder.", points, "unsure")
+    return Conclusion("The printed figures do not reproduce on this folder.", points, "bad")
 
 
 def _printed(length: int, classifier: str, classes: int) -> float | None:

@@ -98,7 +98,7 @@ def _eye(path: Path) -> NDArray[np.uint8]:
     image = read_image(path)
     reading = read_eye(image)
     picture = draw_boundaries(image, reading)
-    if reading.eye:
+    if reading:
         iris = reading.eye.iris
         reach = _IRIS_RADII_SHOWN * iris.radius
         top, left = max(0, round(iris.y - reach)), max(0, round(iris.x - reach))

@@ -7,6 +7,7 @@ from edge_iris.images import read_image
 from edge_iris.research.folder import Sample
 from edge_iris.vision.iris_code import IrisCode
 from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.template import Template
 
 UNREADABLE = "unreadable file"
@@ -27,10 +28,12 @@ def read_shot(sample: Sample) -> Shot:
         readings = read_eyes(read_image(sample.path))
     except ImageError:
         return Shot(sample, UNREADABLE)
+    if not readings:
+        return Shot(sample, Refusal.NO_EYE.value)
     best = readings[0]
     return Shot(
         sample,
         best.refusal.value if best.refusal else None,
-        best.template.code if best.template else None,
-        tuple(each.template for each in readings if each.template and not each.refusal),
+        best.template.code,
+        tuple(each.template for each in readings if not each.refusal),
     )

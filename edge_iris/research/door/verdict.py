@@ -8,7 +8,7 @@ from edge_iris.research.door.visits import (
     WRONG_NAME,
     DoorFigures,
 )
-from edge_iris.research.report import Verdict, percent, with_interval
+from edge_iris.research.report import Conclusion, percent, with_interval
 from edge_iris.vision.refusal import Refusal
 
 # The share of owners that one image should let in. A real visit offers several images.
@@ -23,7 +23,7 @@ _ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
 }
 
 
-def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
+def judge(door: DoorFigures, pairs: PairFigures) -> Conclusion:
     """A false match counts in a folder of any size; any other verdict needs enough people."""
     here, let_in = door.this_site, door.this_site.share_of_owners_let_in
     points = _points(door, pairs)
@@ -32,21 +32,21 @@ def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
             "Look at the closest strangers below: most often one eye is filed under two names. "
             "If they really are different eyes, do not use this camera on a door."
         )
-        return Verdict("The door opened for the wrong person.", [*points, advice], "bad")
+        return Conclusion("The door opened for the wrong person.", [*points, advice], "bad")
     if pairs.strangers_within_threshold or any(
         check.holds is False for check in pairs.model.values()
     ):
         headline = "Strangers come closer on these images than the door's threshold assumes."
-        return Verdict(headline, points, "bad")
+        return Conclusion(headline, points, "bad")
     if let_in and let_in.high < GOOD_ENOUGH and door.owners >= LEAST_OWNERS:
-        return Verdict("The door would shut out too many owners on these images.", points, "bad")
+        return Conclusion("The door would shut out too many owners on these images.", points, "bad")
     if not let_in or door.owners < LEAST_OWNERS or not door.stranger_visits:
         advice = (
             f"A verdict needs {LEAST_OWNERS} enrolled people who also visit, and this folder "
             f"gives {door.owners}. Bring {2 * LEAST_OWNERS} people with 4 or more images of an "
             "eye, since half of them play strangers."
         )
-        return Verdict(
+        return Conclusion(
             "This folder is too small to support a verdict.", [advice, *points], "unsure"
         )
     if let_in.low < GOOD_ENOUGH:
@@ -54,8 +54,8 @@ def judge(door: DoorFigures, pairs: PairFigures) -> Verdict:
             "No stranger got in, but it is not certain that one image lets in "
             f"{percent(GOOD_ENOUGH)} of owners."
         )
-        return Verdict(headline, points, "unsure")
-    return Verdict(
+        return Conclusion(headline, points, "unsure")
+    return Conclusion(
         "On these images the door lets owners in and keeps strangers out.", points, "good"
     )
 

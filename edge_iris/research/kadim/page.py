@@ -16,11 +16,11 @@ from edge_iris.research.kadim.experiments import (
 from edge_iris.research.kadim.features import LEVELS, NAMES, PRINTED_ORDER
 from edge_iris.research.report import (
     Cell,
+    Conclusion,
     Picture,
     Report,
     Section,
     Table,
-    Verdict,
     left_out_section,
     percent,
     with_interval,
@@ -81,7 +81,7 @@ def evaluate(folder: EyeFolder, run: Run) -> Report:
     )
 
 
-def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
+def verdict(findings: Findings, *, in_colour: bool) -> Conclusion:
     """Whether the printed rate, and the printed gain from k-means, are reproduced."""
     strict, people = findings.protocols[STRICT], len(findings.splits[0])
     rate = papers.reaches(strict.k_means, PRINTED_K_MEANS)
@@ -109,9 +109,9 @@ def verdict(findings: Findings, *, in_colour: bool) -> Verdict:
         )
     if people < PEOPLE:
         headline = f"This folder is too small to check the paper: {people} people, not {PEOPLE}."
-        return Verdict(headline, points, "unsure")
+        return Conclusion(headline, points, "unsure")
     headline = f"The printed {percent(PRINTED_K_MEANS)} {_OUTCOMES[rate, gain]}."
-    return Verdict(headline, points, "good" if rate and gain else "unsure" if rate else "bad")
+    return Conclusion(headline, points, "good" if rate and gain else "unsure" if rate else "bad")
 
 
 def _closest_protocol(findings: Findings) -> str:

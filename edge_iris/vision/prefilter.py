@@ -18,7 +18,7 @@ _GALLERY_GUESS, _PROBE_GUESS = np.random.default_rng(0).integers(
 )
 
 
-class Screen:
+class Prefilter:
     def __init__(self, planes: NDArray[np.uint8]) -> None:
         self._sketches = _sketch(planes, _GALLERY_GUESS)
 
