@@ -51,8 +51,11 @@ def refusal_of(best: Reading | None) -> Refusal | None:
 def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     strip = unwrap(eye, frame_shape)
     quality = assess(eye, strip, frame_shape)
+    return Reading(eye, strip, quality, template_of(strip, quality), quality.refusal)
+
+
+def template_of(strip: Strip, quality: Quality) -> Template:
     code = encode(strip)
     # Far past the gate's limit for blur, bits come from shading and rounding, and prove little.
     trusted = replace(code, weight=code.weight * min(1, 0.4 + 2 * quality.sharpness))
-    template = Template(trusted, tile_features(strip))
-    return Reading(eye, strip, quality, template, quality.refusal)
+    return Template(trusted, tile_features(strip))

@@ -61,9 +61,14 @@ def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:
     x, y = _reduced(x), _reduced(y)
     in_frame = (x >= 0) & (y >= 0) & (x <= frame_shape[1] - 1) & (y <= frame_shape[0] - 1)
     usable = in_frame & (eye.visible.sample(x, y) > _LEAST_VISIBILITY)
+    return strip_of(pixels, usable, brightness)
+
+
+def strip_of(pixels: NDArray[np.float32], usable: NDArray[np.bool_], brightness: float) -> Strip:
+    """Also hides what stands far out from its surroundings, and fills in all that is hidden."""
     if usable.any():
         departure = np.abs(pixels - _local_mean(pixels, usable, (41, 3)))
-        usable &= departure <= _OUTLIER_DEPARTURE * departure[usable].mean()
+        usable = usable & (departure <= _OUTLIER_DEPARTURE * departure[usable].mean())
     return Strip(np.where(usable, pixels, _local_mean(pixels, usable, (9, 1))), usable, brightness)
 
 
