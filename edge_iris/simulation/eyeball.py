@@ -17,6 +17,14 @@ class Eyeball:
     tone: Field
     pupil: Field
     iris: Field  # The whole disc, pupil included.
+    reach: Field  # Iris radii from the pupil's centre.
+    inside_limbus: Field  # Iris radii.
+
+
+def pupil_offset(scene: Scene) -> tuple[float, float]:
+    """The pupil lies behind the cornea, so a turned eye shows it off centre."""
+    (x, y), (right, down) = scene.anatomy.pupil_offset, scene.gaze
+    return float(x) + 0.1 * math.sin(right), float(y) + 0.1 * math.sin(down)
 
 
 def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
@@ -24,9 +32,7 @@ def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
     x, y = pose.x / math.cos(scene.gaze[0]), pose.y / math.cos(scene.gaze[1])
     inside_limbus = 1 - np.asarray(cv2.magnitude(x, y), np.float32)
 
-    # The pupil lies behind the cornea, so a turned eye shows it off centre.
-    offset_x = float(anatomy.pupil_offset[0]) + 0.1 * math.sin(scene.gaze[0])
-    offset_y = float(anatomy.pupil_offset[1]) + 0.1 * math.sin(scene.gaze[1])
+    offset_x, offset_y = pupil_offset(scene)
     reach, bearing = cv2.cartToPolar(x - offset_x, y - offset_y)
     wobble = np.cos(2 * bearing + rng.uniform(0, 7)) + 0.3 * np.cos(3 * bearing + rng.uniform(0, 7))
     outside_pupil = reach - scene.dilation * (1 + anatomy.pupil_ellipticity * wobble)
@@ -58,7 +64,8 @@ def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
     haze = pose.distance_from(*rng.normal((offset_x, offset_y), 0.3 * scene.dilation))
     pupil += look.pupil_haze * bump(haze, scene.dilation * rng.uniform(0.5, 1.3))
     paint(tone, pupil, step(-outside_pupil, max(look.pupil_softness, pose.pixel / 2)))
-    return Eyeball(tone, step(-outside_pupil, pose.pixel / 2), step(inside_limbus, pose.pixel / 2))
+    discs = step(-outside_pupil, pose.pixel / 2), step(inside_limbus, pose.pixel / 2)
+    return Eyeball(tone, *discs, np.asarray(reach, np.float32), inside_limbus)
 
 
 def _sample(pattern: Field, columns: Field, rows: Field, radius: float) -> Field:

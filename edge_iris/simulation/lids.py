@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.simulation.fields import Field, blurred, bump, clouds, paint, step
+from edge_iris.simulation.fields import Field, blurred, bump, clouds, step
 from edge_iris.simulation.pose import Pose
 from edge_iris.simulation.scene import Scene
 
@@ -38,13 +38,16 @@ class Lids:
         margin = self._corner + self._slope * along + (peak - self._corner) * arch
         return np.asarray(margin, np.float32)
 
-    def cover(self, eyeball: Field) -> Field:
-        """The eyeball under the lids' shadow, with skin all around."""
-        look, rng, pose = self._scene.look, self._rng, self._pose
+    def shade(self) -> Field:
+        """The share of the eyeball's tone that the lids' shadow leaves."""
+        look, rng = self._scene.look, self._rng
         shade = 1 - look.lid_shadow * bump(self.below_upper, rng.uniform(0.1, 0.6))
         shade *= 1 - rng.uniform(0, 0.25) * bump(self.above_lower, rng.uniform(0.02, 0.06))
         shade *= 1 - rng.uniform(0, 0.4) * bump(np.abs(self._along) - 1, 0.15)
+        return shade
 
+    def skin(self) -> Field:
+        look, rng, pose = self._scene.look, self._rng, self._pose
         skin = 1 + 0.04 * clouds(rng, pose.shape, pose.radius * rng.uniform(0.7, 2))
         skin += look.skin_grain * clouds(rng, pose.shape, pose.radius * rng.uniform(0.02, 0.08))
         for side, strength in ((self.below_upper, 0.35), (self.above_lower, 0.12)):
@@ -53,7 +56,6 @@ class Lids:
                 skin *= 1 - strength * rng.uniform() ** 2 * crease * bump(self._along, 1.2)
         wet_edge = bump(self.above_lower + 0.09, 0.08) * self._span
         skin *= look.skin * (1 + rng.uniform(-0.15, 0.15) * wet_edge)
-        paint(skin, eyeball * shade, self.opening)
         return skin
 
     def hair(self) -> Field:

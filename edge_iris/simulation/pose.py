@@ -28,6 +28,10 @@ class Pose:
         self._to_pixels = self.radius * np.array([[cos, sin], [-sin, cos]])
         self._centre = np.array(scene.centre)
 
+    def to_pixels(self, x: float, y: float) -> tuple[float, float]:
+        across, down = np.array([x, y]) @ self._to_pixels + self._centre
+        return float(across), float(down)
+
     def distance_from(self, x: float, y: float, stretch: float = 1.0) -> Field:
         return np.asarray(cv2.magnitude((self.x - float(x)) / float(stretch), self.y - float(y)))
 

@@ -7,6 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from edge_iris.simulation.outlooks import Outlook
+
+Spot = tuple[float, float, float]
+"""A lamp's reflection: x and y from the iris centre, and radius."""
+
 
 @dataclass(frozen=True, slots=True)
 class Look:
@@ -29,9 +34,11 @@ class Look:
     skin_grain: float = 0.025
     uneven_light: float = 0.1
     reflections: float = 0.0  # Strength of the haze and arcs that the room leaves on the cornea.
+    glint: float = 1.0  # The light of each glint, against that of a door's one lamp.
 
 
 VISIBLE_LIGHT = Look(pupil=0.08, iris=0.38, sclera=0.88, skin=0.8, texture=0.24, rim=0.35)
+FAINT = Look(pupil=0.12, iris=0.36, sclera=0.5, skin=0.6, texture=0.05)  # A smooth, dark iris.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +72,16 @@ class Scene:
     tilt: float = 0.0  # Degrees clockwise.
     gaze: tuple[float, float] = (0.0, 0.0)  # Radians to the right and downwards.
     openness: float = 1.0  # 0 is shut.
-    glints: tuple[tuple[float, float, float], ...] = ((0.1, 0.08, 0.05),)  # x, y, radius.
+    glints: tuple[Spot, ...] = ((0.1, 0.08, 0.035),)
+    outlook: Outlook | None = None  # What the cornea mirrors.
     glasses: bool = False
     colour: bool = False
     blur: float = 0.6  # Gaussian sigma in pixels.
-    noise: float = 2.0  # Sigma in grey levels.
-    exposure: float = 1.0
+    defocus: float = 0.0  # The radius of the disc that a point becomes.
+    haze: float = 0.0  # Share of the light that strays.
+    gain: float = 1.0  # Raised where the light is as much weaker, which shows as noise.
+    noise: float = 2.0  # Sigma in grey levels, at a gain of 1.
+    exposure: float = 1.0  # Multiplies every tone.
     look: Look = field(default_factory=Look)
     anatomy: Anatomy = field(default_factory=Anatomy)
 
@@ -88,7 +99,7 @@ def good_scene(identity: int, shot: int = 0, colour: bool = False) -> Scene:
         tilt=moment.uniform(-6, 6),
         gaze=(moment.uniform(-0.1, 0.1), moment.uniform(-0.05, 0.05)),
         openness=moment.uniform(0.9, 1.0),
-        glints=((moment.uniform(-0.15, 0.15), moment.uniform(0, 0.15), 0.05),),
+        glints=((moment.uniform(-0.15, 0.15), moment.uniform(0, 0.15), 0.035),),
         colour=colour,
         blur=moment.uniform(0.5, 1.0),
         exposure=moment.uniform(0.85, 1.1),

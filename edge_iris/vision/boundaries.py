@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.eye import Boundary, Window, directions
+from edge_iris.vision.eye import Boundary, Cutout, directions
 
 Values = NDArray[np.floating[Any]]
 
@@ -21,7 +21,7 @@ _LEAST_DISC_RADIUS = 1.5  # In the outliner's cells.
 _LEAST_DISC_FILL = 0.75
 
 
-def trace(disc: Window) -> Boundary | None:
+def trace(disc: Cutout) -> Boundary | None:
     """The ellipse with the same area and moments as a disc of chances, if it is one disc."""
     moments = cv2.moments(np.clip((disc.values - 0.15) / 0.7, 0, 1))
     area = moments["m00"]
@@ -41,7 +41,7 @@ def trace(disc: Window) -> Boundary | None:
     )
 
 
-def sharpen_pupil(detail: Window, visible: Window, pupil: Boundary, iris: Boundary) -> Boundary:
+def sharpen_pupil(detail: Cutout, visible: Cutout, pupil: Boundary, iris: Boundary) -> Boundary:
     """Moves the pupil's outline to the sharp edge nearby, where that edge is in view."""
     reach = 0.05 * iris.radius
     rays = _across(detail, pupil, reach * _REACH)
@@ -52,7 +52,7 @@ def sharpen_pupil(detail: Window, visible: Window, pupil: Boundary, iris: Bounda
     return _refit(pupil, reach * steps, weights, 0.15 * reach, shape_stiffness=1)
 
 
-def sharpen_limbus(detail: Window, visible: Window, iris: Boundary) -> Boundary:
+def sharpen_limbus(detail: Cutout, visible: Cutout, iris: Boundary) -> Boundary:
     """The same for the limbus, whose edge is soft and shows only at the sides."""
     reach = 0.125 * iris.radius
     rays = np.asarray(cv2.GaussianBlur(_across(detail, iris, reach * _REACH), (9, 3), 2, None, 0.6))
@@ -63,10 +63,10 @@ def sharpen_limbus(detail: Window, visible: Window, iris: Boundary) -> Boundary:
     return _refit(iris, reach * steps, weights, 0.2 * reach, shape_stiffness=100)
 
 
-def _across(window: Window, boundary: Boundary, steps: Values) -> Values:
+def _across(cutout: Cutout, boundary: Boundary, steps: Values) -> Values:
     """Values on rays (columns) at each of `steps` (rows) outwards from a boundary."""
     x, y = boundary.points(_COS, _SIN)
-    return window.sample(x + steps * _COS, y + steps * _SIN)
+    return cutout.sample(x + steps * _COS, y + steps * _SIN)
 
 
 def _edge_along(rise: Values, places: Values) -> tuple[Values, Values]:

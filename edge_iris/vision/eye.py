@@ -25,7 +25,7 @@ class Boundary:
 
 
 @dataclass(frozen=True, slots=True)
-class Window:
+class Cutout:
     """A square of the frame, resampled to any size. It may reach past the frame's edge."""
 
     left: int
@@ -46,8 +46,8 @@ class Window:
 class Eye:
     pupil: Boundary
     iris: Boundary
-    detail: Window  # The picture, as fine as recognition needs it.
-    visible: Window  # The chance, 0 to 1, that a point shows iris and not lid, lash or glint.
+    detail: Cutout  # The picture, as fine as recognition needs it.
+    visible: Cutout  # The chance, 0 to 1, that a point shows iris and not lid, lash or glint.
 
     @property
     def certainty(self) -> float:

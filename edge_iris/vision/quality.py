@@ -17,7 +17,7 @@ LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
 LEAST_CERTAINTY = 0.79
 
-_MARGIN = 40  # Of the detail window, outside the iris.
+_MARGIN = 40  # Of the detail cutout, outside the iris.
 _NEAR_BLUR, _FAR_BLUR = 0.8, 2.5
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edge_iris.vision import networks
 from edge_iris.vision.boundaries import sharpen_limbus, sharpen_pupil, trace
-from edge_iris.vision.eye import Boundary, Eye, Window
+from edge_iris.vision.eye import Boundary, Cutout, Eye
 from edge_iris.vision.locate import locate_irises, overlap, shrink
 from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
 
@@ -19,6 +19,7 @@ _DETAIL_SIZE = 2 * CROP_SIZE
 _BY_CERTAINTY = attrgetter("certainty")
 _MOST_PASSES = 6
 _DOUBTFUL, _WIDER = 0.86, 1.35
+_FOLLOWING_REACH = 3.5  # Iris radii. The other eye is about ten away.
 _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
 
 
@@ -36,6 +37,21 @@ def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
     return sorted(eyes, key=_BY_CERTAINTY, reverse=True)[:MOST_EYES]
+
+
+def follow_eye(grey: NDArray[np.uint8], last: Boundary) -> Eye | None:
+    """The eye whose iris was at `last` a frame or two ago, looked for there and close by.
+
+    Its cost does not grow with the frame. None if the eye has shut or gone.
+    """
+    if eye := _settled(grey, last):
+        return eye
+    reach = _FOLLOWING_REACH * last.radius
+    left, top = max(0, round(last.x - reach)), max(0, round(last.y - reach))
+    nearby = grey[top : max(0, round(last.y + reach)), left : max(0, round(last.x + reach))]
+    for place in locate_irises(nearby)[:1]:
+        return _settled(grey, replace(place, x=place.x + left, y=place.y + top))
+    return None
 
 
 def _settled(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
@@ -65,7 +81,7 @@ def outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
     mask[::2, ::2], mask[::2, 1::2], mask[1::2, ::2], mask[1::2, 1::2] = cells[8:]
     chances = cells[:4].sum(axis=0) / 4, cells[4:8].sum(axis=0) / 4, mask
     pupil_disc, iris_disc, visible = (
-        Window(detail.left, detail.top, detail.side, chance) for chance in chances
+        Cutout(detail.left, detail.top, detail.side, chance) for chance in chances
     )
     pupil, iris = trace(pupil_disc), trace(iris_disc)
     if pupil is None or iris is None or not _nested(pupil, iris):
@@ -80,7 +96,7 @@ def _nested(pupil: Boundary, iris: Boundary) -> bool:
     return dilation > 0.08 and offset < 0.4 and offset + dilation < 0.95
 
 
-def _cut_out(grey: NDArray[np.uint8], place: Boundary) -> Window | None:
+def _cut_out(grey: NDArray[np.uint8], place: Boundary) -> Cutout | None:
     side = place.radius * CROP_SIZE / CROP_IRIS_RADIUS
     factor = 2 ** max(0, round(math.log2(side / _DETAIL_SIZE)))
     side = factor * round(side / factor)
@@ -94,4 +110,4 @@ def _cut_out(grey: NDArray[np.uint8], place: Boundary) -> Window | None:
     values = shrink(np.asarray(square, np.uint8), factor).astype(np.float32)
     method = cv2.INTER_LINEAR if len(values) > 0.75 * _DETAIL_SIZE else cv2.INTER_CUBIC
     resized = cv2.resize(values, (_DETAIL_SIZE, _DETAIL_SIZE), interpolation=method)
-    return Window(left, top, side, np.asarray(resized))
+    return Cutout(left, top, side, np.asarray(resized))

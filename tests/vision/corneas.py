@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from edge_iris.vision.eye import Boundary, Eye, Window
+from edge_iris.vision.eye import Boundary, Cutout, Eye
 from edge_iris.vision.glints import read_cornea
 
 
@@ -18,6 +18,6 @@ def drawn_cornea(*spots, radius=100, brightness=1.0, smear=1):
         across, down = axes or (0.04, 0.04)
         image[np.hypot((columns - x) / across, (rows - y) / down) <= 1] = 255
     image = cv2.blur(cv2.convertScaleAbs(image, alpha=brightness), (smear, 1))
-    unused = Window(0, 0, 1, np.zeros((1, 1), np.float32))
+    unused = Cutout(0, 0, 1, np.zeros((1, 1), np.float32))
     pupil, iris = Boundary(middle, middle, 0.4 * radius), Boundary(middle, middle, radius)
     return read_cornea(image, Eye(pupil, iris, unused, unused))

@@ -1,13 +1,13 @@
 import numpy as np
 
-from edge_iris.vision.eye import Boundary, Eye, Window
+from edge_iris.vision.eye import Boundary, Cutout, Eye
 from edge_iris.vision.unwrap import COLUMNS, unwrap
 
 Y, X = np.mgrid[-100:101, -100:101].astype(np.float32)
 
 
 def strip_of(picture, frame_shape=(201, 201)):
-    detail, visible = Window(0, 0, 201, picture), Window(0, 0, 201, np.ones_like(picture))
+    detail, visible = Cutout(0, 0, 201, picture), Cutout(0, 0, 201, np.ones_like(picture))
     return unwrap(Eye(Boundary(100, 100, 35), Boundary(100, 100, 90), detail, visible), frame_shape)
 
 
