@@ -25,19 +25,19 @@ from msgspec.structs import replace
 from benchmarks.site_scale import PASSPHRASE, SHOTS, fill
 from edge_iris.bundle.messages import LogEntry
 from edge_iris.bundle.rules import Schedule
-from edge_iris.enrollment import access, audit, groups, people, privacy
-from edge_iris.enrollment.desk.app import create_app
-from edge_iris.enrollment.desk.server import address, listen
-from edge_iris.enrollment.desk.session import Desk
-from edge_iris.enrollment.doors import pair
-from edge_iris.enrollment.export import export_bundle
-from edge_iris.enrollment.roster.changes import preview_roster
-from edge_iris.enrollment.roster.entries import read_roster
-from edge_iris.enrollment.roster.questions import Answers
-from edge_iris.enrollment.schedules import parse_hours
-from edge_iris.enrollment.site import Site
+from edge_iris.desk.app import create_app
+from edge_iris.desk.server import address, listen
+from edge_iris.desk.session import Desk
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import photograph
+from edge_iris.site import access, groups, logs, people, privacy
+from edge_iris.site.doors import pair
+from edge_iris.site.exchange.export import export_bundle
+from edge_iris.site.roster.changes import preview_roster
+from edge_iris.site.roster.entries import read_roster
+from edge_iris.site.roster.questions import Answers
+from edge_iris.site.schedules import parse_hours
+from edge_iris.site.site import Site
 from edge_iris.vision.pipeline import read_eye
 
 PAGE_TARGET, EXPORT_TARGET = 0.3, 30
@@ -77,7 +77,7 @@ def furnish(site):
             LogEntry(n, 1.8e9 + 60 * n, "unlocked", person.name)
             for n, person in enumerate(everybody * 10)
         ]
-        audit.add_entries(site, site.door("front"), entries)
+        logs.add_entries(site, site.door("front"), entries)
     for door in DOORS:
         export_bundle(site, door)
     people.revoke(site, 1)

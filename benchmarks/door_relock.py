@@ -24,9 +24,9 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.door_footprint import TARGET_PEOPLE, install_crowd
-from edge_iris.door.control import ask_daemon, read_status
-from edge_iris.door.pins import Input, Output, SimulatedPins
-from edge_iris.door.requests import Unlock
+from edge_iris.door.hardware.pins import Input, Output, SimulatedPins
+from edge_iris.door.ipc.requests import UnlockRequest
+from edge_iris.door.ipc.socket import ask_daemon, read_status
 from tests.door.paired import PairedDoor
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera, wait_until
 
@@ -123,7 +123,7 @@ def measure(door: PairedDoor, fault: str, unlocks: int) -> tuple[list[float], fl
                 meanwhile()
             daemon.events.next("locked")
             late.append(1000 * (pins.locked_at - pins.unlocked_at - OPEN_SECONDS))
-        ask_daemon(door.config, Unlock(60, "benchmark"))
+        ask_daemon(door.config, UnlockRequest(60, "benchmark"))
         stopped_at = time.monotonic()
         daemon.stop.set()
         wait_until(lambda: not pins.outputs[Output.LOCK])

@@ -20,9 +20,9 @@ import numpy as np
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from edge_iris.door.attendant import Attendant
-from edge_iris.door.frames import FRAMES_PER_SECOND
-from edge_iris.door.visit import attend
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
+from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.visit import attend
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.parallel import map_in_parallel
 from edge_iris.simulation import visitors
@@ -73,7 +73,7 @@ def one_visit(gallery: Gallery, kind: str, seed: int) -> Result:
     doorway = simulated_doorway(camera, seed * len(KINDS) + list(KINDS).index(kind))
     visit = None
     while visit is None and camera.now() < arrival + CONFIG.camera.visit_seconds:
-        visit = attend(doorway, gallery, CONFIG, Attendant())
+        visit = attend(doorway, gallery, CONFIG, Feedback())
     if visit is None or visit.match is None:
         outcome = visit.reason if visit else "not seen"
     else:
@@ -102,7 +102,7 @@ def empty_doorway(gallery: Gallery, seconds: int = 60) -> None:
     doorway = simulated_doorway(camera)
     started = time.process_time()
     while camera.now() < seconds:
-        attend(doorway, gallery, CONFIG, Attendant())
+        attend(doorway, gallery, CONFIG, Feedback())
     busy = (time.process_time() - started) / camera.now()
     lit = np.mean([lamp is not None for lamp in lamps])
     print(f"\nEmpty doorway: {busy:.1%} of one core, simulation included; lamps on {lit:.0%}.")

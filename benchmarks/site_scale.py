@@ -14,18 +14,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge_iris.bundle.bundle import open_bundle
-from edge_iris.enrollment.door_status import door_statuses
-from edge_iris.enrollment.doors import pair
-from edge_iris.enrollment.enroll import enroll_files
-from edge_iris.enrollment.export import export_bundle
-from edge_iris.enrollment.eyes import NewImage, store_eye
-from edge_iris.enrollment.outcomes import Verdict
-from edge_iris.enrollment.people import add_person, revoke
-from edge_iris.enrollment.privacy import erase
-from edge_iris.enrollment.site import Site
+from edge_iris.enrollment.enrol import enrol_files
+from edge_iris.enrollment.outcomes import PictureVerdict
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images import encode_png
 from edge_iris.simulation.eyes import photograph
+from edge_iris.site.door_status import door_statuses
+from edge_iris.site.doors import pair
+from edge_iris.site.exchange.export import export_bundle
+from edge_iris.site.eyes import NewImage, store_eye
+from edge_iris.site.people import add_person, revoke
+from edge_iris.site.privacy import erase
+from edge_iris.site.site import Site
 from edge_iris.vision.fingerprint import FINGERPRINT
 from edge_iris.vision.pipeline import read_eye
 
@@ -69,8 +69,8 @@ def measure(folder, people, fused, newcomers):
         with timed("erase one"):
             erase(site, ["Person 1"])
         with timed(f"enrol {NEWCOMERS} people from {len(newcomers)} images"):
-            enrolment = enroll_files(site, newcomers)
-        print(f"  ({enrolment.count(Verdict.ENROLLED)} of those images were enrolled)")
+            enrolment = enrol_files(site, newcomers)
+        print(f"  ({enrolment.count(PictureVerdict.ENROLLED)} of those images were enrolled)")
 
 
 def main():

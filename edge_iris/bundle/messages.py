@@ -43,10 +43,10 @@ class Log(Struct, frozen=True, tag=True):
     entries: tuple[LogEntry, ...]
 
 
-class Config(Struct, frozen=True, tag=True):
+class SavedConfig(Struct, frozen=True, tag="Config"):
     """The door's config file, kept by the site against the day that the SD card dies."""
 
     text: str
 
 
-Message = Capture | Receipt | Log | Config
+Message = Capture | Receipt | Log | SavedConfig

@@ -21,7 +21,7 @@ class Denial(StrEnum):
     OUTSIDE_HOURS = "outside allowed hours"
 
 
-class Window(Struct, frozen=True, order=True, array_like=True):
+class WeeklySpan(Struct, frozen=True, order=True, array_like=True):
     """Weekly hours on the wall clock, from `start` up to but not including `end`.
 
     `day` is 0 for Monday; times are minutes after midnight. An `end` at or before `start` lies
@@ -44,7 +44,7 @@ class Schedule(Struct, frozen=True, omit_defaults=True):
 
     first_day: date | None = None
     last_day: date | None = None
-    hours: tuple[Window, ...] = ()
+    hours: tuple[WeeklySpan, ...] = ()
 
     @property
     def time_limited(self) -> bool:

@@ -15,7 +15,7 @@ from pathlib import Path
 from edge_iris.bundle.atomic import write_atomically
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX
 from edge_iris.bundle.keys import DoorKey
-from edge_iris.bundle.messages import Capture, Config, Log, Receipt
+from edge_iris.bundle.messages import Capture, Log, Receipt, SavedConfig
 from edge_iris.bundle.sealing import seal
 
 STICK_FOLDER = "edge-iris"
@@ -59,7 +59,7 @@ def write_back(
     *,
     receipt: Receipt,
     log: Log,
-    config: Config,
+    config: SavedConfig,
     captures: Iterable[Path] = (),
 ) -> Path:
     """Put a door's files on the stick, and return their folder. `captures` are sealed already."""

@@ -12,12 +12,12 @@ from edge_iris.cli.arguments import DoorName, GroupName, PersonName, SitePath, o
 from edge_iris.cli.people import name_doors_that_may_admit
 from edge_iris.cli.reports import name_doors_to_export
 from edge_iris.cli.terminal import next_step, say, table, warn
-from edge_iris.enrollment import access, groups
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.records import PersonRecord, Status
-from edge_iris.enrollment.schedules import describe, parse_day, parse_hours
-from edge_iris.enrollment.site import Site
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site import access, groups
+from edge_iris.site.plain_words import counted
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.schedules import describe, parse_day, parse_hours
+from edge_iris.site.site import Site
 
 PANEL = "Access"
 app = typer.Typer()
@@ -221,7 +221,7 @@ def _told(schedule: Schedule, time_zone: str) -> str:
 
 
 def _warn_if_kept_out(person: PersonRecord) -> None:
-    if person.status != Status.ACTIVE:
+    if person.status != PersonStatus.ACTIVE:
         warn(f"{person.name} is {person.status}, so no door admits them yet.")
     elif not person.usable_eyes:
         warn(f"{person.name} has no usable eye, so no door admits them yet.")

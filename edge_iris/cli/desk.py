@@ -10,7 +10,7 @@ from typer import Option
 
 from edge_iris.cli.arguments import SitePath
 from edge_iris.cli.terminal import say
-from edge_iris.enrollment.site import DATABASE_NAME, require_room_for_site
+from edge_iris.site.site import DATABASE_NAME, require_room_for_site
 
 app = typer.Typer()
 
@@ -25,9 +25,9 @@ def desk(
     browser: Annotated[bool, Option(help="From a terminal, open the page in the browser.")] = True,
 ) -> None:
     """Run the site from a page in the browser. If SITE is new, the page creates it."""
-    from edge_iris.enrollment.desk.app import create_app
-    from edge_iris.enrollment.desk.server import address, listen
-    from edge_iris.enrollment.desk.session import Desk
+    from edge_iris.desk.app import create_app
+    from edge_iris.desk.server import address, listen
+    from edge_iris.desk.session import Desk
 
     if not (path / DATABASE_NAME).exists():
         require_room_for_site(path)

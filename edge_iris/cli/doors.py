@@ -23,12 +23,12 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
-from edge_iris.enrollment import doors as operations
-from edge_iris.enrollment.backup import needs_confirmation
-from edge_iris.enrollment.door_status import DoorState, DoorStatus, door_statuses
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.records import DoorRecord
-from edge_iris.enrollment.site import Site
+from edge_iris.site import doors as operations
+from edge_iris.site.backup import needs_confirmation
+from edge_iris.site.door_status import DoorState, DoorStatus, door_statuses
+from edge_iris.site.plain_words import counted
+from edge_iris.site.records import DoorRecord
+from edge_iris.site.site import Site
 
 PANEL = "Doors"
 app = typer.Typer()
@@ -90,7 +90,7 @@ def export(
     out: Annotated[Path, Option(metavar="BUNDLE", help="The file to write, or a stick's folder.")],
 ) -> None:
     """Write a door's bundle: the eyes and rules of those who may pass it."""
-    from edge_iris.enrollment.export import export_bundle
+    from edge_iris.site.exchange.export import export_bundle
 
     with open_site(path) as site:
         door = site.door(name)

@@ -13,11 +13,11 @@ from edge_iris.bundle.messages import Side
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.terminal import next_step, out, print_json, progress, say, warn
-from edge_iris.enrollment.access import access_of
-from edge_iris.enrollment.plain_words import counted, listed
-from edge_iris.enrollment.records import ENOUGH_IMAGES, Status
-from edge_iris.enrollment.site import Site
 from edge_iris.errors import EdgeIrisError, ImageError
+from edge_iris.site.access import access_of
+from edge_iris.site.plain_words import counted, listed
+from edge_iris.site.records import ENOUGH_IMAGES, PersonStatus
+from edge_iris.site.site import Site
 
 if TYPE_CHECKING:
     from edge_iris.enrollment.outcomes import Enrolment
@@ -52,11 +52,11 @@ def enroll(
     as_json: AsJson = False,
 ) -> None:
     """Enrol every usable eye, and say why each other image was refused."""
-    from edge_iris.enrollment.enroll import enroll_paths
+    from edge_iris.enrollment.enrol import enrol_paths
 
     with open_site(path) as site:
         with progress("Enrolling") as report:
-            enrolment = enroll_paths(
+            enrolment = enrol_paths(
                 site, sources, person=person, side=_SIDES.get(side), again=again, progress=report
             )
         (_print_enrolment_json if as_json else _print_refusals)(enrolment)
@@ -75,9 +75,9 @@ def identify(
     as_json: AsJson = False,
 ) -> None:
     """Give the door's decision on each image alone, without liveness or rules."""
-    from edge_iris.enrollment.export import site_gallery
     from edge_iris.images import read_image
     from edge_iris.parallel import map_in_parallel
+    from edge_iris.site.exchange.export import site_gallery
     from edge_iris.vision import networks, search
 
     with open_site(path) as site:
@@ -192,14 +192,14 @@ def _warn_of_visible_light(site: Site, enrolment: "Enrolment") -> None:
 
 
 def _print_summary(site: Site, enrolment: "Enrolment") -> None:
-    from edge_iris.enrollment.outcomes import Verdict
+    from edge_iris.enrollment.outcomes import PictureVerdict
 
     people = list({o.person.id: o.person for o in enrolment.people if o.person}.values())
-    new, already = enrolment.count(Verdict.ENROLLED), enrolment.count(Verdict.ALREADY)
+    new, already = enrolment.count(PictureVerdict.ENROLLED), enrolment.count(PictureVerdict.ALREADY)
     eyes = sum(len(person.usable_eyes) for person in people)
     say(
         f"{counted(new, 'image')} enrolled, {already:,} there already, "
-        f"{enrolment.count(Verdict.REFUSED):,} refused. "
+        f"{enrolment.count(PictureVerdict.REFUSED):,} refused. "
         f"That makes {counted(eyes, 'eye')} of {counted(len(people), 'person')}.",
         "green",
     )
@@ -209,11 +209,11 @@ def _print_summary(site: Site, enrolment: "Enrolment") -> None:
     if few := [p.name for p in people if not all(eye.enough for eye in p.eyes)]:
         say(f"An eye with fewer than {ENOUGH_IMAGES} images works less well: {listed(few)}.")
     for person in people:
-        if person.status != Status.ACTIVE:
+        if person.status != PersonStatus.ACTIVE:
             warn(f"{person.name} stays {person.status}; enrolling does not change that.")
 
     doors = site.doors()
-    waiting = (p for p in people if p.status == Status.ACTIVE and not access_of(site, p.id))
+    waiting = (p for p in people if p.status == PersonStatus.ACTIVE and not access_of(site, p.id))
     if not doors:
         next_step("pair", site.path, "front", "--out", "front.key", "--everyone")
     elif first := next(waiting, None):

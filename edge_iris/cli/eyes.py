@@ -10,9 +10,9 @@ import typer
 from edge_iris.cli.arguments import AsJson, output_file
 from edge_iris.cli.evaluate import track
 from edge_iris.cli.terminal import next_step, print_json, say, warn
-from edge_iris.enrollment.plain_words import counted
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.parallel import map_in_parallel
+from edge_iris.site.plain_words import counted
 
 if TYPE_CHECKING:
     from edge_iris.vision.iris_code import IrisCode

@@ -11,15 +11,15 @@ from edge_iris.bundle.rules import Schedule
 from edge_iris.cli.arguments import AsJson, PersonName, SitePath, open_site
 from edge_iris.cli.reports import export_command, eye_counts, name_doors_to_export
 from edge_iris.cli.terminal import next_step, print_json, say, table
-from edge_iris.enrollment import people as operations
-from edge_iris.enrollment.access import access_of
-from edge_iris.enrollment.door_status import doors_needing_export, doors_that_may_admit
-from edge_iris.enrollment.eyes import images_of
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.privacy import summary
-from edge_iris.enrollment.records import PersonRecord, Status
-from edge_iris.enrollment.schedules import describe
-from edge_iris.enrollment.site import Site, Who
+from edge_iris.site import people as operations
+from edge_iris.site.access import access_of
+from edge_iris.site.door_status import doors_needing_export, doors_that_may_admit
+from edge_iris.site.eyes import images_of
+from edge_iris.site.plain_words import counted
+from edge_iris.site.privacy import summary
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.schedules import describe
+from edge_iris.site.site import Site, Who
 
 app = typer.Typer()
 PANEL = "People"
@@ -31,7 +31,7 @@ def people(
     search: Annotated[str, Argument(metavar="[SEARCH]", help="Part of a name or group.")] = "",
     group: Annotated[str | None, Option(help="Only this group's members.")] = None,
     status: Annotated[
-        Status | None, Option(case_sensitive=False, help="Only those with this status.")
+        PersonStatus | None, Option(case_sensitive=False, help="Only those with this status.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -9,11 +9,11 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import PersonName, SitePath, Yes, open_site, output_file
 from edge_iris.cli.people import name_doors_that_may_admit, take_access
 from edge_iris.cli.terminal import next_step, require_yes, say, table
-from edge_iris.enrollment import people, privacy
-from edge_iris.enrollment.access import access_of
-from edge_iris.enrollment.plain_words import counted, listed
-from edge_iris.enrollment.schedules import parse_day
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site import people, privacy
+from edge_iris.site.access import access_of
+from edge_iris.site.plain_words import counted, listed
+from edge_iris.site.schedules import parse_day
 
 app = typer.Typer()
 PANEL = "Privacy"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from edge_iris.cli.terminal import next_step, say, warn
-from edge_iris.enrollment.door_status import DoorStatus, doors_needing_export
-from edge_iris.enrollment.plain_words import listed
-from edge_iris.enrollment.records import PersonRecord
-from edge_iris.enrollment.site import Site
+from edge_iris.site.door_status import DoorStatus, doors_needing_export
+from edge_iris.site.plain_words import listed
+from edge_iris.site.records import PersonRecord
+from edge_iris.site.site import Site
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:

@@ -11,13 +11,13 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import AsJson, SitePath, Yes, open_site, output_file
 from edge_iris.cli.reports import name_doors_to_export
 from edge_iris.cli.terminal import next_step, print_json, progress, require_yes, say, warn
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.roster.export import export_roster
-from edge_iris.enrollment.roster.questions import Answers, DateOrder, Question, RosterError
+from edge_iris.site.plain_words import counted
+from edge_iris.site.roster.export import export_roster
+from edge_iris.site.roster.questions import Answers, DateOrder, Question, RosterError
 
 if TYPE_CHECKING:
-    from edge_iris.enrollment.roster.changes import Preview
-    from edge_iris.enrollment.roster.entries import Roster
+    from edge_iris.site.roster.changes import Preview
+    from edge_iris.site.roster.entries import Roster
 
 app = typer.Typer()
 roster = typer.Typer(no_args_is_help=True, help="Import or export people as a spreadsheet.")
@@ -36,8 +36,8 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Show what a roster would change, then make all of the changes or none."""
-    from edge_iris.enrollment.roster.changes import import_roster, preview_roster
-    from edge_iris.enrollment.roster.entries import MAX_ROSTER_BYTES
+    from edge_iris.site.roster.changes import import_roster, preview_roster
+    from edge_iris.site.roster.entries import MAX_ROSTER_BYTES
 
     if as_json and not (yes or preview):
         raise RosterError("With --json nothing can be asked. Add --preview or --yes.")
@@ -78,7 +78,7 @@ def export(
 
 
 def _read(data: bytes, answers: Answers, *, ask: bool) -> "Roster":
-    from edge_iris.enrollment.roster.entries import read_roster
+    from edge_iris.site.roster.entries import read_roster
 
     while True:
         try:

@@ -11,15 +11,15 @@ from edge_iris.cli.arguments import AsJson, Limit, SitePath, Yes, open_site, out
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
 from edge_iris.cli.terminal import command, next_step, print_json, say, table, warn
-from edge_iris.enrollment import backup as backups
-from edge_iris.enrollment import history as changes
-from edge_iris.enrollment.door_status import door_statuses
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.privacy import due_for_erasure
-from edge_iris.enrollment.records import Status
-from edge_iris.enrollment.schedules import describe
-from edge_iris.enrollment.site import Site, require_room_for_site, require_site
-from edge_iris.enrollment.vault import ADVISED_PASSPHRASE_LENGTH
+from edge_iris.site import backup as backups
+from edge_iris.site import history as changes
+from edge_iris.site.door_status import door_statuses
+from edge_iris.site.plain_words import counted
+from edge_iris.site.privacy import due_for_erasure
+from edge_iris.site.records import PersonStatus
+from edge_iris.site.schedules import describe
+from edge_iris.site.site import Site, require_room_for_site, require_site
+from edge_iris.site.store.vault import ADVISED_PASSPHRASE_LENGTH
 
 app = typer.Typer()
 PANEL = "The site"
@@ -48,9 +48,9 @@ def status(path: SitePath) -> None:
         statuses, people = door_statuses(site), site.people()
         for door in statuses:
             warn_of_leftovers(door)
-        by_status = (f"{sum(p.status == each for p in people):,} {each}" for each in Status)
+        by_status = (f"{sum(p.status == each for p in people):,} {each}" for each in PersonStatus)
         say(f"{counted(len(people), 'person')}: {', '.join(by_status)}.")
-        active = [person for person in people if person.status == Status.ACTIVE]
+        active = [person for person in people if person.status == PersonStatus.ACTIVE]
         for lacking, what in (
             (sum(not person.usable_eyes for person in active), "Without a usable eye"),
             (sum(not person.consent_on for person in active), "Without recorded consent"),

@@ -18,12 +18,12 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
-from edge_iris.enrollment.audit import audit_log
-from edge_iris.enrollment.collect import collect_stick
-from edge_iris.enrollment.door_status import door_statuses
-from edge_iris.enrollment.plain_words import counted
-from edge_iris.enrollment.schedules import parse_day
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.door_status import door_statuses
+from edge_iris.site.exchange.collect import collect_stick
+from edge_iris.site.logs import audit_log
+from edge_iris.site.plain_words import counted
+from edge_iris.site.schedules import parse_day
 
 app = typer.Typer()
 

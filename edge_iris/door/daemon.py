@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from edge_iris.door.config import Config, Source
-from edge_iris.door.control import is_running
-from edge_iris.door.controller import Controller
+from edge_iris.door.controller.supervisor import DoorwayFactory
+from edge_iris.door.controller.tick import Controller
 from edge_iris.door.events import Event
-from edge_iris.door.gpio import GpioPins
-from edge_iris.door.pins import Pins
-from edge_iris.door.state import Door
-from edge_iris.door.supervisor import DoorwayFactory
-from edge_iris.door.visitors import list_visitors
+from edge_iris.door.hardware.files_camera import list_visitors
+from edge_iris.door.hardware.gpio import GpioPins
+from edge_iris.door.hardware.pins import Pins
+from edge_iris.door.ipc.socket import is_running
+from edge_iris.door.policy.state import Door
 from edge_iris.errors import EdgeIrisError
 
 STOP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")

@@ -10,7 +10,7 @@ from pathlib import Path
 from edge_iris.bundle.bundle import BundleError, Fault
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import load_config
-from edge_iris.door.installed import install_bundle, open_installed, read_key
+from edge_iris.door.exchange.installed import install_bundle, open_installed, read_key
 from edge_iris.errors import EdgeIrisError
 
 _OTHER_VERSION = (Fault.OTHER_PIPELINE, Fault.NEWER_FORMAT)
@@ -18,7 +18,7 @@ _OTHER_VERSION = (Fault.OTHER_PIPELINE, Fault.NEWER_FORMAT)
 
 def check(config: Config, bundle: Path | None = None) -> None:
     # A controller whose scanner cannot even load would still report itself ready.
-    import edge_iris.door.scanning  # noqa: F401
+    import edge_iris.door.scanner.serve  # noqa: F401
 
     read_key(config)
     if bundle:

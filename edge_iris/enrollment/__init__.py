@@ -1,1 +1,1 @@
-"""The site on the PC: people, their eyes, doors and exports."""
+"""From files and captures to enrolled eyes."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge_iris.enrollment import eyes
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
-from edge_iris.enrollment.records import EyeRecord, ImageRecord, PersonRecord
-from edge_iris.enrollment.site import Progress, Site
 from edge_iris.enrollment.sorting import largest_group
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.parallel import map_in_parallel
+from edge_iris.site import eyes
+from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
+from edge_iris.site.site import Progress, Site
 from edge_iris.vision import fingerprint
 from edge_iris.vision.iris_code import distance
 from edge_iris.vision.template import Template

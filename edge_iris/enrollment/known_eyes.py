@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edge_iris.enrollment.site import Site
+from edge_iris.site.site import Site
 from edge_iris.vision import fingerprint
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import EnrolledEye

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from edge_iris.enrollment.folders import Skipped
-from edge_iris.enrollment.records import PersonRecord
 from edge_iris.enrollment.submissions import Picture
+from edge_iris.site.records import PersonRecord
 
 
-class Verdict(StrEnum):
+class PictureVerdict(StrEnum):
     ENROLLED = "enrolled"
     ALREADY = "already enrolled"
     REFUSED = "refused"
@@ -19,7 +19,7 @@ class PictureOutcome:
     """`picture.read()` gives the file, also for one that came inside a sealed capture."""
 
     picture: Picture
-    verdict: Verdict
+    verdict: PictureVerdict
     reason: str = ""
     advice: str = ""
     visible_light: bool = False
@@ -40,10 +40,10 @@ class Enrolment:
     people: list[PersonOutcome] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def count(self, verdict: Verdict) -> int:
+    def count(self, verdict: PictureVerdict) -> int:
         return sum(p.verdict == verdict for outcome in self.people for p in outcome.pictures)
 
     @property
     def any_enrolled(self) -> bool:
         """Whether the site now holds any of the eyes that were offered."""
-        return bool(self.count(Verdict.ENROLLED) or self.count(Verdict.ALREADY))
+        return bool(self.count(PictureVerdict.ENROLLED) or self.count(PictureVerdict.ALREADY))

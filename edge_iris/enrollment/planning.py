@@ -8,15 +8,15 @@ from pathlib import PurePosixPath
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import name_key, printable
 from edge_iris.enrollment.derive import belong_together
-from edge_iris.enrollment.eyes import StoredImage, images_of
-from edge_iris.enrollment.outcomes import PictureOutcome, Verdict
+from edge_iris.enrollment.outcomes import PictureOutcome, PictureVerdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
-from edge_iris.enrollment.records import EyeRecord, PersonRecord
-from edge_iris.enrollment.site import Site
 from edge_iris.enrollment.sorting import Labelled, sort_pictures
 from edge_iris.enrollment.submissions import Picture, Submission
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.eyes import StoredImage, images_of
+from edge_iris.site.records import EyeRecord, PersonRecord
+from edge_iris.site.site import Site
 from edge_iris.vision.template import EnrolledEye, Template
 
 MAX_PICTURES_A_PERSON = 500  # In one run. Sorting them can compare each with each.
@@ -52,12 +52,12 @@ class Plan:
     @property
     def vouched(self) -> bool:
         """Whether one of the pictures is stored under this person, which ties the rest to them."""
-        return any(outcome.verdict == Verdict.ALREADY for outcome in self.outcomes.values())
+        return any(outcome.verdict == PictureVerdict.ALREADY for outcome in self.outcomes.values())
 
     def settle(
         self,
         places: Iterable[int],
-        verdict: Verdict,
+        verdict: PictureVerdict,
         reason: str = "",
         advice: str = "",
         visible: bool = False,
@@ -95,7 +95,9 @@ def plan_for(job: Job) -> Plan:
     plan, pictures = Plan(job), job.submission.pictures
     if len(pictures) > MAX_PICTURES_A_PERSON:
         reason = f"more than {MAX_PICTURES_A_PERSON} images for one person"
-        plan.settle(range(len(pictures)), Verdict.REFUSED, reason, "A few of each eye are enough.")
+        plan.settle(
+            range(len(pictures)), PictureVerdict.REFUSED, reason, "A few of each eye are enough."
+        )
         return plan
     good = list(_examine_new(plan).items())
     usable = [eye for eye in job.stored if not eye.problem]
@@ -110,7 +112,7 @@ def plan_for(job: Job) -> Plan:
         vouched=plan.vouched,
     )
     for place, reason in refused.items():
-        plan.settle([good[place][0]], Verdict.REFUSED, reason, _SORT_ADVICE)
+        plan.settle([good[place][0]], PictureVerdict.REFUSED, reason, _SORT_ADVICE)
 
     failed = [eye for eye in job.stored if eye.problem]
     for eye in sorted_eyes:
@@ -130,18 +132,18 @@ def _examine_new(plan: Plan) -> dict[int, GoodPicture]:
     for n, picture in enumerate(plan.job.submission.pictures):
         data = read_picture(picture)
         if isinstance(data, BadPicture):
-            plan.settle([n], Verdict.REFUSED, data.reason, data.advice)
+            plan.settle([n], PictureVerdict.REFUSED, data.reason, data.advice)
             continue
         plan.digests.append(digest := hashlib.sha256(data).digest())
         if (record := held.get(digest)) and record.problem:
             reason = f"stored, but no longer passes: {record.problem}"
-            plan.settle([n], Verdict.REFUSED, reason, "Take new pictures of this eye.")
+            plan.settle([n], PictureVerdict.REFUSED, reason, "Take new pictures of this eye.")
         elif record:
-            plan.settle([n], Verdict.ALREADY, visible=record.visible_light)
+            plan.settle([n], PictureVerdict.ALREADY, visible=record.visible_light)
         elif first.setdefault(digest, n) != n:
             plan.copies[n] = first[digest]  # A copy must not count as a second vote.
         elif isinstance(result := examine(data, file_name(picture), side=picture.side), BadPicture):
-            plan.settle([n], Verdict.REFUSED, result.reason, result.advice)
+            plan.settle([n], PictureVerdict.REFUSED, result.reason, result.advice)
         else:
             good[n] = result
     return good

@@ -13,9 +13,9 @@ from edge_iris.bundle.names import clean_name
 from edge_iris.bundle.sealing import MAX_SEALED_BYTES, SealError, unseal
 from edge_iris.bundle.stick import CAPTURE_SUFFIX, STICK_FOLDER, find_captures, find_reports
 from edge_iris.enrollment.folders import Skipped, lay_out, walk
-from edge_iris.enrollment.site import Site
 from edge_iris.errors import EdgeIrisError
 from edge_iris.image_formats import MAX_FILE_BYTES
+from edge_iris.site.site import Site
 
 Read = Callable[[], bytes]
 

@@ -16,20 +16,20 @@ from edge_iris.door.config import Config
 from edge_iris.door.config_file import load_config
 from edge_iris.door.daemon import run_door
 from edge_iris.door.events import Event, Kind
-from edge_iris.door.installed import install_bundle
-from edge_iris.door.pins import SimulatedPins
-from edge_iris.door.visit import NOT_LIVE, NOT_RECOGNISED
-from edge_iris.enrollment.doors import pair
-from edge_iris.enrollment.enroll import enroll_paths
-from edge_iris.enrollment.export import export_bundle
-from edge_iris.enrollment.people import revoke
-from edge_iris.enrollment.site import Site
+from edge_iris.door.exchange.installed import install_bundle
+from edge_iris.door.hardware.pins import SimulatedPins
+from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED
+from edge_iris.enrollment.enrol import enrol_paths
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import encode_png
 from edge_iris.parallel import map_in_parallel
 from edge_iris.simulation.demo_cast import EYES, STRANGER, film_strip, mark_of, open_demo_doorway
 from edge_iris.simulation.doorway import CONFIG
 from edge_iris.simulation.eyes import photograph
+from edge_iris.site.doors import pair
+from edge_iris.site.exchange.export import export_bundle
+from edge_iris.site.people import revoke
+from edge_iris.site.site import Site
 from edge_iris.vision.overlay import draw_boundaries
 from edge_iris.vision.pipeline import read_eye
 
@@ -73,7 +73,7 @@ def run_demo(folder: Path, tell: Narrator) -> None:
     tell.scene("At the office, Ada, Ben and Chloe are enrolled from rendered pictures.")
     _draw_pictures(folder)
     with Site.create(folder / "site", PASSPHRASE) as site:
-        enroll_paths(site, [folder / "eyes"])
+        enrol_paths(site, [folder / "eyes"])
         eyes = sum(len(person.usable_eyes) for person in site.people())
         tell.detail(f"The encrypted site now holds {eyes} eyes.")
         write_door_key(folder / f"{DOOR}.key", pair(site, DOOR, everyone=True))

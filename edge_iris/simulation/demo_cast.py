@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from edge_iris.door.config import Config
-from edge_iris.door.doorway import Doorway
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import Picture, Sight, SimulatedCamera, nobody, simulated_doorway
 from edge_iris.vision.liveness import Lamp

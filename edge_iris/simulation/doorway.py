@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.door.config import CameraConfig, Config, Driver, LightsConfig, LockConfig
-from edge_iris.door.doorway import Doorway
-from edge_iris.door.frames import FRAMES_PER_SECOND, Frame
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, Frame
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.vision.liveness import Lamp
 
 SIZE = (480, 360)
@@ -92,5 +92,5 @@ class SimulatedCamera:
 
 def simulated_doorway(camera: SimulatedCamera, seed: int | None = None) -> Doorway:
     """The door's own camera code on a simulated camera. A seed makes the lamps repeatable."""
-    dice = None if seed is None else random.Random(seed)
-    return Doorway(camera, camera, CONFIG.camera, dice)
+    randomness = None if seed is None else random.Random(seed)
+    return Doorway(camera, camera, CONFIG.camera, randomness)

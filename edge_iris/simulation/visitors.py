@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.door.frames import FRAMES_PER_SECOND
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
 from edge_iris.simulation.doorway import CONFIG, IRIS_RADIUS, SIZE, Picture, Sight, nobody
 from edge_iris.simulation.eyes import render
 from edge_iris.simulation.scene import Scene, good_scene

@@ -13,11 +13,11 @@ from edge_iris.bundle.bundle import (
     refuse_older,
 )
 from edge_iris.bundle.keys import DoorKey, SiteKeys
-from edge_iris.bundle.rules import Person, Rules, Schedule, Window
+from edge_iris.bundle.rules import Person, Rules, Schedule, WeeklySpan
 from edge_iris.errors import EdgeIrisError
 
 ZOE = Person(
-    "Zoë 李", Rules("Europe/Paris", (Schedule(None, date(2030, 1, 1), (Window(0, 60, 120),)),))
+    "Zoë 李", Rules("Europe/Paris", (Schedule(None, date(2030, 1, 1), (WeeklySpan(0, 60, 120),)),))
 )
 OWNERS = (ZOE, Person("Bob"), ZOE)
 GALLERY = b"three eyes " * 20

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_iris.bundle.rules import Denial, Rules, Schedule, Window
+from edge_iris.bundle.rules import Denial, Rules, Schedule, WeeklySpan
 
 MON, TUE, FRI, SAT, SUN = 0, 1, 4, 5, 6
 
@@ -14,7 +14,7 @@ def utc(text):
 
 
 def hours(day, start, end, zone="Europe/Berlin"):
-    return Rules(zone, (Schedule(hours=(Window(day, int(start * 60), int(end * 60)),)),))
+    return Rules(zone, (Schedule(hours=(WeeklySpan(day, int(start * 60), int(end * 60)),)),))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_both_validity_days_are_included_in_the_doors_zone():
 
 
 def test_a_night_shift_does_not_outlast_the_last_day():
-    rules = Rules("UTC", (Schedule(None, date(2026, 1, 2), (Window(FRI, 22 * 60, 6 * 60),)),))
+    rules = Rules("UTC", (Schedule(None, date(2026, 1, 2), (WeeklySpan(FRI, 22 * 60, 6 * 60),)),))
     assert rules.denial(utc("2026-01-02 23:00")) is None
     assert rules.denial(utc("2026-01-03 01:00")) == Denial.EXPIRED
 
@@ -86,7 +86,7 @@ def test_any_one_schedule_admits_and_none_admits_nobody():
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.integers(0, 6), st.integers(0, 1439), st.integers(1, 1440))
 def test_a_window_opens_at_its_start_and_shuts_after_its_length(day, start, length):
-    window = Window(day, start, (start + length) % 1440)
+    window = WeeklySpan(day, start, (start + length) % 1440)
     opens = datetime(2026, 1, 5) + timedelta(days=day, minutes=start)
     seen = [window.covers(opens + timedelta(minutes=m)) for m in (-1, 0, length - 1, length)]
     assert seen == [False, True, True, False]

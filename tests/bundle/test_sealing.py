@@ -2,7 +2,7 @@ import pytest
 
 from edge_iris.bundle import sealing, stick
 from edge_iris.bundle.keys import SiteKeys
-from edge_iris.bundle.messages import Capture, CapturedImage, Config, Log, LogEntry, Receipt
+from edge_iris.bundle.messages import Capture, CapturedImage, Log, LogEntry, Receipt, SavedConfig
 from edge_iris.bundle.sealing import SealError, seal, unseal
 
 CAPTURE = Capture("Alice Example", 1.5, (CapturedImage("left", b"a picture"),))
@@ -10,7 +10,7 @@ LOG = Log((LogEntry(1, 2.0, "unlocked", "Alice Example"),))
 
 
 @pytest.mark.parametrize(
-    "message", [CAPTURE, Receipt(7, 1.0), Receipt(None, 1.0, "why"), LOG, Config("x")]
+    "message", [CAPTURE, Receipt(7, 1.0), Receipt(None, 1.0, "why"), LOG, SavedConfig("x")]
 )
 def test_the_site_opens_a_message_and_learns_which_door_sealed_it(site_keys, key, message):
     data = seal(key, message)
@@ -50,7 +50,7 @@ def test_what_a_door_writes_on_a_stick_is_found_again_and_names_nobody(key, tmp_
     capture = stick.save_capture(tmp_path / "door", key, CAPTURE)
     usb = tmp_path / "usb"
     folder = stick.write_back(
-        usb, key, receipt=Receipt(1, 0), log=LOG, config=Config(""), captures=[capture]
+        usb, key, receipt=Receipt(1, 0), log=LOG, config=SavedConfig(""), captures=[capture]
     )
     for name in ("FRONT.BUNDLE", "._front.bundle", "holiday.jpg"):
         (usb / name).touch()

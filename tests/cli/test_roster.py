@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from edge_iris.enrollment.site import Site
+from edge_iris.site.site import Site
 from tests.cli.commands import run_command
-from tests.enrollment.samples import CHEAP_KDF, PASSPHRASE
+from tests.site.samples import CHEAP_KDF, PASSPHRASE
 
 
 @pytest.fixture

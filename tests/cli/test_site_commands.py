@@ -13,14 +13,14 @@ import typer
 
 from edge_iris.bundle.bundle import open_bundle
 from edge_iris.bundle.keys import read_door_key
-from edge_iris.bundle.messages import Config, Log, LogEntry, Receipt
+from edge_iris.bundle.messages import Log, LogEntry, Receipt, SavedConfig
 from edge_iris.bundle.stick import write_back
 from edge_iris.cli import access, doors, enrolling, people, privacy, site, stick
-from edge_iris.enrollment import vault
-from edge_iris.enrollment.schedules import describe
+from edge_iris.site.schedules import describe
+from edge_iris.site.store import vault
 from edge_iris.vision.fingerprint import FINGERPRINT
 from tests.cli.commands import run_command
-from tests.enrollment.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots
+from tests.site.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots
 
 
 def save(files):
@@ -156,7 +156,9 @@ def test_a_stick_confirms_the_door_and_brings_its_log_and_config(run):
     assert run("doors s --json").json[0]["state"] == "exported, not confirmed"
     log = Log((LogEntry(1, 1_772_395_200.0, "unlocked", "alice"),))
     key = read_door_key(Path("front.key"))
-    write_back(Path("usb"), key, receipt=Receipt(serial, 0.0), log=log, config=Config("pin = 17"))
+    write_back(
+        Path("usb"), key, receipt=Receipt(serial, 0.0), log=log, config=SavedConfig("pin = 17")
+    )
     told = run("collect s usb").out
     assert "up to date" in told
     assert "may still admit" not in told

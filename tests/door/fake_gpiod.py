@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from edge_iris.door import gpio
+from edge_iris.door.hardware import gpio
 
 if sys.platform == "linux":
     import gpiod

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from edge_iris.door import camera
+from edge_iris.door.hardware import pi_camera as camera
 
 SENSOR = (4608, 2592)
 READOUT = 0.06967

@@ -8,7 +8,7 @@ from edge_iris.bundle.bundle import pack_bundle
 from edge_iris.bundle.keys import SiteKeys, write_door_key
 from edge_iris.bundle.rules import Person
 from edge_iris.door.config_file import load_config
-from edge_iris.door.installed import install_bundle
+from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images import encode_png
 from edge_iris.simulation.eyes import photograph

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from edge_iris.door.control import read_status
 from edge_iris.door.daemon import run_door
-from edge_iris.door.pins import Input, SimulatedPins
+from edge_iris.door.hardware.pins import Input, SimulatedPins
+from edge_iris.door.ipc.socket import read_status
 
 PATIENCE_SECONDS = 90  # Only a failing test waits this long.
-COMMAND = [sys.executable, "-m", "edge_iris.door.cli"]
+COMMAND = [sys.executable, "-m", "edge_iris.door.cli.main"]
 CAMERA = {"source": "picamera2"}
 
 
@@ -134,7 +134,7 @@ class SteeredCamera:
         return simulated_doorway(SimulatedCamera(self._look, real_time=True))
 
     def _look(self, seconds, lamp):
-        from edge_iris.door.frames import CameraError
+        from edge_iris.door.hardware.camera import CameraError
         from edge_iris.images import read_image
         from edge_iris.simulation.doorway import nobody
 

@@ -3,9 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from edge_iris.door import audit, recorder
+from edge_iris.door import audit
+from edge_iris.door.controller import recorder
+from edge_iris.door.controller.recorder import Recorder
 from edge_iris.door.events import Event
-from edge_iris.door.recorder import Recorder
 from tests.door.running import wait_until
 
 

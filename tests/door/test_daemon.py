@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from edge_iris.door.audit import read_log
-from edge_iris.door.visitors import list_visitors
+from edge_iris.door.hardware.files_camera import list_visitors
 from edge_iris.image_formats import IMAGE_SUFFIXES
 from edge_iris.images import encode_png
 from edge_iris.simulation.rooms import render_no_eye
@@ -79,5 +79,5 @@ def test_every_kind_of_image_that_can_be_read_is_a_visitor(tmp_path):
 
 
 def test_the_command_that_holds_the_lock_loads_no_vision_library():
-    probe = "import sys, edge_iris.door.cli; print(*{'cv2', 'onnxruntime'} & {*sys.modules})"
+    probe = "import sys, edge_iris.door.cli.main; print(*{'cv2', 'onnxruntime'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", probe]).split() == []

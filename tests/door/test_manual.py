@@ -11,9 +11,9 @@ import pytest
 from typer.testing import CliRunner
 
 from edge_iris.cli import main as pc_tool
-from edge_iris.door import cli as door_tool
+from edge_iris.door.cli import main as door_tool
 from edge_iris.door.config_file import load_config
-from edge_iris.door.pins import Input, SimulatedPins
+from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
 from edge_iris.vision.fingerprint import FINGERPRINT

@@ -1,6 +1,6 @@
 import pytest
 
-from edge_iris.door.installed import installed_header
+from edge_iris.door.exchange.installed import installed_header
 from edge_iris.door.upgrade import main
 
 

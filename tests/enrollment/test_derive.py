@@ -2,14 +2,14 @@ import pytest
 
 from edge_iris.enrollment import pictures
 from edge_iris.enrollment.derive import refresh_templates, remove_image
-from edge_iris.enrollment.door_status import DoorState, door_status
-from edge_iris.enrollment.doors import pair
-from edge_iris.enrollment.enroll import enroll_files
-from edge_iris.enrollment.eyes import fused_templates, image_file, images_of, store_eye
-from edge_iris.enrollment.site import NotFoundError
+from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images import decode_image
+from edge_iris.site.door_status import DoorState, door_status
+from edge_iris.site.doors import pair
+from edge_iris.site.eyes import fused_templates, image_file, images_of, store_eye
+from edge_iris.site.site import NotFoundError
 from edge_iris.vision import fingerprint
-from tests.enrollment.samples import at_the_door, enrol, png, rules_at, shots, who_is
+from tests.site.samples import at_the_door, enrol, png, rules_at, shots, who_is
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_new_pipeline_derives_templates_from_the_images_once(site, upgrade):
 
 
 def test_an_eye_that_no_longer_passes_is_kept_and_tried_again_by_the_next(site, upgrade):
-    enroll_files(site, shots("alice/left", 1, [0]) + shots("bob/left", 2))
+    enrol_files(site, shots("alice/left", 1, [0]) + shots("bob/left", 2))
     pair(site, "front", everyone=True)
     upgrade(png(1), png(2))
     assert list(rules_at(site, "front")) == ["bob"]
@@ -55,7 +55,7 @@ def test_an_eye_that_no_longer_passes_is_kept_and_tried_again_by_the_next(site, 
 def test_new_images_mend_a_failed_eye(site, upgrade):
     enrol(site, alice=1)
     upgrade(png(1))
-    enroll_files(site, shots("alice/left", 1))
+    enrol_files(site, shots("alice/left", 1))
     assert [(eye.problem, eye.images) for eye in site.person("alice").eyes] == [("", 1)]
     assert who_is(site, 1) == "alice"
 
@@ -63,7 +63,7 @@ def test_new_images_mend_a_failed_eye(site, upgrade):
 def test_removing_an_image_leaves_the_eye_as_if_it_had_never_been_there(site):
     enrol(site, alice=1)
     before = fused_templates(site, site.person("alice"))
-    enroll_files(site, shots("alice/left", 1))
+    enrol_files(site, shots("alice/left", 1))
     assert fused_templates(site, site.person("alice")) != before
     first, second = (image.record.id for image in images_of(site, "alice"))
     assert fused_templates(site, remove_image(site, second)) == before

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from edge_iris.door import installed, upgrade
+from edge_iris.door import upgrade
+from edge_iris.door.exchange import installed
 from installer.machine import Machine
 from installer.steps import DOOR, PENDING, UPGRADE
 from tests.door.paired import PairedDoor

@@ -60,7 +60,7 @@ def test_the_daemon_on_aarch64_opens_a_bundle_made_here(python, tmp_path):
     door = PairedDoor(tmp_path)
     door.configure(scanner={"start_seconds": 600, "silent_seconds": 600})
     door.queue("ada", "stranger", "bob")
-    command, config = (python, "-m", "edge_iris.door.cli"), ("--config", door.config_file)
+    command, config = (python, "-m", "edge_iris.door.cli.main"), ("--config", door.config_file)
     run(*command, "install", door.export("ada", "bob"), *config)
     events = map(json.loads, run(*command, "run", "--json", *config).splitlines())
     assert [(e["event"], e["person"]) for e in events if e["event"] in ("unlocked", "denied")] == [

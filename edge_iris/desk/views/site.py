@@ -1,0 +1,141 @@
+"""The site as a whole: what needs attention, backups, the passphrase, retention and history."""
+
+import io
+from datetime import date
+
+from flask import Blueprint, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from edge_iris.bundle.atomic import atomic_writer
+from edge_iris.desk.exchange import (
+    Pager,
+    back,
+    field,
+    go,
+    new_passphrase,
+    notify,
+    offer,
+    path_field,
+    session,
+    site,
+)
+from edge_iris.desk.guards import MAX_UPLOAD_BYTES
+from edge_iris.desk.views.people import lacks_consent
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site import backup, privacy
+from edge_iris.site.door_status import door_statuses
+from edge_iris.site.history import history
+from edge_iris.site.records import PersonStatus
+
+pages = Blueprint("site", __name__)
+
+_RECENT_CHANGES = 6
+
+
+@pages.get("/")
+def overview() -> str:
+    with site().reading():
+        everybody = site().people()
+        active = [person for person in everybody if person.status == PersonStatus.ACTIVE]
+        return render_template(
+            "overview.html",
+            settings=site().settings,
+            people=len(everybody),
+            enrolled=sum(bool(person.usable_eyes) for person in active),
+            without_consent=sum(map(lacks_consent, active)),
+            failing=[p for p in active if any(eye.problem for eye in p.eyes)],
+            due=len(privacy.due_for_erasure(site())),
+            statuses=door_statuses(site()),
+            changes=history(site(), limit=_RECENT_CHANGES)[0],
+        )
+
+
+@pages.get("/site")
+def settings() -> str:
+    return render_template("site.html", settings=site().settings, fits=_fits_in_memory())
+
+
+@pages.post("/site/backup")
+def back_up() -> Response:
+    name = f"{site().path.name}-{date.today()}{backup.BACKUP_SUFFIX}"
+    if "file" not in request.form and _fits_in_memory():
+        buffer = io.BytesIO()
+        backup.write_backup(site(), buffer, session().report)
+        offer("The backup is made. Keep it away from this computer.", name, buffer.getvalue())
+        return back()
+    path = path_field("file")
+    path = path / name if path.is_dir() else path
+    if path.exists():
+        raise EdgeIrisError(f"{path} already exists. Choose another name.")
+    with atomic_writer(path) as file:
+        backup.write_backup(site(), file, session().report)
+    return back(f"The backup is in {path}. Keep it away from this computer.")
+
+
+@pages.post("/site/passphrase")
+def change_passphrase() -> Response:
+    site().change_passphrase(request.form["old"], new_passphrase())
+    return back("The passphrase is changed. Earlier backups still open with the old one.")
+
+
+@pages.get("/site/retention")
+def retention() -> str:
+    pager = Pager()
+    due = pager.cut(privacy.due_for_erasure(site()))
+    days = site().settings.retention_days
+    return render_template("retention.html", due=due, pager=pager, days=days)
+
+
+@pages.post("/site/retention")
+def set_retention() -> Response:
+    days = request.form.get("days", type=int)
+    if days is None and field("days"):
+        raise EdgeIrisError("Give the number of days, or nothing for no rule.")
+    privacy.set_retention(site(), days)
+    return back("The retention rule is removed." if days is None else "The retention rule is set.")
+
+
+@pages.get("/site/history")
+def changes() -> str:
+    pager = Pager()
+    number = request.args.get("person", type=int)
+    found, pager.total = history(site(), person=number, limit=pager.size, offset=pager.offset)
+    person = None if number is None else site().person(number)
+    return render_template("history.html", changes=found, pager=pager, person=person)
+
+
+@pages.get("/site/confirm")
+def confirm() -> ResponseReturnValue:
+    if not backup.needs_confirmation(site()):
+        return go("site.overview")
+    entrants, pager = backup.who_may_enter(site()), Pager()
+    return render_template(
+        "confirm.html",
+        people=pager.cut(entrants.people),
+        pager=pager,
+        token=entrants.token,
+        made_at=site().settings.restored_from,
+    )
+
+
+@pages.post("/site/confirm")
+def confirm_list() -> Response:
+    backup.confirm_restore(site(), field("token"))
+    notify("The list is confirmed. Export a new bundle for each door.")
+    return go("doors.index")
+
+
+@pages.get("/download/<key>")
+def download(key: str) -> Response:
+    held = session().held.download
+    if held is None or held.id != key:
+        raise EdgeIrisError("That file is no longer on offer. Make it again.")
+    return send_file(
+        io.BytesIO(held.data), "application/octet-stream", True, held.name, conditional=False
+    )
+
+
+def _fits_in_memory() -> bool:
+    """A backup that goes through the browser is held whole, and must fit the way back too."""
+    return site().database.path.stat().st_size <= MAX_UPLOAD_BYTES

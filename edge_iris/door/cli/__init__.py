@@ -1,0 +1,1 @@
+"""`edge-iris-door`: parses, calls, prints."""

@@ -1,0 +1,101 @@
+"""`edge-iris-door`: the daemon, and the commands that look after it."""
+
+import io
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_iris.bundle.names import printable
+from edge_iris.door.cli import admin, camera, printing, setup
+from edge_iris.door.cli.options import ConfigOption, JsonOption
+from edge_iris.door.config import DEFAULT_CONFIG, ConfigError, Driver, Source
+from edge_iris.door.config_file import load_config, load_wiring
+from edge_iris.door.daemon import run_door
+from edge_iris.door.events import Event
+from edge_iris.door.exchange import stick
+from edge_iris.door.exchange.installed import install_bundle
+from edge_iris.door.hardware.gpio import GpioError, switch_lights_off, switch_off
+from edge_iris.errors import EdgeIrisError
+
+app = typer.Typer(
+    help="Run an Edge Iris door and look after it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.command()
+def run(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
+    """Run the door. It prints each event, until it is stopped or the files camera runs out."""
+    config = load_config(config_file)
+    # Not sys.stdout: a write stuck on a full pipe would hold its lock, and Python could not exit.
+    output = io.FileIO(sys.stdout.fileno(), "w", closefd=False)
+
+    def show(event: Event) -> None:
+        line = printing.json_line(event) if as_json else printing.text_line(event)
+        output.write(f"{line}\n".encode(sys.stdout.encoding, "backslashreplace"))
+
+    run_door(config, show)
+
+
+@app.command()
+def install(
+    bundle: Annotated[Path, typer.Argument(help="From: edge-iris export SITE DOOR --out BUNDLE")],
+    config_file: ConfigOption = DEFAULT_CONFIG,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check it; change nothing.")] = False,
+) -> None:
+    """Check a bundle and swap it in. A running door takes it up at once."""
+    installation = install_bundle(bundle, load_config(config_file), dry_run)
+    header, name = installation.header, printable(bundle.name)
+    holds = f"{printing.people_and_eyes(header.people, header.eyes)} (serial {header.serial})"
+    if not installation.changed:
+        print(f'{name} is already the bundle of door "{header.door}": {holds}.')
+    elif dry_run:
+        print(f'{name} can be installed at door "{header.door}": {holds}.')
+    else:
+        print(f'Installed {name} at door "{header.door}": {holds}.')
+        print("A running door takes it up by itself. Otherwise, next: edge-iris-door run")
+
+
+@app.command()
+def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Drive the lock's pin to locked. systemd runs this after the daemon has ended."""
+    wiring = load_wiring(config_file)
+    switch_off(wiring)
+    print("Locked." if wiring.lock.driver is Driver.GPIO else "The lock is simulated.")
+    with suppress(ConfigError, GpioError):  # The lock is safe, and the rest is a courtesy.
+        config = load_config(config_file)
+        if config.camera.source is Source.PICAMERA2:
+            switch_lights_off(config)
+        switch_off(config)
+
+
+app.add_typer(admin.app)
+app.add_typer(camera.app)
+app.add_typer(setup.app)
+app.add_typer(stick.app)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="edge-iris-door")
+    except EdgeIrisError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def _fail(message: str) -> None:
+    sys.exit("\n".join(map(printable, f"Error: {message}".split("\n"))))
+
+
+if __name__ == "__main__":
+    main()

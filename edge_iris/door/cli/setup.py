@@ -1,0 +1,171 @@
+"""`edge-iris-door setup KEY`: from a wired door and its key file to a running door."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edge_iris.bundle.atomic import atomic_writer, write_atomically
+from edge_iris.bundle.keys import DoorKey, read_door_key
+from edge_iris.bundle.names import name_key
+from edge_iris.door.cli.options import ConfigOption
+from edge_iris.door.config import CONFIG_VERSION, DEFAULT_CONFIG, Config, Driver
+from edge_iris.door.config_file import load_config, parse_config
+from edge_iris.door.hardware.gpio import GpioPins
+from edge_iris.door.hardware.pins import Output
+from edge_iris.door.hardware.wiring import firmware_lines
+from edge_iris.errors import EdgeIrisError
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+PULSE_SECONDS = 2
+# Where install.sh and the unit put things.
+SERVICE = "edge-iris-door.service"
+GROUP = "edge-iris"
+STATE_DIR = "/var/lib/edge-iris"
+RUN_DIR = "/run/edge-iris"
+FIRMWARE_PINS = Path("/boot/firmware/edge-iris-pins.txt")
+
+app = typer.Typer()
+
+
+@app.command()
+def setup(
+    key_file: Annotated[
+        Path, typer.Argument(metavar="KEY", help="From: edge-iris pair SITE DOOR --out KEY")
+    ],
+    config_file: ConfigOption = DEFAULT_CONFIG,
+    saved: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="Take this saved config and ask nothing."),
+    ] = None,
+) -> None:
+    """Ask how the door is wired, try the lock, and write the config. May be run again."""
+    key = read_door_key(key_file)
+    installed = config_file.absolute() == DEFAULT_CONFIG
+    if installed:
+        _require_installation()
+        os.umask(0o022)  # The daemon must be able to enter the config's folder.
+    document = _starting_document(saved or config_file, saved is not None, key, installed)
+    if not saved:
+        _ask(document, config_file, installed)
+    text = document.as_string()
+    config = parse_config(text, config_file)
+
+    # The old daemon ends under its own config, so that the pin that it relocks is the one it held.
+    with _service_stopped(installed):
+        _write_private(config.door.key_file, key.to_bytes(), installed)
+        _write_private(config_file, text.encode(), installed)
+        if installed:
+            write_atomically(FIRMWARE_PINS, firmware_lines(config).encode(), 0o644)
+    print(f'\nWrote {config_file} and the key of door "{key.door}".')
+    if key_file.resolve() != config.door.key_file.resolve():
+        print(f"{key_file} holds the door's secret and is no longer needed here: delete it.")
+    if not installed:
+        print(f"Next: edge-iris-door run --config {config_file}")
+    else:
+        print("The door is running. Next: sudo edge-iris-door check")
+
+
+def _require_installation() -> None:
+    if not FIRMWARE_PINS.exists():
+        raise EdgeIrisError(
+            "The door is not installed on this computer. Run: sudo ./install.sh, or name a config "
+            "of your own with --config."
+        )
+    if not os.access(FIRMWARE_PINS, os.W_OK):
+        raise EdgeIrisError("Setup changes the system. Run it with sudo.")
+
+
+def _starting_document(path: Path, required: bool, key: DoorKey, installed: bool) -> "TOMLDocument":
+    import tomlkit
+
+    if required or path.exists():
+        name = load_config(path).door.name
+        if name is not None and name_key(name) != name_key(key.door):
+            mismatch = f"{path} is the config of door {name!r}, but the key is for {key.door!r}."
+            if required:
+                raise EdgeIrisError(f"{mismatch} Another door's wiring may leave this one open.")
+            typer.confirm(f"{mismatch} Make this door {key.door!r}?", abort=True)
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    else:
+        document = tomlkit.parse(
+            "# Written by `edge-iris-door setup`. docs/door.md lists every setting.\n"
+            f"# After an edit: sudo systemctl restart edge-iris-door\nversion = {CONFIG_VERSION}\n"
+        )
+    door = document.setdefault("door", tomlkit.table())
+    door["name"] = key.door
+    if installed:  # The unit lets the daemon write nowhere else.
+        door.update(state_dir=STATE_DIR, run_dir=RUN_DIR)
+    return document
+
+
+def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
+    from edge_iris.door.cli.questions import Interview
+
+    interview = Interview(document)
+    if "lock" not in document or not typer.confirm("Keep the wiring as it is?", default=True):
+        interview.ask_everything()
+    while True:
+        config = parse_config(document.as_string(), config_file)
+        if config.lock.driver is not Driver.GPIO:
+            return
+        if not typer.confirm(f"\nTry the lock now? The door unlocks for {PULSE_SECONDS} seconds."):
+            return
+        try:
+            with _service_stopped(installed):
+                _pulse(config)
+        except EdgeIrisError as error:
+            print(error)  # Not worth losing the answers over.
+            continue
+        if typer.confirm("Was it locked, then unlocked, and is it locked again?", default=None):
+            return
+        print(
+            "If it did the opposite, one of the three answers about the lock is wrong. If nothing "
+            "moved, check the pin, and the relay's power and ground."
+        )
+        interview.ask_lock()
+
+
+def _pulse(config: Config) -> None:
+    with closing(GpioPins(config)) as pins:  # Closing locks, also after Ctrl-C.
+        print("Locked.", flush=True)
+        time.sleep(PULSE_SECONDS)
+        pins.write(Output.LOCK, True)
+        print("Unlocked.", flush=True)
+        time.sleep(PULSE_SECONDS)
+    print("Locked.")
+
+
+@contextmanager
+def _service_stopped(installed: bool) -> Iterator[None]:
+    """For moments only, never across a question: the exit button is dead meanwhile."""
+    if installed:
+        _systemctl("stop")
+    try:
+        yield
+    finally:
+        if installed:
+            _systemctl("start")
+
+
+def _systemctl(verb: str) -> None:
+    if subprocess.run(["systemctl", verb, SERVICE], check=False).returncode != 0:
+        raise EdgeIrisError(f"The door did not {verb}. See why with: journalctl --unit {SERVICE}")
+
+
+def _write_private(path: Path, data: bytes, installed: bool) -> None:
+    """On an installed door root owns the file, and the daemon may only read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_writer(path) as file:
+        if installed:
+            shutil.chown(file.name, group=GROUP)
+            Path(file.name).chmod(0o640)
+        file.write(data)

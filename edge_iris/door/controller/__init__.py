@@ -1,0 +1,1 @@
+"""The first process: it owns the lock, the inputs, the policy and the log."""

@@ -1,0 +1,270 @@
+"""The tick: it feeds the policy and carries out its orders. Nothing in it waits on anything."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from queue import Empty, SimpleQueue
+
+from edge_iris.door.clock import ClockWatch, describe
+from edge_iris.door.controller.recorder import Recorder
+from edge_iris.door.controller.reporter import Health, Reporter
+from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
+from edge_iris.door.controller.systemd import Notifier
+from edge_iris.door.events import Event, Kind
+from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
+from edge_iris.door.ipc.messages import (
+    BundleUnusable,
+    FromScanner,
+    Guidance,
+    Lost,
+    Nobody,
+    Ready,
+    Recognised,
+    Rejected,
+    Scan,
+)
+from edge_iris.door.ipc.requests import (
+    AnnounceRequest,
+    BundleInUse,
+    CaptureRequest,
+    DaemonStatus,
+    LockRequest,
+    Note,
+    Reply,
+    StatusRequest,
+    UnlockRequest,
+)
+from edge_iris.door.ipc.socket import Call, RequestServer
+from edge_iris.door.policy import step as policy
+from edge_iris.door.policy.cues import Cue, CuePlayer
+from edge_iris.door.policy.state import (
+    Action,
+    Door,
+    InputChanged,
+    Moment,
+    PolicyInput,
+    ReportEvent,
+    ScannerLent,
+    SetAlarm,
+    SetLock,
+    Show,
+    StartScan,
+    Tick,
+)
+
+TICK_SECONDS = 0.02
+FLUSH_SECONDS = 3.0
+OVERDUE = "Answers come too late to be used. Stop other work on this computer, or cool it."
+
+Message = FromScanner | Call | Health | ReportEvent
+
+
+class Controller:
+    def __init__(self, door: Door, pins: Pins) -> None:
+        self._door, self._pins, self._config = door, pins, door.config
+        self._inbox: SimpleQueue[Message] = SimpleQueue()
+        self._inputs = Debouncer(pins.read())
+        self._clock = ClockWatch(
+            door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))
+        )
+        self._cues, self._systemd = CuePlayer(), Notifier()
+        self._signal = (False, False)
+        self._bundle: BundleInUse | None = None
+        self._job: Call | None = None
+        self._started, self._ready = time.monotonic(), False
+
+    def run(
+        self,
+        on_event: Callable[[Event], None],
+        open_doorway: DoorwayFactory | None,
+        stopping: Callable[[], bool],
+    ) -> None:
+        """Returns, locked, when told to stop or when the files camera has no visitor left."""
+        post, config = self._inbox.put, self._config
+        with ExitStack() as undo:
+            self._recorder = Recorder(config, on_event, lambda fault: post(Health("log", fault)))
+            undo.callback(self._flush, stopping)
+            self._reporter = Reporter(self._recorder, self._clock)
+            self._begin()
+            self._scanner = Supervisor(config, open_doorway, post)
+            undo.callback(self._scanner.close)
+            server = RequestServer(config, post, lambda fault: post(Health("commands", fault)))
+            undo.callback(server.close)
+            stop_clock = threading.Event()
+            threading.Thread(target=self._clock.watch, args=[stop_clock], daemon=True).start()
+            undo.callback(stop_clock.set)
+            undo.callback(self._end)
+            while not stopping() and not (self._ready and self._door.finished):
+                self._tick()
+
+    def _begin(self) -> None:
+        self._door, actions = policy.start(self._door, self._inputs.settled, self._now())
+        self._carry_out(actions)
+        self._reporter.report(Kind.CLOCK, describe(self._clock.trust))
+        for button in (Input.EXIT_BUTTON, Input.KEYPAD):
+            if self._inputs.settled.get(button):
+                self._reporter.health(
+                    button, "It is pressed at start: stuck, or its level is wrong."
+                )
+
+    def _end(self) -> None:
+        self._pins.close()
+        if not self._door.locked:
+            self._reporter.report(Kind.LOCKED, "the daemon is stopping")
+        self._systemd.stopping()
+        self._reporter.report(Kind.STOPPED)
+
+    def _flush(self, stopping: Callable[[], bool]) -> None:
+        # A run over files is a measurement, and its reader gets every event however slowly.
+        while not self._recorder.close(FLUSH_SECONDS) and self._door.finished and not stopping():
+            pass
+
+    def _tick(self) -> None:
+        message = self._next_message()
+        now = time.monotonic()
+        for name, active in self._inputs.changes(self._pins.read(), now):
+            self._reporter.health(name, None)
+            self._step(InputChanged(name, active))
+        if message is not None:
+            self._receive(message)
+        self._step(Tick())
+        self._reporter.health("recognition", OVERDUE if self._door.overdue else None)
+        if (signal := self._cues.light_and_buzzer(time.monotonic())) != self._signal:
+            self._signal = signal
+            self._pins.write(Output.LIGHT, signal[0])
+            self._pins.write(Output.BUZZER, signal[1])
+        self._systemd.alive(now)
+
+    def _next_message(self) -> Message | None:
+        """One a tick, so that no flood of them can keep the timers and inputs waiting."""
+        if self._door.visitors is not None and self._recorder.behind:
+            time.sleep(TICK_SECONDS)  # Files can wait for a slow reader, so no event is lost.
+            return None
+        try:
+            return self._inbox.get(timeout=TICK_SECONDS)
+        except Empty:
+            return None
+
+    def _now(self) -> Moment:
+        return Moment(time.monotonic(), self._clock.trusted_time())
+
+    def _step(self, policy_input: PolicyInput) -> None:
+        self._door, actions = policy.step(self._door, policy_input, self._now())
+        self._carry_out(actions)
+
+    def _carry_out(self, actions: list[Action]) -> None:
+        for action in actions:
+            match action:
+                case SetLock(unlocked):
+                    self._pins.write(Output.LOCK, unlocked)
+                case SetAlarm(on):
+                    self._pins.write(Output.ALARM, on)
+                case Show(cue):
+                    self._cues.play(cue, time.monotonic())
+                case StartScan(scan, image):
+                    file = (
+                        None if image is None else os.fsencode(self._config.camera.folder / image)
+                    )
+                    self._scanner.send(Scan(scan, file))
+                case ReportEvent(event, reason, person, image):
+                    self._reporter.report(event, reason, person, image)
+
+    def _receive(self, message: Message) -> None:
+        match message:
+            case Recognised() | Rejected() | Nobody():
+                self._reporter.health("scanner", None)
+                self._reporter.health("camera", None)
+                self._step(message)
+            case Ready():
+                self._announce_ready()
+                self._step(message)
+            case Lost(part=part, reason=reason):
+                self._reporter.health(part, reason)
+                self._announce_ready()
+                self._step(message)
+                self._end_job(Reply(reason, ok=False))
+            case BundleInUse() if message != self._bundle:
+                self._bundle, self._clock.not_before = message, message.exported_at
+                self._reporter.health("bundle", None)
+                people = f"{message.people} {'person' if message.people == 1 else 'people'}"
+                self._reporter.report(Kind.BUNDLE, f"serial {message.serial}, {people}")
+            case BundleUnusable(reason=reason):
+                self._bundle = None
+                self._reporter.health("bundle", reason)
+            case Guidance(cue=cue) if self._door.scan is not None or self._job:
+                if self._cues.play(cue, time.monotonic()):
+                    self._reporter.report(Kind.GUIDANCE, cue.value)
+            case Note() if self._job:
+                self._job.answers.put(message)
+            case Reply():
+                self._end_job(message)
+                self._step(Ready())
+            case Call() if reply := self._answer(message):
+                message.answers.put(reply)
+            case Health(part, fault):
+                self._reporter.health(part, fault)
+            case ReportEvent():
+                self._carry_out([message])
+
+    def _answer(self, call: Call) -> Reply | None:
+        """Returns None for a job, which is answered when the scanner has done it."""
+        if time.monotonic() > call.expires:
+            return Reply("The daemon was too busy to act in time. Try again.", ok=False)
+        match call.request:
+            case UnlockRequest() | LockRequest():
+                self._step(call.request)
+            case AnnounceRequest(cue=cue, event=event, reason=reason):
+                self._cues.play(cue, time.monotonic())
+                if event:
+                    self._reporter.report(event, reason)
+            case StatusRequest():
+                pass
+            case _ if self._job:
+                return Reply("The camera is busy with another capture or check.", ok=False)
+            case _ if not self._door.scanner_ready:
+                why = self._reporter.faults.get("camera") or self._reporter.faults.get("scanner")
+                return Reply(why or "The camera is still starting. Try again.", ok=False)
+            case job:
+                self._job = call
+                self._step(ScannerLent())
+                self._scanner.send(job)
+                return None
+        return Reply(result=self._status())
+
+    def _end_job(self, reply: Reply) -> None:
+        if self._job is None:
+            return
+        call, self._job = self._job, None
+        outcome = "done" if reply.ok else f"failed: {reply.text}"
+        if isinstance(call.request, CaptureRequest):
+            self._reporter.report(Kind.CAPTURE, outcome, call.request.name)
+            self._cues.play(Cue.DONE if reply.ok else Cue.FAILED, time.monotonic())
+        else:
+            self._reporter.report(Kind.CHECK, outcome)
+        call.answers.put(reply)
+
+    def _announce_ready(self) -> None:
+        """A door without a camera is ready too: its exit button works, and its log says why."""
+        if not self._ready:
+            self._ready = True
+            self._reporter.report(Kind.READY)
+            self._systemd.ready()
+
+    def _status(self) -> DaemonStatus:
+        door, now = self._door, time.monotonic()
+        return DaemonStatus(
+            locked=door.locked,
+            relocks_in_seconds=None if door.unlocked_until is None else door.unlocked_until - now,
+            slowed_for_seconds=door.no_scan_until - now if door.no_scan_until > now else None,
+            inputs={name.value: active for name, active in self._inputs.settled.items()},
+            alarms=tuple(alarm.value for alarm, _ in door.alarms),
+            scanner_ready=door.scanner_ready or self._job is not None,
+            scanner_pid=self._scanner.pid,
+            bundle=self._bundle,
+            clock_trusted=self._clock.trust.trusted,
+            clock=self._clock.trust.reason,
+            faults=dict(self._reporter.faults),
+            up_seconds=now - self._started,
+        )

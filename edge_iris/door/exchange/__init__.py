@@ -1,0 +1,1 @@
+"""Taking a bundle, and writing what goes back to the site."""

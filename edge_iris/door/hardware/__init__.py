@@ -1,0 +1,1 @@
+"""Pins, lights and cameras."""

@@ -1,0 +1,89 @@
+"""The two infrared lamps: which one shone when, and a limit on how much they shine."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from edge_iris.door.config import Config
+from edge_iris.door.hardware.camera import Frame
+from edge_iris.vision.liveness import Lamp
+
+# In any T seconds the lamps shine for at most BURST_SECONDS + MOST_DUTY * T, one at a time.
+BURST_SECONDS = 30.0
+MOST_DUTY = 0.5
+
+
+class Switch(Protocol):
+    def set(self, lamp: Lamp | None) -> None:
+        """Lights this lamp alone, or neither."""
+
+    def close(self) -> None: ...
+
+
+class GpioSwitch:
+    """The lamps' pins. A door without liveness may have one lamp, or none."""
+
+    def __init__(self, config: Config) -> None:
+        lights = config.lights
+        self._pins = {Lamp.LEFT: lights.left_pin, Lamp.RIGHT: lights.right_pin}
+        self._fitted = [pin for pin in self._pins.values() if pin is not None]
+        if self._fitted:
+            from edge_iris.door.hardware.gpio import request_outputs
+
+            self._lines = request_outputs(config.gpio, dict.fromkeys(self._fitted, lights.on_level))
+
+    def set(self, lamp: Lamp | None) -> None:
+        if not self._fitted:
+            return
+        from gpiod.line import Value
+
+        lit = None
+        if lamp is not None:
+            lit = self._pins[lamp] if len(self._fitted) == 2 else self._fitted[0]
+        self._lines.set_values(
+            {pin: Value.ACTIVE if pin == lit else Value.INACTIVE for pin in self._fitted}
+        )
+
+    def close(self) -> None:
+        if self._fitted:
+            self._lines.release()
+
+
+@dataclass(slots=True, eq=False)
+class LampStep:
+    """The time from one setting of the lamps to the next, even if both light the same lamp."""
+
+    lamp: Lamp | None
+    began: float
+    ended: float = float("inf")
+
+
+class Lights:
+    def __init__(self, switch: Switch, now: Callable[[], float]) -> None:
+        self._switch = switch
+        self._now = now
+        self._steps = deque([LampStep(None, now())], maxlen=16)
+        self._allowance = BURST_SECONDS
+
+    def shine(self, lamp: Lamp | None) -> None:
+        """Starts a step. It is a dark one if the lamps have used up their allowance."""
+        last = self._steps[-1]
+        last.ended = self._now()
+        earned = (last.ended - last.began) * (MOST_DUTY - (last.lamp is not None))
+        self._allowance = min(self._allowance + earned, BURST_SECONDS)
+        if self._allowance <= 0:
+            lamp = None
+        self._switch.set(lamp)
+        self._steps.append(LampStep(lamp, self._now()))
+
+    def step_of(self, frame: Frame) -> LampStep | None:
+        """The step that lit all of a frame: frames queue, so it is seldom the latest."""
+        for step in self._steps:
+            if step.began <= frame.began and frame.ended <= step.ended:
+                return step
+        return None
+
+    def close(self) -> None:
+        self._switch.set(None)
+        self._switch.close()

@@ -1,0 +1,158 @@
+"""A Raspberry Pi camera, set up for a near eye under infrared."""
+
+import time
+from collections import deque
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.door.config import CameraConfig
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, CameraError, Frame
+from edge_iris.vision.channel import to_grey
+
+FRAME_TIMEOUT_SECONDS = 3.0
+_SWITCHING_SECONDS = 0.02  # Kept free of exposure in each frame, for the lights to change in.
+_MOST_GAIN = 16.0
+_MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual.
+_CABLE = "Power off, reseat the ribbon cable at both ends, then try: rpicam-hello --list-cameras"
+
+
+class PiCamera:
+    """Configured once. After a fault, start a new process: reopening a camera leaks memory."""
+
+    def __init__(self, config: CameraConfig) -> None:
+        try:
+            from libcamera import Transform
+            from picamera2 import Picamera2
+        except (ImportError, ValueError) as error:  # ValueError: a numpy that is not the system's.
+            raise CameraError(
+                f"Cannot load picamera2 ({error}). Install it with: sudo apt install "
+                "python3-picamera2, and use a venv made with --system-site-packages that keeps "
+                "the system's numpy."
+            ) from None
+        self._exposure = config.exposure_ms / 1000
+        self._brightness: deque[float] = deque(maxlen=6)
+        try:
+            if not Picamera2.global_camera_info():
+                raise CameraError(f"No camera was found. {_CABLE}")
+            self._camera = Picamera2()
+            self._configure(config, Transform(hflip=config.upside_down, vflip=config.upside_down))
+            self._camera.start()
+        except (RuntimeError, OSError) as error:
+            raise CameraError(
+                f"Cannot start the camera: {error.__cause__ or error}. Stop any other program "
+                "that uses it, and check that this user is in the group video."
+            ) from None
+
+    def now(self) -> float:
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+    def read(self) -> Frame:
+        # Some infrared cameras deliver every other frame dark. Only earlier frames decide to skip
+        # one: if its own darkness did, a fake could hide its wrong guesses behind a shade.
+        if self._dark_frame_is_due():
+            self._capture()
+        frame = self._capture()
+        between_exposures = (frame.began + frame.ended + self._period) / 2
+        wait = (between_exposures - self.now()) % self._period
+        # Just past the ideal moment is still between exposures, and saves waiting a whole frame.
+        if wait < self._period - _SWITCHING_SECONDS / 4:
+            time.sleep(wait)
+        return frame
+
+    def set_gain(self, gain: float) -> None:
+        # No sensor has a gain under 1, so less light than that comes from a shorter exposure.
+        self._set(
+            AnalogueGain=float(np.clip(gain, 1, _MOST_GAIN)),
+            ExposureTime=round(self._exposure * 1e6 * float(np.clip(gain, 0.05, 1))),
+        )
+
+    def close(self) -> None:
+        self._camera.close()
+
+    def _configure(self, config: CameraConfig, transform: Any) -> None:
+        camera = self._camera
+        full_width, full_height = camera.sensor_resolution
+        size = min(config.width, full_width), min(config.height, full_height)
+        camera.configure(
+            camera.create_preview_configuration(
+                main={"format": "YUV420", "size": size},
+                raw=None,
+                # Left to choose, libcamera takes a binned mode, which halves the iris.
+                sensor={"output_size": (full_width, full_height)},
+                transform=transform,
+                display=None,
+            )
+        )
+        stream = camera.camera_configuration()["main"]
+        self._format, self._size = stream["format"], stream["size"]
+        width, height = self._size
+
+        # A rolling shutter reads row after row, and takes the shortest frame time for all of them.
+        readout = camera.camera_controls.get("FrameDurationLimits", (0,))[0] / 1e6
+        self._first_row_after = readout * (1 - height / full_height) / 2
+        self._last_row_after = readout - self._first_row_after
+        busy = self._last_row_after - self._first_row_after + self._exposure
+        self._period = max(1 / FRAMES_PER_SECOND, readout, busy + _SWITCHING_SECONDS)
+
+        crop = ((full_width - width) // 2, (full_height - height) // 2, width, height)
+        self._set(
+            ScalerCrop=crop,
+            ScalerCrops=[crop],  # On a Pi 5 picamera2 has set this one, which outranks the other.
+            FrameDurationLimits=(round(self._period * 1e6),) * 2,
+            # Automatic focus hunts under infrared, and so would exposure under flashing lights.
+            AfMode=_MANUAL_FOCUS,
+            LensPosition=100 / config.focus_cm,
+            AeEnable=False,
+            AwbEnable=False,
+            ColourGains=(1.0, 1.0),
+        )
+        self.set_gain(config.gain)
+
+    def _set(self, **controls: object) -> None:
+        """Sets the controls that this camera has: a fixed lens has no focus, for one."""
+        known = self._camera.camera_controls
+        self._camera.set_controls({name: controls[name] for name in controls if name in known})
+
+    def _capture(self) -> Frame:
+        try:
+            request = self._camera.capture_request(wait=FRAME_TIMEOUT_SECONDS)
+        except TimeoutError:
+            raise CameraError(
+                f"The camera sent no frame for {FRAME_TIMEOUT_SECONDS:g} seconds. {_CABLE}"
+            ) from None
+        try:
+            image = _grey(request.make_array("main"), self._format, self._size)
+            metadata = request.get_metadata()
+        finally:
+            request.release()
+        self._brightness.append(float(image[::16, ::16].mean()))
+        readout_began = metadata["SensorTimestamp"] / 1e9
+        exposure = metadata.get("ExposureTime", self._exposure * 1e6) / 1e6
+        return Frame(
+            image,
+            began=readout_began + self._first_row_after - exposure,
+            ended=readout_began + self._last_row_after,
+            gain=metadata.get("AnalogueGain", 1.0) * exposure / self._exposure,
+        )
+
+    def _dark_frame_is_due(self) -> bool:
+        changes = [(new > 2 * old) - (old > 2 * new) for old, new in pairwise(self._brightness)]
+        return changes == [1, -1, 1, -1, 1]
+
+
+def _grey(array: NDArray[np.uint8], form: str, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """A camera that lacks the format asked for substitutes its own."""
+    width, height = size
+    match form:
+        case "YUV420" | "NV12":  # Rows are padded, and the colour planes follow below.
+            return np.ascontiguousarray(array[:height, :width])
+        case "YUYV":
+            return np.ascontiguousarray(array[:, :width, 0])
+        case "RGB888" | "XRGB8888":  # In memory these run blue, green, red.
+            return to_grey(np.ascontiguousarray(array[..., 2::-1]))
+        case "BGR888" | "XBGR8888":
+            return to_grey(np.ascontiguousarray(array[..., :3]))
+    raise CameraError(f"The camera gives only {form} frames. Fit a Raspberry Pi camera module.")

@@ -1,0 +1,1 @@
+"""What the door's processes and commands say to each other."""

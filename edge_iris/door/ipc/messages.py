@@ -1,0 +1,92 @@
+"""What the controller and the scanner say to each other, and how it is framed on their pipes."""
+
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+from msgspec import Struct
+
+from edge_iris.bundle.rules import Person
+from edge_iris.door.ipc.requests import BundleInUse, Job, Note, Reply
+from edge_iris.door.policy.cues import Cue
+
+_LENGTH = struct.Struct(">I")
+
+
+class Scan(Struct, frozen=True, tag=True):
+    """Asks for one attempt. `file` is the files camera's visitor, as the file system spells it."""
+
+    scan: int
+    file: bytes | None = None
+
+
+class Beat(Struct, frozen=True, tag=True):
+    pass
+
+
+class Loading(Struct, frozen=True, tag=True):
+    """Warns of a silence as long as a start's."""
+
+
+class Ready(Struct, frozen=True, tag=True):
+    pass
+
+
+class BundleUnusable(Struct, frozen=True, tag=True):
+    reason: str
+
+
+class Guidance(Struct, frozen=True, tag=True):
+    cue: Cue
+
+
+class Recognised(Struct, frozen=True, tag=True):
+    scan: int
+    person: Person
+
+
+class Rejected(Struct, frozen=True, tag=True):
+    scan: int
+    reason: str
+
+
+class Nobody(Struct, frozen=True, tag=True):
+    scan: int
+
+
+class Lost(Struct, frozen=True, tag=True):
+    """The scanner's last words, or the supervisor's for it. `part` is what failed."""
+
+    part: str
+    reason: str
+
+
+ScanResult = Recognised | Rejected | Nobody
+ToScanner = Scan | Job
+FromScanner = (
+    Beat
+    | Loading
+    | Ready
+    | BundleInUse
+    | BundleUnusable
+    | Guidance
+    | ScanResult
+    | Note
+    | Reply
+    | Lost
+)
+
+
+def write_frame(pipe: IO[bytes], data: bytes) -> None:
+    pipe.write(_LENGTH.pack(len(data)) + data)
+    pipe.flush()
+
+
+def read_frames(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Ends when the other process does, dropping any half message."""
+    while len(prefix := pipe.read(_LENGTH.size)) == _LENGTH.size:
+        (length,) = _LENGTH.unpack(prefix)
+        data = pipe.read(length)
+        if len(data) < length:
+            return
+        yield data

@@ -1,0 +1,80 @@
+"""What an administrator's command asks of the running daemon, and what it gets back."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from edge_iris.door.policy.cues import Cue
+
+MAX_UNLOCK_SECONDS = 24 * 3600
+
+
+class StatusRequest(Struct, frozen=True, tag=True):
+    pass
+
+
+class UnlockRequest(Struct, frozen=True, tag=True):
+    """With `seconds`, the door stays unlocked that long however often it is opened."""
+
+    seconds: Annotated[float, Meta(gt=0, le=MAX_UNLOCK_SECONDS)] | None
+    by: str
+
+
+class LockRequest(Struct, frozen=True, tag=True):
+    by: str
+
+
+class AnnounceRequest(Struct, frozen=True, tag=True):
+    """Plays a cue on the light and buzzer, and logs `event` if there is one."""
+
+    cue: Cue
+    event: str = ""
+    reason: str = ""
+
+
+class CaptureRequest(Struct, frozen=True, tag=True):
+    name: str
+
+
+class CheckRequest(Struct, frozen=True, tag=True):
+    pass
+
+
+Job = CaptureRequest | CheckRequest
+Request = StatusRequest | UnlockRequest | LockRequest | AnnounceRequest | Job
+
+
+class Note(Struct, frozen=True, tag=True):
+    """Progress of a job, before its reply."""
+
+    text: str
+
+
+class Reply(Struct, frozen=True, tag=True):
+    text: str = ""
+    result: Any = None
+    ok: bool = True
+
+
+class BundleInUse(Struct, frozen=True, tag=True):
+    serial: int
+    people: int
+    eyes: int
+    exported_at: float
+    time_zones: tuple[str, ...]
+    """Those that the rules of time-limited people use."""
+
+
+class DaemonStatus(Struct, frozen=True):
+    locked: bool
+    relocks_in_seconds: float | None
+    slowed_for_seconds: float | None
+    inputs: dict[str, bool]
+    alarms: tuple[str, ...]
+    scanner_ready: bool
+    scanner_pid: int | None
+    bundle: BundleInUse | None
+    clock_trusted: bool
+    clock: str
+    faults: dict[str, str]
+    up_seconds: float

@@ -1,0 +1,1 @@
+"""The pure rules: state and an input in, state and actions out."""

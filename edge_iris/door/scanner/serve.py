@@ -1,0 +1,172 @@
+"""The scanner's work: keeping the gallery current, and answering each scan and job."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from edge_iris.bundle.names import printable
+from edge_iris.bundle.rules import Person
+from edge_iris.door.config import Config, Source
+from edge_iris.door.exchange.installed import open_installed
+from edge_iris.door.ipc.messages import (
+    Beat,
+    BundleUnusable,
+    FromScanner,
+    Guidance,
+    Loading,
+    Nobody,
+    Ready,
+    Recognised,
+    Rejected,
+    Scan,
+    ScanResult,
+    ToScanner,
+)
+from edge_iris.door.ipc.requests import BundleInUse, CaptureRequest, Job, Note, Reply
+from edge_iris.door.scanner.doorway import Doorway, open_doorway
+from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
+from edge_iris.errors import EdgeIrisError, ImageError
+from edge_iris.images import read_image
+from edge_iris.vision.networks import warm_up
+from edge_iris.vision.search import Gallery, identify
+
+BEAT_SECONDS = 0.2
+RETRY_BUNDLE_SECONDS = 30.0
+
+NO_BUNDLE = "no usable bundle"
+STILL_IMAGE = "liveness is enabled, and a still image cannot show that an eye is live"
+
+Send = Callable[[FromScanner], None]
+
+
+class Enrolled:
+    """The people whom the installed bundle admits, read again whenever its file changes."""
+
+    def __init__(self, config: Config, send: Send) -> None:
+        self._config, self._send = config, send
+        self._seen: list[tuple[int, ...] | None] = []
+        self._retry_at = 0.0
+        self.usable = False
+        self.gallery = Gallery.of([])
+        self.owners: tuple[Person, ...] = ()
+
+    def refresh(self) -> None:
+        stamps = [_stamp(self._config.bundle_file), _stamp(self._config.door.key_file)]
+        if stamps == self._seen and (self.usable or time.monotonic() < self._retry_at):
+            return
+        self._seen, self._retry_at = stamps, time.monotonic() + RETRY_BUNDLE_SECONDS
+        self._send(Loading())
+        # The old gallery goes first: two might not fit in memory, and a newer bundle that
+        # cannot be read may be the one that revokes somebody.
+        self.usable, self.gallery, self.owners = False, Gallery.of([]), ()
+        try:
+            bundle = open_installed(self._config)
+        except (EdgeIrisError, OSError) as error:
+            self._send(BundleUnusable(printable(str(error))))
+            return
+        self.gallery = Gallery.from_bytes(bundle.gallery)
+        self.usable, self.owners = True, bundle.owners
+        zones = {owner.rules.time_zone for owner in self.owners if owner.rules.time_limited}
+        header = bundle.header
+        self._send(
+            BundleInUse(
+                header.serial, header.people, header.eyes, header.exported_at, tuple(sorted(zones))
+            )
+        )
+
+
+def serve(
+    config: Config,
+    factory: Callable[[Config], Doorway] | None,
+    requests: SimpleQueue[ToScanner | None],
+    send: Send,
+) -> None:
+    """Returns when the controller has gone."""
+    enrolled = Enrolled(config, send)
+    enrolled.refresh()
+    warm_up()  # The first visitor should not wait for loading.
+    feedback = Feedback(
+        beat=lambda: send(Beat()),
+        guide=lambda cue: send(Guidance(cue)),
+        say=lambda text: send(Note(text)),
+    )
+    with _opened(config, factory) as doorway:
+        send(Ready())
+        while True:
+            try:
+                request = requests.get(timeout=BEAT_SECONDS)
+            except Empty:
+                enrolled.refresh()
+                send(Beat())
+                continue
+            if request is None:
+                return
+            enrolled.refresh()
+            if not isinstance(request, Scan):
+                send(_do_job(request, doorway, config, feedback))
+            elif not requests.empty():
+                continue  # The controller has given this scan up, and asked for something else.
+            elif doorway is None:
+                send(_judge_file(request, enrolled, config))
+            else:
+                send(_judge_visitor(request, doorway, enrolled, config, feedback))
+
+
+def _opened(
+    config: Config, factory: Callable[[Config], Doorway] | None
+) -> AbstractContextManager[Doorway | None]:
+    if config.camera.source is Source.FILES:
+        return nullcontext()
+    return closing((factory or open_doorway)(config))
+
+
+def _judge_file(request: Scan, enrolled: Enrolled, config: Config) -> ScanResult:
+    if not enrolled.usable:
+        return Rejected(request.scan, NO_BUNDLE)
+    if config.liveness.enabled:
+        return Rejected(request.scan, STILL_IMAGE)
+    try:
+        image = read_image(Path(os.fsdecode(request.file or b"")))
+    except (ImageError, OSError) as error:
+        return Rejected(request.scan, printable(f"unreadable: {error}"))
+    decision = identify(image, enrolled.gallery)
+    if decision.match is None:
+        return Rejected(request.scan, str(decision.refusal or NOT_RECOGNISED))
+    return Recognised(request.scan, enrolled.owners[decision.match.index])
+
+
+def _judge_visitor(
+    request: Scan, doorway: Doorway, enrolled: Enrolled, config: Config, feedback: Feedback
+) -> ScanResult:
+    visit = attend(doorway, enrolled.gallery, config, feedback)
+    if visit is None:
+        return Nobody(request.scan)
+    if visit.match is None:
+        return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE)
+    return Recognised(request.scan, enrolled.owners[visit.match.index])
+
+
+def _do_job(job: Job, doorway: Doorway | None, config: Config, feedback: Feedback) -> Reply:
+    if doorway is None:
+        return Reply('This door has no camera: its [camera] source is "files".', ok=False)
+    from edge_iris.door.scanner.capture import run_capture
+    from edge_iris.door.scanner.check import check_doorway
+
+    try:
+        if isinstance(job, CaptureRequest):
+            return Reply(result=run_capture(doorway, config, job.name, feedback))
+        return Reply(result=check_doorway(doorway, config, feedback))
+    except (EdgeIrisError, OSError) as error:
+        return Reply(printable(str(error)), ok=False)
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -1,0 +1,170 @@
+"""A site in one encrypted file, and the way back."""
+
+import hashlib
+import itertools
+import struct
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from msgspec import DecodeError, Struct, msgpack
+from msgspec.structs import replace
+
+from edge_iris.bundle.keys import derive, new_secret
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.access import Access, policies_of
+from edge_iris.site.doors import unconfirmed
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.site import Progress, Site, new_site_database, require_room_for_site
+from edge_iris.site.store.database import Database
+from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
+
+MAGIC = b"EIBACKUP"
+BACKUP_VERSION = 1
+BACKUP_SUFFIX = ".backup"
+
+_START = struct.Struct(">8sHH")  # Magic, version, length of the header.
+_LENGTH = struct.Struct(">I")
+_PART_BYTES = 2**20
+_MAX_PART_BYTES = 2**29
+
+
+class _Header(Struct):
+    lock: WrappedKey
+    salt: bytes
+    made_at: float
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entrants:
+    """Who may enter where. `token` names this very list, for `confirm_restore`."""
+
+    people: list[tuple[PersonRecord, list[Access]]]
+    token: str
+
+
+def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -> None:
+    """The site's passphrase of today opens the backup, whatever it is changed to later."""
+    database = site.database
+    with site.reading():
+        counts = (database.value(f"SELECT count(*) FROM {table}") for table in _tables(database))
+        header = _Header(site.lock, new_secret(), time.time(), sum(counts))
+        encoded = msgpack.encode(header)
+        file.write(_START.pack(MAGIC, BACKUP_VERSION, len(encoded)) + encoded)
+        cipher, done = _cipher(site.vault.master, encoded), 0
+        for number, (table, rows) in enumerate(_parts(database)):
+            part = cipher.encrypt(msgpack.encode((table, rows)), f"part {number}")
+            file.write(_LENGTH.pack(len(part)) + part)
+            done += len(rows)
+            if progress:
+                progress(done, header.rows)
+    file.flush()
+    with site.transaction():
+        site.save_settings(replace(site.settings, backed_up_at=header.made_at))
+        site.note("made a backup")
+
+
+def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | None = None) -> Site:
+    """Make a site in a new folder. It exports nothing until `confirm_restore` has been called."""
+    require_room_for_site(path)
+    start = file.read(_START.size)
+    if len(start) < _START.size or not start.startswith(MAGIC):
+        raise EdgeIrisError("That file is not an Edge Iris backup.")
+    _, version, length = _START.unpack(start)
+    if version > BACKUP_VERSION:
+        raise EdgeIrisError("That backup was made by a newer Edge Iris. Upgrade this one.")
+    try:
+        encoded = file.read(length)
+        header = msgpack.decode(encoded, type=_Header)
+        master = header.lock.open(passphrase)
+        with new_site_database(path) as database:
+            _fill(database, file, _cipher(master, encoded), header.rows, progress)
+            _mark_restored(Site(database, header.lock, master), header.made_at)
+    except (DamagedError, DecodeError, RecursionError, struct.error) as error:
+        raise EdgeIrisError("The backup is damaged or cut short. Nothing was restored.") from error
+    return Site.open(path, passphrase)
+
+
+def needs_confirmation(site: Site) -> bool:
+    return site.settings.restored_from is not None
+
+
+def who_may_enter(site: Site) -> Entrants:
+    return site.derived("entrants", lambda: _entrants(site))
+
+
+def _entrants(site: Site) -> Entrants:
+    policies = policies_of(site)
+    people = [
+        (person, [access for policy in policies if (access := policy.access(person))])
+        for person in site.people()
+        if person.status == PersonStatus.ACTIVE
+    ]
+    people.sort(key=lambda entry: entry[0].name.casefold())
+    listed = msgpack.encode([(person.name, access) for person, access in people])
+    return Entrants(people, hashlib.sha256(listed).hexdigest())
+
+
+def confirm_restore(site: Site, token: str) -> None:
+    """Vouch for the list that `who_may_enter` gave along with `token`."""
+    with site.transaction():
+        if not needs_confirmation(site):
+            return
+        entrants = who_may_enter(site)
+        if token != entrants.token:
+            raise EdgeIrisError("The list of who may enter has just changed. Look at it again.")
+        site.save_settings(replace(site.settings, restored_from=None))
+        site.note(f"confirmed the list of who may enter ({len(entrants.people):,} on it)")
+
+
+def _tables(database: Database) -> list[str]:
+    # SQLite's own table of next ids goes first, so that the rows that follow only ever raise them.
+    sql = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'sqlite_sequence'"
+    return [name for (name,) in database.rows(sql)]
+
+
+def _parts(database: Database) -> Iterator[tuple[str, list[Any]]]:
+    """Rows, not the file's pages: nothing that was ever deleted can reach a backup."""
+    for table in _tables(database):
+        rows, size = [], 0
+        for row in database.stream(f"SELECT * FROM {table}"):
+            rows.append(row)
+            size += sum(len(value) if isinstance(value, bytes) else 8 for value in row)
+            if size >= _PART_BYTES:
+                yield table, rows
+                rows, size = [], 0
+        if rows:
+            yield table, rows
+
+
+def _fill(
+    database: Database, file: BinaryIO, cipher: Cipher, total: int, progress: Progress | None
+) -> None:
+    tables, done = _tables(database), 0
+    for number in itertools.count():
+        (length,) = _LENGTH.unpack(file.read(_LENGTH.size))
+        part = cipher.decrypt(file.read(min(length, _MAX_PART_BYTES)), f"part {number}")
+        table, rows = msgpack.decode(part, type=tuple[str, list[list[Any]]])
+        if table not in tables:
+            raise DamagedError(table)
+        database.run_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        done += len(rows)
+        if progress:
+            progress(done, total)
+        if done >= total:
+            return
+
+
+def _mark_restored(site: Site, made_at: float) -> None:
+    for door in site.doors():
+        site.save_door(unconfirmed(door))
+    site.save_settings(replace(site.settings, restored_from=made_at, backed_up_at=made_at))
+    site.note(f"restored from a backup of {time.strftime('%Y-%m-%d', time.localtime(made_at))}")
+
+
+def _cipher(master: bytes, header: bytes) -> Cipher:
+    # With the header as the salt, no part opens under a header that was altered.
+    return Cipher(derive(master, "backup", header))

@@ -1,0 +1,1 @@
+"""Bundles out to the doors, and their sealed files back."""

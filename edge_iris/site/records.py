@@ -1,0 +1,118 @@
+"""What a site knows. Each record is stored whole, as one encrypted value."""
+
+from datetime import date
+from enum import StrEnum
+
+from msgspec import Struct
+
+from edge_iris.bundle.keys import SiteKeys
+from edge_iris.bundle.messages import Side
+from edge_iris.bundle.rules import Schedule
+
+ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
+
+
+def eye_label(side: Side | None) -> str:
+    return f"{side} eye" if side else "eye of unknown side"
+
+
+class PersonStatus(StrEnum):
+    ACTIVE = "active"
+    SUSPENDED = "suspended"
+    REVOKED = "revoked"
+
+
+class EyeRecord(Struct, frozen=True, array_like=True):
+    """`id` is new whenever the template is. An eye with a `problem` has no template."""
+
+    id: int
+    side: Side | None
+    images: int
+    visible_light: bool
+    problem: str = ""
+
+    @property
+    def enough(self) -> bool:
+        return not self.problem and self.images >= ENOUGH_IMAGES
+
+    @property
+    def label(self) -> str:
+        return eye_label(self.side)
+
+
+class PersonRecord(Struct, frozen=True, omit_defaults=True):
+    """`doors` holds the person's own rules, and `barred` the doors that nothing opens to them.
+
+    `first_day` and `last_day` bound their access at every door, whichever rule gives it.
+    """
+
+    id: int
+    name: str
+    added_on: date
+    changed_on: date
+    status: PersonStatus = PersonStatus.ACTIVE
+    revoked_on: date | None = None
+    consent_on: date | None = None
+    consent_withdrawn_on: date | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    former_names: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    doors: dict[str, Schedule] = {}
+    barred: tuple[str, ...] = ()
+    eyes: tuple[EyeRecord, ...] = ()
+
+    @property
+    def usable_eyes(self) -> list[EyeRecord]:
+        return [eye for eye in self.eyes if not eye.problem]
+
+
+class ImageRecord(Struct, frozen=True):
+    """`centre` is where the enrolled eye lies, since a picture may show two."""
+
+    id: int
+    file_name: str
+    sha256: bytes
+    added_on: date
+    centre: tuple[float, float]
+    visible_light: bool
+    problem: str = ""
+
+
+class GroupRecord(Struct, frozen=True):
+    name: str
+    doors: dict[str, Schedule] = {}
+
+
+class DoorRecord(Struct, frozen=True):
+    """`serial` is the last one given out, and `confirmed_serial` that of the last receipt."""
+
+    id: int
+    name: str
+    secret: bytes
+    key_made_on: date
+    time_zone: str
+    everyone: bool = False
+    infrared: bool = True
+    serial: int = 0
+    exported_at: float | None = None
+    exported_content: bytes = b""
+    confirmed_serial: int | None = None
+    confirmed_at: float | None = None
+    problem: str = ""
+    config: str | None = None
+
+    def __repr__(self) -> str:
+        return f"DoorRecord(name={self.name!r})"  # Keeps the secret out of logs.
+
+
+class Settings(Struct, frozen=True):
+    """Doors and groups are keyed by `name_key`. `restored_from` is set until it is confirmed."""
+
+    keys: SiteKeys
+    doors: dict[str, DoorRecord] = {}
+    doors_ever: int = 0
+    groups: dict[str, GroupRecord] = {}
+    retention_days: int | None = None
+    backed_up_at: float | None = None
+    restored_from: float | None = None

@@ -1,0 +1,305 @@
+"""A site: a folder with one encrypted database, and the records in it.
+
+The operations on a site are functions in the modules beside this one. Each is one transaction,
+and reads what it changes inside that transaction, so programs that share a site lose nothing.
+"""
+
+import difflib
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Self, TypeVar, cast
+
+from msgspec import DecodeError, msgpack
+from msgspec.structs import replace
+
+from edge_iris.bundle.atomic import sync_folder
+from edge_iris.bundle.keys import DoorKey, SiteKeys, new_secret
+from edge_iris.bundle.names import name_key
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
+from edge_iris.site.store.database import Database
+from edge_iris.site.store.vault import Cipher, DamagedError, Vault, WrappedKey
+
+DATABASE_NAME = "site.db"
+
+Who = int | str  # A person's id or name.
+Progress = Callable[[int, int], None]  # Is told the steps done, and the steps in all.
+T = TypeVar("T")
+
+
+class NotFoundError(EdgeIrisError):
+    """No such person, group, door or image."""
+
+
+@dataclass(slots=True)
+class _Loaded:
+    """The decrypted records, and what has been worked out from them since the last change."""
+
+    settings: Settings
+    people: dict[int, PersonRecord]
+    ids: dict[str, int]
+    derived: dict[object, object] = field(default_factory=dict)
+
+
+class Site:
+    def __init__(self, database: Database, lock: WrappedKey, master: bytes) -> None:
+        self.database = database
+        self.path = database.path.parent
+        self._opened: dict[tuple[int, bytes], tuple[PersonRecord, str]] = {}
+        self.vault = Vault(master)
+        self._opened_by = lock
+
+    @classmethod
+    def create(cls, path: Path, passphrase: str, *, kdf_cost: int | None = None) -> Self:
+        """`kdf_cost` is for tests, which cannot wait for the real one."""
+        master = new_secret()
+        lock = WrappedKey.around(master, passphrase, kdf_cost)
+        with new_site_database(path) as database:
+            site = cls(database, lock, master)
+            site._put("lock", msgpack.encode(lock))
+            site._put("settings", site.encrypt(Settings(SiteKeys.generate()), "settings"))
+            site.note("created the site")
+        return cls(Database(path / DATABASE_NAME), lock, master)
+
+    @classmethod
+    def open(cls, path: Path, passphrase: str) -> Self:
+        require_site(path)
+        database = Database(path / DATABASE_NAME)
+        try:
+            database.check_format()
+            lock = _read_lock(database)
+            return cls(database, lock, lock.open(passphrase))
+        except BaseException:
+            database.close()
+            raise
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All of the block's changes are made, or none. Blocks may nest."""
+        return self.database.writing()
+
+    def reading(self) -> AbstractContextManager[None]:
+        return self.database.reading()
+
+    @property
+    def lock(self) -> WrappedKey:
+        return _read_lock(self.database)
+
+    @property
+    def passphrase_changed_elsewhere(self) -> bool:
+        return self.lock != self._opened_by
+
+    def change_passphrase(self, old: str, new: str) -> None:
+        current = self.lock
+        lock = WrappedKey.around(current.open(old), new, current.cost)
+        with self.transaction():
+            if self.lock != current:
+                raise EdgeIrisError("Someone else has just changed the passphrase.")
+            self._put("lock", msgpack.encode(lock))
+            self.note("changed the passphrase")
+        self._opened_by = lock
+
+    @property
+    def settings(self) -> Settings:
+        return self._loaded().settings
+
+    def save_settings(self, settings: Settings) -> None:
+        loaded = self._loaded()
+        self._put("settings", self.encrypt(settings, "settings"))
+        loaded.settings = settings
+        loaded.derived.clear()
+
+    def doors(self) -> list[DoorRecord]:
+        return [door for _, door in sorted(self.settings.doors.items())]
+
+    def door(self, name: str) -> DoorRecord:
+        door = self.settings.doors.get(name_key(name))
+        if door is None:
+            raise _unknown("door", name, (door.name for door in self.doors()), "edge-iris pair")
+        return door
+
+    def save_door(self, door: DoorRecord) -> None:
+        doors = self.settings.doors | {name_key(door.name): door}
+        self.save_settings(replace(self.settings, doors=doors))
+
+    def door_key(self, name: str) -> DoorKey:
+        door = self.door(name)
+        return self.settings.keys.door_key(door.name, door.secret)
+
+    def groups(self) -> list[GroupRecord]:
+        return [group for _, group in sorted(self.settings.groups.items())]
+
+    def group(self, name: str) -> GroupRecord:
+        group = self.settings.groups.get(name_key(name))
+        if group is None:
+            names = (group.name for group in self.groups())
+            raise _unknown("group", name, names, "edge-iris group add")
+        return group
+
+    def save_group(self, group: GroupRecord) -> None:
+        groups = self.settings.groups | {name_key(group.name): group}
+        self.save_settings(replace(self.settings, groups=groups))
+
+    def people(self) -> list[PersonRecord]:
+        """Everybody, in the order in which they were added."""
+        with self.reading():
+            return list(self._loaded().people.values())
+
+    def find_person(self, who: Who) -> PersonRecord | None:
+        with self.reading():
+            loaded = self._loaded()
+            number = who if isinstance(who, int) else loaded.ids.get(name_key(who), 0)
+            return loaded.people.get(number)
+
+    def person(self, who: Who) -> PersonRecord:
+        person = self.find_person(who)
+        if person is None:
+            names = (person.name for person in self.people())
+            raise _unknown("person", str(who), names, "edge-iris enroll")
+        return person
+
+    def new_person(self, name: str) -> PersonRecord:
+        number = self.database.run("INSERT INTO people DEFAULT VALUES")
+        key = self.vault.records.encrypt(new_secret(), f"key {number}")
+        self.database.run("UPDATE people SET key = ? WHERE id = ?", key, number)
+        return self.save_person(PersonRecord(number, name, date.today(), date.today()))
+
+    def save_person(self, person: PersonRecord, change: str | None = None) -> PersonRecord:
+        """`change` goes into the history, and counts as the date of the person's last change."""
+        loaded = self._loaded()
+        if change:
+            person = replace(person, changed_on=date.today())
+            self.note(change, person.id)
+        record = self.encrypt(person, f"person {person.id}")
+        self.database.run("UPDATE people SET record = ? WHERE id = ?", record, person.id)
+        if before := loaded.people.get(person.id):
+            del loaded.ids[name_key(before.name)]
+        loaded.people[person.id] = person
+        loaded.ids[name_key(person.name)] = person.id
+        loaded.derived.clear()
+        return person
+
+    def drop_people(self, people: Iterable[PersonRecord]) -> None:
+        """Destroy people's records and, with them, the keys to their images and templates."""
+        loaded = self._loaded()
+        self._opened = {}
+        # SQLite zeroes a deleted row, but not the copies that it left behind when it moved rows
+        # between pages. Emptying the table zeroes every page.
+        rows = self.database.rows("SELECT id, key, record FROM people")
+        self.database.run("DELETE FROM people")
+        for person in people:
+            del loaded.people[person.id], loaded.ids[name_key(person.name)]
+        kept = (row for row in rows if row[0] in loaded.people)
+        self.database.run_many("INSERT INTO people VALUES (?, ?, ?)", kept)
+        loaded.derived.clear()
+
+    def cipher_of(self, person: int) -> Cipher:
+        """Each person's images and templates are encrypted under a key of their own."""
+        wrapped = self.database.value("SELECT key FROM people WHERE id = ?", person)
+        return Cipher(self.vault.records.decrypt(wrapped, f"key {person}"))
+
+    def name_tag(self, name: str) -> bytes:
+        return self.vault.tag("name", name_key(name).encode(errors="surrogatepass"))
+
+    def note(self, change: str, person: int | None = None) -> None:
+        """Add a line to the history. Erasing `person` takes their lines along."""
+        record = self.encrypt((time.time(), change), f"history {person}")
+        self.database.run("INSERT INTO history (person, record) VALUES (?, ?)", person, record)
+
+    def derived(self, key: object, work_out: Callable[[], T]) -> T:
+        """`work_out()`, kept until any record changes."""
+        with self.reading():
+            derived = self._loaded().derived
+            if key not in derived:
+                derived[key] = work_out()
+            return cast(T, derived[key])
+
+    def encrypt(self, record: object, place: str) -> bytes:
+        return self.vault.records.encrypt(msgpack.encode(record), place)
+
+    def decrypt(self, data: bytes, place: str, kind: type[T]) -> T:
+        return msgpack.decode(self.vault.records.decrypt(data, place), type=kind)
+
+    def _loaded(self) -> _Loaded:
+        return self.database.cached("records", self._load)
+
+    def _load(self) -> _Loaded:
+        stored = self.database.value("SELECT value FROM site WHERE name = 'settings'")
+        rows = self.database.stream("SELECT id, record FROM people WHERE record NOTNULL")
+        # Another program changes a few people at most, so the rest need no decrypting again.
+        self._opened = {row: self._opened.get(row) or self._open_person(*row) for row in rows}
+        people = {person.id: person for person, _ in self._opened.values()}
+        ids = {key: person.id for person, key in self._opened.values()}
+        return _Loaded(self.decrypt(stored, "settings", Settings), people, ids)
+
+    def _open_person(self, number: int, record: bytes) -> tuple[PersonRecord, str]:
+        person = self.decrypt(record, f"person {number}", PersonRecord)
+        return person, name_key(person.name)
+
+    def _put(self, name: str, value: bytes) -> None:
+        self.database.run("INSERT OR REPLACE INTO site VALUES (?, ?)", name, value)
+
+
+def require_site(path: Path) -> None:
+    if not (path / DATABASE_NAME).is_file():
+        raise EdgeIrisError(f"There is no site at {path}. Create one with: edge-iris init SITE")
+
+
+def require_room_for_site(path: Path) -> None:
+    if (path / DATABASE_NAME).exists():
+        raise EdgeIrisError(f"A site already exists at {path}. Choose a new folder.")
+    if path.exists() and not path.is_dir():
+        raise EdgeIrisError(f"{path} is a file. A site needs a new or empty folder.")
+    if path.exists() and any(not entry.name.startswith(".") for entry in path.iterdir()):
+        raise EdgeIrisError(f"{path} already holds files. A site needs a new or empty folder.")
+
+
+@contextmanager
+def new_site_database(path: Path) -> Iterator[Database]:
+    """An empty database to fill. It becomes the site at `path` only if the block succeeds."""
+    require_room_for_site(path)
+    existed = path.exists()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    partial = path / f".{new_secret().hex()[:16]}.partial"
+    try:
+        database = Database.create(partial)
+        try:
+            with database.writing():
+                yield database
+        finally:
+            database.close()
+        require_room_for_site(path)
+        partial.rename(path / DATABASE_NAME)
+    except BaseException:
+        with suppress(OSError):
+            partial.unlink(missing_ok=True)
+            if not existed:
+                path.rmdir()
+        raise
+    sync_folder(path)
+
+
+def _read_lock(database: Database) -> WrappedKey:
+    try:
+        stored = database.value("SELECT value FROM site WHERE name = 'lock'")
+        return msgpack.decode(stored, type=WrappedKey)
+    except (DecodeError, TypeError) as error:
+        raise DamagedError(f"{database.path} is damaged. Restore it from a backup.") from error
+
+
+def _unknown(kind: str, name: str, known: Iterable[str], command: str) -> NotFoundError:
+    close = difflib.get_close_matches(name[:200], list(known), n=1)
+    hint = f'Did you mean "{close[0]}"?' if close else f"Add one with: {command}"
+    return NotFoundError(f'The site has no {kind} called "{name}". {hint}')

@@ -1,0 +1,89 @@
+import numpy as np
+
+from edge_iris.bundle.messages import Capture, CapturedImage
+from edge_iris.bundle.sealing import seal
+from edge_iris.images import decode_image, encode_png
+from edge_iris.site.doors import pair, set_door
+from edge_iris.vision.refusal import Refusal
+from tests.site.samples import png, shots, who_is
+
+BLANK = encode_png(np.full((480, 640), 128, np.uint8))
+
+
+def test_each_image_gets_a_verdict_and_each_eye_a_count(clerk, site):
+    files = [
+        *shots("Zoë Ng/Left", 1, range(3)),
+        *shots("Zoë Ng/R", 2, [0]),
+        ("eyes/Zoë Ng/R/wall.png", BLANK),
+        ("eyes/Zoë Ng/R/cut.png", png(2)[:100]),
+        ("eyes/Zoë Ng/Thumbs.db", b"x"),
+        ("eyes/Zoë Ng/notes.txt", b"x"),
+    ]
+    page = clerk.send("/enrol", files)
+    assert "4 images enrolled, 2 refused" in page
+    assert "Left eye: 3 good images, enough" in page
+    assert "Right eye: 1 good image of the 3 advised" in page
+    assert f"No eye Right · wall.png {Refusal.NO_EYE.advice}" in page
+    assert "Unreadable" in page
+    assert "notes.txt" in page
+    assert "Thumbs.db" not in page
+    assert who_is(site, 1) == "Zoë Ng"
+    assert [clerk.client.get(url).mimetype for url in clerk.pictures()] == ["image/png"] * 5
+
+
+def test_the_pictures_show_boundaries(clerk):
+    clerk.send("/enrol", shots("Ada/left", 1, [0]))
+    offered = clerk.pictures()[0]
+    clerk.open("/people/1")
+    for url in (offered, clerk.pictures()[0], offered + "?whole"):
+        red, green, _ = decode_image(clerk.client.get(url).data, url).astype(int).T
+        assert (green - red > 60).sum() > 100  # The source is grey.
+    assert red.shape == (640, 480)
+
+
+def test_loose_images_need_a_name(clerk, site):
+    loose = [("IMG_1.png", png(1))]
+    page = clerk.send("/enrol", loose)
+    assert "Nothing says whose eye this is" in page
+    assert "--person" not in page
+    clerk.send("/enrol", loose, person="Ada", side="right")
+    clerk.send("/people/1/images", [("IMG_2.png", png(1, 1))])
+    assert [(eye.side, eye.images) for eye in site.person("Ada").eyes] == [("right", 2)]
+
+
+def test_only_the_captures_of_a_stick_are_enrolled(clerk, site):
+    capture = Capture("Ada", 0.0, (CapturedImage("left", png(1)),))
+    stick = [
+        ("USB/edge-iris/front/captures/1.capture", seal(pair(site, "front"), capture)),
+        ("USB/Bo/left/holiday.png", png(2)),
+    ]
+    assert "also holds 1 capture" in clerk.send("/stick", stick)
+    assert site.people() == []
+    assert "1 image enrolled" in clerk.send("/enrol/captures")
+    assert "1 enrolled before" in clerk.send("/enrol", stick)
+    assert clerk.client.get(clerk.pictures()[0]).status_code == 200
+    assert [person.name for person in site.people()] == ["Ada"]
+
+
+def test_visible_light_is_named_at_enrolment_and_export(clerk, site):
+    pair(site, "front", everyone=True)
+    files = shots("Ada/left", 1, [0], colour=True) + shots("Bo/left", 2, [0])
+    assert "may not recognise Ada." in clerk.send("/enrol", files)
+    clerk.open("/doors")
+    assert "visible-light pictures: Ada." in clerk.send("/doors/front/export")
+    set_door(site, "front", infrared=False)
+    assert "may not recognise" not in clerk.send("/enrol", files)
+
+
+def test_erasing_clears_the_desk_too_and_an_old_folder_must_be_asked_back(clerk, site):
+    files = shots("Ada/left", 1, [0])
+    clerk.send("/enrol", files)
+    [picture] = clerk.pictures()
+    assert "Erased 1 person" in clerk.send("/people/1/erase")
+    assert clerk.client.get(picture).status_code == clerk.client.get("/images/1").status_code == 404
+    page = clerk.send("/enrol", files)
+    assert "Erased, and not enrolled again" in page
+    assert "--again" not in page
+    assert who_is(site, 1) is None
+    clerk.send("/enrol", files, again="on")
+    assert who_is(site, 1) == "Ada"

@@ -1,0 +1,31 @@
+from datetime import date
+
+from edge_iris.site import people
+
+
+def test_questions_then_preview_then_import(clerk, site):
+    roster = [("staff.csv", "Name;Until\nZoë;03/04/2031".encode("cp1252"))]
+    assert "not UTF-8" in clerk.send("/roster", roster)
+    assert "3 Apr 2031 day-first 4 Mar 2031" in clerk.send("/roster/answer", choice="cp1252")
+    assert "one of the answers" in clerk.refused("/roster/answer", choice="either")
+    assert "Zoë New Valid until 2031-03-04" in clerk.send("/roster/answer", choice="month-first")
+    assert site.people() == []
+    assert "1 added" in clerk.send("/roster/import", token=clerk.value("token"))
+    assert site.person("Zoë").last_day == date(2031, 3, 4)
+    clerk.send("/roster/export")
+    assert "Nothing to change" in clerk.send("/roster", [("again.csv", clerk.saved())])
+
+
+def test_a_preview_that_has_gone_stale_is_shown_again(clerk, site):
+    clerk.send("/roster", [("staff.csv", b"Name,Groups\nAda,Staff\nBo,Staff")])
+    people.add_person(site, "Ada")
+    page = clerk.send("/roster/import", token=clerk.value("token"))
+    assert "nothing was imported" in page
+    assert "1 to add 1 to change" in page
+    assert "Drop a roster" in clerk.send("/roster/cancel")
+    assert site.groups() == []
+
+
+def test_a_refusal_names_the_row_and_no_command(clerk):
+    message = clerk.refused("/roster", [("staff.csv", b"Name,Doors\nAda,front")])
+    assert message == 'Nothing was imported.\nRow 2: The site has no door called "front".'

@@ -1,0 +1,60 @@
+import pytest
+
+from edge_iris.site import people
+from edge_iris.site.doors import pair
+from edge_iris.site.site import Site
+from tests.site.samples import PASSPHRASE, enrol, rules_at
+
+
+@pytest.mark.parametrize(
+    "url", ["/", "/enrol", "/people", "/groups", "/roster", "/doors", "/log", "/site"]
+)
+def test_an_empty_site_has_every_screen(clerk, url):
+    clerk.open(url)
+    assert clerk.html.count('aria-current="page"') == 1
+
+
+@pytest.mark.parametrize(
+    "url", ["/people/7", f"/people/{10**30}", f"/images/{10**30}", "/doors/x", "/enrol/x/0/0"]
+)
+def test_what_is_not_there_is_said_without_a_command(clerk, url):
+    response = clerk.client.get(url)
+    assert response.status_code == 404
+    assert "edge-iris " not in response.text
+
+
+def test_a_restored_site_exports_nothing_until_its_list_is_confirmed(clerk, site, tmp_path):
+    enrol(site, ada=1, bo=2)
+    pair(site, "front", everyone=True)
+    clerk.send("/site/backup")
+    backup = [("site.backup", clerk.saved())]
+    people.revoke(site, "bo")
+
+    form = {"passphrase": PASSPHRASE, "folder": str(site.path)}
+    assert "new folder" in clerk.refused("/site/restore", backup, **form)
+    clerk.send("/site/restore", backup, **form | {"folder": "again"})
+    assert "Nothing was exported" in clerk.send("/doors/front/export")
+    stale = clerk.value("token")
+    clerk.send("/people/2/revoke")
+    assert "just changed" in clerk.refused("/site/confirm", token=stale)
+    clerk.send("/site/confirm", token=clerk.value("token"))
+    assert "holds 1 person" in clerk.send("/doors/front/export")
+    with Site.open(tmp_path / "again", PASSPHRASE) as restored:
+        assert list(rules_at(restored, "front")) == ["ada"]
+
+
+def test_a_backup_by_path_replaces_no_file(clerk, site, tmp_path):
+    assert "already exists" in clerk.refused("/site/backup", file=str(site.database.path))
+    assert "No such file" in clerk.refused("/site/backup", file=str(tmp_path / "no" / "where"))
+    clerk.send("/site/backup", file=f'"{tmp_path}"')
+    [path] = tmp_path.glob("*.backup")
+    page = clerk.send("/site/restore", file=str(path), passphrase=PASSPHRASE, folder="again")
+    assert "is restored" in page
+
+
+def test_a_change_of_passphrase(clerk, site):
+    assert "Wrong" in clerk.refused("/site/passphrase", old="guess", new="a", again="a")
+    clerk.open("/site/history")
+    page = clerk.send("/site/passphrase", old=PASSPHRASE, new="a", again="a")
+    assert "Changed the passphrase" in page
+    Site.open(site.path, "a").close()

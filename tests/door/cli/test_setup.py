@@ -1,0 +1,169 @@
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from edge_iris.bundle.keys import SiteKeys, read_door_key, write_door_key
+from edge_iris.door.cli import setup
+from edge_iris.door.cli.main import app
+from edge_iris.door.config import Level
+from edge_iris.door.config_file import load_config
+
+STRIKE = ["fail-secure", "NO", "high", ""]
+THE_REST_AS_SUGGESTED = [""] * 17
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr(setup, "PULSE_SECONDS", 0)
+    monkeypatch.chdir(tmp_path)
+    write_door_key(tmp_path / "front.key", SiteKeys.generate().door_key("front"))
+
+    def run(*answers, key="front.key", options=()):
+        typed = "".join(f"{answer}\n" for answer in answers)
+        return CliRunner().invoke(app, ["setup", key, "--config", "pi/door.toml", *options], typed)
+
+    return run
+
+
+@pytest.fixture
+def config_file(tmp_path):
+    return tmp_path / "pi/door.toml"
+
+
+def test_the_suggestions_give_the_door_of_the_wiring_diagram(run, config_file, tmp_path):
+    result = run(*STRIKE, *THE_REST_AS_SUGGESTED, "n")
+    assert result.exit_code == 0, result.output
+    config = load_config(config_file)
+    assert (config.lock.pin, config.lock.unlock_level) == (17, Level.HIGH)
+    assert (config.lights.left_pin, config.lights.right_pin) == (23, 24)
+    assert (config.signal.light_pin, config.signal.buzzer_pin) == (25, 12)
+    assert (config.inputs.exit_button_pin, config.inputs.door_contact_pin) == (22, None)
+    assert config.liveness.enabled
+    assert read_door_key(config.door.key_file) == read_door_key(tmp_path / "front.key")
+    assert sys.platform == "win32" or config.door.key_file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("answers", "pin", "levels"),
+    [
+        (["fail-secure", "NO", "high"], 17, [False, True, False]),
+        (["Fail Secure", "no", "LOW"], 5, [True, False, True]),
+        (["fail-safe", "NC", "high"], 17, [False, True, False]),
+        (["fail-safe", "NC", "low"], 5, [True, False, True]),
+        # A magnet held by a relay that is pulled in: letting the relay go is what unlocks.
+        (["fail-safe", "NO", "high", "y"], 5, [True, False, True]),
+        (["fail-secure", "NC", "low", "y"], 17, [False, True, False]),
+    ],
+)
+def test_the_pulse_goes_locked_unlocked_locked(run, chip, answers, pin, levels):
+    result = run(*answers, "", *THE_REST_AS_SUGGESTED, "y", "y")
+    assert result.exit_code == 0, result.output
+    assert chip.driven(pin) == levels
+    assert not chip.held
+
+
+def test_the_lock_is_not_touched_unasked(run, chip):
+    assert run(*STRIKE, *THE_REST_AS_SUGGESTED, "").exit_code == 0
+    assert chip.history == []
+
+
+def test_a_lock_that_did_the_opposite_is_asked_about_again(run, chip, config_file):
+    again = ["fail-secure", "NO", "low", "6"]
+    assert run(*STRIKE, *THE_REST_AS_SUGGESTED, "y", "n", *again, "y", "y").exit_code == 0
+    lock = load_config(config_file).lock
+    assert (lock.pin, lock.unlock_level) == (6, Level.LOW)
+
+
+def test_an_interrupted_pulse_locks_and_writes_nothing(run, chip, config_file, monkeypatch):
+    def sleep(seconds):
+        if chip.levels[17]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(setup.time, "sleep", sleep)
+    assert run(*STRIKE, *THE_REST_AS_SUGGESTED, "y").exit_code != 0
+    assert chip.driven(17) == [False, True, False]
+    assert not config_file.exists()
+
+
+def test_wiring_that_opens_with_the_pi_off_is_not_the_default(run, config_file):
+    result = run("fail-safe", "NO", "high", "", *STRIKE, *THE_REST_AS_SUGGESTED, "n")
+    assert "UNLOCKED whenever the Pi is off" in result.output
+    assert load_config(config_file).lock.unlock_level is Level.HIGH
+
+
+def test_pins_that_cannot_serve_are_asked_for_again(run, config_file):
+    lock_pins = ["40", "seventeen", "4", "", "14", "", "GPIO 23"]
+    lights = ["", "", "23", "18", ""]
+    result = run(*STRIKE[:3], *lock_pins, *lights, *THE_REST_AS_SUGGESTED[4:], "n")
+    assert result.output.count("Give a GPIO number from 2 to 27") == 2
+    assert "holds GPIO 4 high at power-on" in result.output
+    assert "holds GPIO 14 high at power-on" in result.output
+    assert "GPIO 23 is already the lock relay" in result.output
+    config = load_config(config_file)
+    assert (config.lock.pin, config.lights.left_pin) == (23, 18)
+
+
+def test_liveness_goes_off_only_when_the_risk_is_accepted(run, config_file):
+    result = run(*STRIKE, "n", "", "n", "y", *THE_REST_AS_SUGGESTED[4:], "n")
+    assert result.output.count("A PHOTOGRAPH OPENS THE DOOR") == 2
+    assert not load_config(config_file).liveness.enabled
+
+
+def test_everything_can_be_fitted(run, config_file):
+    parts = ["y", "low", "6"] + ["y", "", ""] * 5 + ["y", "closes", ""]
+    assert run(*STRIKE, "", "", "", "", *parts, "n").exit_code == 0
+    config = load_config(config_file)
+    inputs = config.inputs
+    assert (config.signal.light_pin, config.signal.light_on_level) == (6, Level.LOW)
+    assert (config.alarm.pin, inputs.door_contact_pin, inputs.keypad_pin) == (16, 27, 26)
+    assert (inputs.door_contact_open_level, inputs.tamper_open_level) == (Level.HIGH, Level.LOW)
+
+
+def test_running_again_keeps_what_was_edited_by_hand(run, config_file):
+    run(*STRIKE[:3], "18", *THE_REST_AS_SUGGESTED, "n")
+    edited = config_file.read_text().replace("[lock]", "[lock]\nopen_seconds = 9  # Slow closer.")
+    config_file.write_text(edited)
+    assert run("n", *STRIKE, *THE_REST_AS_SUGGESTED, "n").exit_code == 0
+    assert config_file.read_text() == edited
+
+
+def test_a_replaced_key_needs_no_rewiring(run, config_file, tmp_path):
+    run(*STRIKE, *THE_REST_AS_SUGGESTED, "n")
+    before, replaced = load_config(config_file), SiteKeys.generate().door_key("front")
+    write_door_key(tmp_path / "front.key", replaced)
+    assert run("", "").exit_code == 0
+    assert load_config(config_file) == before
+    assert read_door_key(before.door.key_file) == replaced
+
+
+def test_another_doors_key_or_saved_config_changes_nothing(run, config_file, tmp_path):
+    run(*STRIKE, *THE_REST_AS_SUGGESTED, "n")
+    write_door_key(tmp_path / "back.key", SiteKeys.generate().door_key("back"))
+    refused = run(key="back.key", options=["--from", str(config_file)])
+    assert "is the config of door 'front'" in str(refused.exception)
+    assert run("", key="back.key").exit_code != 0
+    assert read_door_key(load_config(config_file).door.key_file).door == "front"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has an installed door.")
+def test_an_installed_door_gets_firmware_lines_and_a_restart(run, tmp_path, monkeypatch):
+    import grp
+
+    pins, calls = tmp_path / "pins.txt", []
+
+    def systemctl(command, check):
+        calls.append((command[1], (tmp_path / "pi/door.toml").exists()))
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr(setup, "DEFAULT_CONFIG", tmp_path / "pi/door.toml")
+    monkeypatch.setattr(setup, "FIRMWARE_PINS", pins)
+    monkeypatch.setattr(setup, "GROUP", grp.getgrgid(tmp_path.stat().st_gid).gr_name)
+    monkeypatch.setattr(subprocess, "run", systemctl)
+    assert "sudo ./install.sh" in str(run().exception)
+    pins.touch()
+    assert run("fail-secure", "NO", "low", "", *THE_REST_AS_SUGGESTED, "n").exit_code == 0
+    assert {"gpio=5=op,dh", "gpio=23=op,dl", "gpio=24=op,dl"} <= set(pins.read_text().split("\n"))
+    assert calls == [("stop", False), ("start", True)]
+    assert (tmp_path / "pi/door.key").stat().st_mode & 0o777 == 0o640

@@ -1,0 +1,129 @@
+import random
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from edge_iris.door.config import CameraConfig
+from edge_iris.door.hardware.camera import CameraError
+from edge_iris.door.hardware.lights import Lights
+from edge_iris.door.hardware.pi_camera import PiCamera
+from edge_iris.vision.channel import to_grey
+from edge_iris.vision.liveness import Lamp
+from tests.door.fake_picamera2 import READOUT, SENSOR
+
+SMALL = CameraConfig(width=320, height=240)
+
+
+def test_it_crops_the_full_resolution_mode_pixel_for_pixel(picamera):
+    PiCamera(CameraConfig())
+    [configuration] = picamera.configurations
+    assert configuration["sensor"]["output_size"] == (4608, 2592)
+    assert configuration["main"]["size"] == (1920, 1080)
+    assert picamera.controls["ScalerCrop"] == (1344, 756, 1920, 1080)
+    assert picamera.controls["ScalerCrops"] == [(1344, 756, 1920, 1080)]
+
+
+def test_focus_is_manual_in_dioptres_and_exposure_is_fixed(picamera):
+    PiCamera(CameraConfig(focus_cm=20, exposure_ms=5, gain=3))
+    wanted = {"AfMode": 0, "LensPosition": 5.0, "AeEnable": False, "ExposureTime": 5000}
+    assert picamera.controls.items() >= (wanted | {"AnalogueGain": 3.0}).items()
+
+
+def test_a_small_camera_with_no_controls_works(picamera):
+    picamera.camera_controls, picamera.sensor_resolution = {}, (1280, 800)
+    assert PiCamera(CameraConfig()).read().image.shape == (800, 1280)
+
+
+def test_an_upside_down_camera_is_turned_and_not_mirrored(picamera):
+    PiCamera(CameraConfig(upside_down=True))
+    assert picamera.configurations[0]["transform"] == {"hflip": True, "vflip": True}
+
+
+@pytest.mark.parametrize("form", ["YUV420", "NV12"])
+def test_padding_and_colour_planes_are_cut_off(picamera, form):
+    picamera.format = form
+    np.testing.assert_array_equal(PiCamera(SMALL).read().image, np.full((240, 320), 100))
+
+
+@pytest.mark.parametrize(("form", "pixel"), [("RGB888", (20, 90, 200)), ("BGR888", (200, 90, 20))])
+def test_rgb888_arrives_blue_first(picamera, form, pixel):
+    picamera.format = form
+    picamera.scene = lambda _, width, height: np.full((height, width, 3), pixel, np.uint8)
+    red_first = np.full((240, 320, 3), (200, 90, 20), np.uint8)
+    np.testing.assert_array_equal(PiCamera(SMALL).read().image, to_grey(red_first))
+
+
+def test_an_unknown_format_is_named_and_its_buffer_returned(picamera):
+    picamera.format = "SRGGB10"
+    with pytest.raises(CameraError, match="only SRGGB10"):
+        PiCamera(SMALL).read()
+    assert picamera.held == 0
+
+
+def test_a_hung_camera_times_out_and_is_neither_reopened_nor_reconfigured(picamera):
+    camera = PiCamera(SMALL)
+    camera.read()
+    picamera.hung = True
+    with pytest.raises(CameraError, match=r"no frame for 3 seconds.*ribbon cable"):
+        camera.read()
+    assert (picamera.opened, len(picamera.configurations), picamera.held) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [({"plugged_in": False}, "No camera was found"), ({"busy": True}, "busy. Stop any other")],
+)
+def test_a_camera_that_cannot_be_had_says_why(picamera, fault, words):
+    vars(picamera).update(fault)
+    with pytest.raises(CameraError, match=words):
+        PiCamera(SMALL)
+
+
+def test_missing_picamera2_names_the_apt_package(picamera, monkeypatch):
+    monkeypatch.setitem(sys.modules, "picamera2", None)
+    with pytest.raises(CameraError, match="apt install python3-picamera2"):
+        PiCamera(SMALL)
+
+
+def test_less_than_unit_gain_shortens_the_exposure(picamera):
+    camera = PiCamera(SMALL)
+    camera.set_gain(0.25)
+    assert (picamera.controls["AnalogueGain"], picamera.controls["ExposureTime"]) == (1, 2000)
+    assert camera.read().gain == pytest.approx(0.25)
+
+
+def test_a_camera_whose_every_other_frame_is_dark_settles_on_the_bright_ones(picamera):
+    picamera.scene = lambda number, *size: np.full(size[::-1], 120 * (number % 2), np.uint8)
+    camera = PiCamera(SMALL)
+    greys = [camera.read().image[0, 0] for _ in range(20)]
+    assert greys[7:] == [120] * 13
+
+
+def test_a_frame_is_never_dropped_for_its_own_darkness(picamera):
+    picamera.scene = lambda number, *size: np.full(size[::-1], 120 * (number != 9), np.uint8)
+    camera = PiCamera(SMALL)
+    assert [camera.read().image[0, 0] for _ in range(12)].count(0) == 1
+
+
+@pytest.mark.parametrize("height", [240, 1080, 2592])
+@pytest.mark.parametrize("work_seconds", [0.002, 0.04, 0.1])
+def test_queued_frames_are_tied_to_the_lamp_that_really_lit_them(picamera, height, work_seconds):
+    switched = []
+    camera = PiCamera(CameraConfig(width=320, height=height))
+    switch = SimpleNamespace(set=lambda lamp: switched.append((picamera.time, lamp)))
+    lights, randomness = Lights(switch, camera.now), random.Random(1)
+    for turn in range(30):
+        frame = camera.read()
+        lights.shine(randomness.choice(list(Lamp)))
+        picamera.sleep(work_seconds)
+        if turn < 3:
+            continue
+        top_row = (SENSOR[1] - height) / 2 / SENSOR[1]
+        opened = picamera.readout_of(picamera.numbers[-1]) + top_row * READOUT - 0.008
+        shut = picamera.readout_of(picamera.numbers[-1]) + (1 - top_row) * READOUT
+        assert not [at for at, _ in switched if opened < at < shut]
+        assert lights.step_of(frame).lamp is [lamp for at, lamp in switched if at <= opened][-1]
+    if work_seconds < 0.05:
+        assert picamera.numbers[-1] - picamera.numbers[3] == 26  # No frame was lost.

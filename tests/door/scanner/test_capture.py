@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from edge_iris.bundle.sealing import unseal
+from edge_iris.bundle.stick import find_captures
+from edge_iris.door.policy.cues import Cue
+from edge_iris.door.scanner import capture
+from edge_iris.door.scanner.capture import run_capture
+from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.visit import readings_match
+from edge_iris.errors import EdgeIrisError
+from edge_iris.images import decode_image
+from edge_iris.simulation import visitors
+from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation.eyes import photograph
+from edge_iris.vision.pipeline import read_eye, read_eyes
+from tests.door.willing import LEFT_EYE, RIGHT_EYE, taking_turns
+
+
+@pytest.fixture(autouse=True)
+def _less_patience(monkeypatch):
+    monkeypatch.setattr(capture, "EYE_SECONDS", 5.0)
+
+
+def take(door, sight, cues=None):
+    doorway = simulated_doorway(SimulatedCamera(sight), 1)
+    config = replace(CONFIG, door=door.config.door)
+    return run_capture(
+        doorway, config, "Zoë", Feedback(guide=([] if cues is None else cues).append)
+    )
+
+
+def sealed_eyes(door):
+    """Each image's side, with the identities of the eyes in it."""
+    [path] = find_captures(door.config.captures_dir)
+    assert b"\x89PNG\r\n\x1a\n" not in path.read_bytes()
+    _, opened = unseal(path.read_bytes(), path.name, door.site, [door.key])
+    assert opened.name == "Zoë"
+    known = {identity: read_eye(photograph(identity)) for identity in (LEFT_EYE, RIGHT_EYE)}
+    return [
+        (image.side, identity)
+        for image in opened.images
+        for reading in read_eyes(decode_image(image.png, "capture"))
+        for identity in known
+        if readings_match(known[identity], reading)
+    ]
+
+
+BOTH = [("left", LEFT_EYE)] * 5 + [("right", RIGHT_EYE)] * 5
+
+
+def test_both_eyes_are_taken_in_turn_with_guidance(door):
+    cues = []
+    take(door, taking_turns(visitors.person(LEFT_EYE, 0), visitors.person(RIGHT_EYE, 0)), cues)
+    assert sealed_eyes(door) == BOTH
+    assert {Cue.HOLD_STILL, Cue.OTHER_EYE} <= set(cues)
+
+
+def test_from_a_face_each_eye_is_cut_out_under_its_own_side(door):
+    left, right = visitors.person(LEFT_EYE, 0), visitors.person(RIGHT_EYE, 0)
+    take(door, lambda *moment: np.hstack([right(*moment), left(*moment)]))
+    assert sealed_eyes(door) == BOTH
+
+
+def test_one_eye_shown_twice_is_kept_once(door):
+    report = take(door, visitors.person(LEFT_EYE, 0))
+    assert sealed_eyes(door) == BOTH[:5]
+    assert report.missing == {"right": "only the eye already taken was shown."}
+
+
+def test_images_that_a_fresh_try_does_not_match_are_not_kept(door):
+    first, then = visitors.person(RIGHT_EYE, 0), visitors.person(LEFT_EYE, 0)
+    report = take(door, lambda seconds, lamp: (first if seconds < 4 else then)(seconds, lamp))
+    assert "a fresh try did not match" in report.missing["left"]
+    assert RIGHT_EYE not in dict(sealed_eyes(door)).values()
+
+
+@pytest.mark.parametrize(
+    ("sight", "why"),
+    [(nobody, "no eye"), (visitors.paper_print(LEFT_EYE, 0), "did not follow the lights")],
+    ids=["nobody", "print"],
+)
+def test_without_a_live_eye_nothing_is_saved(door, sight, why):
+    with pytest.raises(EdgeIrisError, match=f"Nothing was saved.*{why}"):
+        take(door, sight)
+    assert not find_captures(door.config.captures_dir)

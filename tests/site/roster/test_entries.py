@@ -1,0 +1,109 @@
+from datetime import date
+
+import pytest
+
+from edge_iris.bundle.rules import WeeklySpan
+from edge_iris.site.roster import entries
+from edge_iris.site.roster.entries import read_roster
+from edge_iris.site.roster.questions import Answers, Question, RosterError
+
+CLEAN = "Name,Groups,Until\nZoë Ng,Staff,2031-03-25\n李 娜,Lab,\n"
+PEOPLE = [("Zoë Ng", ("Staff",), date(2031, 3, 25)), ("李 娜", ("Lab",), None)]
+
+
+def read(text, **answers):
+    return read_roster(text if isinstance(text, bytes) else text.encode(), Answers(**answers))
+
+
+def people(text, **answers):
+    lines = (line for lines in read(text, **answers).people for line in lines)
+    return [(line.name, line.groups, line.schedule.last_day) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Names,,\nAs of 3/4/2031,,\n,,\n" + CLEAN,
+        CLEAN.replace("\n", ",,\n\n,,,,\n"),
+        CLEAN + "Name,Groups,Until\n" + "Zoë Ng,Staff,2031-03-25\n",
+        CLEAN + "Total,2,\n",
+        CLEAN.replace("Lab,", "Lab,N/A").replace("Zoë Ng", "Zoe\u0308\u00a0 Ng\u200b"),
+        CLEAN.replace("Name,Groups,Until", "FULL_NAME,group(s),End Date"),
+        "Expires,ID,Surname,First name,Group\n25.3.2031,7,Ng,Zoë,Staff\n,8,娜,李,Lab\n",
+        "Name,Surname,Groups,Until\nZoë,Ng,Staff,3/25/31\n李,娜,Lab,\n",
+    ],
+)
+def test_a_roster_reads_the_same_however_it_was_saved(text):
+    assert people(text) == PEOPLE
+
+
+def test_a_comma_in_a_single_column_is_part_of_the_name():
+    assert people("Name\nNg, Ada\nBo\n") == [("Ng, Ada", (), None), ("Bo", (), None)]
+
+
+def test_lists_and_hours_in_one_cell():
+    [[line]] = read('Name,Groups,Doors,Hours\nAda,"Staff\nLab","front; lab",Sat 9:00-12:00').people
+    assert (line.groups, line.doors) == (("Lab", "Staff"), ("front", "lab"))
+    assert line.schedule.hours == (WeeklySpan(5, 540, 720),)
+
+
+def test_a_column_that_is_not_used_is_named():
+    assert read("Name,Badge,Leaves\nAda,7,soon").notes == [
+        "Columns that are not used: Badge, Leaves."
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "mac-roman"])
+def test_another_encoding_is_asked_about_and_never_guessed(encoding):
+    data = "Name\nZoë Ng\n".encode(encoding)
+    with pytest.raises(Question, match="not UTF-8") as asked:
+        read(data)
+    assert encoding in asked.value.choices
+    assert people(data, encoding=encoding) == [("Zoë Ng", (), None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("Ada,Staff\nBo,Lab", 'a column headed "Name"'),
+        ("Name,Groups\n", "nobody under it"),
+        ("Name,Until,Expires\nAda,,", '"Until" and "Expires" both mean'),
+        ("Name,Groups\n,Staff", "Row 2: A name cannot be empty"),
+        ("Name,Groups\nNg, Ada,Staff", 'Row 2: "Staff" stands under no heading'),
+        ('Name,Groups\nAda,"Staff\nBo,Lab\n', "Row 2 is not valid CSV"),
+        ("Name,Until\nAda,#REF!", 'Row 2: "Until" holds #REF!'),
+        ("Name,Status\nAda,left", 'Row 2: "left" is not a status'),
+        ("Name,Hours\nAda,Mon 08:00-09:00", "Row 2: Weekly hours belong to a door"),
+        ("Name,ID\nAda,1\nADA,2", 'Row 3: "ADA" is also in row 2'),
+        ("Name,Doors,Groups\nAda,front,A\nAda,lab,B", "row 2, with other groups"),
+        ("Name,Doors,Until\nAda,lab,2031-01-01\nAda,lab,", "row 2, with the same door"),
+        ("Name\nAda\n-----", 'Row 3: "-----" is not a name'),
+        ("Name,Until\nAda,47941", "Format its column as dates"),
+        ("Name\nAda\x1b[2J", "not text"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old .xls"),
+        (b"PK\x03\x04cut short", "damaged"),
+    ],
+)
+def test_a_bad_roster_is_refused_with_its_cause(text, message):
+    with pytest.raises(RosterError, match=message):
+        read(text)
+
+
+def test_several_bad_rows_are_named_at_once_but_not_thousands():
+    with pytest.raises(RosterError) as refused:
+        read("Name,Until\n" + "".join(f"P{n},soon\n" for n in range(1000)))
+    lines = str(refused.value).splitlines()
+    assert [line.split(":")[0] for line in lines[1:-1]] == [f"Row {n}" for n in range(2, 12)]
+
+
+def test_a_file_past_the_limit_is_refused():
+    with pytest.raises(RosterError, match="larger than 20 MB"):
+        read(bytes(entries.MAX_ROSTER_BYTES + 1))

@@ -1,0 +1,68 @@
+"""Rendered eyes and small steps that the site's tests share."""
+
+from functools import cache
+
+from edge_iris.bundle.bundle import open_bundle
+from edge_iris.bundle.messages import Receipt
+from edge_iris.bundle.sealing import seal
+from edge_iris.enrollment.enrol import enrol_files
+from edge_iris.images import decode_image, encode_png
+from edge_iris.simulation.eyes import photograph
+from edge_iris.site.exchange.collect import collect
+from edge_iris.site.exchange.export import export_bundle, site_gallery
+from edge_iris.vision import fingerprint
+from edge_iris.vision.search import identify
+
+PASSPHRASE = "correct horse battery staple"
+CHEAP_KDF = 4
+UNSEEN_SHOT = 9
+
+
+@cache
+def png(eye, shot=0, colour=False):
+    return encode_png(photograph(eye, shot, colour=colour))
+
+
+def shots(folder, eye, numbers=(0, 1), colour=False):
+    return [(f"eyes/{folder}/{eye}-{n}.png", png(eye, n, colour)) for n in numbers]
+
+
+def enrol(site, **eyes):
+    """enrol(site, alice=1) gives alice the rendered eye 1 as her left."""
+    files = [file for name, eye in eyes.items() for file in shots(f"{name}/left", eye, [0])]
+    return enrol_files(site, files)
+
+
+def refusals(enrolment):
+    pictures = (picture for person in enrolment.people for picture in person.pictures)
+    return {p.picture.path.removeprefix("eyes/"): p.reason for p in pictures if p.reason}
+
+
+def who_is(site, eye):
+    gallery, names = site_gallery(site)
+    match = identify(decode_image(png(eye, UNSEEN_SHOT), "visitor"), gallery).match
+    return match and names[match.index]
+
+
+def at_the_door(site, door):
+    """Export, and open the bundle as the door would."""
+    path = site.path.parent / "exported.bundle"
+    path.write_bytes(export_bundle(site, door).bundle)
+    return open_bundle(path, site.door_key(door), fingerprint.FINGERPRINT)
+
+
+def rules_at(site, door):
+    return {person.name: person.rules for person in at_the_door(site, door).owners}
+
+
+def report(site, door, message):
+    return collect(site, [("report.sealed", seal(site.door_key(door), message))])
+
+
+def confirm(site, door):
+    """Bring back a receipt for the last bundle."""
+    return report(site, door, Receipt(site.door(door).serial, 0.0))
+
+
+def site_bytes(site):
+    return b"".join(path.read_bytes() for path in sorted(site.path.iterdir()))
