@@ -20,6 +20,10 @@ class ConfigError(EdgeIrisError):
     """A config file that cannot be used."""
 
 
+class NoWhiteLight(ConfigError):
+    """A config that asks for the pupil's reflex, and names no light to provoke it."""
+
+
 class Choice(StrEnum):
     """A setting with a few possible words, typed in any letter case."""
 
@@ -72,10 +76,12 @@ class LightsConfig(Section, frozen=True):
     left_pin: Pin | None = None
     right_pin: Pin | None = None
     on_level: Level = Level.HIGH
+    white_pin: Pin | None = None
 
 
 class LivenessConfig(Section, frozen=True):
     enabled: bool = True
+    reflex: bool = True  # False leaves the glints alone to judge.
 
 
 class LockConfig(Section, frozen=True):

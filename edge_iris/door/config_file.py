@@ -18,6 +18,7 @@ from edge_iris.door.config import (
     ConfigError,
     Driver,
     LockConfig,
+    NoWhiteLight,
     Section,
     Source,
 )
@@ -40,7 +41,7 @@ def parse_config(text: str, path: Path) -> Config:
         _check_lights(config)
         _check_pins_differ(config)
     except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     return _anchored(config, path.absolute().parent)
 
 
@@ -158,11 +159,18 @@ def _check_lock(lock: LockConfig) -> None:
 
 
 def _check_lights(config: Config) -> None:
-    fitted = config.lights.left_pin is not None and config.lights.right_pin is not None
-    if config.camera.source is Source.PICAMERA2 and config.liveness.enabled and not fitted:
+    if config.camera.source is not Source.PICAMERA2 or not config.liveness.enabled:
+        return
+    if config.lights.left_pin is None or config.lights.right_pin is None:
         raise ConfigError(
             "liveness needs a left and a right infrared light. Set [lights] left_pin and "
             "right_pin, or set [liveness] enabled = false, which lets a photograph open the door."
+        )
+    if config.liveness.reflex and config.lights.white_pin is None:
+        raise NoWhiteLight(
+            "liveness needs a white LED, to test the pupil's reflex. Fit one and set [lights] "
+            "white_pin, or choose glints alone with [liveness] reflex = false, which lets a print "
+            "with its pupil cut out open the door."
         )
 
 

@@ -21,7 +21,7 @@ FRAMES_LATE = 2
 CONFIG = Config(
     lock=LockConfig(Driver.SIMULATED),
     camera=CameraConfig(iris_pixels=2 * IRIS_RADIUS),
-    lights=LightsConfig(left_pin=23, right_pin=24),
+    lights=LightsConfig(left_pin=23, right_pin=24, white_pin=25),
 )
 
 _PERIOD = 1 / FRAMES_PER_SECOND

@@ -24,7 +24,8 @@ open_seconds = 0.2
 enabled = false
 """
 REAL_LOCK = '[lock]\ndriver = "gpio"\npin = 17\nunlock_level = "high"\n'
-REAL = REAL_LOCK + "[lights]\nleft_pin = 23\nright_pin = 24\n"
+NO_WHITE = REAL_LOCK + "[lights]\nleft_pin = 23\nright_pin = 24\n"
+REAL = NO_WHITE + "white_pin = 25\n"
 
 
 @pytest.fixture
@@ -51,7 +52,15 @@ def test_a_tilde_is_the_home_folder(load):
 def test_liveness_and_the_forced_alarm_are_on_unless_switched_off(load):
     config = load(REAL)
     assert config.liveness.enabled
+    assert config.liveness.reflex
     assert config.alarm.forced
+
+
+def test_a_door_without_a_white_led_must_choose_the_weaker_test(load):
+    with pytest.raises(ConfigError, match=r"\[lights\] white_pin.*\[liveness\] reflex = false"):
+        load(NO_WHITE)
+    assert not load(NO_WHITE + "[liveness]\nreflex = false").liveness.reflex
+    assert not load(NO_WHITE + "[liveness]\nenabled = false").liveness.enabled
 
 
 @pytest.mark.parametrize(

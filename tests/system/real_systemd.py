@@ -22,7 +22,7 @@ CONFIG = f"""
 gpio.chip = "{CHIP}"
 liveness.enabled = false  # The virtual camera's picture cannot answer the lights.
 lock = {{ driver = "gpio", pin = {LOCK}, unlock_level = "high", open_seconds = 2 }}
-lights = {{ left_pin = 20, right_pin = 21 }}
+lights = {{ left_pin = 20, right_pin = 21, white_pin = 22 }}
 inputs.exit_button_pin = {EXIT_BUTTON}
 signal.light_pin = {LIGHT}
 """

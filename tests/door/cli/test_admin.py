@@ -62,7 +62,7 @@ def test_a_missing_folder_of_visitors_is_named(door, command, monkeypatch):
 def test_relock_undoes_what_a_killed_daemon_left_driven(door, chip, command, unlock_level, locked):
     wiring = {
         "lock": {"driver": "gpio", "pin": 17, "unlock_level": unlock_level},
-        "lights": {"left_pin": 23, "right_pin": 24},
+        "lights": {"left_pin": 23, "right_pin": 24, "white_pin": 25},
     }
     door.configure(camera=CAMERA, **wiring)
     chip.levels = {17: not locked, 23: True}

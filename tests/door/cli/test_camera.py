@@ -23,7 +23,9 @@ from tests.door.running import COMMAND, DoorInThread
 def fitted(door):
     camera = {"source": "picamera2", "iris_pixels": CONFIG.camera.iris_pixels}
     door.configure(
-        camera=camera, lights={"left_pin": 5, "right_pin": 6}, liveness={"enabled": True}
+        camera=camera,
+        lights={"left_pin": 5, "right_pin": 6, "white_pin": 7},
+        liveness={"enabled": True},
     )
     return door
 

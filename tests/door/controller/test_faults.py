@@ -239,7 +239,7 @@ def test_a_restart_with_a_stuck_button_never_moves_the_relay(
 def test_the_infrared_lights_are_put_out_after_a_scanner_is_lost(
     door, chip, no_scanner, closed_afterwards
 ):
-    door.configure(camera=CAMERA, lights={"left_pin": 23, "right_pin": 24})
+    door.configure(camera=CAMERA, lights={"left_pin": 23, "right_pin": 24, "white_pin": 25})
     chip.levels[23] = True
     closed_afterwards(DoorInThread(door.config))
     wait_until(lambda: chip.levels == {23: False, 24: False})
