@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import struct
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,11 +17,13 @@ from edge_iris.site.access import Access, policies_of
 from edge_iris.site.doors import unconfirmed
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Progress, Site, new_site_database, require_room_for_site
-from edge_iris.site.store.database import Database
+from edge_iris.site.store import tables
+from edge_iris.site.store.database import SITE_VERSION, Database
+from edge_iris.site.store.migrations import migrate, migrate_empty
 from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 MAGIC = b"EIBACKUP"
-BACKUP_VERSION = 1
+BACKUP_VERSION = SITE_VERSION  # Its rows are those of a site of that format.
 BACKUP_SUFFIX = ".backup"
 
 _START = struct.Struct(">8sHH")  # Magic, version, length of the header.
@@ -50,12 +51,11 @@ def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -
     """The site's passphrase of today opens the backup, whatever it is changed to later."""
     database = site.database
     with site.reading():
-        counts = (database.value(f"SELECT count(*) FROM {table}") for table in _tables(database))
-        header = _Header(site.lock, new_secret(), time.time(), sum(counts))
+        header = _Header(site.lock, new_secret(), time.time(), tables.count_rows(database))
         encoded = msgpack.encode(header)
         file.write(_START.pack(MAGIC, BACKUP_VERSION, len(encoded)) + encoded)
         cipher, done = _cipher(site.vault.master, encoded), 0
-        for number, (table, rows) in enumerate(_parts(database)):
+        for number, (table, rows) in enumerate(tables.rows_in_parts(database, _PART_BYTES)):
             part = cipher.encrypt(msgpack.encode((table, rows)), f"part {number}")
             file.write(_LENGTH.pack(len(part)) + part)
             done += len(rows)
@@ -81,8 +81,12 @@ def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | No
         header = msgpack.decode(encoded, type=_Header)
         master = header.lock.open(passphrase)
         with new_site_database(path) as database:
+            if version == BACKUP_VERSION:
+                migrate_empty(database)
             _fill(database, file, _cipher(master, encoded), header.rows, progress)
-            _mark_restored(Site(database, header.lock, master), header.made_at)
+            site = Site(database, header.lock, master)
+            migrate(database, site.vault)
+            _mark_restored(site, header.made_at)
     except (DamagedError, DecodeError, RecursionError, struct.error) as error:
         raise EdgeIrisError("The backup is damaged or cut short. Nothing was restored.") from error
     return Site.open(path, passphrase)
@@ -120,37 +124,15 @@ def confirm_restore(site: Site, token: str) -> None:
         site.note(f"confirmed the list of who may enter ({len(entrants.people):,} on it)")
 
 
-def _tables(database: Database) -> list[str]:
-    # SQLite's own table of next ids goes first, so that the rows that follow only ever raise them.
-    sql = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'sqlite_sequence'"
-    return [name for (name,) in database.rows(sql)]
-
-
-def _parts(database: Database) -> Iterator[tuple[str, list[Any]]]:
-    """Rows, not the file's pages: nothing that was ever deleted can reach a backup."""
-    for table in _tables(database):
-        rows, size = [], 0
-        for row in database.stream(f"SELECT * FROM {table}"):
-            rows.append(row)
-            size += sum(len(value) if isinstance(value, bytes) else 8 for value in row)
-            if size >= _PART_BYTES:
-                yield table, rows
-                rows, size = [], 0
-        if rows:
-            yield table, rows
-
-
 def _fill(
     database: Database, file: BinaryIO, cipher: Cipher, total: int, progress: Progress | None
 ) -> None:
-    tables, done = _tables(database), 0
+    done = 0
     for number in itertools.count():
         (length,) = _LENGTH.unpack(file.read(_LENGTH.size))
         part = cipher.decrypt(file.read(min(length, _MAX_PART_BYTES)), f"part {number}")
         table, rows = msgpack.decode(part, type=tuple[str, list[list[Any]]])
-        if table not in tables:
-            raise DamagedError(table)
-        database.run_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        tables.insert_rows(database, table, rows)
         done += len(rows)
         if progress:
             progress(done, total)

@@ -22,6 +22,7 @@ from edge_iris.bundle.names import name_key
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
 from edge_iris.site.store.database import Database
+from edge_iris.site.store.migrations import migrate, migrate_empty
 from edge_iris.site.store.vault import Cipher, DamagedError, Vault, WrappedKey
 
 DATABASE_NAME = "site.db"
@@ -59,6 +60,7 @@ class Site:
         master = new_secret()
         lock = WrappedKey.around(master, passphrase, kdf_cost)
         with new_site_database(path) as database:
+            migrate_empty(database)
             site = cls(database, lock, master)
             site._put("lock", msgpack.encode(lock))
             site._put("settings", site.encrypt(Settings(SiteKeys.generate()), "settings"))
@@ -72,7 +74,9 @@ class Site:
         try:
             database.check_format()
             lock = _read_lock(database)
-            return cls(database, lock, lock.open(passphrase))
+            site = cls(database, lock, lock.open(passphrase))
+            migrate(database, site.vault)
+            return site
         except BaseException:
             database.close()
             raise
@@ -272,6 +276,8 @@ def new_site_database(path: Path) -> Iterator[Database]:
     require_room_for_site(path)
     existed = path.exists()
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for left_by_a_kill in path.glob(".*.partial*"):  # No erasure would ever reach it.
+        left_by_a_kill.unlink()
     partial = path / f".{new_secret().hex()[:16]}.partial"
     try:
         database = Database.create(partial)

@@ -10,17 +10,17 @@ from typing import Any, Self, TypeVar, cast
 from edge_iris.bundle.atomic import OWNER_ONLY
 from edge_iris.errors import EdgeIrisError
 
-SITE_VERSION = 1
+SITE_VERSION = 2
 BUSY_SECONDS = 120
 _APPLICATION_ID = int.from_bytes(b"EIRS")
 
-# docs/formats.md says what each column holds. Ids are never used twice (AUTOINCREMENT), since
-# rows that outlive an erased person still carry theirs.
-_SCHEMA = f"""
+# The tables of format 1, which migrations.py takes from there; docs/formats.md has the outcome.
+# Ids are never used twice (AUTOINCREMENT), since rows that outlive an erased person carry theirs.
+_FIRST_SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SITE_VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE site (name TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB, record BLOB);
 CREATE TABLE eyes (
@@ -73,16 +73,21 @@ class Database:
 
     @classmethod
     def create(cls, path: Path) -> Self:
+        """An empty database of format 1."""
         path.touch(OWNER_ONLY, exist_ok=False)
         database = cls(path)
         with database._explained():
-            database._connection.executescript(_SCHEMA)
+            database._connection.executescript(_FIRST_SCHEMA)
         return database
+
+    @property
+    def version(self) -> int:
+        return int(self.value("PRAGMA user_version"))
 
     def check_format(self) -> None:
         if self.value("PRAGMA application_id") != _APPLICATION_ID:
             raise EdgeIrisError(f"{self.path} is not an Edge Iris site.")
-        if self.value("PRAGMA user_version") > SITE_VERSION:
+        if self.version > SITE_VERSION:
             raise EdgeIrisError(f"{self.path} was written by a newer Edge Iris. Upgrade this one.")
 
     def close(self) -> None:
