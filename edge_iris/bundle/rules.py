@@ -1,8 +1,12 @@
-"""When a person may pass one door. Pure: the caller brings the time."""
+"""When a person may pass one door. Pure: the caller brings the time.
 
-from datetime import date, datetime
+Every record here refuses fields that it does not know: a door that dropped a newer version's
+limit would admit people whom the site keeps out.
+"""
+
+from datetime import date, datetime, time
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct
@@ -21,7 +25,7 @@ class Denial(StrEnum):
     OUTSIDE_HOURS = "outside allowed hours"
 
 
-class WeeklySpan(Struct, frozen=True, order=True, array_like=True):
+class WeeklySpan(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
     """Weekly hours on the wall clock, from `start` up to but not including `end`.
 
     `day` is 0 for Monday; times are minutes after midnight. An `end` at or before `start` lies
@@ -39,28 +43,55 @@ class WeeklySpan(Struct, frozen=True, order=True, array_like=True):
         return since_start < ((self.end - self.start) % MINUTES_PER_DAY or MINUTES_PER_DAY)
 
 
-class Schedule(Struct, frozen=True, omit_defaults=True):
-    """Validity dates, both included, and weekly hours. Whatever is left out sets no limit."""
+class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A period and weekly hours, on the wall clock. Whatever is left out sets no limit.
+
+    The period runs from `start_minute` of `first_day` up to but not including `end_minute` of
+    `last_day`, so by default both days are included whole.
+    """
 
     first_day: date | None = None
     last_day: date | None = None
     hours: tuple[WeeklySpan, ...] = ()
+    start_minute: Annotated[int, Meta(ge=0, lt=MINUTES_PER_DAY)] = 0
+    end_minute: Annotated[int, Meta(ge=0, le=MINUTES_PER_DAY)] = MINUTES_PER_DAY
+
+    @classmethod
+    def between(
+        cls, first: date | None, last: date | None, hours: tuple[WeeklySpan, ...] = ()
+    ) -> Self:
+        """Each end is a whole day, or a `datetime` for a time of that day."""
+        first_day, start = _day_and_minute(first, 0)
+        last_day, end = _day_and_minute(last, MINUTES_PER_DAY)
+        return cls(first_day, last_day, hours, start, end)
+
+    @property
+    def first(self) -> date | None:
+        """The start, as `between` takes it."""
+        return _at(self.first_day, self.start_minute) if self.start_minute else self.first_day
+
+    @property
+    def last(self) -> date | None:
+        """The end, as `between` takes it."""
+        whole = self.end_minute == MINUTES_PER_DAY
+        return self.last_day if whole else _at(self.last_day, self.end_minute)
 
     @property
     def time_limited(self) -> bool:
         return bool(self.first_day or self.last_day or self.hours)
 
     def denial(self, local: datetime) -> Denial | None:
-        if self.first_day and local.date() < self.first_day:
+        now = local.date(), local.hour * 60 + local.minute
+        if self.first_day and now < (self.first_day, self.start_minute):
             return Denial.NOT_YET_VALID
-        if self.last_day and local.date() > self.last_day:
+        if self.last_day and now >= (self.last_day, self.end_minute):
             return Denial.EXPIRED
         if self.hours and not any(window.covers(local) for window in self.hours):
             return Denial.OUTSIDE_HOURS
         return None
 
 
-class Rules(Struct, frozen=True):
+class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     """One person's access to one door: any one of the schedules lets them in."""
 
     time_zone: str = "UTC"
@@ -91,8 +122,23 @@ class Rules(Struct, frozen=True):
         return Denial.OUTSIDE_HOURS if Denial.OUTSIDE_HOURS in denials else denials[0]
 
 
-class Person(Struct, frozen=True):
-    """Someone whom a bundle lets through its door."""
+class Person(Struct, frozen=True, forbid_unknown_fields=True):
+    """Someone whom a bundle lets through its door. Bundles of version 1 have no `id`.
+
+    `reflex_waived` excuses them from the pupil's reflex, and from no other check of liveness.
+    """
 
     name: str
     rules: Rules = Rules()
+    id: int | None = None
+    reflex_waived: bool = False
+
+
+def _day_and_minute(end: date | None, whole_day: int) -> tuple[date | None, int]:
+    if isinstance(end, datetime):
+        return end.date(), end.hour * 60 + end.minute
+    return end, whole_day
+
+
+def _at(day: date | None, minute: int) -> datetime | None:
+    return datetime.combine(day, time(*divmod(minute, 60))) if day else None

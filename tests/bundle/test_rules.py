@@ -1,10 +1,11 @@
 from datetime import UTC, date, datetime, timedelta
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_iris.bundle.rules import Denial, Rules, Schedule, WeeklySpan
+from edge_iris.bundle.rules import Denial, Person, Rules, Schedule, WeeklySpan
 
 MON, TUE, FRI, SAT, SUN = 0, 1, 4, 5, 6
 
@@ -90,3 +91,29 @@ def test_a_window_opens_at_its_start_and_shuts_after_its_length(day, start, leng
     opens = datetime(2026, 1, 5) + timedelta(days=day, minutes=start)
     seen = [window.covers(opens + timedelta(minutes=m)) for m in (-1, 0, length - 1, length)]
     assert seen == [False, True, True, False]
+
+
+def test_a_period_may_start_and_end_at_a_time_of_day():
+    first, last = datetime(2031, 6, 29, 9, 30), datetime(2031, 6, 30, 15)
+    schedule = Schedule.between(first, last)
+    assert (schedule.first, schedule.last) == (first, last)
+    rules = Rules("Europe/Berlin", (schedule,))
+    assert rules.denial(utc("2031-06-29 07:29:59")) == Denial.NOT_YET_VALID
+    assert rules.denial(utc("2031-06-29 07:30:00")) is None
+    assert rules.denial(utc("2031-06-30 12:59:59")) is None
+    assert rules.denial(utc("2031-06-30 13:00:00")) == Denial.EXPIRED
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"escorted": True},
+        {"rules": {"holidays": []}},
+        {"rules": {"schedules": [{"visits": 3}]}},
+        {"rules": {"schedules": [{"hours": [[0, 480, 1080, "odd weeks"]]}]}},
+    ],
+)
+def test_a_limit_that_this_version_does_not_know_is_refused(extra):
+    assert msgspec.convert({"name": "Ann"}, Person) == Person("Ann", Rules(), None, False)
+    with pytest.raises(msgspec.ValidationError):
+        msgspec.convert({"name": "Ann"} | extra, Person)
