@@ -7,6 +7,7 @@ from edge_iris.errors import EdgeIrisError
 
 MAX_NAME_LENGTH = 200
 MAX_DOOR_NAME_LENGTH = 40
+MAX_STAFF_NUMBER_LENGTH = 64
 
 # Control characters, halves of surrogate pairs (a file name that is not UTF-8), and the marks
 # that reverse the text after them. Joiners stay: Persian and Indic names need them.
@@ -46,6 +47,23 @@ def clean_door_name(text: str) -> str:
     if _RESERVED_BY_WINDOWS.fullmatch(name):
         raise EdgeIrisError(f'"{name}" cannot name a door: Windows keeps that name for a device.')
     return name
+
+
+def clean_staff_number(text: str) -> str:
+    """Whatever an organisation tells its people apart by: digits, letters or both."""
+    number = clean_name(text) if name_key(text) else ""
+    if not 0 < len(number) <= MAX_STAFF_NUMBER_LENGTH or re.search(r"(?i)[()]|^id:", number):
+        raise EdgeIrisError(
+            f'"{number}" cannot be a staff number. Use 1 to {MAX_STAFF_NUMBER_LENGTH} characters '
+            'without round brackets, and do not begin with "id:".'
+        )
+    return number
+
+
+def staff_key(text: str) -> str:
+    """Equal for two spellings of one staff number. Spreadsheets drop leading zeros."""
+    key = name_key(text)
+    return (key.lstrip("0") or "0") if key.isdigit() else key
 
 
 def name_key(text: str) -> str:

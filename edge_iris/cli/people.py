@@ -19,6 +19,7 @@ from edge_iris.site.plain_words import counted
 from edge_iris.site.privacy import summary
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.schedules import describe
+from edge_iris.site.search import search_people
 from edge_iris.site.site import Site, Who
 
 app = typer.Typer()
@@ -37,7 +38,7 @@ def people(
 ) -> None:
     """List or search the people."""
     with open_site(path) as site, site.reading():
-        found = operations.search_people(site, search, group=group, status=status)
+        found = search_people(site, search, group=group, status=status)
         # Worked out first, so that a slow reader of the output does not hold up the site.
         summaries = [summary(site, person) for person in found] if as_json else []
         rows = [] if as_json else [_row(site, person) for person in found]

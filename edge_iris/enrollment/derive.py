@@ -12,6 +12,7 @@ from edge_iris.parallel import map_in_parallel
 from edge_iris.site import eyes
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import Progress, Site
+from edge_iris.site.store.eyes import made_by_another
 from edge_iris.vision import fingerprint
 from edge_iris.vision.iris_code import distance
 from edge_iris.vision.template import Template
@@ -45,8 +46,7 @@ def belong_together(one: Template, other: Template, opposite_sides: bool = False
 
 def stale_eyes(site: Site) -> list[tuple[int, int]]:
     """(person, eye) of each template that another pipeline made."""
-    sql = "SELECT person, id FROM eyes WHERE fingerprint < ?1 OR fingerprint > ?1"
-    return site.database.rows(sql, fingerprint.FINGERPRINT)
+    return made_by_another(site.database, fingerprint.FINGERPRINT)
 
 
 def refresh_templates(site: Site, progress: Progress | None = None) -> int:

@@ -26,10 +26,12 @@ from edge_iris.enrollment.planning import (
 from edge_iris.enrollment.submissions import Picture, Read, files_under, gather
 from edge_iris.parallel import map_in_parallel
 from edge_iris.site.eyes import NewImage, store_eye
-from edge_iris.site.people import add_person, was_erased
+from edge_iris.site.marks import former_owner, was_erased
+from edge_iris.site.people import add_person
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import PersonRecord, PersonStatus, eye_label
 from edge_iris.site.site import Progress, Site
+from edge_iris.site.store.eyes import person_of
 
 _FEW_PEOPLE = 30
 _DUPLICATE_ADVICE = "One eye has one name. Rename that person, or erase them first."
@@ -132,9 +134,7 @@ def _save(
 
 
 def _was_erased(site: Site, name: str, digests: Sequence[bytes]) -> bool:
-    sql = "SELECT 1 FROM erased WHERE tag = ?"
-    tags = (site.vault.tag("image", digest) for digest in digests)
-    return was_erased(site, name) or any(site.database.value(sql, tag) for tag in tags)
+    return was_erased(site, name) or any(former_owner(site, digest) for digest in digests)
 
 
 def _other_owner(
@@ -143,7 +143,7 @@ def _other_owner(
     if eye.replaces and not eye.replaces.problem:
         return None
     for match in sorted(known.matching(eye.fused)):
-        owner = site.database.value("SELECT person FROM eyes WHERE id = ?", match)
+        owner = person_of(site.database, match)
         if owner and not (person and owner == person.id):
             return site.person(owner)
     return None

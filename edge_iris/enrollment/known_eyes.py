@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from edge_iris.site.site import Site
+from edge_iris.site.store.eyes import count, templates_after
 from edge_iris.vision import fingerprint
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import EnrolledEye
@@ -28,7 +29,7 @@ class KnownEyes:
     def __init__(self, site: Site, expected_new: int) -> None:
         self._site = site
         self._blocks: list[_Block] = []
-        eyes = site.database.value("SELECT count(*) FROM eyes") + expected_new
+        eyes = count(site.database) + expected_new
         self._threshold = threshold(eyes)  # Two eyes are one if a door would take them for one.
         self.catch_up()
 
@@ -38,14 +39,10 @@ class KnownEyes:
 
     def catch_up(self) -> None:
         """Take in the eyes that this or any other program has stored since the last call."""
-        sql = (
-            "SELECT id, person, template FROM eyes "
-            "WHERE id > ? AND +fingerprint = ? AND template NOTNULL ORDER BY id LIMIT ?"
-        )
         site = self._site
         with site.reading():
-            while rows := site.database.rows(
-                sql, self._newest, fingerprint.FINGERPRINT, _BLOCK_EYES
+            while rows := templates_after(
+                site.database, self._newest, fingerprint.FINGERPRINT, _BLOCK_EYES
             ):
                 eyes = [
                     EnrolledEye.from_bytes(site.cipher_of(person).decrypt(template, f"eye {n}"))

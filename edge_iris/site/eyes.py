@@ -8,9 +8,9 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from edge_iris.bundle.messages import Side
-from edge_iris.site.history import MAX_ROW
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site, Who
+from edge_iris.site.store import eyes as rows
 from edge_iris.vision import fingerprint
 
 
@@ -38,7 +38,6 @@ def images_of(site: Site, who: Who, eye: EyeRecord | None = None) -> list[Stored
     with site.reading():
         person = site.person(who)
         cipher = site.cipher_of(person.id)
-        sql = "SELECT id, record, template FROM images WHERE eye = ? ORDER BY id"
         return [
             StoredImage(
                 msgpack.decode(cipher.decrypt(record, f"image {n}"), type=ImageRecord),
@@ -46,7 +45,7 @@ def images_of(site: Site, who: Who, eye: EyeRecord | None = None) -> list[Stored
                 template and cipher.decrypt(template, f"template {n}"),
             )
             for each in ([eye] if eye else person.eyes)
-            for n, record, template in site.database.rows(sql, each.id)
+            for n, record, template in rows.images(site.database, each.id)
         ]
 
 
@@ -54,25 +53,23 @@ def image_file(site: Site, image: int) -> bytes:
     """An image's file, byte for byte as it was enrolled."""
     with site.reading():
         person, _ = owner_of(site, image)
-        data = site.database.value("SELECT data FROM files WHERE image = ?", image)
+        data = rows.file(site.database, image)
         return site.cipher_of(person.id).decrypt(data, f"file {image}")
 
 
 def owner_of(site: Site, image: int) -> tuple[PersonRecord, EyeRecord]:
     with site.reading():
-        sql = "SELECT person, eye FROM images JOIN eyes ON eyes.id = eye WHERE images.id = ?"
-        for number, eye in site.database.rows(sql, image) if 0 < image < MAX_ROW else ():
-            person = site.person(number)
-            return person, next(each for each in person.eyes if each.id == eye)
+        if owner := rows.owner_of(site.database, image):
+            person = site.person(owner[0])
+            return person, next(eye for eye in person.eyes if eye.id == owner[1])
     raise NotFoundError(f"The site has no image number {image}.")
 
 
 def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
     """Of each usable eye, in order: what `EnrolledEye.from_bytes` reads."""
     cipher = site.cipher_of(person.id)
-    sql = "SELECT template FROM eyes WHERE id = ?"
     return [
-        cipher.decrypt(site.database.value(sql, eye.id), f"eye {eye.id}")
+        cipher.decrypt(rows.template(site.database, eye.id), f"eye {eye.id}")
         for eye in person.usable_eyes
     ]
 
@@ -92,23 +89,18 @@ def store_eye(
     with site.transaction():
         person, database = site.person(who), site.database
         cipher = site.cipher_of(person.id)
-        sql = "INSERT INTO eyes (person, fingerprint) VALUES (?, ?)"
-        number = database.run(sql, person.id, fingerprint.FINGERPRINT)
+        number = rows.add_eye(database, person.id, fingerprint.FINGERPRINT)
         if fused is not None:
-            template = cipher.encrypt(fused, f"eye {number}")
-            database.run("UPDATE eyes SET template = ? WHERE id = ?", template, number)
+            rows.set_template(database, number, cipher.encrypt(fused, f"eye {number}"))
         if replaces:
-            database.run("UPDATE images SET eye = ? WHERE eye = ?", number, replaces.id)
-            database.run("DELETE FROM eyes WHERE id = ?", replaces.id)
+            rows.hand_over(database, replaces.id, number)
         for image in new:
-            n = database.run("INSERT INTO images (eye) VALUES (?)", number)
+            n = rows.add_image(database, number)
             record = ImageRecord(
                 n, image.file_name, image.sha256, date.today(), image.centre, image.visible_light
             )
             update_image(site, person, record, image.template)
-            database.run(
-                "INSERT INTO files VALUES (?, ?)", n, cipher.encrypt(image.data, f"file {n}")
-            )
+            rows.add_file(database, n, cipher.encrypt(image.data, f"file {n}"))
 
         stored = images_of(site, person.id, EyeRecord(number, side, 0, False))
         good = [image.record for image in stored if image.template]
@@ -123,20 +115,17 @@ def update_image(
     site: Site, person: PersonRecord, record: ImageRecord, template: bytes | None
 ) -> None:
     cipher = site.cipher_of(person.id)
-    site.database.run(
-        "UPDATE images SET record = ?, template = ? WHERE id = ?",
+    rows.set_image(
+        site.database,
+        record.id,
         cipher.encrypt(msgpack.encode(record), f"image {record.id}"),
         template and cipher.encrypt(template, f"template {record.id}"),
-        record.id,
     )
 
 
 def delete_images(site: Site, images: Sequence[int]) -> None:
-    site.database.run_many("DELETE FROM files WHERE image = ?", [(n,) for n in images])
-    site.database.run_many("DELETE FROM images WHERE id = ?", [(n,) for n in images])
+    rows.delete_images(site.database, images)
 
 
 def delete_eye(site: Site, eye: EyeRecord) -> None:
-    rows = site.database.rows("SELECT id FROM images WHERE eye = ?", eye.id)
-    delete_images(site, [n for (n,) in rows])
-    site.database.run("DELETE FROM eyes WHERE id = ?", eye.id)
+    rows.delete_eye(site.database, eye.id)

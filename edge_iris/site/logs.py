@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from edge_iris.bundle.messages import LogEntry
 from edge_iris.site.door_status import ERASED_PERSON
 from edge_iris.site.history import page
+from edge_iris.site.marks import erased_under
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site, Who
 
@@ -43,8 +44,7 @@ def add_entries(site: Site, door: DoorRecord, entries: Sequence[LogEntry]) -> in
         namesakes = _exported_names(site, door)
         tags = {name: site.name_tag(name) for name in {e.person for e in entries} if name}
         holders = {
-            name: namesakes.get(tag) or [(0.0, _holder(site, name, tag))]
-            for name, tag in tags.items()
+            name: namesakes.get(tag) or [(0.0, _holder(site, name))] for name, tag in tags.items()
         }
         present = {person.id for person in site.people()}
         rows = []
@@ -124,11 +124,10 @@ def _exported_names(site: Site, door: DoorRecord) -> dict[bytes, list[tuple[floa
     return holders
 
 
-def _holder(site: Site, name: str, tag: bytes) -> int | None:
-    if person := site.find_person(name):
-        return person.id
-    erased: int | None = site.database.value("SELECT person FROM erased WHERE tag = ?", tag)
-    return erased
+def _holder(site: Site, name: str) -> int | None:
+    if people := site.named(name):
+        return people[0].id if len(people) == 1 else None
+    return erased_under(site, name)
 
 
 def _without_name(entry: LogEntry) -> LogEntry:

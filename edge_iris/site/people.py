@@ -1,50 +1,44 @@
 """Adding, finding and changing people."""
 
-import unicodedata
 from datetime import date
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.names import clean_name, name_key
+from edge_iris.bundle.names import clean_name, clean_staff_number, name_key
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
 
 
-def add_person(site: Site, name: str, *, again: bool = False) -> PersonRecord:
-    """Add someone who has no eyes yet. An erased person's name needs `again`."""
+def add_person(
+    site: Site, name: str, staff_number: str | None = None, *, again: bool = False
+) -> PersonRecord:
+    """Add someone who has no eyes yet. Someone who was erased needs `again`."""
     name = clean_name(name)
+    staff_number = None if staff_number is None else clean_staff_number(staff_number)
     with site.transaction():
-        _require_free(site, name)
-        if was_erased(site, name) and not again:
+        _require_distinct(site, None, name, staff_number)
+        if was_erased(site, name, staff_number) and not again:
             raise EdgeIrisError(f'"{name}" was erased. To add them anew, ask for it with --again.')
-        person = site.new_person(name)
+        person = site.new_person(name, staff_number)
         site.note("added", person.id)
         return person
 
 
-def was_erased(site: Site, name: str) -> bool:
-    """Whether `name` was an erased person's, and is nobody's now."""
-    with site.reading():
-        erased = site.database.value("SELECT 1 FROM erased WHERE tag = ?", site.name_tag(name))
-        return bool(erased) and site.find_person(name) is None
-
-
-def search_people(
-    site: Site, text: str = "", *, group: str | None = None, status: PersonStatus | None = None
-) -> list[PersonRecord]:
-    """Those whose name or groups hold every word of `text`, case and accents aside; by name."""
-    words = _searchable(text).split()
-    with site.reading():
-        group = site.group(group).name if group else None
-        entries = site.derived("search", lambda: _search_entries(site))
-    return [
-        person
-        for haystack, person in entries
-        if (status is None or person.status == status)
-        and (group is None or group in person.groups)
-        and all(word in haystack for word in words)
-    ]
+def set_staff_number(site: Site, who: Who, staff_number: str | None) -> PersonRecord:
+    """None takes the number away."""
+    staff_number = None if staff_number is None else clean_staff_number(staff_number)
+    with site.transaction():
+        person = site.person(who)
+        if staff_number == person.staff_number:
+            return person
+        if staff_number and not person.staff_number:  # This can only tell people further apart.
+            _require_own_number(site, person.id, staff_number)
+        else:
+            _require_distinct(site, person.id, person.name, staff_number)
+        change = f"staff number set to {staff_number}" if staff_number else "staff number removed"
+        return site.save_person(replace(person, staff_number=staff_number), change)
 
 
 def rename(site: Site, who: Who, name: str) -> PersonRecord:
@@ -54,7 +48,7 @@ def rename(site: Site, who: Who, name: str) -> PersonRecord:
         if name == person.name:
             return person
         if name_key(name) != name_key(person.name):
-            _require_free(site, name)
+            _require_distinct(site, person.id, name, person.staff_number)
         former = tuple(old for old in (*person.former_names, person.name) if old != name)
         changed = replace(person, name=name, former_names=former)
         return site.save_person(changed, f'renamed from "{person.name}"')
@@ -86,7 +80,7 @@ def reinstate(site: Site, who: Who) -> PersonRecord:
         person = site.person(who)
         if person.consent_withdrawn_on:
             raise EdgeIrisError(
-                f"{person.name} withdrew consent on {person.consent_withdrawn_on}. "
+                f"{site.label(person)} withdrew consent on {person.consent_withdrawn_on}. "
                 "Record their new consent first."
             )
         return _set_status(site, person, PersonStatus.ACTIVE, "reinstated")
@@ -102,7 +96,9 @@ def record_consent(site: Site, who: Who, day: date | None) -> PersonRecord:
             return person
         withdrawn = person.consent_withdrawn_on
         if day and withdrawn and day < withdrawn:
-            raise EdgeIrisError(f"{person.name} withdrew consent on {withdrawn}, after {day}.")
+            raise EdgeIrisError(
+                f"{site.label(person)} withdrew consent on {withdrawn}, after {day}."
+            )
         changed = replace(person, consent_on=day, consent_withdrawn_on=None)
         return site.save_person(changed, f"consent given on {day}" if day else "consent cleared")
 
@@ -132,18 +128,17 @@ def _not_revoked(person: PersonRecord) -> PersonRecord:
     return person
 
 
-def _require_free(site: Site, name: str) -> None:
-    if other := site.find_person(name):
-        raise EdgeIrisError(f'The site already has a person called "{other.name}".')
+def _require_distinct(site: Site, own: int | None, name: str, staff_number: str | None) -> None:
+    if staff_number:
+        _require_own_number(site, own, staff_number)
+    for other in site.named(name):
+        if other.id != own and not (staff_number and other.staff_number):
+            raise EdgeIrisError(
+                f'The site already has a person called "{other.name}". '
+                "Two people may share a name only if each has a staff number."
+            )
 
 
-def _search_entries(site: Site) -> list[tuple[str, PersonRecord]]:
-    entries = [(_searchable("\n".join((p.name, *p.groups))), p) for p in site.people()]
-    return sorted(entries, key=lambda entry: entry[0])
-
-
-def _searchable(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+def _require_own_number(site: Site, own: int | None, staff_number: str) -> None:
+    if (other := site.numbered(staff_number)) and other.id != own:
+        raise EdgeIrisError(f"{other.name} already has the staff number {other.staff_number}.")

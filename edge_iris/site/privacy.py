@@ -11,12 +11,13 @@ import msgspec
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import eyes, logs
+from edge_iris.site import eyes, logs, marks
 from edge_iris.site.access import DoorPolicy, access_of, policies_of
 from edge_iris.site.history import history
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, Who
+from edge_iris.site.store.people import delete_history
 
 MAX_RETENTION_DAYS = 36_500
 SUBJECT_EXPORT_VERSION = 1
@@ -38,15 +39,13 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
     with site.transaction():
         records = list({person.id: person for person in map(site.person, people)}.values())
         for person in records:
-            tags = [site.name_tag(name) for name in (person.name, *person.former_names)]
+            marks.mark_erased(site, person)
             images = eyes.images_of(site, person.id)
-            tags += [site.vault.tag("image", image.record.sha256) for image in images]
-            marks = [(tag, person.id) for tag in tags]
-            site.database.run_many("INSERT OR REPLACE INTO erased VALUES (?, ?)", marks)
+            marks.mark_files(site, person.id, (image.record.sha256 for image in images))
             for eye in person.eyes:
                 eyes.delete_eye(site, eye)
             logs.remove_name(site, person)
-            site.database.run("DELETE FROM history WHERE person = ?", person.id)
+            delete_history(site.database, person.id)
             site.note(f"erased person number {person.id}")
         site.drop_people(records)
         return records
@@ -108,6 +107,8 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
     """A person's record in plain terms, ready for JSON."""
     return {
         "name": person.name,
+        "id": person.id,
+        "staff_number": person.staff_number,
         "former_names": person.former_names,
         "status": person.status,
         "added_on": person.added_on,

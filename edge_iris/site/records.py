@@ -50,6 +50,7 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     name: str
     added_on: date
     changed_on: date
+    staff_number: str | None = None
     status: PersonStatus = PersonStatus.ACTIVE
     revoked_on: date | None = None
     consent_on: date | None = None

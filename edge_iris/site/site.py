@@ -20,14 +20,17 @@ from edge_iris.bundle.atomic import sync_folder
 from edge_iris.bundle.keys import DoorKey, SiteKeys, new_secret
 from edge_iris.bundle.names import name_key
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.directory import Directory
 from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
+from edge_iris.site.store import people as people_rows
+from edge_iris.site.store import values
 from edge_iris.site.store.database import Database
 from edge_iris.site.store.migrations import migrate, migrate_empty
 from edge_iris.site.store.vault import Cipher, DamagedError, Vault, WrappedKey
 
 DATABASE_NAME = "site.db"
 
-Who = int | str  # A person's id or name.
+Who = int | str  # A person's id, or what `Directory.meant_by` reads.
 Progress = Callable[[int, int], None]  # Is told the steps done, and the steps in all.
 T = TypeVar("T")
 
@@ -36,13 +39,16 @@ class NotFoundError(EdgeIrisError):
     """No such person, group, door or image."""
 
 
+class AmbiguousNameError(EdgeIrisError):
+    """What was given could mean several people."""
+
+
 @dataclass(slots=True)
 class _Loaded:
     """The decrypted records, and what has been worked out from them since the last change."""
 
     settings: Settings
-    people: dict[int, PersonRecord]
-    ids: dict[str, int]
+    people: Directory
     derived: dict[object, object] = field(default_factory=dict)
 
 
@@ -62,8 +68,10 @@ class Site:
         with new_site_database(path) as database:
             migrate_empty(database)
             site = cls(database, lock, master)
-            site._put("lock", msgpack.encode(lock))
-            site._put("settings", site.encrypt(Settings(SiteKeys.generate()), "settings"))
+            values.put(database, "lock", msgpack.encode(lock))
+            values.put(
+                database, "settings", site.encrypt(Settings(SiteKeys.generate()), "settings")
+            )
             site.note("created the site")
         return cls(Database(path / DATABASE_NAME), lock, master)
 
@@ -111,7 +119,7 @@ class Site:
         with self.transaction():
             if self.lock != current:
                 raise EdgeIrisError("Someone else has just changed the passphrase.")
-            self._put("lock", msgpack.encode(lock))
+            values.put(self.database, "lock", msgpack.encode(lock))
             self.note("changed the passphrase")
         self._opened_by = lock
 
@@ -121,7 +129,7 @@ class Site:
 
     def save_settings(self, settings: Settings) -> None:
         loaded = self._loaded()
-        self._put("settings", self.encrypt(settings, "settings"))
+        values.put(self.database, "settings", self.encrypt(settings, "settings"))
         loaded.settings = settings
         loaded.derived.clear()
 
@@ -159,13 +167,40 @@ class Site:
     def people(self) -> list[PersonRecord]:
         """Everybody, in the order in which they were added."""
         with self.reading():
-            return list(self._loaded().people.values())
+            return list(self._loaded().people.by_id.values())
+
+    def named(self, name: str) -> list[PersonRecord]:
+        """Everybody who has this name today."""
+        with self.reading():
+            return self._loaded().people.named(name)
+
+    def numbered(self, staff_number: str) -> PersonRecord | None:
+        with self.reading():
+            return self._loaded().people.numbered(staff_number)
+
+    def meant_by(self, text: str) -> list[PersonRecord]:
+        """All whom `text` could mean, as a name, a staff number, "id:12" or a `label`."""
+        with self.reading():
+            return self._loaded().people.meant_by(text)
+
+    def label(self, person: PersonRecord) -> str:
+        """How to show a person: "Ann Lee", or "Ann Lee (4711)" beside a namesake.
+
+        `person` and `find_person` take a label back.
+        """
+        with self.reading():
+            return self._loaded().people.label(person)
 
     def find_person(self, who: Who) -> PersonRecord | None:
         with self.reading():
-            loaded = self._loaded()
-            number = who if isinstance(who, int) else loaded.ids.get(name_key(who), 0)
-            return loaded.people.get(number)
+            people = self._loaded().people
+            if isinstance(who, int):
+                return people.by_id.get(who)
+            found = people.meant_by(who)
+            if len(found) > 1:
+                labels = " or ".join(f'"{people.label(person)}"' for person in found)
+                raise AmbiguousNameError(f'"{who}" could be {labels}. Give one of those.')
+            return found[0] if found else None
 
     def person(self, who: Who) -> PersonRecord:
         person = self.find_person(who)
@@ -174,11 +209,11 @@ class Site:
             raise _unknown("person", str(who), names, "edge-iris enroll")
         return person
 
-    def new_person(self, name: str) -> PersonRecord:
-        number = self.database.run("INSERT INTO people DEFAULT VALUES")
+    def new_person(self, name: str, staff_number: str | None = None) -> PersonRecord:
+        number, today = people_rows.add(self.database), date.today()
         key = self.vault.records.encrypt(new_secret(), f"key {number}")
-        self.database.run("UPDATE people SET key = ? WHERE id = ?", key, number)
-        return self.save_person(PersonRecord(number, name, date.today(), date.today()))
+        people_rows.set_key(self.database, number, key)
+        return self.save_person(PersonRecord(number, name, today, today, staff_number))
 
     def save_person(self, person: PersonRecord, change: str | None = None) -> PersonRecord:
         """`change` goes into the history, and counts as the date of the person's last change."""
@@ -187,11 +222,8 @@ class Site:
             person = replace(person, changed_on=date.today())
             self.note(change, person.id)
         record = self.encrypt(person, f"person {person.id}")
-        self.database.run("UPDATE people SET record = ? WHERE id = ?", record, person.id)
-        if before := loaded.people.get(person.id):
-            del loaded.ids[name_key(before.name)]
-        loaded.people[person.id] = person
-        loaded.ids[name_key(person.name)] = person.id
+        people_rows.set_record(self.database, person.id, record)
+        loaded.people.save(person)
         loaded.derived.clear()
         return person
 
@@ -199,19 +231,15 @@ class Site:
         """Destroy people's records and, with them, the keys to their images and templates."""
         loaded = self._loaded()
         self._opened = {}
-        # SQLite zeroes a deleted row, but not the copies that it left behind when it moved rows
-        # between pages. Emptying the table zeroes every page.
-        rows = self.database.rows("SELECT id, key, record FROM people")
-        self.database.run("DELETE FROM people")
-        for person in people:
-            del loaded.people[person.id], loaded.ids[name_key(person.name)]
-        kept = (row for row in rows if row[0] in loaded.people)
-        self.database.run_many("INSERT INTO people VALUES (?, ?, ?)", kept)
+        numbers = {person.id for person in people}
+        people_rows.delete(self.database, numbers)
+        for number in numbers:
+            loaded.people.drop(number)
         loaded.derived.clear()
 
     def cipher_of(self, person: int) -> Cipher:
         """Each person's images and templates are encrypted under a key of their own."""
-        wrapped = self.database.value("SELECT key FROM people WHERE id = ?", person)
+        wrapped = people_rows.key(self.database, person)
         return Cipher(self.vault.records.decrypt(wrapped, f"key {person}"))
 
     def name_tag(self, name: str) -> bytes:
@@ -220,7 +248,7 @@ class Site:
     def note(self, change: str, person: int | None = None) -> None:
         """Add a line to the history. Erasing `person` takes their lines along."""
         record = self.encrypt((time.time(), change), f"history {person}")
-        self.database.run("INSERT INTO history (person, record) VALUES (?, ?)", person, record)
+        people_rows.add_history(self.database, person, record)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """`work_out()`, kept until any record changes."""
@@ -240,20 +268,15 @@ class Site:
         return self.database.cached("records", self._load)
 
     def _load(self) -> _Loaded:
-        stored = self.database.value("SELECT value FROM site WHERE name = 'settings'")
-        rows = self.database.stream("SELECT id, record FROM people WHERE record NOTNULL")
+        stored = values.get(self.database, "settings")
+        rows = people_rows.records(self.database)
         # Another program changes a few people at most, so the rest need no decrypting again.
         self._opened = {row: self._opened.get(row) or self._open_person(*row) for row in rows}
-        people = {person.id: person for person, _ in self._opened.values()}
-        ids = {key: person.id for person, key in self._opened.values()}
-        return _Loaded(self.decrypt(stored, "settings", Settings), people, ids)
+        return _Loaded(self.decrypt(stored, "settings", Settings), Directory(self._opened.values()))
 
     def _open_person(self, number: int, record: bytes) -> tuple[PersonRecord, str]:
         person = self.decrypt(record, f"person {number}", PersonRecord)
         return person, name_key(person.name)
-
-    def _put(self, name: str, value: bytes) -> None:
-        self.database.run("INSERT OR REPLACE INTO site VALUES (?, ?)", name, value)
 
 
 def require_site(path: Path) -> None:
@@ -299,8 +322,7 @@ def new_site_database(path: Path) -> Iterator[Database]:
 
 def _read_lock(database: Database) -> WrappedKey:
     try:
-        stored = database.value("SELECT value FROM site WHERE name = 'lock'")
-        return msgpack.decode(stored, type=WrappedKey)
+        return msgpack.decode(values.get(database, "lock"), type=WrappedKey)
     except (DecodeError, TypeError) as error:
         raise DamagedError(f"{database.path} is damaged. Restore it from a backup.") from error
 

@@ -10,7 +10,8 @@ from edge_iris.site.door_status import DoorState, door_status
 from edge_iris.site.doors import pair
 from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.eyes import image_file, images_of
-from edge_iris.site.people import add_person, revoke, was_erased
+from edge_iris.site.marks import was_erased
+from edge_iris.site.people import add_person, revoke
 from edge_iris.site.privacy import erase
 from edge_iris.site.store.vault import WrongPassphraseError
 from tests.site.samples import PASSPHRASE, confirm, enrol, png, report, rules_at, who_is

@@ -4,30 +4,14 @@ import pytest
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import people
-from edge_iris.site.groups import join_group
 from edge_iris.site.history import history
+from edge_iris.site.privacy import erase
 from edge_iris.site.records import PersonStatus
-from edge_iris.site.site import NotFoundError
+from edge_iris.site.site import AmbiguousNameError, NotFoundError
 from tests.site.samples import enrol, who_is
 
 
-def test_search_ignores_case_accents_and_word_order(site):
-    for name in ("Zoë Adams", "José García", "李明", "adam"):
-        people.add_person(site, name)
-    join_group(site, "李明", "Cleaners")
-    people.revoke(site, "adam")
-
-    def found(*text, **filters):
-        return [person.name for person in people.search_people(site, *text, **filters)]
-
-    assert found() == ["adam", "José García", "Zoë Adams", "李明"]
-    assert found("GARCIA jose") == ["José García"]
-    assert found("明") == found("clean") == found(group="cleaners") == ["李明"]
-    assert found("adam", status=PersonStatus.ACTIVE) == ["Zoë Adams"]
-    assert found("%") == []
-
-
-def test_two_people_never_share_a_name(site):
+def test_people_without_staff_numbers_never_share_a_name(site):
     people.add_person(site, "Alice")
     people.add_person(site, "Bob")
     with pytest.raises(EdgeIrisError, match="already has"):
@@ -35,6 +19,49 @@ def test_two_people_never_share_a_name(site):
     with pytest.raises(EdgeIrisError, match="already has"):
         people.rename(site, "Bob", "alice")
     assert people.rename(site, "bob", "BOB").name == "BOB"
+
+
+def test_namesakes_are_told_apart_by_staff_number_label_or_id(site):
+    first = people.add_person(site, "Ann Lee", "007")
+    assert site.label(first) == "Ann Lee"
+    second = people.add_person(site, "ann lee", "B-8")
+    assert [site.label(first), site.label(second)] == ["Ann Lee (007)", "ann lee (B-8)"]
+    with pytest.raises(AmbiguousNameError, match=r'"Ann Lee \(007\)" or "ann lee \(B-8\)"'):
+        people.revoke(site, "Ann Lee")
+    assert site.person("7") == site.person("Ann Lee (007)") == first
+    assert site.person("b-8") == site.person(f"id:{second.id}") == second
+    assert site.find_person("Bob (007)") is None
+
+
+def test_a_name_that_is_another_persons_staff_number_is_ambiguous(site):
+    folder, bob = people.add_person(site, "12"), people.add_person(site, "Bob", "12")
+    with pytest.raises(AmbiguousNameError):
+        site.person("12")
+    assert [site.person(site.label(each)) for each in (folder, bob)] == [folder, bob]
+
+
+def test_no_step_leaves_namesakes_without_staff_numbers_of_their_own(site):
+    for name, number in (("Ann", "1"), ("Ann", "2"), ("Bob", None)):
+        people.add_person(site, name, number)
+    for step in (
+        lambda: people.add_person(site, "Ann"),
+        lambda: people.add_person(site, "Bob", "3"),
+        lambda: people.add_person(site, "Cy", "01"),
+        lambda: people.rename(site, "Bob", "Ann"),
+        lambda: people.set_staff_number(site, "1", None),
+        lambda: people.set_staff_number(site, "Bob", "2"),
+    ):
+        with pytest.raises(EdgeIrisError, match="already has"):
+            step()
+    people.set_staff_number(site, "Bob", "3")
+    assert site.label(people.rename(site, "Bob", "Ann")) == "Ann (3)"
+
+
+def test_an_erased_person_is_known_by_staff_number_and_their_namesake_is_not(site):
+    erase(site, [people.add_person(site, "Ann", "1").id])
+    people.add_person(site, "Ann", "2")
+    with pytest.raises(EdgeIrisError, match="was erased"):
+        people.add_person(site, "Ann", "1")
 
 
 def test_a_mistyped_name_gets_a_suggestion(site):

@@ -29,8 +29,8 @@ from edge_iris.site.door_status import door_status, door_statuses
 from edge_iris.site.exchange.collect import collect
 from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.logs import AuditEntry, audit_log
-from edge_iris.site.people import search_people
 from edge_iris.site.plain_words import counted, listed
+from edge_iris.site.search import search_people
 
 pages = Blueprint("doors", __name__)
 

@@ -15,6 +15,7 @@ from edge_iris.site.door_status import doors_that_may_admit
 from edge_iris.site.history import history
 from edge_iris.site.plain_words import counted, listed
 from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.search import search_people
 
 pages = Blueprint("people", __name__)
 
@@ -36,7 +37,7 @@ def lacks_consent(person: PersonRecord) -> bool:
 def index() -> str:
     pager, status = Pager(), request.args.get("status", type=PersonStatus)
     with site().reading():
-        found = people.search_people(site(), field("q"), group=field("group"), status=status)
+        found = search_people(site(), field("q"), group=field("group"), status=status)
         if field("status") == "no-consent":
             found = [person for person in found if lacks_consent(person)]
         policies = policies_of(site())

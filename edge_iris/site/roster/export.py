@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from edge_iris.bundle.rules import Schedule
-from edge_iris.site.people import search_people
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.columns import Column
 from edge_iris.site.schedules import format_hours
+from edge_iris.site.search import search_people
 from edge_iris.site.site import Site
 
 _HEADER: list[Column] = [c for c in Column if c not in (Column.FIRST_NAME, Column.LAST_NAME)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site import access, people
 from edge_iris.site.groups import set_groups
+from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.roster.columns import Column
 from edge_iris.site.roster.entries import Line
@@ -15,7 +16,7 @@ from edge_iris.site.site import Site
 def merge_person(site: Site, lines: Sequence[Line], columns: Set[Column]) -> list[str]:
     """Returns what the rows ask for in vain: an old roster must not let anyone back in."""
     name = lines[0].name
-    if people.was_erased(site, name):
+    if was_erased(site, name):
         return [f"{name} was erased, and is not added again."]
     person = site.find_person(name) or people.add_person(site, name)
     if Column.GROUPS in columns:

@@ -1,0 +1,14 @@
+"""Keyed hashes of what the site no longer holds, each with the id of the person it concerned."""
+
+from collections.abc import Iterable
+
+from edge_iris.site.store.database import Database
+
+
+def add(database: Database, tags: Iterable[bytes], person: int) -> None:
+    database.run_many("INSERT OR REPLACE INTO erased VALUES (?, ?)", [(t, person) for t in tags])
+
+
+def person_of(database: Database, tag: bytes) -> int | None:
+    person: int | None = database.value("SELECT person FROM erased WHERE tag = ?", tag)
+    return person
