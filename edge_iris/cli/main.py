@@ -23,6 +23,7 @@ from edge_iris.cli import (
     stick,
 )
 from edge_iris.cli.terminal import complain, say
+from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -71,7 +72,7 @@ def main() -> None:
     try:
         app(prog_name="edge-iris")
     except EdgeIrisError as error:
-        complain(str(error))
+        complain(explained(error))
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         complain(f"{where}{error.strerror or error}.")

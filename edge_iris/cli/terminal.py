@@ -3,7 +3,6 @@
 import getpass
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.text import Text
 
 from edge_iris.bundle.names import printable
+from edge_iris.command_advice import quoted
 from edge_iris.errors import EdgeIrisError
 
 PASSPHRASE_VARIABLE = "EDGE_IRIS_PASSPHRASE"
@@ -49,7 +49,7 @@ def next_step(*words: object, why: str = "") -> None:
 
 def command(*words: object) -> str:
     """An `edge-iris` command that can be pasted into this system's shell."""
-    return " ".join(["edge-iris", *(_quoted(str(word)) for word in words)])
+    return " ".join(["edge-iris", *(quoted(str(word)) for word in words)])
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -114,9 +114,3 @@ def require_yes(question: str, given: bool) -> None:
         raise EdgeIrisError(f"{question} There is no terminal to answer on; to agree, add --yes.")
     if input(f"{printable(question)} [y/N] ").strip().lower() not in ("y", "yes"):
         raise EdgeIrisError("Nothing was changed.")
-
-
-def _quoted(word: str) -> str:
-    if re.fullmatch(r"[\w./:=+-]+" if os.name != "nt" else r"[\w./:=+\\-]+", word):
-        return word
-    return f'"{word}"' if os.name == "nt" else "'" + word.replace("'", "'\\''") + "'"

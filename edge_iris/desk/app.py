@@ -1,6 +1,8 @@
 """Puts the desk together: guards, the lock, the views, and what a failure looks like."""
 
+import json
 import os
+from dataclasses import asdict
 from urllib.parse import urlencode
 
 from flask import Flask, g, render_template, request
@@ -11,6 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from edge_iris.bundle.names import printable
 from edge_iris.desk import exchange, guards, wording
+from edge_iris.desk.remedies import link_to
 from edge_iris.desk.session import Desk, Notice
 from edge_iris.desk.views import doors, enrol, gate, groups, people, roster, rules, site
 from edge_iris.errors import EdgeIrisError
@@ -54,6 +57,7 @@ def create_app(desk: Desk) -> Flask:
         dates=wording.dates,
         desk=desk,
         guards=guards,
+        link_to=link_to,
         page_link=_page_link,
         take_notices=_take_notices,
         too_large=_TOO_LARGE,
@@ -107,11 +111,13 @@ def _explain(error: Exception) -> ResponseReturnValue:
             where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
             text, status = f"{where}{error.strerror or error}.", 400
         case _:
-            text = wording.for_page(str(error))
+            text = str(error)
             status = 404 if isinstance(error, NotFoundError) else 400
+    remedy = error.remedy if isinstance(error, EdgeIrisError) else None
     if _from_script():
-        return Response(text, status, mimetype="text/plain")
-    return render_template("failure.html", text=text), status
+        link = {"Remedy": json.dumps(asdict(link_to(remedy)))} if remedy else {}
+        return Response(text, status, link, mimetype="text/plain")
+    return render_template("failure.html", text=text, remedy=remedy), status
 
 
 def _page_link(number: int) -> str:

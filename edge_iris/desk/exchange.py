@@ -13,7 +13,7 @@ from werkzeug import Response
 
 from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.session import Desk, Download, Notice, Session
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy
 from edge_iris.site.schedules import parse_day, parse_hours
 from edge_iris.site.site import Site
 
@@ -80,8 +80,8 @@ def uploads() -> list[tuple[str, bytes]]:
     return sorted(files, key=lambda file: file[0])
 
 
-def notify(text: str, tone: str = "good") -> None:
-    session().notices.append(Notice(text, tone))
+def notify(text: str, tone: str = "good", remedy: Remedy | None = None) -> None:
+    session().notices.append(Notice(text, tone, remedy=remedy))
 
 
 def offer(text: str, name: str, data: bytes) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge_iris.enrollment.outcomes import Enrolment
+from edge_iris.errors import Remedy
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question
@@ -30,6 +31,7 @@ class Notice:
     text: str
     tone: str = "good"
     download: Download | None = None
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 const PROGRESS_INTERVAL_MS = 400;
 const limits = document.body.dataset;
 
-export function showProblem(form, text) {
+export function showProblem(form, text, remedy) {
   form.querySelector(".problem")?.remove();
   if (!text) return;
   const problem = Object.assign(document.createElement("p"), {
@@ -11,6 +11,10 @@ export function showProblem(form, text) {
     role: "alert",
     textContent: text,
   });
+  if (remedy) {
+    const link = { href: remedy.url, textContent: remedy.text };
+    problem.append(" ", Object.assign(document.createElement("a"), link), ".");
+  }
   const footer = form.querySelector(":scope > footer");
   footer ? footer.before(problem) : form.append(problem);
   problem.scrollIntoView({ block: "nearest" });
@@ -50,7 +54,7 @@ export async function send(form, data) {
     });
     const next = response.headers.get("Location");
     if (next) return location.assign(next);
-    showProblem(form, await response.text());
+    showProblem(form, await response.text(), JSON.parse(response.headers.get("Remedy")));
   } catch {
     showProblem(form, "The desk did not answer, or a file could not be read. Is it still running?");
   } finally {

@@ -1,0 +1,51 @@
+"""Remedies as commands and options, for the terminals of the PC and the door."""
+
+import os
+import re
+
+from edge_iris.errors import EdgeIrisError, Remedy, Step
+
+# A remedy's subject takes the place of DOOR or PERSON.
+_COMMANDS = {
+    Step.CREATE_SITE: "edge-iris init SITE",
+    Step.RESTORE: "edge-iris restore BACKUP NEW_FOLDER",
+    Step.CONFIRM_RESTORE: "edge-iris confirm SITE",
+    Step.BACK_UP: "edge-iris backup SITE --out FILE",
+    Step.PAIR_DOOR: "edge-iris pair SITE DOOR --out KEY",
+    Step.WRITE_KEY: "edge-iris pair SITE DOOR --out KEY",
+    Step.EXPORT: "edge-iris export SITE DOOR --out BUNDLE",
+    Step.COLLECT: "edge-iris collect SITE STICK",
+    Step.ADD_GROUP: "edge-iris group add SITE GROUP",
+    Step.ENROL: "edge-iris enroll SITE FOLDER",
+    Step.ENROL_AGAIN: "--again",
+    Step.NAME_PERSON: "--person PERSON",
+    Step.NAME_SIDE: "--side left or --side right",
+    Step.OTHER_EYE: "--other-eye",
+    Step.REPLACE_IMAGES: "--replace",
+    Step.RECORD_CONSENT: "edge-iris consent SITE PERSON",
+    Step.REINSTATE: "edge-iris reinstate SITE PERSON",
+    Step.RENAME: "edge-iris rename SITE PERSON NEW_NAME",
+    Step.CHANGE_DATES: "edge-iris valid SITE PERSON --from DATE --until DATE",
+}
+
+
+def advised(cause: str, remedy: Remedy | None) -> str:
+    """`cause`, then its remedy if it has one."""
+    if remedy is None:
+        return cause
+    words = (
+        quoted(remedy.subject) if remedy.subject and word in ("DOOR", "PERSON") else word
+        for word in _COMMANDS[remedy.step].split()
+    )
+    return f"{cause} {remedy.step} with: {' '.join(words)}".lstrip()
+
+
+def explained(error: EdgeIrisError) -> str:
+    return advised(str(error), error.remedy)
+
+
+def quoted(word: str) -> str:
+    """One argument, as it can be pasted into this system's shell."""
+    if re.fullmatch(r"[\w./:=+-]+" if os.name != "nt" else r"[\w./:=+\\-]+", word):
+        return word
+    return f'"{word}"' if os.name == "nt" else "'" + word.replace("'", "'\\''") + "'"

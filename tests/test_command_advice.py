@@ -1,0 +1,18 @@
+import pytest
+
+from edge_iris.command_advice import advised, explained
+from edge_iris.errors import EdgeIrisError, Remedy, Step
+
+
+def test_a_remedy_becomes_a_command_that_can_be_pasted():
+    error = EdgeIrisError("It is too old.", Remedy(Step.EXPORT, "back door"))
+    assert str(error) == "It is too old."
+    assert explained(error).replace('"', "'") == (
+        "It is too old. Export a new bundle with: edge-iris export SITE 'back door' --out BUNDLE"
+    )
+    assert explained(EdgeIrisError("It is too old.")) == "It is too old."
+
+
+@pytest.mark.parametrize("step", Step)
+def test_every_step_has_a_command_or_an_option(step):
+    assert advised("", Remedy(step)).split(" with: ")[1].startswith(("edge-iris ", "--"))
