@@ -104,7 +104,11 @@ def store_eye(
 
         stored = images_of(site, person.id, EyeRecord(number, side, 0, False))
         good = [image.record for image in stored if image.template]
-        eye = EyeRecord(number, side, len(good), any(r.visible_light for r in good), problem)
+        visible_light, origin = (
+            any(r.visible_light for r in good),
+            replaces.origin if replaces else number,
+        )
+        eye = EyeRecord(number, side, len(good), visible_light, problem, origin)
         eyes = sorted(
             (*(e for e in person.eyes if e != replaces), eye), key=lambda e: e.side or "~"
         )

@@ -4,10 +4,11 @@ from datetime import date
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
-from edge_iris.bundle.rules import Schedule
+from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
 
@@ -23,13 +24,21 @@ class PersonStatus(StrEnum):
 
 
 class EyeRecord(Struct, frozen=True, array_like=True):
-    """`id` is new whenever the template is. An eye with a `problem` has no template."""
+    """`id` is new whenever the template is. An eye with a `problem` goes to no door.
+
+    `origin` is the id that the eye first had. It changes only when all its images are replaced.
+    """
 
     id: int
     side: Side | None
     images: int
     visible_light: bool
     problem: str = ""
+    origin: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.origin:
+            force_setattr(self, "origin", self.id)
 
     @property
     def enough(self) -> bool:
@@ -57,10 +66,14 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     consent_withdrawn_on: date | None = None
     first_day: date | None = None
     last_day: date | None = None
+    start_minute: int = 0
+    end_minute: int = MINUTES_PER_DAY
+    reflex_waived: bool = False
     former_names: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     doors: dict[str, Schedule] = {}
     barred: tuple[str, ...] = ()
+    lapsed: tuple[str, ...] = ()  # Doors whose "everyone" no longer covers them.
     eyes: tuple[EyeRecord, ...] = ()
 
     @property
