@@ -1,5 +1,9 @@
 """What the figures mean for somebody who is choosing a camera, in plain words."""
 
+import math
+
+from scipy.stats import beta
+
 from edge_iris.research.door.comparisons import PairFigures
 from edge_iris.research.door.visits import (
     LARGE_SITE_PEOPLE,
@@ -8,6 +12,7 @@ from edge_iris.research.door.visits import (
     WRONG_NAME,
     DoorFigures,
 )
+from edge_iris.research.draws import Spread
 from edge_iris.research.report import Conclusion, percent, with_interval
 from edge_iris.vision.refusal import Refusal
 
@@ -15,6 +20,11 @@ from edge_iris.vision.refusal import Refusal
 GOOD_ENOUGH = 0.9
 # Resampling fewer people than this gives intervals that are too narrow to trust.
 LEAST_OWNERS = 20
+# Even with no miss, it takes 36 visits to put the interval above the mark.
+_IMAGES_TO_ENROL, _VISITS_EACH = 3, 3
+_SPREADS = 2.8  # Standard errors that clear a 95% interval four times in five.
+_FINEST_GAP = 0.03  # A share nearer the mark than this would call for thousands of people.
+_TOO_SMALL = "This folder is too small to support a verdict."
 
 _ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
     NO_MATCH: "Look at the farthest owners' pairs below, and check focus, glints and file names.",
@@ -24,7 +34,7 @@ _ADVICE = {refusal.value: refusal.advice for refusal in Refusal} | {
 
 
 def judge(door: DoorFigures, pairs: PairFigures) -> Conclusion:
-    """A false match counts in a folder of any size; any other verdict needs enough people."""
+    """A false match counts in a folder of any size; a pass needs enough people."""
     here, let_in = door.this_site, door.this_site.share_of_owners_let_in
     points = _points(door, pairs)
     if here.strangers_admitted or here.owners_under_another_name:
@@ -38,25 +48,42 @@ def judge(door: DoorFigures, pairs: PairFigures) -> Conclusion:
     ):
         headline = "Strangers come closer on these images than the door's threshold assumes."
         return Conclusion(headline, points, "bad")
-    if let_in and let_in.high < GOOD_ENOUGH and door.owners >= LEAST_OWNERS:
-        return Conclusion("The door would shut out too many owners on these images.", points, "bad")
-    if not let_in or door.owners < LEAST_OWNERS or not door.stranger_visits:
-        advice = (
-            f"A verdict needs {LEAST_OWNERS} enrolled people who also visit, and this folder "
-            f"gives {door.owners}. Bring {2 * LEAST_OWNERS} people with 4 or more images of an "
-            "eye, since half of them play strangers."
-        )
-        return Conclusion(
-            "This folder is too small to support a verdict.", [advice, *points], "unsure"
-        )
+    mark = f"the pass mark of {percent(GOOD_ENOUGH)}"
+    if let_in is None:
+        return Conclusion(_TOO_SMALL, [_ask_for(LEAST_OWNERS), *points], "unsure")
+    owners = f"{here.owners_let_in:,} of {door.owner_visits:,} owners' images got in"
+    if _surely_under_the_mark(let_in, door.owners):
+        headline = f"No: the door would shut out too many owners. {owners}, against {mark}."
+        return Conclusion(headline, points, "bad")
+    if door.owners < LEAST_OWNERS or not door.stranger_visits:
+        headline = f"{_TOO_SMALL} So far {owners}, against {mark}."
+        return Conclusion(headline, [_ask_for(_owners_needed(let_in, door)), *points], "unsure")
     if let_in.low < GOOD_ENOUGH:
-        headline = (
-            "No stranger got in, but it is not certain that one image lets in "
-            f"{percent(GOOD_ENOUGH)} of owners."
-        )
-        return Conclusion(headline, points, "unsure")
-    return Conclusion(
-        "On these images the door lets owners in and keeps strangers out.", points, "good"
+        headline = f"No stranger got in, and {owners}, but {mark} is not certain to be met."
+        return Conclusion(headline, [_ask_for(_owners_needed(let_in, door)), *points], "unsure")
+    headline = f"On these images the door lets owners in, above {mark}, and keeps strangers out."
+    return Conclusion(headline, points, "good")
+
+
+def _surely_under_the_mark(let_in: Spread, owners: int) -> bool:
+    """With few people, each counts as one trial, for the exact (Clopper-Pearson) upper bound."""
+    if owners >= LEAST_OWNERS:
+        return let_in.high < GOOD_ENOUGH
+    successes = let_in.mean * owners
+    return successes < owners and beta.ppf(0.975, successes + 1, owners - successes) < GOOD_ENOUGH
+
+
+def _owners_needed(let_in: Spread, door: DoorFigures) -> int:
+    """Enough to tell today's share from the mark, at worst each person's visits being alike."""
+    gap = max(abs(let_in.mean - GOOD_ENOUGH), _FINEST_GAP)
+    needed = _SPREADS**2 * let_in.mean * (1 - let_in.mean) / gap**2
+    return max(LEAST_OWNERS, door.owners, math.ceil(needed))
+
+
+def _ask_for(owners: int) -> str:
+    return (
+        f"To settle it, bring {2 * owners:,} people with {_IMAGES_TO_ENROL + _VISITS_EACH} or more "
+        f"images of an eye. Half play strangers, and {_IMAGES_TO_ENROL} images enrol an eye."
     )
 
 

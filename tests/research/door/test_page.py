@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from edge_iris.images import encode_png
 from edge_iris.research.door import comparisons
 from edge_iris.research.door.comparisons import ModelCheck, check_model
 from edge_iris.research.door.page import evaluate
+from edge_iris.research.door.resampling import Resamples
 from edge_iris.research.door.verdict import judge
 from edge_iris.research.draws import Spread
 from edge_iris.research.folder import read_folder
@@ -38,7 +40,10 @@ def test_every_second_person_is_enrolled_from_three_images_and_the_rest_visit(cl
     assert door.large_site.threshold < door.this_site.threshold
     assert [each.mean for each in door.cmc] == [1, 1]
     assert (pairs.owner_pairs, pairs.stranger_pairs, pairs.eer.mean) == (24, 96, 0)
-    assert report.verdict.headline == "This folder is too small to support a verdict."
+    assert report.verdict.headline == (
+        "This folder is too small to support a verdict. "
+        "So far 2 of 2 owners' images got in, against the pass mark of 90%."
+    )
 
 
 def test_an_owner_whose_image_or_enrolment_is_refused_is_shut_out(tmp_path):
@@ -125,3 +130,29 @@ def test_the_verdict_on_enough_people(clean, let_in, model_holds, tone, words):
     verdict = judge(door, replace(pairs, model={"1e-3": ModelCheck(0.4, 10, 5, model_holds)}))
     assert verdict.tone == tone
     assert words in verdict.headline
+
+
+def verdict_on(clean, owners, visits_each, missed):
+    """`missed` of the owners never get in."""
+    _, door, pairs = clean
+    visitors = [n for n in range(owners) for _ in range(visits_each)]
+    got_in = [n >= missed for n in visitors]
+    share = Resamples(visitors, 1000, np.random.default_rng(0)).share(got_in)
+    here = replace(door.this_site, owners_let_in=sum(got_in), share_of_owners_let_in=share)
+    return judge(replace(door, owners=owners, owner_visits=len(visitors), this_site=here), pairs)
+
+
+def test_few_people_are_enough_for_a_clear_no(clean):
+    assert verdict_on(clean, 5, 14, missed=5).headline == (
+        "No: the door would shut out too many owners. "
+        "0 of 70 owners' images got in, against the pass mark of 90%."
+    )
+    assert verdict_on(clean, 5, 14, missed=1).tone == "unsure"
+
+
+@pytest.mark.parametrize(("owners", "missed", "tone"), [(5, 0, "good"), (5, 1, "bad")])
+def test_the_folder_that_it_asks_for_settles_it(clean, owners, missed, tone):
+    advice = verdict_on(clean, owners, 14, missed).points[0]
+    people, images = map(int, re.search(r"bring (\d+) people with (\d+)", advice).groups())
+    more = people // 2
+    assert verdict_on(clean, more, images - 3, round(more * missed / owners)).tone == tone
