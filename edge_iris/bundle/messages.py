@@ -1,10 +1,12 @@
 """What a door tells its site."""
 
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 Side = Literal["left", "right"]
+GAP = "gap"  # The event that stands in a log for what was lost.
 
 
 class CapturedImage(Struct, frozen=True):
@@ -29,7 +31,11 @@ class Receipt(Struct, frozen=True, tag=True):
 
 
 class LogEntry(Struct, frozen=True, omit_defaults=True):
-    """One row of the audit log. `number` is the door's own; `time` is Unix time by its clock."""
+    """One row of the audit log. `number` is the door's own; `time` is Unix time by its clock.
+
+    Numbers run from 1 without a break, so a missing one is an entry that was dropped. An entry
+    that stands for `count` repeats, up to `last_time`, keeps its number and time as it grows.
+    """
 
     number: int
     time: float
@@ -37,10 +43,31 @@ class LogEntry(Struct, frozen=True, omit_defaults=True):
     person: str | None = None
     reason: str = ""
     clock_trusted: bool = True
+    image: str | None = None
+    person_id: int | None = None
+    count: int = 1
+    last_time: float | None = None
+
+
+def with_gaps(entries: Iterable[LogEntry]) -> Iterator[LogEntry]:
+    """One log's entries, given in order of number, with a gap wherever numbers are missing.
+
+    A gap takes its first missing number, and the time of the entry that follows it.
+    """
+    expected = 1
+    for entry in entries:
+        if (lost := entry.number - expected) > 0:
+            reason = f"{lost:,} {'entry was' if lost == 1 else 'entries were'} lost before this"
+            yield LogEntry(expected, entry.time, GAP, None, reason, entry.clock_trusted)
+        yield entry
+        expected = entry.number + 1
 
 
 class Log(Struct, frozen=True, tag=True):
+    """`log_id` differs for each log whose numbers start anew. Older logs have none."""
+
     entries: tuple[LogEntry, ...]
+    log_id: str = ""
 
 
 class SavedConfig(Struct, frozen=True, tag="Config"):

@@ -1,5 +1,6 @@
 """The door's settings: one class for each section of its TOML file, with every default."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
@@ -42,23 +43,36 @@ class Source(Choice):
     FILES = "files"
 
 
+@dataclass(frozen=True, slots=True)
+class CameraAbilities:
+    watch: bool  # It sees people as they come, so it can guide, capture and be checked.
+    switch_lights: bool
+    open_real_lock: bool
+
+
+_ABILITIES = {
+    Source.PICAMERA2: CameraAbilities(watch=True, switch_lights=True, open_real_lock=True),
+    Source.FILES: CameraAbilities(watch=False, switch_lights=False, open_real_lock=False),
+}
+
+
 class Driver(Choice):
     GPIO = "gpio"
     SIMULATED = "simulated"
 
 
-class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ConfigSection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A table of the file. An unknown key is an error, so that a typing slip is never ignored."""
 
 
-class DoorConfig(Section, frozen=True):
+class DoorConfig(ConfigSection, frozen=True):
     name: str | None = None  # When given, the key file must be this door's.
     key_file: Path = Path("door.key")
     state_dir: Path = Path("state")
     run_dir: Path | None = None
 
 
-class CameraConfig(Section, frozen=True):
+class CameraConfig(ConfigSection, frozen=True):
     source: Source = Source.PICAMERA2
     folder: Path = Path("visitors")
     visit_seconds: Annotated[float, Meta(ge=1, le=30)] = 5.0
@@ -71,31 +85,35 @@ class CameraConfig(Section, frozen=True):
     exposure_ms: Annotated[float, Meta(ge=0.1, le=30)] = 8.0
     gain: Annotated[float, Meta(ge=1, le=16)] = 2.0
 
+    @property
+    def can(self) -> CameraAbilities:
+        return _ABILITIES[self.source]
 
-class LightsConfig(Section, frozen=True):
+
+class LightsConfig(ConfigSection, frozen=True):
     left_pin: Pin | None = None
     right_pin: Pin | None = None
     on_level: Level = Level.HIGH
     white_pin: Pin | None = None
 
 
-class LivenessConfig(Section, frozen=True):
+class LivenessConfig(ConfigSection, frozen=True):
     enabled: bool = True
     reflex: bool = True  # False leaves the glints alone to judge.
 
 
-class LockConfig(Section, frozen=True):
+class LockConfig(ConfigSection, frozen=True):
     driver: Driver
     pin: Pin | None = None
     unlock_level: Level | None = None
     open_seconds: Annotated[float, Meta(gt=0, le=300)] = 5.0
 
 
-class GpioConfig(Section, frozen=True):
+class GpioConfig(ConfigSection, frozen=True):
     chip: str | None = None  # A label. Left out, the Raspberry Pi's header is found.
 
 
-class InputsConfig(Section, frozen=True):
+class InputsConfig(ConfigSection, frozen=True):
     """Switches between a pin and ground. Each level is the one at which its event is true."""
 
     exit_button_pin: Pin | None = None
@@ -109,7 +127,7 @@ class InputsConfig(Section, frozen=True):
     tamper_open_level: Level = Level.HIGH
 
 
-class AlarmConfig(Section, frozen=True):
+class AlarmConfig(ConfigSection, frozen=True):
     pin: Pin | None = None
     on_level: Level = Level.HIGH
     held_open_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 30.0
@@ -117,34 +135,34 @@ class AlarmConfig(Section, frozen=True):
     min_seconds: Annotated[float, Meta(ge=0, le=3600)] = 10.0
 
 
-class SignalConfig(Section, frozen=True):
+class SignalConfig(ConfigSection, frozen=True):
     light_pin: Pin | None = None
     light_on_level: Level = Level.HIGH
     buzzer_pin: Pin | None = None
     buzzer_on_level: Level = Level.HIGH
 
 
-class AttemptsConfig(Section, frozen=True):
+class AttemptsConfig(ConfigSection, frozen=True):
     free: Annotated[int, Meta(ge=1, le=100)] = 5
     first_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 5.0
     longest_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60.0
     forget_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
 
 
-class ScannerConfig(Section, frozen=True):
+class ScannerConfig(ConfigSection, frozen=True):
     silent_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 10.0
     start_seconds: Annotated[float, Meta(ge=0.5, le=600)] = 45.0
 
 
-class LogConfig(Section, frozen=True):
+class LogConfig(ConfigSection, frozen=True):
     max_events: Annotated[int, Meta(ge=100, le=1_000_000)] = 100_000
 
 
-class CourierConfig(Section, frozen=True):
+class CourierConfig(ConfigSection, frozen=True):
     enabled: bool = True
 
 
-class Config(Section, frozen=True):
+class Config(ConfigSection, frozen=True):
     lock: LockConfig
     version: Annotated[int, Meta(ge=1)] = CONFIG_VERSION
     door: DoorConfig = DoorConfig()

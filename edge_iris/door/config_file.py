@@ -16,16 +16,15 @@ from edge_iris.door.config import (
     Choice,
     Config,
     ConfigError,
+    ConfigSection,
     Driver,
     LockConfig,
     NoWhiteLight,
-    Section,
-    Source,
 )
 
 MAX_CONFIG_BYTES = 100_000
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=ConfigSection)
 
 
 def load_config(path: Path) -> Config:
@@ -106,7 +105,7 @@ def _convert(table: dict[str, Any], section: type[S], where: str) -> S:
 
 
 def _value(value: object, kind: Any, key: str, where: str) -> object:
-    if isinstance(kind, type) and issubclass(kind, Section):
+    if isinstance(kind, type) and issubclass(kind, ConfigSection):
         if not isinstance(value, dict):
             raise ConfigError(f"{key} must be a section, headed [{key}].")
         return _convert(value, kind, f"[{key}] ")
@@ -141,7 +140,7 @@ def _unknown(key: str, where: str, known: list[str]) -> str:
 
 
 def _check_source(config: Config) -> None:
-    if config.camera.source is Source.FILES and config.lock.driver is not Driver.SIMULATED:
+    if not config.camera.can.open_real_lock and config.lock.driver is not Driver.SIMULATED:
         raise ConfigError(
             'a real lock is refused with [camera] source = "files": pictures must never open a '
             'real door. Set [lock] driver = "simulated", or use the camera.'
@@ -159,7 +158,7 @@ def _check_lock(lock: LockConfig) -> None:
 
 
 def _check_lights(config: Config) -> None:
-    if config.camera.source is not Source.PICAMERA2 or not config.liveness.enabled:
+    if not config.camera.can.switch_lights or not config.liveness.enabled:
         return
     if config.lights.left_pin is None or config.lights.right_pin is None:
         raise ConfigError(
@@ -176,7 +175,7 @@ def _check_lights(config: Config) -> None:
 
 def _settings(config: Config) -> Iterator[tuple[str, str, Any]]:
     for name, section in asdict(config).items():
-        if isinstance(section, Section):
+        if isinstance(section, ConfigSection):
             for key, value in asdict(section).items():
                 yield name, key, value
 

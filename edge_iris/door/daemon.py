@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from edge_iris.door.config import Config, Source
+from edge_iris.door.config import Config
 from edge_iris.door.controller.supervisor import DoorwayFactory
 from edge_iris.door.controller.tick import Controller
 from edge_iris.door.events import Event
@@ -34,7 +34,7 @@ def run_door(
     """
     if is_running(config):
         raise EdgeIrisError(f"A daemon is already running for the door in {config.door.state_dir}.")
-    files = config.camera.source is Source.FILES
+    files = not config.camera.can.watch
     door = Door(config, visitors=list_visitors(config.camera.folder) if files else None)
     with _stopping(stop) as stopping, closing(pins or GpioPins(config)) as wired:
         Controller(door, wired).run(on_event, open_doorway, stopping)

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+
+from edge_iris.parallel import map_in_parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,9 +31,8 @@ class Run:
     def map(
         self, label: str, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:
-        """Results in order. Processes, because much of this work holds the interpreter's lock."""
-        workers = Parallel(n_jobs=-1, return_as="generator")
-        return list(self.track(workers(map(delayed(function), items)), label, len(items)))
+        """Results in order."""
+        return list(self.track(map_in_parallel(function, items, few=1), label, len(items)))
 
     def over_draws(
         self, label: str, function: Callable[[np.random.Generator], Result], default_draws: int

@@ -1,7 +1,7 @@
 import json
 import re
+from unittest import mock
 
-import joblib
 import pytest
 from typer.testing import CliRunner
 
@@ -10,9 +10,9 @@ from edge_iris.errors import EdgeIrisError
 from tests.research.eyes import write_folder
 
 
-def evaluate(folder, out, *options, backend="sequential"):
+def evaluate(folder, out, *options, cores=1):
     words = ["evaluate", str(folder), "--out", str(out), "--draws", "2", *options]
-    with joblib.parallel_config(backend=backend):
+    with mock.patch("loky.cpu_count", return_value=cores):
         return CliRunner().invoke(app, words, catch_exceptions=False)
 
 
@@ -34,8 +34,8 @@ def test_each_method_writes_one_page_and_the_same_results_again(folder, tmp_path
     assert set(re.findall(r'(?:src|href)="(data:|.)', page)) == {"data:", "#"}
 
     # Once on worker processes, which must not change a figure.
-    backend = "loky" if method == "kadim" else "sequential"
-    again = evaluate(folder, tmp_path / "again", "--method", method, "--json", backend=backend)
+    cores = 2 if method == "kadim" else 1
+    again = evaluate(folder, tmp_path / "again", "--method", method, "--json", cores=cores)
     results = (tmp_path / "again/results.json").read_bytes()
     assert results == (tmp_path / "new/first/results.json").read_bytes()
     assert json.loads(again.stdout)["verdict"] == json.loads(results)["verdict"]

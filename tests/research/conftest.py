@@ -1,9 +1,8 @@
-import joblib
+import loky
 import pytest
 
 
 @pytest.fixture(autouse=True)
-def _in_one_process():
+def _in_one_process(monkeypatch):
     """Starting workers takes longer than these tests do."""
-    with joblib.parallel_config(backend="sequential"):
-        yield
+    monkeypatch.setattr(loky, "cpu_count", lambda: 1)

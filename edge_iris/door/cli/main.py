@@ -11,7 +11,7 @@ import typer
 from edge_iris.bundle.names import printable
 from edge_iris.door.cli import admin, camera, printing, setup
 from edge_iris.door.cli.options import ConfigOption, JsonOption
-from edge_iris.door.config import DEFAULT_CONFIG, ConfigError, Driver, Source
+from edge_iris.door.config import DEFAULT_CONFIG, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
 from edge_iris.door.daemon import run_door
 from edge_iris.door.events import Event
@@ -70,7 +70,7 @@ def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
     print("Locked." if wiring.lock.driver is Driver.GPIO else "The lock is simulated.")
     with suppress(ConfigError, GpioError):  # The lock is safe, and the rest is a courtesy.
         config = load_config(config_file)
-        if config.camera.source is Source.PICAMERA2:
+        if config.camera.can.switch_lights:
             switch_lights_off(config)
         switch_off(config)
 

@@ -13,8 +13,8 @@ from edge_iris.door.cli.times import local_time, spell_duration
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.requests import DaemonStatus
+from edge_iris.spreadsheet import as_cell
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _INPUT_WORDS: dict[str, tuple[str, str]] = {
     Input.EXIT_BUTTON: ("released", "pressed"),
     Input.KEYPAD: ("idle", "granting"),
@@ -41,14 +41,10 @@ def csv_bytes(entries: Iterable[Entry]) -> bytes:
     table = csv.writer(text)
     table.writerow(Entry.__struct_fields__)
     for entry in entries:
-        words = map(_cell, (entry.event, entry.person, entry.reason, entry.image))
+        words = (as_cell(t or "") for t in (entry.event, entry.person, entry.reason, entry.image))
         trusted = "yes" if entry.clock_trusted else "no"
         table.writerow([entry.number, local_time(entry.time, zone=True), trusted, *words])
     return text.getvalue().encode("utf-8-sig")
-
-
-def _cell(text: str | None) -> str:
-    return f"'{text}" if text and text.lstrip().startswith(_FORMULA_STARTS) else text or ""
 
 
 def lock_words(status: DaemonStatus) -> str:

@@ -11,7 +11,7 @@ from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.cli.printing import people_and_eyes
 from edge_iris.door.cli.times import local_time
 from edge_iris.door.clock import judge_clock
-from edge_iris.door.config import Config, Source
+from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import export_time, installed_header
 from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Input
@@ -34,7 +34,7 @@ Say = Callable[[str], None]
 
 
 def try_doorway(config: Config, say: Say) -> DoorwayReport:
-    if config.camera.source is Source.FILES:
+    if not config.camera.can.watch:
         return DoorwayReport([Finding("camera", None, 'none: [camera] source is "files"')])
     try:
         if is_running(config):

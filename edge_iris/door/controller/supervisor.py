@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from edge_iris.door.config import Config, Source
+from edge_iris.door.config import Config
 from edge_iris.door.hardware.gpio import GpioError, switch_lights_off
 from edge_iris.door.ipc.messages import (
     Beat,
@@ -49,7 +49,7 @@ class Supervisor:
     ) -> None:
         self.pid: int | None = None
         self._config, self._on_message = config, on_message
-        self._real_lights = open_doorway is None and config.camera.source is Source.PICAMERA2
+        self._real_lights = open_doorway is None and config.camera.can.switch_lights
         self._orders = pickle.dumps((config, open_doorway))
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._restart_seconds = FIRST_RESTART_SECONDS

@@ -46,8 +46,11 @@ class Recognised(Struct, frozen=True, tag=True):
 
 
 class Rejected(Struct, frozen=True, tag=True):
+    """`person` is whose iris was shown, if it matched and failed some other test."""
+
     scan: int
     reason: str
+    person: Person | None = None
 
 
 class Nobody(Struct, frozen=True, tag=True):

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 
 from edge_iris.bundle.names import printable
 from edge_iris.bundle.rules import Person
-from edge_iris.door.config import Config, Source
+from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import open_installed
 from edge_iris.door.ipc.messages import (
     Beat,
@@ -119,7 +119,7 @@ def serve(
 def _opened(
     config: Config, factory: Callable[[Config], Doorway] | None
 ) -> AbstractContextManager[Doorway | None]:
-    if config.camera.source is Source.FILES:
+    if not config.camera.can.watch:
         return nullcontext()
     return closing((factory or open_doorway)(config))
 

@@ -28,7 +28,7 @@ NOT_ENROLLED, NO_MATCH, WRONG_NAME = "eye not enrolled", "no match", "taken for 
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class JudgedVisit:
     """One image at the door. `rank` is its own eye's place in the GLCM ranking, from 1."""
 
     image: str
@@ -80,7 +80,7 @@ class DoorFigures:
     right_eye_in_front: Spread | None
     images_to_enrol: int
     enrolment_images: dict[str, list[str]]
-    visits: list[Visit]
+    visits: list[JudgedVisit]
 
 
 def measure(shots: Sequence[Shot], run: Run) -> DoorFigures:
@@ -108,7 +108,7 @@ def measure(shots: Sequence[Shot], run: Run) -> DoorFigures:
     )
     visits = list(run.track(map_in_parallel(visit, visitors), "Visiting the door", len(visitors)))
 
-    def share(among: Sequence[Visit], happened: Sequence[Sequence[bool]]) -> list[Spread]:
+    def share(among: Sequence[JudgedVisit], happened: Sequence[Sequence[bool]]) -> list[Spread]:
         people, rng = [each.person for each in among], np.random.default_rng(run.seed)
         resamples = Resamples(people, run.draws or RESAMPLES, rng)
         return [resamples.share(events) for events in happened]
@@ -167,7 +167,7 @@ def _visit(
     owners: set[str],
     limits: tuple[float, float],
     shot: Shot,
-) -> Visit:
+) -> JudgedVisit:
     def admitted_as(limit: float) -> str | None:
         matches = (gallery.search(template, limit) for template in shot.accepted)
         return next((names[match.index] for match in matches if match), None)
@@ -181,7 +181,7 @@ def _visit(
         )
         rank = gallery.rank(shot.accepted[best]).tolist().index(own) + 1
     name = admitted_as(limits[0])
-    return Visit(
+    return JudgedVisit(
         sample.name,
         sample.person,
         sample.person in owners,

@@ -13,11 +13,11 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.roster.columns import Column, columns_of
 from edge_iris.site.roster.dates import parse_date, settle_order
-from edge_iris.site.roster.export import unescape
 from edge_iris.site.roster.questions import Answers, DateOrder, RosterError
 from edge_iris.site.roster.table import Row, Table, read_csv
 from edge_iris.site.roster.workbook import read_xlsx
 from edge_iris.site.schedules import parse_hours
+from edge_iris.spreadsheet import from_cell
 
 MAX_ROSTER_MB = 20
 MAX_ROSTER_BYTES = MAX_ROSTER_MB * 10**6
@@ -161,7 +161,7 @@ def _cells(row: Row, columns: Sequence[Column | None]) -> Cells:
                 f'"{column}" holds {text} in place of a value. Recalculate and save the sheet.'
             )
         if column and (column in _NAME_COLUMNS or text.casefold() not in _NOTHING):
-            cells[column] = unescape(text)
+            cells[column] = from_cell(text)
     return cells
 
 

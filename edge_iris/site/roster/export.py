@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,10 +11,9 @@ from edge_iris.site.roster.columns import Column
 from edge_iris.site.schedules import format_hours
 from edge_iris.site.search import search_people
 from edge_iris.site.site import Site
+from edge_iris.spreadsheet import as_cell
 
 _HEADER: list[Column] = [c for c in Column if c not in (Column.FIRST_NAME, Column.LAST_NAME)]
-# Excel also takes the full-width signs. Apostrophes are matched so that the escape can be undone.
-_FORMULA = re.compile("'*[=+\\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 def export_roster(site: Site) -> bytes:
@@ -25,17 +23,8 @@ def export_roster(site: Site) -> bytes:
     writer.writeheader()
     for person in search_people(site):
         for row in _rows(person):
-            writer.writerow({column: escape(str(value or "")) for column, value in row.items()})
+            writer.writerow({column: as_cell(str(value or "")) for column, value in row.items()})
     return text.getvalue().encode("utf-8-sig")
-
-
-def escape(text: str) -> str:
-    """The text as a cell that no spreadsheet runs as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def unescape(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def _rows(person: PersonRecord) -> Iterator[dict[Column, object]]:
