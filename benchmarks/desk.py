@@ -23,6 +23,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.site_scale import PASSPHRASE, SHOTS, fill
+from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.messages import LogEntry
 from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.app import create_app
@@ -36,7 +37,6 @@ from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.roster.changes import preview_roster
 from edge_iris.site.roster.entries import read_roster
 from edge_iris.site.roster.questions import Answers
-from edge_iris.site.schedules import parse_hours
 from edge_iris.site.site import Site
 from edge_iris.vision.pipeline import read_eye
 

@@ -4,6 +4,7 @@ Every record here refuses fields that it does not know: a door that dropped a ne
 limit would admit people whom the site keeps out.
 """
 
+from collections.abc import Container
 from datetime import date, datetime, time
 from enum import StrEnum
 from typing import Annotated, Self
@@ -23,6 +24,8 @@ class Denial(StrEnum):
     NOT_YET_VALID = "access has not begun"
     EXPIRED = "access has expired"
     OUTSIDE_HOURS = "outside allowed hours"
+    HOLIDAY = "holiday"
+    LOCKDOWN = "lockdown"
 
 
 class WeeklySpan(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
@@ -80,7 +83,7 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     def time_limited(self) -> bool:
         return bool(self.first_day or self.last_day or self.hours)
 
-    def denial(self, local: datetime) -> Denial | None:
+    def denial(self, local: datetime, holidays: Container[date] = ()) -> Denial | None:
         now = local.date(), local.hour * 60 + local.minute
         if self.first_day and now < (self.first_day, self.start_minute):
             return Denial.NOT_YET_VALID
@@ -88,6 +91,8 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
             return Denial.EXPIRED
         if self.hours and not any(window.covers(local) for window in self.hours):
             return Denial.OUTSIDE_HOURS
+        if self.hours and local.date() in holidays:
+            return Denial.HOLIDAY
         return None
 
 
@@ -101,25 +106,19 @@ class Rules(Struct, frozen=True, forbid_unknown_fields=True):
     def time_limited(self) -> bool:
         return all(schedule.time_limited for schedule in self.schedules)
 
-    def denial(self, unix_time: float | None) -> Denial | None:
-        """Why the person may not pass now, or None if they may. Pass None for an untrusted clock.
-
-        The first call for a time zone reads that zone's file; later calls touch no disk.
-        """
+    def denial(self, unix_time: float | None, holidays: Container[date] = ()) -> Denial | None:
+        """Why the person may not pass now, or None if they may. None is an untrusted clock."""
         if not self.schedules:
             return Denial.NOT_ALLOWED
         if not self.time_limited:
             return None
-        if unix_time is None:
+        if (local := wall_clock(unix_time, self.time_zone)) is None:
             return Denial.CLOCK_UNTRUSTED
-        try:
-            local = datetime.fromtimestamp(unix_time, ZoneInfo(self.time_zone))
-        except (KeyError, OSError, OverflowError, ValueError):
-            return Denial.CLOCK_UNTRUSTED  # An unknown zone or an absurd time: no local time.
-        denials = [schedule.denial(local) for schedule in self.schedules]
+        denials = [schedule.denial(local, holidays) for schedule in self.schedules]
         if None in denials:
             return None
-        return Denial.OUTSIDE_HOURS if Denial.OUTSIDE_HOURS in denials else denials[0]
+        nearest = (Denial.HOLIDAY, Denial.OUTSIDE_HOURS)
+        return next((denial for denial in nearest if denial in denials), denials[0])
 
 
 class Person(Struct, frozen=True, forbid_unknown_fields=True):
@@ -132,6 +131,21 @@ class Person(Struct, frozen=True, forbid_unknown_fields=True):
     rules: Rules = Rules()
     id: int | None = None
     reflex_waived: bool = False
+
+
+class Calendar(Struct, frozen=True, forbid_unknown_fields=True):
+    """A door's time zone and the site's holidays, each from midnight to midnight in that zone."""
+
+    time_zone: str = "UTC"
+    holidays: tuple[date, ...] = ()
+
+
+def wall_clock(unix_time: float | None, time_zone: str) -> datetime | None:
+    """None for no time, an absurd one or an unknown zone. Only a zone's first use reads a file."""
+    try:
+        return None if unix_time is None else datetime.fromtimestamp(unix_time, ZoneInfo(time_zone))
+    except (KeyError, OSError, OverflowError, ValueError):
+        return None
 
 
 def _day_and_minute(end: date | None, whole_day: int) -> tuple[date | None, int]:

@@ -7,6 +7,7 @@ import typer
 from msgspec.structs import replace
 from typer import Argument, Option
 
+from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.cli.arguments import DoorName, GroupName, PersonName, SitePath, open_site
 from edge_iris.cli.people import name_doors_that_may_admit
@@ -16,7 +17,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site import access, groups
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import PersonRecord, PersonStatus
-from edge_iris.site.schedules import describe, parse_day, parse_hours
+from edge_iris.site.schedules import describe, parse_day
 from edge_iris.site.site import Site
 
 PANEL = "Access"

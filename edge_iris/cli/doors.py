@@ -41,7 +41,7 @@ app.add_typer(
 )
 
 
-class CameraKind(StrEnum):
+class CameraLight(StrEnum):
     INFRARED = "infrared"
     VISIBLE = "visible"
 
@@ -54,7 +54,7 @@ TimeZone = Annotated[
     str | None, Option(metavar="ZONE", help="Like Europe/Berlin. A new door gets this computer's.")
 ]
 CameraKind = Annotated[
-    CameraKind | None,
+    CameraLight | None,
     Option(case_sensitive=False, help="The door's camera. A new door's is infrared."),
 ]
 
@@ -240,8 +240,8 @@ def _print_door_json(status: DoorStatus) -> None:
     )
 
 
-def _infrared(camera: CameraKind | None) -> bool | None:
-    return None if camera is None else camera == CameraKind.INFRARED
+def _infrared(camera: CameraLight | None) -> bool | None:
+    return None if camera is None else camera == CameraLight.INFRARED
 
 
 def _say_settings(door: DoorRecord) -> None:

@@ -11,6 +11,7 @@ from jinja2 import StrictUndefined
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.names import printable
 from edge_iris.desk import exchange, guards, wording
 from edge_iris.desk.remedies import link_to
@@ -20,7 +21,6 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site.plain_words import counted, listed
 from edge_iris.site.records import ENOUGH_IMAGES
 from edge_iris.site.roster.dates import spell
-from edge_iris.site.schedules import format_hours
 from edge_iris.site.site import NotFoundError
 
 _TOO_LARGE = f"That is more than the desk takes: {guards.UPLOAD_LIMIT}. Send it in parts."

@@ -11,10 +11,11 @@ from urllib.parse import urlsplit, urlunsplit
 from flask import current_app, g, redirect, request, url_for
 from werkzeug import Response
 
+from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.session import Desk, Download, Notice, Session
 from edge_iris.errors import EdgeIrisError, Remedy
-from edge_iris.site.schedules import parse_day, parse_hours
+from edge_iris.site.schedules import parse_day
 from edge_iris.site.site import Site
 
 T = TypeVar("T")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime
 
+from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.roster.dates import spell
-from edge_iris.site.schedules import format_hours
 
 _COMMAND_HINT = re.compile(r"(?<=[.?]) [^.?]*: edge-iris .*$")
 _OPTIONS = {

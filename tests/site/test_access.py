@@ -2,12 +2,12 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.rules import Rules, Schedule
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import access, groups
 from edge_iris.site.doors import pair, remove_door, set_door
 from edge_iris.site.people import revoke
-from edge_iris.site.schedules import parse_hours
 from tests.site.samples import enrol, rules_at
 
 DAYS = Schedule(hours=parse_hours("Mon-Fri 08:00-18:00"))

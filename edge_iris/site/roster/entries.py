@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 
+from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.names import clean_name, name_key
 from edge_iris.bundle.rules import Schedule
 from edge_iris.errors import EdgeIrisError
@@ -16,7 +17,6 @@ from edge_iris.site.roster.dates import parse_date, settle_order
 from edge_iris.site.roster.questions import Answers, DateOrder, RosterError
 from edge_iris.site.roster.table import Row, Table, read_csv
 from edge_iris.site.roster.workbook import read_xlsx
-from edge_iris.site.schedules import parse_hours
 from edge_iris.spreadsheet import from_cell
 
 MAX_ROSTER_MB = 20

@@ -5,10 +5,10 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator
 
+from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.columns import Column
-from edge_iris.site.schedules import format_hours
 from edge_iris.site.search import search_people
 from edge_iris.site.site import Site
 from edge_iris.spreadsheet import as_cell
