@@ -38,6 +38,14 @@ def complain(text: str) -> None:
     err.print(Text("\n".join(printable(line) for line in text.split("\n")), "red"))
 
 
+@contextmanager
+def held_back() -> Iterator[None]:
+    """What the block says is printed when it ends, and not at all if it fails."""
+    with out.capture() as said:
+        yield
+    print(said.get(), end="")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value)), flush=True)
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from edge_iris.site.site import Site, Who
-
-MAX_ROW = 2**62  # Keeps a page number typed by hand inside SQLite's integers.
+from edge_iris.site.store import history as rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,22 +19,19 @@ def history(
 ) -> tuple[list[Change], int]:
     """A page of changes, newest first, and how many there are in all."""
     with site.reading():
-        where, values = (
-            ("", []) if person is None else ("WHERE person = ?", [site.person(person).id])
-        )
-        total = site.database.value(f"SELECT count(*) FROM history {where}", *values)
-        rows = site.database.rows(
-            f"SELECT person, record FROM history {where} ORDER BY id DESC LIMIT ? OFFSET ?",
-            *values,
-            *page(limit, offset),
-        )
+        whose = None if person is None else site.person(person).id
         changes = []
-        for number, record in rows:
+        for number, record in rows.newest_first(site.database, whose, limit, offset):
             when, text = site.decrypt(record, f"history {number}", tuple[float, str])
-            changes.append(Change(when, text, number, site.person(number).name if number else None))
-        return changes, total
+            name = site.label(site.person(number)) if number else None
+            changes.append(Change(when, text, number, name))
+        return changes, rows.count(site.database, whose)
 
 
-def page(limit: int | None, offset: int) -> tuple[int, int]:
-    """The values for SQL's LIMIT and OFFSET."""
-    return MAX_ROW if limit is None else min(limit, MAX_ROW), min(offset, MAX_ROW)
+def latest_change(site: Site, person: int | None = None) -> int:
+    """Rises with every line added to the history, or to one person's."""
+    return rows.latest(site.database, person)
+
+
+def latest_change_of_anyone(site: Site) -> int:
+    return rows.latest_of_anyone(site.database)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from edge_iris.bundle.messages import LogEntry
 from edge_iris.site.door_status import ERASED_PERSON
-from edge_iris.site.history import page
 from edge_iris.site.marks import erased_under
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site, Who
+from edge_iris.site.store.history import page
 
 _LAST_TIME = 4e10  # Past this a broken clock's reading is no longer a date on every system.
 

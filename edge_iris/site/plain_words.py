@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-_NAMES_SHOWN = 20
+NAMES_SHOWN = 20
 
 
 def counted(number: int, noun: str) -> str:
@@ -10,6 +10,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+def listed(names: Sequence[str], total: int = 0) -> str:
+    """`total` counts them all, where `names` are only the first."""
+    more = (total or len(names)) - NAMES_SHOWN
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -52,7 +52,9 @@ class EyeRecord(Struct, frozen=True, array_like=True):
 class PersonRecord(Struct, frozen=True, omit_defaults=True):
     """`doors` holds the person's own rules, and `barred` the doors that nothing opens to them.
 
-    `first_day` and `last_day` bound their access at every door, whichever rule gives it.
+    `dates` bound their access at every door, whichever rule gives it. Without a rule of their own,
+    `extensions` (by door, then group) take the place of a group's dates, and `limits` (by door)
+    bound what their groups or "everyone" give.
     """
 
     id: int
@@ -74,7 +76,13 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     doors: dict[str, Schedule] = {}
     barred: tuple[str, ...] = ()
     lapsed: tuple[str, ...] = ()  # Doors whose "everyone" no longer covers them.
+    limits: dict[str, Schedule] = {}
+    extensions: dict[str, dict[str, Schedule]] = {}
     eyes: tuple[EyeRecord, ...] = ()
+
+    @property
+    def dates(self) -> Schedule:
+        return Schedule(self.first_day, self.last_day, (), self.start_minute, self.end_minute)
 
     @property
     def usable_eyes(self) -> list[EyeRecord]:

@@ -1,0 +1,63 @@
+"""What a change did to who may pass. Every change, from any front end, goes through `changing`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from edge_iris.site.access import access_of
+from edge_iris.site.admission import Admission, who_may_pass
+from edge_iris.site.difference import Shift, differences
+from edge_iris.site.door_status import doors_needing_export, doors_that_may_admit
+from edge_iris.site.history import latest_change
+from edge_iris.site.site import Site
+
+
+@dataclass(slots=True)
+class Effect:
+    """Filled in when the change ends.
+
+    `may_still_admit` names the doors that have yet to hear of the losses, and `to_export` those
+    that need a new bundle. A change that keeps people out adds their ids to `kept_out`: both lists
+    are then about those people, even if they had lost their access already.
+    """
+
+    kept_out: set[int] = field(default_factory=set)
+    changed: bool = False
+    gains: list[Shift] = field(default_factory=list)
+    losses: list[Shift] = field(default_factory=list)
+    may_still_admit: list[str] = field(default_factory=list)
+    to_export: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def changing(site: Site, *, atomic: bool = True) -> Iterator[Effect]:
+    """Make a change in the block, as one transaction.
+
+    Work that saves as it goes, such as enrolment, passes `atomic=False`. Its effect then includes
+    whatever other programs change meanwhile.
+    """
+    effect = Effect()
+    with site.transaction() if atomic else nullcontext():
+        with site.reading():
+            before, last = who_may_pass(site), latest_change(site)
+        yield effect
+        with site.reading():
+            after = who_may_pass(site)
+            effect.changed = latest_change(site) != last or after != before
+            _fill_in(effect, site, before, after)
+
+
+def _fill_in(
+    effect: Effect, site: Site, before: dict[int, Admission], after: dict[int, Admission]
+) -> None:
+    found = differences(before, after)
+    effect.gains, effect.losses = found.gains, found.losses
+    if losers := effect.kept_out | {loss.person_id for loss in found.losses}:
+        effect.may_still_admit = doors_that_may_admit(site, *losers)
+    effect.to_export = doors_needing_export(site)
+    if effect.kept_out:
+        theirs = {door.door for number, door in after.items() if door != before.get(number)}
+        for number in filter(site.find_person, effect.kept_out):
+            theirs.update(access.door for access in access_of(site, number))
+        theirs.update(effect.may_still_admit)
+        effect.to_export = [door for door in effect.to_export if door in theirs]

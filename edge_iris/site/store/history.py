@@ -1,0 +1,39 @@
+"""Reading the lines of the history."""
+
+from edge_iris.site.store.database import Database
+
+_MAX_ROW = 2**62  # Keeps a page number typed by hand inside SQLite's integers.
+
+
+def count(database: Database, person: int | None) -> int:
+    where, values = _of(person)
+    return int(database.value(f"SELECT count(*) FROM history {where}", *values))
+
+
+def newest_first(
+    database: Database, person: int | None, limit: int | None, offset: int
+) -> list[tuple[int | None, bytes]]:
+    """Each line's person and record."""
+    where, values = _of(person)
+    sql = f"SELECT person, record FROM history {where} ORDER BY id DESC LIMIT ? OFFSET ?"
+    return database.rows(sql, *values, *page(limit, offset))
+
+
+def latest(database: Database, person: int | None) -> int:
+    where, values = _of(person)
+    return database.value(f"SELECT max(id) FROM history {where}", *values) or 0
+
+
+def latest_of_anyone(database: Database) -> int:
+    """The id of the last line that is about a person."""
+    sql = "SELECT id FROM history NOT INDEXED WHERE person NOTNULL ORDER BY id DESC LIMIT 1"
+    return database.value(sql) or 0
+
+
+def page(limit: int | None, offset: int) -> tuple[int, int]:
+    """The values for SQL's LIMIT and OFFSET."""
+    return _MAX_ROW if limit is None else min(limit, _MAX_ROW), min(offset, _MAX_ROW)
+
+
+def _of(person: int | None) -> tuple[str, list[int]]:
+    return ("", []) if person is None else ("WHERE person = ?", [person])
