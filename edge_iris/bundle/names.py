@@ -10,8 +10,20 @@ MAX_DOOR_NAME_LENGTH = 40
 MAX_STAFF_NUMBER_LENGTH = 64
 
 # Control characters, halves of surrogate pairs (a file name that is not UTF-8), and the marks
-# that reverse the text after them. Joiners stay: Persian and Indic names need them.
+# that reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+# Unicode's "default ignorable" characters, which are drawn as nothing.
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3"
+    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+# Those of them that shape the letter before, in Arabic, Indic and East Asian scripts.
+_SHAPING = re.compile(
+    "(?<=[\u0600-\u1cff\u2600-\ud7ff\uf900-\U0003ffff])"
+    "[\u180b-\u180f\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)
+_LOOK_ALIKES = str.maketrans("\u2010\u2011\u2800", "-- ")  # Two hyphens, and Braille's blank.
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")  # What word processors make of O'Brien.
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
@@ -22,9 +34,10 @@ def printable(text: str) -> str:
 
 
 def clean_name(text: str) -> str:
-    """A person's or group's name, with accents composed and spaces evened out."""
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
-    if not name:
+    """A person's or group's name: accents composed, spaces evened out, nothing in it unseen."""
+    seen = _INVISIBLE.sub(_kept_in_a_name, text).replace("\u2800", " ")
+    name = unicodedata.normalize("NFC", " ".join(seen.split()))
+    if not name_key(name):
         raise EdgeIrisError("A name cannot be empty.")
     if len(name) > MAX_NAME_LENGTH:
         raise EdgeIrisError(
@@ -67,5 +80,18 @@ def staff_key(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Equal for two spellings of one name: case, spacing, apostrophes and accent encoding aside."""
+    """Equal for two spellings of one name: `spelling_key`, and what cannot be seen aside too."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text).translate(_LOOK_ALIKES)
+    return spelling_key(text)
+
+
+def spelling_key(text: str) -> str:
+    """Case, spacing, apostrophes and accent encoding aside. Fixed: sites hold hashes of it."""
     return unicodedata.normalize("NFC", _APOSTROPHES.sub("'", " ".join(text.split())).casefold())
+
+
+def _kept_in_a_name(found: re.Match[str]) -> str:
+    # A mark that reverses text stays for `clean_name` to refuse.
+    needed = _SHAPING.match(found.string, found.start()) or _UNPRINTABLE.match(found[0])
+    return found[0] if needed else ""

@@ -56,6 +56,7 @@ def create_app(desk: Desk) -> Flask:
         ENOUGH_IMAGES=ENOUGH_IMAGES,
         dates=wording.dates,
         desk=desk,
+        era=lambda: exchange.session().era,
         guards=guards,
         link_to=link_to,
         page_link=_page_link,
@@ -77,9 +78,8 @@ def _require_unlocked() -> ResponseReturnValue | None:
     desk = exchange.desk()
     if session := desk.enter(exchange.browser_token()):
         g.session = session
-        if not session.site.passphrase_changed_elsewhere:
+        if desk.keep_current(session):
             return None
-        desk.lock()
     return exchange.go("gate.door")
 
 

@@ -82,11 +82,13 @@ def uploads() -> list[tuple[str, bytes]]:
 
 
 def notify(text: str, tone: str = "good", remedy: Remedy | None = None) -> None:
+    session().catch_up()  # Else news of an erasure would go with what it has outdated.
     session().notices.append(Notice(text, tone, remedy=remedy))
 
 
 def offer(text: str, name: str, data: bytes) -> None:
     """Have the next page say `text` and save the file."""
+    session().catch_up()
     session().held.download = download = Download(name, data)
     session().notices.append(Notice(text, download=download))
 

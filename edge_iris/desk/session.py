@@ -4,11 +4,12 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge_iris.enrollment.outcomes import Enrolment
-from edge_iris.errors import Remedy
+from edge_iris.errors import EdgeIrisError, Remedy
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question
@@ -66,6 +67,18 @@ class Session:
     notices: list[Notice] = field(default_factory=list)
     progress: tuple[int, int] = (0, 0)
     requests: int = 0
+    era: str = ""
+
+    def catch_up(self) -> None:
+        """Drop all that is held if any program has erased someone or changed the passphrase.
+
+        Either begins a new `era`, by which open pages know that they must clear.
+        """
+        with self.site.reading():  # Also keeps two threads from doing this at once.
+            era = f"{self.site.erasures}-{self.site.lock.salt[:8].hex()}"
+            if self.era and era != self.era:
+                self.held, self.notices = Held(), []
+            self.era = era
 
     def report(self, done: int, total: int) -> None:
         self.progress = done, total
@@ -122,14 +135,32 @@ class Desk:
                 session.requests += 1
             return session
 
-    def leave(self, session: Session) -> None:
+    def leave(self, session: Session, *, was_active: bool = True) -> None:
         with self._mutex:
             session.requests -= 1
-            session.last_active = self._clock()
+            if was_active:
+                session.last_active = self._clock()
             if session is not self._session and not session.requests:
                 session.site.close()
 
+    def keep_current(self, session: Session) -> bool:
+        """Act on what other programs have done to the site. False if that has locked the desk."""
+        if not session.site.passphrase_changed_elsewhere:
+            session.catch_up()
+            return True
+        with self._mutex:
+            if session is self._session:
+                self.lock()
+        return False
+
     def _watch(self, token: str) -> None:
-        # Locks on time even when the browser has been closed.
-        while self.find(token):
+        # Locks and forgets on time even when the browser has been closed.
+        while True:
             time.sleep(_WATCH_SECONDS)
+            if not (session := self.enter(token)):
+                return
+            try:
+                with suppress(EdgeIrisError):  # The next request says what is wrong with the site.
+                    self.keep_current(session)
+            finally:
+                self.leave(session, was_active=False)

@@ -26,7 +26,7 @@ from edge_iris.enrollment.planning import (
 from edge_iris.enrollment.submissions import Picture, Read, files_under, gather
 from edge_iris.parallel import map_in_parallel
 from edge_iris.site.eyes import NewImage, store_eye
-from edge_iris.site.marks import former_owner, was_erased
+from edge_iris.site.marks import erased_with, was_erased
 from edge_iris.site.people import add_person
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import PersonRecord, PersonStatus, eye_label
@@ -134,7 +134,7 @@ def _save(
 
 
 def _was_erased(site: Site, name: str, digests: Sequence[bytes]) -> bool:
-    return was_erased(site, name) or any(former_owner(site, digest) for digest in digests)
+    return was_erased(site, name) or any(erased_with(site, digest) for digest in digests)
 
 
 def _other_owner(

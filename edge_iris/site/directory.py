@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from edge_iris.bundle.names import name_key, staff_key
 from edge_iris.site.records import PersonRecord
 
-_ID = re.compile(r"id:(\d{1,18})")
+BY_ID = re.compile(r"id:(\d{1,18})")
 _LABEL = re.compile(r"(.+) \(([^()]+)\)")
 
 
@@ -52,7 +52,7 @@ class Directory:
         return f"{person.name} ({person.staff_number or f'id:{person.id}'})"
 
     def _marked(self, text: str) -> PersonRecord | None:
-        number = _ID.fullmatch(name_key(text))
+        number = BY_ID.fullmatch(name_key(text))
         return self.by_id.get(int(number[1])) if number else self.numbered(text)
 
     def _enter(self, person: PersonRecord, key: str) -> None:

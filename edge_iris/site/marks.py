@@ -10,13 +10,16 @@ from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
 from edge_iris.site.store import marks as rows
 
+_ERASED_FILE, _REMOVED_FILE = "image", "removed image"
+
 
 def mark_erased(site: Site, person: PersonRecord) -> None:
     names = (person.name, *person.former_names)
-    tags = [site.name_tag(name) for name in names]
+    tags = [site.name_tag(form) for name in names for form in (name, name_key(name))]
     if number := person.staff_number:
         tags += [_numbered_name_tag(site, name, number) for name in names]
-        tags.append(_had_number_tag(site, person.id))
+        tags += [site.name_tag(f"{name} ({number})") for name in names]
+        tags += [site.name_tag(number), _had_number_tag(site, person.id)]
     rows.add(site.database, tags, person.id)
 
 
@@ -33,16 +36,33 @@ def was_erased(site: Site, name: str, staff_number: str | None = None) -> bool:
 
 def erased_under(site: Site, name: str) -> int | None:
     """The id of the last person to be erased who had this name."""
-    return rows.person_of(site.database, site.name_tag(name))
+    tags = site.name_tag(name), site.name_tag(name_key(name))
+    return rows.person_of(site.database, tags[0]) or rows.person_of(site.database, tags[1])
 
 
-def mark_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
-    """Remember, by their SHA-256, that these files were `person`'s."""
-    rows.add(site.database, (site.vault.tag("image", digest) for digest in digests), person)
+def mark_erased_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
+    """Files go by their SHA-256."""
+    rows.add(site.database, (site.vault.tag(_ERASED_FILE, digest) for digest in digests), person)
 
 
-def former_owner(site: Site, digest: bytes) -> int | None:
-    return rows.person_of(site.database, site.vault.tag("image", digest))
+def mark_removed_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
+    rows.add(site.database, (site.vault.tag(_REMOVED_FILE, digest) for digest in digests), person)
+
+
+def unmark_files(site: Site, digests: Iterable[bytes]) -> None:
+    kinds = _ERASED_FILE, _REMOVED_FILE
+    rows.delete(site.database, (site.vault.tag(k, digest) for digest in digests for k in kinds))
+
+
+def erased_with(site: Site, digest: bytes) -> int | None:
+    """The id of the erased person whose file this was, also if it was removed before that."""
+    person = rows.person_of(site.database, site.vault.tag(_ERASED_FILE, digest))
+    person = person or removed_from(site, digest)
+    return None if person is None or site.find_person(person) else person
+
+
+def removed_from(site: Site, digest: bytes) -> int | None:
+    return rows.person_of(site.database, site.vault.tag(_REMOVED_FILE, digest))
 
 
 def _numbered_name_tag(site: Site, name: str, staff_number: str) -> bytes:

@@ -5,7 +5,8 @@ from datetime import date
 from msgspec.structs import replace
 
 from edge_iris.bundle.names import clean_name, clean_staff_number, name_key
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.site.directory import BY_ID
 from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
@@ -15,12 +16,12 @@ def add_person(
     site: Site, name: str, staff_number: str | None = None, *, again: bool = False
 ) -> PersonRecord:
     """Add someone who has no eyes yet. Someone who was erased needs `again`."""
-    name = clean_name(name)
+    typed, name = name, clean_name(name)
     staff_number = None if staff_number is None else clean_staff_number(staff_number)
     with site.transaction():
         _require_distinct(site, None, name, staff_number)
-        if was_erased(site, name, staff_number) and not again:
-            raise EdgeIrisError(f'"{name}" was erased. To add them anew, ask for it with --again.')
+        if was_erased(site, typed, staff_number) and not again:
+            raise EdgeIrisError(f'"{name}" was erased.', Remedy(Step.ENROL_AGAIN))
         person = site.new_person(name, staff_number)
         site.note("added", person.id)
         return person
@@ -57,15 +58,13 @@ def rename(site: Site, who: Who, name: str) -> PersonRecord:
 def suspend(site: Site, who: Who) -> PersonRecord:
     """Keep someone out for a while. Unlike revocation, this starts no retention period."""
     with site.transaction():
-        return _set_status(
-            site, _not_revoked(site.person(who)), PersonStatus.SUSPENDED, "suspended"
-        )
+        return _set_status(site, _not_revoked(site, who), PersonStatus.SUSPENDED, "suspended")
 
 
 def resume(site: Site, who: Who) -> PersonRecord:
     """End a suspension."""
     with site.transaction():
-        return _set_status(site, _not_revoked(site.person(who)), PersonStatus.ACTIVE, "resumed")
+        return _set_status(site, _not_revoked(site, who), PersonStatus.ACTIVE, "resumed")
 
 
 def revoke(site: Site, who: Who) -> PersonRecord:
@@ -80,26 +79,38 @@ def reinstate(site: Site, who: Who) -> PersonRecord:
         person = site.person(who)
         if person.consent_withdrawn_on:
             raise EdgeIrisError(
-                f"{site.label(person)} withdrew consent on {person.consent_withdrawn_on}. "
-                "Record their new consent first."
+                f"{site.label(person)} withdrew consent on {person.consent_withdrawn_on}.",
+                Remedy(Step.RECORD_CONSENT, site.label(person)),
             )
         return _set_status(site, person, PersonStatus.ACTIVE, "reinstated")
 
 
 def record_consent(site: Site, who: Who, day: date | None) -> PersonRecord:
-    """Record the day on which someone consented. None takes back an entry made by mistake."""
+    """Record the day on which someone consented.
+
+    None takes back an entry made by mistake. If that had overtaken a withdrawal, the withdrawal
+    stands again.
+    """
     if day and day > date.today():
         raise EdgeIrisError(f"Consent cannot be dated {day}, which is in the future.")
     with site.transaction():
         person = site.person(who)
         if day == person.consent_on:
             return person
-        withdrawn = person.consent_withdrawn_on
+        withdrawn = person.consent_withdrawn_on or person.earlier_withdrawal
         if day and withdrawn and day < withdrawn:
             raise EdgeIrisError(
                 f"{site.label(person)} withdrew consent on {withdrawn}, after {day}."
             )
-        changed = replace(person, consent_on=day, consent_withdrawn_on=None)
+        if withdrawn and not day:
+            person = replace(revoke(site, person.id), consent_on=None)
+            changed = replace(person, consent_withdrawn_on=withdrawn, earlier_withdrawal=None)
+            return site.save_person(
+                changed, f"consent cleared: the withdrawal of {withdrawn} stands"
+            )
+        changed = replace(
+            person, consent_on=day, consent_withdrawn_on=None, earlier_withdrawal=withdrawn
+        )
         return site.save_person(changed, f"consent given on {day}" if day else "consent cleared")
 
 
@@ -122,13 +133,17 @@ def _set_status(
     return site.save_person(replace(person, status=status, revoked_on=revoked_on), change)
 
 
-def _not_revoked(person: PersonRecord) -> PersonRecord:
+def _not_revoked(site: Site, who: Who) -> PersonRecord:
+    person = site.person(who)
     if person.status == PersonStatus.REVOKED:
-        raise EdgeIrisError(f"{person.name} is revoked. Only reinstating them undoes that.")
+        label = site.label(person)
+        raise EdgeIrisError(f"{label} is revoked.", Remedy(Step.REINSTATE, label))
     return person
 
 
 def _require_distinct(site: Site, own: int | None, name: str, staff_number: str | None) -> None:
+    if BY_ID.fullmatch(name_key(name)):
+        raise EdgeIrisError(f'"{name}" cannot be a name: it stands for the person with that id.')
     if staff_number:
         _require_own_number(site, own, staff_number)
     for other in site.named(name):

@@ -41,7 +41,7 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
         for person in records:
             marks.mark_erased(site, person)
             images = eyes.images_of(site, person.id)
-            marks.mark_files(site, person.id, (image.record.sha256 for image in images))
+            marks.mark_erased_files(site, person.id, (image.record.sha256 for image in images))
             for eye in person.eyes:
                 eyes.delete_eye(site, eye)
             logs.remove_name(site, person)

@@ -66,6 +66,7 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     revoked_on: date | None = None
     consent_on: date | None = None
     consent_withdrawn_on: date | None = None
+    earlier_withdrawal: date | None = None  # One that `consent_on` has overtaken.
     first_day: date | None = None
     last_day: date | None = None
     start_minute: int = 0

@@ -18,8 +18,8 @@ from msgspec.structs import replace
 
 from edge_iris.bundle.atomic import sync_folder
 from edge_iris.bundle.keys import DoorKey, SiteKeys, new_secret
-from edge_iris.bundle.names import name_key
-from edge_iris.errors import EdgeIrisError
+from edge_iris.bundle.names import name_key, spelling_key
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.directory import Directory
 from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
 from edge_iris.site.store import people as people_rows
@@ -139,7 +139,7 @@ class Site:
     def door(self, name: str) -> DoorRecord:
         door = self.settings.doors.get(name_key(name))
         if door is None:
-            raise _unknown("door", name, (door.name for door in self.doors()), "edge-iris pair")
+            raise _unknown("door", name, (door.name for door in self.doors()), Step.PAIR_DOOR)
         return door
 
     def save_door(self, door: DoorRecord) -> None:
@@ -157,7 +157,7 @@ class Site:
         group = self.settings.groups.get(name_key(name))
         if group is None:
             names = (group.name for group in self.groups())
-            raise _unknown("group", name, names, "edge-iris group add")
+            raise _unknown("group", name, names, Step.ADD_GROUP)
         return group
 
     def save_group(self, group: GroupRecord) -> None:
@@ -206,7 +206,7 @@ class Site:
         person = self.find_person(who)
         if person is None:
             names = (person.name for person in self.people())
-            raise _unknown("person", str(who), names, "edge-iris enroll")
+            raise _unknown("person", str(who), names, Step.ENROL)
         return person
 
     def new_person(self, name: str, staff_number: str | None = None) -> PersonRecord:
@@ -237,13 +237,18 @@ class Site:
             loaded.people.drop(number)
         loaded.derived.clear()
 
+    @property
+    def erasures(self) -> int:
+        """How many people have ever been erased, by any program."""
+        return people_rows.count_deleted(self.database)
+
     def cipher_of(self, person: int) -> Cipher:
         """Each person's images and templates are encrypted under a key of their own."""
         wrapped = people_rows.key(self.database, person)
         return Cipher(self.vault.records.decrypt(wrapped, f"key {person}"))
 
     def name_tag(self, name: str) -> bytes:
-        return self.vault.tag("name", name_key(name).encode(errors="surrogatepass"))
+        return self.vault.tag("name", spelling_key(name).encode(errors="surrogatepass"))
 
     def note(self, change: str, person: int | None = None) -> None:
         """Add a line to the history. Erasing `person` takes their lines along."""
@@ -281,7 +286,7 @@ class Site:
 
 def require_site(path: Path) -> None:
     if not (path / DATABASE_NAME).is_file():
-        raise EdgeIrisError(f"There is no site at {path}. Create one with: edge-iris init SITE")
+        raise EdgeIrisError(f"There is no site at {path}.", Remedy(Step.CREATE_SITE))
 
 
 def require_room_for_site(path: Path) -> None:
@@ -327,7 +332,8 @@ def _read_lock(database: Database) -> WrappedKey:
         raise DamagedError(f"{database.path} is damaged. Restore it from a backup.") from error
 
 
-def _unknown(kind: str, name: str, known: Iterable[str], command: str) -> NotFoundError:
-    close = difflib.get_close_matches(name[:200], list(known), n=1)
-    hint = f'Did you mean "{close[0]}"?' if close else f"Add one with: {command}"
-    return NotFoundError(f'The site has no {kind} called "{name}". {hint}')
+def _unknown(kind: str, name: str, known: Iterable[str], to_add: Step) -> NotFoundError:
+    cause = f'The site has no {kind} called "{name}".'
+    if close := difflib.get_close_matches(name[:200], list(known), n=1):
+        return NotFoundError(f'{cause} Did you mean "{close[0]}"?')
+    return NotFoundError(cause, Remedy(to_add))

@@ -5,10 +5,24 @@ from edge_iris.errors import EdgeIrisError
 
 
 @pytest.mark.parametrize(
-    "name", ["José", "李 明", "علی\u200cمحمد", "O'Brien, J.", "=1+1", "[red]x"]
+    "name",
+    ["José", "李 明", "علی\u200cمحمد", "ക്\u200d", "葛\U000e0100", "O'Brien, J.", "=1+1", "[red]x"],
 )
 def test_names_in_any_script_survive(name):
     assert clean_name(name) == name
+
+
+@pytest.mark.parametrize(
+    "unseen", "\u200b\u200c\u200d\u200e\u2060\ufeff\u00ad\ufe0f\u3164\U000e0041"
+)
+def test_what_cannot_be_seen_makes_no_new_name(unseen):
+    typed = f"{unseen}Zoe{unseen}\u0308 {unseen} Lee{unseen}"
+    assert clean_name(typed) == "Zoë Lee"
+    assert name_key(typed) == name_key("Zoë Lee")
+
+
+def test_a_name_is_the_same_with_and_without_its_joiners():
+    assert name_key("علی\u200cرضا") == name_key("علیرضا")  # noqa: RUF001
 
 
 def test_spellings_of_one_name_share_a_key():
@@ -17,7 +31,9 @@ def test_spellings_of_one_name_share_a_key():
     assert name_key("O\u2019Brien") == name_key("o'brien")
 
 
-@pytest.mark.parametrize("name", ["", "  ", "a\x1b[2J", "a\u202eb", "a\udcff", "x" * 201])
+@pytest.mark.parametrize(
+    "name", ["", "  ", "\u200b \u3164", "a\x1b[2J", "a\u202eb", "a\udcff", "x" * 201]
+)
 def test_what_is_not_a_name_is_refused(name):
     with pytest.raises(EdgeIrisError):
         clean_name(name)

@@ -4,11 +4,12 @@ import pytest
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import people
+from edge_iris.site.doors import pair
 from edge_iris.site.history import history
 from edge_iris.site.privacy import erase
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.site import AmbiguousNameError, NotFoundError
-from tests.site.samples import enrol, who_is
+from tests.site.samples import enrol, rules_at, who_is
 
 
 def test_people_without_staff_numbers_never_share_a_name(site):
@@ -111,3 +112,19 @@ def test_the_history_has_each_change_once_under_todays_name(site):
         ("Alice Smith", "added"),
     ]
     assert (total, history(site)[1]) == (3, 4)
+
+
+@pytest.mark.parametrize("reinstated", [False, True])
+def test_recording_and_then_clearing_a_consent_leaves_the_withdrawal(site, reinstated):
+    enrol(site, alice=1)
+    pair(site, "front", everyone=True)
+    people.withdraw_consent(site, "alice")
+    people.record_consent(site, "alice", date.today())
+    with pytest.raises(EdgeIrisError, match="withdrew consent"):
+        people.record_consent(site, "alice", date.today() - timedelta(1))
+    if reinstated:
+        people.reinstate(site, "alice")
+    assert people.record_consent(site, "alice", None).consent_withdrawn_on == date.today()
+    with pytest.raises(EdgeIrisError, match="withdrew consent"):
+        people.reinstate(site, "alice")
+    assert rules_at(site, "front") == {}

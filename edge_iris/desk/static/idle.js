@@ -1,12 +1,19 @@
-// The desk locks itself. This takes names and eyes off the screen when it has, and tells it that
-// typing and scrolling are not idleness.
+// Takes names and eyes off the screen when the desk has locked, someone has been erased or the
+// passphrase has changed, and tells the desk that typing and scrolling are not idleness.
 
 const CHECK_INTERVAL_MS = 2000;
+const shownEra = document.querySelector("[data-era]").dataset.era;
 let active = false;
 let failures = 0;
 
 for (const type of ["keydown", "pointerdown", "wheel"]) {
   addEventListener(type, () => (active = true), { passive: true });
+}
+
+function clear() {
+  clearInterval(timer);
+  document.body.replaceChildren();
+  location.replace(location.pathname); // Without the query, which may hold a name.
 }
 
 async function check() {
@@ -16,7 +23,9 @@ async function check() {
       await fetch("/stay", { method: "POST", redirect: "manual" });
     }
     const response = await fetch("/pulse");
-    if (!(await response.json()).unlocked) location.reload();
+    const { unlocked, era } = await response.json();
+    // A form that is being sent is about to leave the page, and may be what began the new era.
+    if (!unlocked || (era !== shownEra && !document.querySelector("[aria-busy]"))) clear();
     failures = 0;
   } catch {
     // One failure may be only a request that leaving the page cut short.
@@ -28,4 +37,6 @@ async function check() {
 
 const timer = setInterval(check, CHECK_INTERVAL_MS);
 
+// Browsers slow the timers of a tab that is not in view.
+document.addEventListener("visibilitychange", () => document.hidden || check());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

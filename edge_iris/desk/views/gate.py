@@ -72,8 +72,8 @@ def lock() -> Response:
 def pulse() -> ResponseReturnValue:
     """Polled by the page. It must neither count as activity nor wait for the database."""
     found = desk().find(browser_token())
-    done, total = found.progress if found else (0, 0)
-    return {"unlocked": found is not None, "done": done, "total": total}
+    era, (done, total) = (found.era, found.progress) if found else ("", (0, 0))
+    return {"unlocked": found is not None, "era": era, "done": done, "total": total}
 
 
 @pages.post("/stay")

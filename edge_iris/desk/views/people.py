@@ -5,9 +5,8 @@ import re
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, back, day_field, field, go, notify, offer, session, site
+from edge_iris.desk.exchange import Pager, back, day_field, field, go, notify, offer, site
 from edge_iris.desk.outlines import outlined
-from edge_iris.desk.session import Held
 from edge_iris.enrollment.derive import remove_image
 from edge_iris.site import eyes, people, privacy
 from edge_iris.site.access import policies_of
@@ -113,7 +112,6 @@ def erase_due() -> Response:
 
 
 def _after_erasing(erased: list[PersonRecord]) -> None:
-    session().held = Held()  # The last upload or download may hold their eyes.
     notify(f"Erased {counted(len(erased), 'person')}. Backups made before now still hold them.")
     if doors := sorted({d for person in erased for d in doors_that_may_admit(site(), person.id)}):
         notify(f"These doors may admit them until they get a new bundle: {listed(doors)}.", "bad")

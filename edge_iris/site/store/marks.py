@@ -9,6 +9,10 @@ def add(database: Database, tags: Iterable[bytes], person: int) -> None:
     database.run_many("INSERT OR REPLACE INTO erased VALUES (?, ?)", [(t, person) for t in tags])
 
 
+def delete(database: Database, tags: Iterable[bytes]) -> None:
+    database.run_many("DELETE FROM erased WHERE tag = ?", [(tag,) for tag in tags])
+
+
 def person_of(database: Database, tag: bytes) -> int | None:
     person: int | None = database.value("SELECT person FROM erased WHERE tag = ?", tag)
     return person

@@ -6,7 +6,9 @@ from typing import Any
 
 from msgspec import msgpack
 
+from edge_iris.site.store import captures
 from edge_iris.site.store.database import SITE_VERSION, Database
+from edge_iris.site.store.name_keys import key_names_again
 from edge_iris.site.store.vault import Vault
 
 # A record as format 1 stored it. Steps use no record class, since those follow today's format.
@@ -45,7 +47,10 @@ class OldSite:
 
 # From format 1 to 2, in order. A string is one SQL statement that changes the tables; a new site
 # gets those too. A function converts what an old site holds.
-STEPS: list[str | Callable[[OldSite], None]] = []
+STEPS: list[str | Callable[[OldSite], None]] = [
+    key_names_again,
+    captures.TABLE,
+]
 
 
 def migrate(database: Database, vault: Vault) -> None:

@@ -35,6 +35,11 @@ def delete(database: Database, people: Container[int]) -> None:
     database.run_many("INSERT INTO people VALUES (?, ?, ?)", kept)
 
 
+def count_deleted(database: Database) -> int:
+    sql = "SELECT seq - (SELECT count(*) FROM people) FROM sqlite_sequence WHERE name = 'people'"
+    return int(database.value(sql) or 0)
+
+
 def add_history(database: Database, person: int | None, record: bytes) -> None:
     database.run("INSERT INTO history (person, record) VALUES (?, ?)", person, record)
 
