@@ -11,13 +11,13 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import Meta, Struct
 
-from edge_iris.bundle.atomic import write_atomically
+from edge_iris.bundle.atomic import secret_writer
 from edge_iris.bundle.names import clean_door_name
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 
 KEY_FILE_FORMAT = "edge-iris door key"
 KEY_FILE_START = f'{{\n  "format": "{KEY_FILE_FORMAT}"'.encode()
-KEY_FILE_VERSION = 1
+KEY_FILE_VERSION = 2
 MAX_KEY_FILE_BYTES = 4096
 KEY_BYTES = 32
 KEY_ID_BYTES = 16
@@ -35,12 +35,18 @@ def derive(secret: bytes, purpose: str, salt: bytes = b"") -> bytes:
 
 
 class DoorKey(Struct, frozen=True):
-    """The site's public signing and sealing keys, and one door's secret."""
+    """The site's public signing and sealing keys, and one door's secret.
+
+    The door refuses bundles below `lowest_serial`, even on a new SD card. `written_at` is set by a
+    restored site, so that its key file differs from each that the door has had.
+    """
 
     door: str
     site_signing: Key
     site_sealing: Key
     secret: Key
+    lowest_serial: int = 0
+    written_at: float | None = None
 
     @property
     def key_id(self) -> bytes:
@@ -66,12 +72,19 @@ class SiteKeys(Struct, frozen=True):
     def generate(cls) -> Self:
         return cls(new_secret(), new_secret())
 
+    @property
+    def public_sealing(self) -> bytes:
+        return X25519PrivateKey.from_private_bytes(self.sealing).public_key().public_bytes_raw()
+
+    def sign(self, data: bytes) -> bytes:
+        return Ed25519PrivateKey.from_private_bytes(self.signing).sign(data)
+
     def door_key(self, door: str, secret: bytes | None = None) -> DoorKey:
         """The key of the door that holds `secret`, or a new key."""
         return DoorKey(
             door,
             Ed25519PrivateKey.from_private_bytes(self.signing).public_key().public_bytes_raw(),
-            X25519PrivateKey.from_private_bytes(self.sealing).public_key().public_bytes_raw(),
+            self.public_sealing,
             secret or new_secret(),
         )
 
@@ -85,23 +98,24 @@ class _Label(Struct):
 
 
 def write_door_key(path: Path, key: DoorKey) -> None:
-    write_atomically(path, key.to_bytes())
+    with secret_writer(path) as file:
+        file.write(key.to_bytes())
 
 
 def read_door_key(path: Path) -> DoorKey:
-    remedy = "Write one with: edge-iris pair SITE DOOR --out KEY"
+    remedy = Remedy(Step.WRITE_KEY)
     try:
         with path.open("rb") as file:
             text = file.read(MAX_KEY_FILE_BYTES).decode("utf-8-sig")
         label = msgspec.json.decode(text, type=_Label)
         if label.format != KEY_FILE_FORMAT:
-            raise EdgeIrisError(f"{path} is not a door key. {remedy}")
+            raise EdgeIrisError(f"{path} is not a door key.", remedy)
         if label.version > KEY_FILE_VERSION:
             raise EdgeIrisError(f"{path} was written by a newer Edge Iris. Upgrade this one.")
         key = msgspec.json.decode(text, type=DoorKey)
     except OSError as error:
         raise EdgeIrisError(f"Cannot read the door key {path}: {error.strerror}.") from error
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
-        raise EdgeIrisError(f"{path} is not a door key, or is damaged. {remedy}") from error
+        raise EdgeIrisError(f"{path} is not a door key, or is damaged.", remedy) from error
     clean_door_name(key.door)  # It names a folder on the stick.
     return key

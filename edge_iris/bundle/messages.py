@@ -22,12 +22,26 @@ class Capture(Struct, frozen=True, tag=True):
     images: tuple[CapturedImage, ...]
 
 
+class Stamp(Struct, frozen=True):
+    """A message's place in its door's sequence. Files of version 1 have none.
+
+    `card` is random for each SD card, and `number` counts up on it. `lowest_serial` is the lowest
+    that the door would install, and `key_serial` the lowest that its key file allows.
+    """
+
+    card: str
+    number: int
+    lowest_serial: int
+    key_serial: int
+
+
 class Receipt(Struct, frozen=True, tag=True):
-    """Which bundle the door holds (None if no usable one), and why any on the stick was refused."""
+    """Which bundle the door holds (None if no usable one), and why any that came was refused."""
 
     serial: int | None
     written_at: float
     problem: str = ""
+    stamp: Stamp | None = None
 
 
 class LogEntry(Struct, frozen=True, omit_defaults=True):
@@ -74,6 +88,8 @@ class SavedConfig(Struct, frozen=True, tag="Config"):
     """The door's config file, kept by the site against the day that the SD card dies."""
 
     text: str
+    written_at: float = 0.0
+    stamp: Stamp | None = None
 
 
 Message = Capture | Receipt | Log | SavedConfig

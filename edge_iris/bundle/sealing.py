@@ -4,9 +4,11 @@ The key comes from a fresh X25519 exchange with the site's sealing key, mixed wi
 secret. A thief who has the door can therefore read nothing that it sealed earlier.
 """
 
+import hashlib
 import struct
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -18,7 +20,7 @@ from edge_iris.bundle.messages import Message
 from edge_iris.errors import EdgeIrisError
 
 MAGIC = b"EISEALED"
-SEALED_VERSION = 1
+SEALED_VERSION = 2
 MAX_SEALED_BYTES = 2**28
 
 _HEADER = struct.Struct(">8sH32s16s32s")  # Magic, version, site, door's key id, one-time key.
@@ -27,6 +29,13 @@ _NONCE = bytes(12)  # Each key seals one message.
 
 class SealError(EdgeIrisError):
     """A sealed file that the site cannot open or must not trust."""
+
+
+class Address(NamedTuple):
+    """Whom a sealed file claims to be for and from: a site's public key, and a door's key id."""
+
+    site_sealing: bytes
+    key_id: bytes
 
 
 def seal(key: DoorKey, message: Message) -> bytes:
@@ -45,18 +54,26 @@ def read_sealed(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def capture_id(data: bytes) -> bytes:
+    """Names a sealed capture, to the site and to its door, which cannot open it."""
+    return hashlib.sha256(data).digest()[:16]
+
+
+def address_of(data: bytes, name: str) -> Address:
+    if not data.startswith(MAGIC) or len(data) < _HEADER.size:
+        raise SealError(f"{name} is not a door's sealed file, or is cut short.")
+    _, version, recipient, key_id, _ = _HEADER.unpack_from(data)
+    if version > SEALED_VERSION:
+        raise SealError(f"{name} was sealed by a newer Edge Iris. Upgrade this one.")
+    return Address(recipient, key_id)
+
+
 def unseal(
     data: bytes, name: str, site: SiteKeys, doors: Iterable[DoorKey]
 ) -> tuple[DoorKey, Message]:
     """Open `data`, and say which of `doors` sealed it. Messages call the file `name`."""
-    if not data.startswith(MAGIC) or len(data) < _HEADER.size:
-        raise SealError(f"{name} is not a door's sealed file, or is cut short.")
-    header = data[: _HEADER.size]
-    _, version, recipient, key_id, once = _HEADER.unpack(header)
-    if version > SEALED_VERSION:
-        raise SealError(f"{name} was sealed by a newer Edge Iris. Upgrade this one.")
-    private = X25519PrivateKey.from_private_bytes(site.sealing)
-    if recipient != private.public_key().public_bytes_raw():
+    recipient, key_id = address_of(data, name)
+    if recipient != site.public_sealing:
         raise SealError(f"{name} was sealed for another site.")
     key = next((door for door in doors if door.key_id == key_id), None)
     if key is None:
@@ -64,8 +81,10 @@ def unseal(
             f"{name} was sealed with a key that none of this site's doors has now. "
             "Files from a replaced key or a removed door are not trusted."
         )
+    header = data[: _HEADER.size]
     try:
-        shared = private.exchange(X25519PublicKey.from_public_bytes(once))
+        once = X25519PublicKey.from_public_bytes(_HEADER.unpack(header)[-1])
+        shared = X25519PrivateKey.from_private_bytes(site.sealing).exchange(once)
         body = _cipher(shared, key, header).decrypt(_NONCE, data[_HEADER.size :], header)
         message: Message = msgspec.msgpack.decode(body, type=Message)
     except (InvalidTag, ValueError, RecursionError, msgspec.DecodeError) as error:

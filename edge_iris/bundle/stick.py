@@ -9,16 +9,16 @@ edge-iris/front/captures/*.capture
 
 import hashlib
 import secrets
-from collections.abc import Iterable
 from pathlib import Path
 
 from edge_iris.bundle.atomic import write_atomically
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX
 from edge_iris.bundle.keys import DoorKey
-from edge_iris.bundle.messages import Capture, Log, Receipt, SavedConfig
+from edge_iris.bundle.messages import Capture, Log
 from edge_iris.bundle.sealing import seal
 
 STICK_FOLDER = "edge-iris"
+CAPTURES_FOLDER = "captures"
 CAPTURE_SUFFIX = ".capture"
 REPORT_SUFFIX = ".sealed"
 READABLE = 0o644  # Sealed already, and the PC's user is not the door's.
@@ -41,8 +41,13 @@ def find_reports(stick: Path) -> list[Path]:
 
 def find_captures(folder: Path) -> list[Path]:
     """The captures in a door's own store of them, or those that doors have put on a stick."""
-    patterns = ("*", f"{STICK_FOLDER}/*/captures/*")
+    patterns = ("*", f"{STICK_FOLDER}/*/{CAPTURES_FOLDER}/*")
     return [path for pattern in patterns for path in _files(folder, pattern, CAPTURE_SUFFIX)]
+
+
+def is_stick(folder: Path) -> bool:
+    """Whether a door has written to it. Whatever else a stick holds is not there to be enrolled."""
+    return (folder / STICK_FOLDER).is_dir() and bool(find_captures(folder) or find_reports(folder))
 
 
 def save_capture(folder: Path, key: DoorKey, capture: Capture) -> Path:
@@ -53,34 +58,33 @@ def save_capture(folder: Path, key: DoorKey, capture: Capture) -> Path:
     return path
 
 
-def write_back(
-    stick: Path,
-    key: DoorKey,
-    *,
-    receipt: Receipt,
-    log: Log,
-    config: SavedConfig,
-    captures: Iterable[Path] = (),
-) -> Path:
-    """Put a door's files on the stick, and return their folder. `captures` are sealed already."""
-    folder = stick / STICK_FOLDER / key.door
+def door_folder(stick: Path, door: str) -> Path:
+    return stick / STICK_FOLDER / door
+
+
+def put_report(folder: Path, stem: str, sealed: bytes) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # The receipt is small and matters most, so it goes first in case the stick fills.
-    for stem, message in (("receipt", receipt), ("config", config), (_log_stem(log), log)):
-        write_atomically(folder / f"{stem}{REPORT_SUFFIX}", seal(key, message), READABLE)
-    for capture in captures:
-        (folder / "captures").mkdir(exist_ok=True)
-        write_atomically(folder / "captures" / capture.name, capture.read_bytes(), READABLE)
-    return folder
+    write_atomically(folder / f"{stem}{REPORT_SUFFIX}", sealed, READABLE)
 
 
-def _log_stem(log: Log) -> str:
-    """Named after its first entry, so that a log replaces only an earlier state of itself.
+def put_capture(folder: Path, capture: Path) -> bool:
+    """Copy a sealed capture into a door's folder. Returns False if it was there already."""
+    copy, data = folder / CAPTURES_FOLDER / capture.name, capture.read_bytes()
+    if copy.is_file() and copy.stat().st_size == len(data) and copy.read_bytes() == data:
+        return False
+    copy.parent.mkdir(exist_ok=True)
+    write_atomically(copy, data, READABLE)
+    return True
+
+
+def log_stem(log: Log) -> str:
+    """A name that changes whenever the log loses an entry, so it replaces only what it holds.
 
     After a new SD card, or once old entries are dropped, the stick may hold their only copy.
     """
     first = [(entry.number, entry.time) for entry in log.entries[:1]]
-    return f"log-{hashlib.sha256(repr(first).encode()).hexdigest()[:12]}"
+    dropped = log.entries[-1].number - len(log.entries) if log.entries else 0
+    return f"log-{hashlib.sha256(repr((first, dropped)).encode()).hexdigest()[:12]}"
 
 
 def _files(folder: Path, pattern: str, suffix: str) -> list[Path]:

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from edge_iris.bundle.bundle import BUNDLE_SUFFIX, MAGIC
+from edge_iris.bundle.bundle import BUNDLE_SUFFIX
+from edge_iris.bundle.header import MAGIC
 from edge_iris.bundle.keys import KEY_FILE_START
 from edge_iris.bundle.stick import READABLE
 from edge_iris.cli import reports

@@ -7,7 +7,8 @@ finish CONFIG BUNDLE         install the bundle that came with the upgrade.
 import sys
 from pathlib import Path
 
-from edge_iris.bundle.bundle import BundleError, Fault
+from edge_iris.bundle.refusals import BundleError, Fault
+from edge_iris.command_advice import explained
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange.installed import install_bundle, open_installed, read_key
@@ -40,7 +41,7 @@ def finish(config: Config, bundle: Path) -> None:
         install_bundle(bundle, config)
     except BundleError as error:
         # A stick or a new key may have overtaken an upgrade that a power cut interrupted.
-        if error.fault not in (Fault.OLDER, Fault.OTHER_KEY):
+        if error.fault not in (Fault.OLDER, Fault.OTHER_KEY, Fault.FORMER_SITE_KEY):
             raise
 
 
@@ -53,7 +54,8 @@ def main(action: str, config_file: str, bundle: str = "", name: str = "") -> Non
             check(config, Path(bundle) if bundle else None)
     except (EdgeIrisError, OSError) as error:
         # The installer checks its own copy, whose name would mean nothing to the reader.
-        sys.exit(str(error).replace(Path(bundle).name, name) if name else str(error))
+        text = explained(error) if isinstance(error, EdgeIrisError) else str(error)
+        sys.exit(text.replace(Path(bundle).name, name) if name else text)
 
 
 if __name__ == "__main__":

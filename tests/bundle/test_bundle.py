@@ -4,16 +4,11 @@ from datetime import date
 import pytest
 
 from edge_iris.bundle import bundle
-from edge_iris.bundle.bundle import (
-    BundleError,
-    Fault,
-    open_bundle,
-    pack_bundle,
-    read_header,
-    refuse_older,
-)
+from edge_iris.bundle.bundle import open_bundle, pack_bundle, read_header, refuse_older
 from edge_iris.bundle.keys import DoorKey, SiteKeys
+from edge_iris.bundle.refusals import BundleError, Fault
 from edge_iris.bundle.rules import Person, Rules, Schedule, WeeklySpan
+from edge_iris.bundle.terms import Terms
 from edge_iris.errors import EdgeIrisError
 
 ZOE = Person(
@@ -79,11 +74,12 @@ def test_each_wrong_bundle_is_refused_for_its_own_reason(site_keys, key, opened,
     wrong = {
         Fault.OTHER_DOOR: pack(site_keys, site_keys.door_key("back")),
         Fault.OTHER_KEY: pack(site_keys, site_keys.door_key("front")),
-        Fault.OTHER_SITE: pack(other_site, other_site.door_key("front", key.secret)),
+        Fault.OTHER_SITE: pack(other_site, other_site.door_key("front")),
+        Fault.FORMER_SITE_KEY: pack(other_site, other_site.door_key("front", key.secret)),
         Fault.OTHER_PIPELINE: pack(site_keys, key, fingerprint=2),
     }
     with monkeypatch.context() as newer:
-        newer.setattr(bundle, "BUNDLE_VERSION", 2)
+        newer.setattr(header, "BUNDLE_VERSION", 3)
         wrong[Fault.NEWER_FORMAT] = pack(site_keys, key)
     for fault, data in wrong.items():
         error = refusal(opened, data)
@@ -115,7 +111,7 @@ def test_a_missing_file_is_unreadable(key, tmp_path):
 
 
 def test_the_site_writes_no_bundle_that_a_door_would_find_too_large(site_keys, key, monkeypatch):
-    monkeypatch.setattr(bundle, "MAX_BUNDLE_BYTES", 1100)
+    monkeypatch.setattr(bundle, "MAX_BUNDLE_BYTES", 100)
     with pytest.raises(EdgeIrisError, match="too many"):
         pack(site_keys, key)
 
@@ -131,3 +127,38 @@ def test_opening_allocates_the_gallery_once(site_keys, key, tmp_path):
         tracemalloc.stop()
     assert bytes(found.gallery) == bytes(size)
     assert peak < 1.5 * size
+
+
+class LaterSchedule(Schedule, frozen=True):
+    only_with_escort: bool = False
+
+
+class LaterPerson(Person, frozen=True):
+    uses_left: int = 0
+
+
+class LaterTerms(Terms, frozen=True):
+    curfew: bool = False
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"owners": [Person("a", Rules("UTC", (LaterSchedule(only_with_escort=True),)))]},
+        {"owners": [LaterPerson("a", uses_left=1)]},
+        {"terms": LaterTerms(curfew=True)},
+    ],
+)
+def test_a_limit_that_the_door_does_not_know_refuses_the_bundle(site_keys, key, opened, later):
+    assert refusal(opened, pack(site_keys, key, **later)).fault == Fault.NEWER_FORMAT
+
+
+def test_only_a_key_that_the_door_trusts_can_name_a_successor(site_keys, key, opened):
+    between, new = SiteKeys.generate(), SiteKeys.generate()
+    new_key = new.door_key("front", key.secret)
+    data = pack(new, new_key, former_keys=[site_keys, between])
+    assert opened(data).header.site_keys == (new_key.site_signing, new_key.site_sealing)
+    unvouched = pack(new, new_key, former_keys=[between])
+    assert refusal(opened, unvouched).fault == Fault.FORMER_SITE_KEY
+    for place in (1024, 1024 + 64):
+        refusal(opened, data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])

@@ -25,7 +25,7 @@ def test_a_key_file_survives_notepad(key, tmp_path):
     [
         (lambda text: text[:-30], "damaged"),
         (lambda text: b"\xff" * 9000, "not a door key"),
-        (lambda text: text.replace(b'"version": 1', b'"version": 2'), "newer"),
+        (lambda text: text.replace(b'"version": 2', b'"version": 3'), "newer"),
         (lambda text: text.replace(b'"front"', b'"../up"'), "cannot name a door"),
     ],
 )

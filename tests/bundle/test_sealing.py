@@ -4,6 +4,7 @@ from edge_iris.bundle import sealing, stick
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Capture, CapturedImage, Log, LogEntry, Receipt, SavedConfig
 from edge_iris.bundle.sealing import SealError, seal, unseal
+from tests.site.samples import write_back
 
 CAPTURE = Capture("Alice Example", 1.5, (CapturedImage("left", b"a picture"),))
 LOG = Log((LogEntry(1, 2.0, "unlocked", "Alice Example"),))
@@ -49,7 +50,7 @@ def test_other_sites_replaced_keys_and_newer_formats_are_named(site_keys, key, m
 def test_what_a_door_writes_on_a_stick_is_found_again_and_names_nobody(key, tmp_path):
     capture = stick.save_capture(tmp_path / "door", key, CAPTURE)
     usb = tmp_path / "usb"
-    folder = stick.write_back(
+    folder = write_back(
         usb, key, receipt=Receipt(1, 0), log=LOG, config=SavedConfig(""), captures=[capture]
     )
     for name in ("FRONT.BUNDLE", "._front.bundle", "holiday.jpg"):

@@ -14,13 +14,12 @@ import typer
 from edge_iris.bundle.bundle import open_bundle
 from edge_iris.bundle.keys import read_door_key
 from edge_iris.bundle.messages import Log, LogEntry, Receipt, SavedConfig
-from edge_iris.bundle.stick import write_back
 from edge_iris.cli import access, doors, enrolling, people, privacy, site, stick
 from edge_iris.site.schedules import describe
 from edge_iris.site.store import vault
 from edge_iris.vision.fingerprint import FINGERPRINT
 from tests.cli.commands import run_command
-from tests.site.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots
+from tests.site.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots, write_back
 
 
 def save(files):

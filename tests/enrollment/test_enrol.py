@@ -2,7 +2,7 @@ import pytest
 
 from edge_iris.bundle.messages import Capture, CapturedImage, Log, Receipt, SavedConfig
 from edge_iris.bundle.sealing import seal
-from edge_iris.bundle.stick import save_capture, write_back
+from edge_iris.bundle.stick import save_capture
 from edge_iris.enrollment import known_eyes, planning, submissions
 from edge_iris.enrollment.enrol import enrol_files, enrol_paths
 from edge_iris.enrollment.outcomes import PictureVerdict
@@ -11,7 +11,7 @@ from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.site.doors import pair, replace_key
 from edge_iris.site.eyes import image_file, images_of
 from edge_iris.site.people import rename, revoke
-from tests.site.samples import enrol, png, refusals, shots, site_bytes, who_is
+from tests.site.samples import enrol, png, refusals, shots, site_bytes, who_is, write_back
 
 
 def eyes_of(site, name):

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from edge_iris.bundle import stick as layout
 from edge_iris.bundle.bundle import open_bundle
 from edge_iris.bundle.messages import Receipt
 from edge_iris.bundle.sealing import seal
@@ -62,6 +63,16 @@ def report(site, door, message):
 def confirm(site, door):
     """Bring back a receipt for the last bundle."""
     return report(site, door, Receipt(site.door(door).serial, 0.0))
+
+
+def write_back(stick, key, *, receipt, log, config, captures=()):
+    """Put these on a stick as a door would. Returns the door's folder."""
+    folder = layout.door_folder(stick, key.door)
+    for stem, message in (("receipt", receipt), ("config", config), (layout.log_stem(log), log)):
+        layout.put_report(folder, stem, seal(key, message))
+    for capture in captures:
+        layout.put_capture(folder, capture)
+    return folder
 
 
 def site_bytes(site):

@@ -2,8 +2,9 @@ import time
 
 import pytest
 
-from edge_iris.bundle.bundle import BundleError, open_bundle
+from edge_iris.bundle.bundle import open_bundle
 from edge_iris.bundle.messages import Receipt, SavedConfig
+from edge_iris.bundle.refusals import BundleError
 from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.errors import EdgeIrisError

@@ -1,54 +1,37 @@
 """The door's bundle in its state folder: swapping a new one in, and opening the one there."""
 
-import os
+import hashlib
 import shutil
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
-from edge_iris.bundle.atomic import atomic_writer, write_atomically
-from edge_iris.bundle.bundle import (
-    Bundle,
-    BundleError,
-    Header,
-    open_bundle,
-    read_header,
-    refuse_older,
-)
+from edge_iris.bundle.atomic import atomic_writer, remove_partials
+from edge_iris.bundle.bundle import Bundle, open_bundle, read_header, refuse_older
+from edge_iris.bundle.header import Header
 from edge_iris.bundle.keys import DoorKey, read_door_key
 from edge_iris.bundle.names import name_key
+from edge_iris.bundle.refusals import BundleError
+from edge_iris.bundle.sealing import SealError, address_of, capture_id, read_sealed
+from edge_iris.bundle.stick import find_captures
 from edge_iris.door.config import Config
+from edge_iris.door.exchange.memory import recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
 from edge_iris.vision.fingerprint import FINGERPRINT
-
-SERIALS_VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Installation:
     header: Header
     changed: bool
-
-
-class _Serials(msgspec.Struct):
-    """The highest serial installed under each key. It outlives a damaged or deleted bundle."""
-
-    version: int = SERIALS_VERSION
-    highest: dict[str, int] = {}
+    dealt_with: frozenset[bytes]
 
 
 def read_key(config: Config) -> DoorKey:
-    key = read_door_key(config.door.key_file)
-    if config.door.name is not None and name_key(config.door.name) != name_key(key.door):
-        raise EdgeIrisError(
-            f'{config.door.key_file} is the key of door "{key.door}", but the config says that '
-            f'this is door "{config.door.name}". Correct [door] name or key_file.'
-        )
-    return key
+    """The door's key file, with the site's keys as the latest bundle handed them over."""
+    return _keys(config)[-1]
 
 
 def installed_header(config: Config) -> Header:
@@ -56,103 +39,129 @@ def installed_header(config: Config) -> Header:
     return open_installed(config).header
 
 
+def signed_header(config: Config) -> Header | None:
+    """The installed bundle's header, if it has a sound one. The body is not read."""
+    try:
+        return read_header(config.bundle_file, _key_of_installed(config))
+    except EdgeIrisError:
+        return None
+
+
 def export_time(config: Config) -> float:
     """When the installed bundle was exported; 0 if there is none to ask."""
-    try:
-        return read_header(config.bundle_file, read_key(config)).exported_at
-    except EdgeIrisError:
-        return 0.0
+    header = signed_header(config)
+    return header.exported_at if header else 0.0
+
+
+def lowest_serial(config: Config) -> int:
+    """The door refuses every bundle below this."""
+    key, header = read_key(config), signed_header(config)
+    remembered = recall(config).highest.get(key.key_id.hex(), 0)
+    return max(key.lowest_serial, remembered, header.serial if header else 0)
 
 
 def open_installed(config: Config) -> Bundle:
-    key = read_key(config)
+    key = _key_of_installed(config)
     if not config.bundle_file.exists():
         raise EdgeIrisError(
             "No bundle is installed. Install one with: edge-iris-door install BUNDLE"
         )
-    highest = _highest_serial(config, key)
+    lowest = lowest_serial(config)
     bundle = open_bundle(config.bundle_file, key, FINGERPRINT)
-    refuse_older(bundle.header, highest, config.bundle_file.name)
+    refuse_older(bundle.header, lowest, config.bundle_file.name)
     return bundle
 
 
 def install_bundle(path: Path, config: Config, dry_run: bool = False) -> Installation:
     """Checks a bundle and swaps it in. Cut at any point, it leaves the old bundle or the new."""
-    key = read_key(config)
-    header = open_bundle(path, key, FINGERPRINT).header
     if dry_run:
-        return _judge(header, path, config, key)
-    config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with _only_installer(config.door.state_dir):
-        installation = _judge(header, path, config, key)
+        return _judge(path, config)
+    with sole_writer(config):
+        installation = _judge(path, config)
+        remove_partials(config.door.state_dir, older_than=0)
         if installation.changed:
-            _swap_in(header, path, config, key)
+            _swap_in(installation.header, path, config)
+        else:
+            _hand_over(installation.header, config)
         # The bundle is in force by now, and its own header guards against an older one.
         with suppress(OSError):
-            _remember_serial(header, config)
+            _remember_serial(installation.header, config)
+            drop_captures(config.captures_dir, installation, config)
     return installation
 
 
-def _judge(header: Header, path: Path, config: Config, key: DoorKey) -> Installation:
-    refuse_older(header, _highest_serial(config, key), path.name)
+def drop_captures(folder: Path, installation: Installation, config: Config) -> None:
+    """Those that the site has dealt with, and those from a replaced key, which it never will."""
+    replaced = recall(config).highest.keys() - {installation.header.key_id.hex()}
+    for path in find_captures(folder):
+        with suppress(SealError):
+            data = read_sealed(path)
+            sealed_by = address_of(data, path.name).key_id.hex()
+            if capture_id(data) in installation.dealt_with or sealed_by in replaced:
+                path.unlink()
+
+
+def _judge(path: Path, config: Config) -> Installation:
+    bundle = open_bundle(path, read_key(config), FINGERPRINT)
+    header, dealt_with = bundle.header, bundle.dealt_with
+    del bundle  # Two might not fit in memory.
+    refuse_older(header, lowest_serial(config), path.name)
     try:
-        unchanged = open_bundle(config.bundle_file, key, FINGERPRINT).header == header
+        unchanged = signed_header(config) == header and installed_header(config) == header
     except BundleError:
         unchanged = False
-    return Installation(header, changed=not unchanged)
+    return Installation(header, not unchanged, dealt_with)
 
 
-def _swap_in(header: Header, path: Path, config: Config, key: DoorKey) -> None:
+def _swap_in(header: Header, path: Path, config: Config) -> None:
+    key = read_key(config)
     with path.open("rb") as source, atomic_writer(config.bundle_file) as copy:
         shutil.copyfileobj(source, copy)
         copy.flush()
         # A failing stick can give other bytes the second time that it is read.
         if open_bundle(Path(copy.name), key, FINGERPRINT, name=path.name).header != header:
             raise EdgeIrisError(f"{path.name} changed while it was being installed. Try again.")
+        # First, so that no receipt for this bundle leaves a door that still trusts the old key.
+        _hand_over(header, config)
 
 
-def _serials_file(config: Config) -> Path:
-    return config.door.state_dir / "serials.json"
-
-
-def _read_serials(config: Config) -> _Serials:
-    try:
-        serials = msgspec.json.decode(_serials_file(config).read_bytes(), type=_Serials)
-    except (OSError, ValueError):
-        return _Serials()
-    if serials.version > SERIALS_VERSION:
-        raise EdgeIrisError(f"{_serials_file(config)} is from a newer Edge Iris. Upgrade this one.")
-    return serials
-
-
-def _highest_serial(config: Config, key: DoorKey) -> int:
-    remembered = _read_serials(config).highest.get(key.key_id.hex(), 0)
-    try:
-        return max(remembered, read_header(config.bundle_file, key).serial)
-    except BundleError:
-        return remembered
+def _hand_over(header: Header, config: Config) -> None:
+    keys = _keys(config)
+    if header.site_keys and header.site_keys != (keys[-1].site_signing, keys[-1].site_sealing):
+        memory = recall(config)
+        memory.handed_over.setdefault(_name_of(keys[0]), []).append(header.site_keys)
+        remember(config, memory)
 
 
 def _remember_serial(header: Header, config: Config) -> None:
-    serials = _read_serials(config)
-    if serials.highest.get(header.key_id.hex()) != header.serial:
-        serials.highest[header.key_id.hex()] = header.serial
-        write_atomically(_serials_file(config), msgspec.json.encode(serials))
+    memory = recall(config)
+    if memory.highest.get(header.key_id.hex()) != header.serial:
+        memory.highest[header.key_id.hex()] = header.serial
+        remember(config, memory)
 
 
-@contextmanager
-def _only_installer(folder: Path) -> Iterator[None]:
-    """Stops a stick and an administrator from finishing in the wrong order, older one last."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
+def _keys(config: Config) -> list[DoorKey]:
+    """The key file, then each handover since. Another key file starts afresh."""
+    key = read_door_key(config.door.key_file)
+    if config.door.name is not None and name_key(config.door.name) != name_key(key.door):
+        raise EdgeIrisError(
+            f'{config.door.key_file} is the key of door "{key.door}", but the config says that '
+            f'this is door "{config.door.name}". Correct [door] name or key_file.'
+        )
+    later = recall(config).handed_over.get(_name_of(key), [])
+    return [key, *(replace(key, site_signing=s, site_sealing=t) for s, t in later)]
 
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        for left_by_a_power_cut in folder.glob(".*.partial"):
-            left_by_a_power_cut.unlink()
-        yield
-    finally:
-        os.close(descriptor)
+
+def _key_of_installed(config: Config) -> DoorKey:
+    """A power cut between a handover and its swap leaves a bundle under the key before."""
+    keys = _keys(config)
+    for key in reversed(keys):
+        with suppress(BundleError):
+            read_header(config.bundle_file, key)
+            return key
+    return keys[-1]
+
+
+def _name_of(key: DoorKey) -> str:
+    parts = key.secret, key.site_signing, key.lowest_serial, key.written_at
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

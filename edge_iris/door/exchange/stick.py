@@ -6,7 +6,6 @@ door, and only the site can read what is written back.
 
 import os
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,20 +15,18 @@ from typing import Annotated
 import typer
 
 from edge_iris.bundle import messages
-from edge_iris.bundle.bundle import BundleError, Fault, read_header
-from edge_iris.bundle.keys import DoorKey
+from edge_iris.bundle import stick as layout
+from edge_iris.bundle.bundle import read_header
+from edge_iris.bundle.header import Header
 from edge_iris.bundle.names import printable
-from edge_iris.bundle.stick import (
-    STICK_FOLDER,
-    find_bundles,
-    find_captures,
-    write_back,
-)
+from edge_iris.bundle.refusals import BundleError, Fault
+from edge_iris.command_advice import explained
 from edge_iris.door.audit import read_log
 from edge_iris.door.cli.options import ConfigOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config
 from edge_iris.door.config_file import load_config
-from edge_iris.door.exchange.installed import install_bundle, installed_header, read_key
+from edge_iris.door.exchange import outgoing
+from edge_iris.door.exchange.installed import Installation, drop_captures, install_bundle, read_key
 from edge_iris.door.ipc.requests import AnnounceRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.door.policy.cues import RHYTHMS, Cue
@@ -68,7 +65,7 @@ def courier(
                 raise EdgeIrisError("The stick cannot be mounted. Format it as FAT32 or exFAT.")
             serve_stick(stick, config, config_file.read_text(encoding="utf-8-sig"), outcome)
     except EdgeIrisError as error:
-        outcome.problems.append(str(error))
+        outcome.problems.append(explained(error))
     except OSError as error:
         outcome.problems.append(f"Cannot use {error.filename or stick}: {error.strerror}.")
     cue = Cue.FAILED if outcome.problems else Cue.DONE
@@ -83,68 +80,60 @@ def courier(
 def serve_stick(stick: Path, config: Config, config_text: str, outcome: StickOutcome) -> None:
     if not stick.is_dir():
         raise EdgeIrisError(f"{stick} is not a folder. Give the folder of the mounted stick.")
-    key = read_key(config)
-    folder = stick / STICK_FOLDER / key.door
-    brought_new_bundle = _install_newest(stick, config, key, outcome)
-    receipt = messages.Receipt(_serial(config), time.time(), " ".join(outcome.problems))
+    folder = layout.door_folder(stick, read_key(config).door)
+    installation = _install_newest(stick, config, outcome)
 
-    waiting = []
-    for capture in find_captures(config.captures_dir):
-        carried = folder / "captures" / capture.name
-        if not (carried.is_file() and _same_content(capture, carried)):
-            waiting.append(capture)
-        elif brought_new_bundle:
-            # This stick has been to the site with the capture on it. Until one has, the door
-            # keeps its copy: the stick might be lost on the way, or be a stranger's.
-            capture.unlink()
-
+    # The receipt is small and matters most, so it goes first in case the stick fills.
+    receipt = outgoing.sealed_receipt(config, " ".join(outcome.problems))
+    layout.put_report(folder, "receipt", receipt)
+    layout.put_report(folder, "config", outgoing.sealed_config(config, config_text))
+    if installation:
+        drop_captures(folder / layout.CAPTURES_FOLDER, installation, config)
     log = _read_log(config, outcome)
-    saved_config = messages.SavedConfig(config_text)
-    write_back(stick, key, receipt=receipt, log=log, config=saved_config, captures=waiting)
+    layout.put_report(folder, layout.log_stem(log), outgoing.sealed_log(config, log))
+    new = sum(layout.put_capture(folder, path) for path in outgoing.waiting_captures(config))
     if hasattr(os, "sync"):
         os.sync()  # The stick is pulled the moment that the light says so.
     outcome.done.append(
         f"Wrote back a receipt, the config, {len(log.entries):,} log entries "
-        f"and {len(waiting)} new capture{'s' * (len(waiting) != 1)}."
+        f"and {new} new capture{'s' * (new != 1)}."
     )
 
 
-def _install_newest(stick: Path, config: Config, key: DoorKey, outcome: StickOutcome) -> bool:
-    """Returns whether the door has a new bundle. One stick may serve several doors and sites."""
-    ours: list[tuple[int, Path]] = []
-    others: list[str] = []
-    for path in find_bundles(stick):
+def _install_newest(stick: Path, config: Config, outcome: StickOutcome) -> Installation | None:
+    """One stick may serve several doors and sites."""
+    key, refused = read_key(config), []
+    ours: list[tuple[Header, Path]] = []
+    for path in layout.find_bundles(stick):
         try:
-            ours.append((read_header(path, key).serial, path))
+            ours.append((read_header(path, key), path))
         except BundleError as error:
-            elsewhere = error.fault in (Fault.OTHER_DOOR, Fault.OTHER_SITE)
-            (others if elsewhere else outcome.problems).append(str(error))
-    if not ours:
-        # Whoever brought bundles must not walk away believing that this door took one.
-        outcome.problems += others[:1]
-    for _, path in sorted(ours, reverse=True):
+            refused.append(error)
+    newest = max((header.exported_at for header, _ in ours), default=0.0)
+    worrying = [error for error in refused if not _is_beside_the_point(error, newest)]
+    # Whoever brought bundles must not walk away believing that this door took one.
+    outcome.problems += map(explained, worrying or ([] if ours else refused[:1]))
+    for _, path in sorted(ours, key=lambda found: found[0].serial, reverse=True):
         try:
             installation = install_bundle(path, config)
         except EdgeIrisError as error:
-            outcome.problems.append(str(error))
+            outcome.problems.append(explained(error))
         except OSError as error:
             outcome.problems.append(f"Cannot install {path.name}: {error.strerror}.")
         else:
             verb = "Installed" if installation.changed else "The door already has"
             outcome.done.append(f"{verb} {path.name} (serial {installation.header.serial}).")
-            return installation.changed
-    return False
+            return installation
+    return None
 
 
-def _serial(config: Config) -> int | None:
-    try:
-        return installed_header(config).serial
-    except EdgeIrisError:
-        return None
-
-
-def _same_content(ours: Path, theirs: Path) -> bool:
-    return ours.stat().st_size == theirs.stat().st_size and ours.read_bytes() == theirs.read_bytes()
+def _is_beside_the_point(error: BundleError, newest_export: float) -> bool:
+    """Whether the bundle is for someone else, or was left on the stick when a key changed."""
+    if error.fault == Fault.OTHER_KEY:
+        return error.exported_at < newest_export
+    if error.fault == Fault.FORMER_SITE_KEY:
+        return bool(newest_export)
+    return error.fault in (Fault.OTHER_DOOR, Fault.OTHER_SITE)
 
 
 def _read_log(config: Config, outcome: StickOutcome) -> messages.Log:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from edge_iris.bundle.bundle import BundleError, Fault
 from edge_iris.bundle.keys import SiteKeys, write_door_key
+from edge_iris.bundle.refusals import BundleError, Fault
 from edge_iris.door.exchange.installed import install_bundle, installed_header, open_installed
 from edge_iris.errors import EdgeIrisError
 from edge_iris.vision.fingerprint import FINGERPRINT

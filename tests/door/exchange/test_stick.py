@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from edge_iris.bundle import stick as layout
 from edge_iris.bundle.keys import SiteKeys
-from edge_iris.bundle.messages import Capture
-from edge_iris.bundle.sealing import unseal
+from edge_iris.bundle.messages import Capture, Log, LogEntry
+from edge_iris.bundle.sealing import capture_id, unseal
 from edge_iris.door import audit
 from edge_iris.door.cli.main import app
 from edge_iris.door.events import Event
@@ -110,17 +110,35 @@ def test_the_receipt_does_not_vouch_for_a_damaged_bundle(door, stick):
     assert receipt(door, stick).serial is None
 
 
-def test_a_capture_leaves_the_door_once_its_stick_is_back_from_the_site(door, stick, tmp_path):
-    capture = layout.save_capture(door.config.captures_dir, door.key, Capture("ada", 1.0, ()))
-    plug(door, tmp_path)  # A stick that is never seen again.
-    shutil.copy(door.export(), stick / "front.bundle")
+def test_a_capture_stays_until_a_bundle_says_that_the_site_has_dealt_with_it(door, stick):
+    done, waiting = (
+        layout.save_capture(door.config.captures_dir, door.key, Capture(name, 1.0, ()))
+        for name in ("ada", "bob")
+    )
     for _ in range(2):
+        shutil.copy(door.export(), stick / "front.bundle")
         plug(door, stick)
-        assert capture.exists()
-    shutil.copy(door.export(), stick / "front.bundle")
+        assert done.exists()
+    dealt_with = frozenset([capture_id(done.read_bytes())])
+    shutil.copy(door.export(dealt_with=dealt_with), stick / "front.bundle")
     plug(door, stick)
-    assert not capture.exists()
-    assert len(layout.find_captures(stick)) == 1
+    for place in (door.config.captures_dir, stick):
+        assert [path.name for path in layout.find_captures(place)] == [waiting.name]
+
+
+def test_a_bundle_for_a_replaced_key_is_a_problem_only_if_it_is_the_newest(door, stick):
+    shutil.copy(door.export(key=door.site.door_key("front")), stick / "before.bundle")
+    shutil.copy(door.export(), stick / "front.bundle")
+    assert plug(door, stick).exit_code == 0
+    shutil.copy(door.export(key=door.site.door_key("front")), stick / "after.bundle")
+    assert "after.bundle was made for another key" in str(plug(door, stick).exception)
+
+
+def test_a_log_that_lost_entries_does_not_replace_the_copy_that_has_them():
+    whole = Log(tuple(LogEntry(number, 0.0, "denied") for number in (1, 2, 3)))
+    thinned = Log((whole.entries[0], whole.entries[2]))
+    assert layout.log_stem(Log(whole.entries[:2])) == layout.log_stem(whole)
+    assert layout.log_stem(thinned) != layout.log_stem(whole)
 
 
 def test_a_damaged_log_does_not_erase_the_copy_on_the_stick(door, stick):

@@ -1,0 +1,67 @@
+"""What a door remembers of its dealings with the site. It outlives a damaged or deleted bundle."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from edge_iris.bundle.atomic import write_atomically
+from edge_iris.door.config import Config
+from edge_iris.errors import EdgeIrisError
+
+MEMORY_VERSION = 1
+
+
+class Memory(msgspec.Struct):
+    """A door that has lost this is, to the site, a door with a new SD card.
+
+    `highest` has the highest serial installed under each key id. `handed_over` has, for each key
+    file, the site's public keys that bundles have named since, oldest first. `sealed` counts the
+    files sealed under the random name `card`.
+    """
+
+    version: int = MEMORY_VERSION
+    highest: dict[str, int] = {}
+    handed_over: dict[str, list[tuple[bytes, bytes]]] = {}
+    card: str = msgspec.field(default_factory=lambda: secrets.token_hex(8))
+    sealed: int = 0
+
+
+def recall(config: Config) -> Memory:
+    try:
+        memory = msgspec.json.decode(_file(config).read_bytes(), type=Memory)
+    except (OSError, ValueError):
+        return Memory()
+    if memory.version > MEMORY_VERSION:
+        raise EdgeIrisError(f"{_file(config)} is from a newer Edge Iris. Upgrade this one.")
+    return memory
+
+
+def remember(config: Config, memory: Memory) -> None:
+    write_atomically(_file(config), msgspec.json.encode(memory))
+
+
+@contextmanager
+def sole_writer(config: Config) -> Iterator[None]:
+    """Stops two carriers from finishing in the wrong order, the one with the older bundle last."""
+    folder = config.door.state_dir
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _file(config: Config) -> Path:
+    return config.door.state_dir / "serials.json"
