@@ -124,6 +124,7 @@ class DoorRecord(Struct, frozen=True):
     confirmed_at: float | None = None
     problem: str = ""
     config: str | None = None
+    former_key_ids: tuple[bytes, ...] = ()
 
     def __repr__(self) -> str:
         return f"DoorRecord(name={self.name!r})"  # Keeps the secret out of logs.
@@ -139,3 +140,5 @@ class Settings(Struct, frozen=True):
     retention_days: int | None = None
     backed_up_at: float | None = None
     restored_from: float | None = None
+    former_keys: tuple[SiteKeys, ...] = ()
+    removed_doors: dict[str, DoorRecord] = {}

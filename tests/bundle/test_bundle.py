@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from edge_iris.bundle import bundle
+from edge_iris.bundle import bundle, header
 from edge_iris.bundle.bundle import open_bundle, pack_bundle, read_header, refuse_older
 from edge_iris.bundle.keys import DoorKey, SiteKeys
 from edge_iris.bundle.refusals import BundleError, Fault
