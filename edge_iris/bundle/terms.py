@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from edge_iris.bundle.rules import Calendar
+
 
 class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A door that meets a field it does not know refuses the bundle, since it may be a limit.
@@ -11,3 +13,4 @@ class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     """
 
     lockdown: bool = False
+    calendar: Calendar = Calendar()

@@ -5,31 +5,49 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
+from edge_iris.bundle.messages import Log, LogEntry
 from edge_iris.bundle.names import printable
-from edge_iris.door.events import Event
+from edge_iris.door.events import Event, Kind
 from edge_iris.errors import EdgeIrisError
 
 LOG_VERSION = 1
 MAX_TEXT_LENGTH = 500
 DAMAGED_LOGS_KEPT = 3
+MERGED = (Kind.DENIED, Kind.SLOWED, Kind.FAULT, Kind.RECOVERED)
+MERGE_SECONDS = 3600
+MERGE_REACH = 100
+DROPPED_LAST = (Kind.UNLOCKED, Kind.ALARM, Kind.LOCKDOWN)
+# The newest entries are spared whatever they are, or a log full of unlocks could take no other.
+SPARED_SHARE = 0.1
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE IF NOT EXISTS events (
-    number INTEGER PRIMARY KEY,
-    time REAL NOT NULL,
-    clock_trusted INTEGER NOT NULL,
-    event TEXT NOT NULL,
-    person TEXT,
-    reason TEXT,
-    image TEXT
-);
-PRAGMA user_version = {LOG_VERSION};
-COMMIT;
-"""
+_DROP_ORDER = f"event IN {tuple(map(str, DROPPED_LAST))}, number"
+# Each step is a table and what makes it, and runs on a log that lacks that table. A step only adds
+# beside `events`, which earlier releases fill by position: so a rolled-back door keeps its log,
+# and LOG_VERSION rises only for a step that they could not live with.
+_MIGRATIONS = {
+    "events": (
+        "CREATE TABLE events (number INTEGER PRIMARY KEY, time REAL NOT NULL, clock_trusted "
+        "INTEGER NOT NULL, event TEXT NOT NULL, person TEXT, reason TEXT, image TEXT)",
+        f"PRAGMA user_version = {LOG_VERSION}",
+        "CREATE TABLE identity AS SELECT lower(hex(randomblob(8))) AS log_id",
+    ),
+    "details": (
+        "CREATE TABLE details (number INTEGER PRIMARY KEY, person_id INTEGER, count INTEGER "
+        "NOT NULL, last_time REAL)",
+        "CREATE TRIGGER drop_details AFTER DELETE ON events "
+        "BEGIN DELETE FROM details WHERE number = old.number; END",
+        f"CREATE INDEX drop_order ON events ({_DROP_ORDER})",
+    ),
+}
+_COLUMNS = "number, time, event, person, coalesce(reason, ''), clock_trusted, image"
+_SELECT = (
+    f"SELECT {_COLUMNS}, person_id, coalesce(count, 1), last_time "
+    "FROM events LEFT JOIN details USING (number)"
+)
 
 
 class LogError(EdgeIrisError):
@@ -40,61 +58,119 @@ class DamagedLog(LogError):
     """A file that is no longer a sound log."""
 
 
-class Entry(Struct, frozen=True):
-    number: int
-    time: float
-    clock_trusted: bool
-    event: str
-    person: str | None
-    reason: str | None
-    image: str | None
-
-
-def read_log(path: Path) -> list[Entry]:
+def read_log(path: Path) -> list[LogEntry]:
     """Every entry, oldest first. Safe while the daemon writes."""
+    return list(export_log(path).entries)
+
+
+def export_log(path: Path) -> Log:
     try:
         path.stat()
     except FileNotFoundError:
-        return []
+        return Log(())
     except PermissionError:
         raise LogError("Only the door's administrator may read its log. Use sudo.") from None
     try:
         # Not read-only, where that is allowed: a write that power cut short must be undone first.
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as log:
-            rows = log.execute("SELECT * FROM events").fetchall() if _version(log, path) else []
+            if "events" not in (tables := _tables(log, path)):
+                return Log(())
+            select = _SELECT if "details" in tables else f"SELECT {_COLUMNS} FROM events"
+            rows = log.execute(f"{select} ORDER BY number").fetchall()
+            named = "identity" in tables
+            log_id = log.execute("SELECT log_id FROM identity").fetchone()[0] if named else ""
     except sqlite3.Error as error:
         raise _explained(error, path) from None
-    return [Entry(number, at, bool(trusted), *rest) for number, at, trusted, *rest in rows]
+    return Log(tuple(map(_entry, rows)), log_id)
 
 
 def append(path: Path, events: Sequence[Event], max_events: int, *, verify: bool = False) -> None:
-    """Adds all of the events or none, and drops the oldest beyond `max_events`.
+    """Migrates the log, adds the events and drops entries beyond `max_events`: all, or nothing.
 
     The file is opened each time, so one that was deleted, replaced or remounted is noticed.
     """
-    rows = [
-        (e.time, e.clock_trusted, *map(_text, (e.event, e.person, e.reason, e.image)))
-        for e in events
-    ]
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)
-        with closing(sqlite3.connect(path)) as log:
-            if not _version(log, path):
-                log.executescript(_SCHEMA)
+        with closing(sqlite3.connect(path)) as log, log:
+            log.execute("BEGIN IMMEDIATE")
+            tables = _tables(log, path)
             if verify and log.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise _damaged(path)
-            with log:
-                log.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
-                log.execute(
-                    "DELETE FROM events WHERE number <= (SELECT max(number) FROM events) - ?",
-                    (max_events,),
-                )
+            for table, statements in _MIGRATIONS.items():
+                for statement in () if table in tables else statements:
+                    log.execute(statement)
+            _drop_beyond(log, max_events, newest=_add(log, events))
     except OSError as error:
         raise LogError(f"Cannot write the log {path}: {error.strerror}.") from None
     except sqlite3.Error as error:
         raise _explained(error, path) from None
+
+
+def _add(log: sqlite3.Connection, events: Sequence[Event]) -> int:
+    """Returns the highest number now in use."""
+    rows = log.execute(f"{_SELECT} ORDER BY number DESC LIMIT ?", (MERGE_REACH,)).fetchall()
+    newest = rows[0][0] if rows else 0
+    # Only entries since the last of any other kind take repeats, so the log's order stays true.
+    growing: dict[object, LogEntry] = {}
+    for entry in map(_entry, reversed(rows)):
+        _note(growing, entry)
+    changed: dict[int, LogEntry] = {}
+    for event in events:
+        entry = _entry_for(event, newest + 1)
+        first = growing.get(_sameness(entry))
+        if first and 0 <= entry.time - first.time < MERGE_SECONDS:
+            entry = replace(first, reason=entry.reason, count=first.count + 1, last_time=entry.time)
+        newest = max(newest, entry.number)
+        changed[entry.number] = entry
+        _note(growing, entry)
+    for e in changed.values():
+        row = (e.number, e.time, e.clock_trusted, e.event, e.person, e.reason or None, e.image)
+        log.execute("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        if e.person_id is not None or e.count > 1:
+            details = (e.number, e.person_id, e.count, e.last_time)
+            log.execute("REPLACE INTO details VALUES (?, ?, ?, ?)", details)
+    return newest
+
+
+def _note(growing: dict[object, LogEntry], entry: LogEntry) -> None:
+    if entry.event in MERGED:
+        growing[_sameness(entry)] = entry
+    else:
+        growing.clear()
+
+
+def _sameness(entry: LogEntry) -> object:
+    reason = None if entry.event == Kind.SLOWED else entry.reason  # It holds a running total.
+    return entry.event, entry.person, entry.person_id, reason, entry.clock_trusted
+
+
+def _drop_beyond(log: sqlite3.Connection, max_events: int, newest: int) -> None:
+    if (excess := log.execute("SELECT count(*) FROM events").fetchone()[0] - max_events) > 0:
+        log.execute(
+            "DELETE FROM events WHERE number IN (SELECT number FROM events "
+            f"INDEXED BY drop_order WHERE number < ? ORDER BY {_DROP_ORDER} LIMIT ?)",
+            (newest + 1 - SPARED_SHARE * max_events, excess),
+        )
+
+
+def _entry(row: tuple[Any, ...]) -> LogEntry:
+    number, at, event, person, reason, trusted, *rest = row
+    return LogEntry(number, at, event, person, reason, bool(trusted), *rest)
+
+
+def _entry_for(event: Event, number: int) -> LogEntry:
+    return LogEntry(
+        number=number,
+        time=event.time,
+        event=_text(event.event) or "",
+        person=_text(event.person),
+        reason=_text(event.reason) or "",
+        clock_trusted=event.clock_trusted,
+        image=_text(event.image),
+        person_id=event.person_id,
+    )
 
 
 def set_aside(path: Path) -> Path:
@@ -115,11 +191,13 @@ def _text(text: str | None) -> str | None:
     return None if text is None else printable(text)[:MAX_TEXT_LENGTH]
 
 
-def _version(log: sqlite3.Connection, path: Path) -> int:
-    version: int = log.execute("PRAGMA user_version").fetchone()[0]
-    if version > LOG_VERSION:
-        raise LogError(f"The log {path} was written by a newer Edge Iris. Upgrade this one.")
-    return version
+def _tables(log: sqlite3.Connection, path: Path) -> set[str]:
+    if (version := log.execute("PRAGMA user_version").fetchone()[0]) > LOG_VERSION:
+        raise LogError(
+            f"The log {path} is of version {version}, from a newer Edge Iris. This one reads "
+            f"version {LOG_VERSION}: upgrade it."
+        )
+    return {name for (name,) in log.execute("SELECT name FROM sqlite_master")}
 
 
 def _damaged(path: Path) -> DamagedLog:

@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
 import msgspec
 from msgspec import Meta
 
+from edge_iris.bundle.hours import parse_hours
+from edge_iris.bundle.rules import WeeklySpan
 from edge_iris.errors import EdgeIrisError
 
 CONFIG_VERSION = 1
 DEFAULT_CONFIG = Path("/etc/edge-iris/door.toml")
+INSTALLED_STATE_DIR = Path("/var/lib/edge-iris")
 
 # GPIO numbers as Broadcom counts them, not positions on the header.
 Pin = Annotated[int, Meta(ge=0, le=27)]
@@ -107,6 +111,7 @@ class LockConfig(ConfigSection, frozen=True):
     pin: Pin | None = None
     unlock_level: Level | None = None
     open_seconds: Annotated[float, Meta(gt=0, le=300)] = 5.0
+    bolt: bool = False  # It can lock only a door that is shut.
 
 
 class GpioConfig(ConfigSection, frozen=True):
@@ -125,6 +130,25 @@ class InputsConfig(ConfigSection, frozen=True):
     door_contact_open_level: Level = Level.HIGH
     tamper_pin: Pin | None = None
     tamper_open_level: Level = Level.HIGH
+    fire_pin: Pin | None = None
+    fire_active_level: Level | None = None  # No default: it decides what a cut wire does.
+
+
+class OpenHoursConfig(ConfigSection, frozen=True):
+    weekly: str | None = None
+    first_person: bool = True
+
+    @property
+    def spans(self) -> tuple[WeeklySpan, ...]:
+        return _weekly_spans(self.weekly or "")
+
+
+_weekly_spans = cache(parse_hours)
+
+
+class SecondFactorConfig(ConfigSection, frozen=True):
+    enabled: bool = False
+    seconds: Annotated[float, Meta(ge=1, le=60)] = 10.0
 
 
 class AlarmConfig(ConfigSection, frozen=True):
@@ -171,6 +195,8 @@ class Config(ConfigSection, frozen=True):
     liveness: LivenessConfig = LivenessConfig()
     gpio: GpioConfig = GpioConfig()
     inputs: InputsConfig = InputsConfig()
+    open_hours: OpenHoursConfig = OpenHoursConfig()
+    second_factor: SecondFactorConfig = SecondFactorConfig()
     alarm: AlarmConfig = AlarmConfig()
     signal: SignalConfig = SignalConfig()
     attempts: AttemptsConfig = AttemptsConfig()

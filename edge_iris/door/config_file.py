@@ -21,6 +21,7 @@ from edge_iris.door.config import (
     LockConfig,
     NoWhiteLight,
 )
+from edge_iris.errors import EdgeIrisError
 
 MAX_CONFIG_BYTES = 100_000
 
@@ -28,7 +29,7 @@ S = TypeVar("S", bound=ConfigSection)
 
 
 def load_config(path: Path) -> Config:
-    return parse_config(_read(path), path)
+    return parse_config(read_config_text(path), path)
 
 
 def parse_config(text: str, path: Path) -> Config:
@@ -38,6 +39,7 @@ def parse_config(text: str, path: Path) -> Config:
         _check_source(config)
         _check_lock(config.lock)
         _check_lights(config)
+        _check_modes(config)
         _check_pins_differ(config)
     except ConfigError as error:
         raise type(error)(f"{path}: {error}") from None
@@ -46,7 +48,7 @@ def parse_config(text: str, path: Path) -> Config:
 
 def load_wiring(path: Path) -> Config:
     """Reads only what relocking needs, so that a slip elsewhere in the file cannot prevent it."""
-    text = _read(path)
+    text = read_config_text(path)
     try:
         tables = _tables(text)
         config = _convert({k: tables[k] for k in ("lock", "gpio") if k in tables}, Config, "")
@@ -56,7 +58,7 @@ def load_wiring(path: Path) -> Config:
     return config
 
 
-def _read(path: Path) -> str:
+def read_config_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_CONFIG_BYTES + 1)
@@ -170,6 +172,30 @@ def _check_lights(config: Config) -> None:
             "liveness needs a white LED, to test the pupil's reflex. Fit one and set [lights] "
             "white_pin, or choose glints alone with [liveness] reflex = false, which lets a print "
             "with its pupil cut out open the door."
+        )
+
+
+def _check_modes(config: Config) -> None:
+    inputs = config.inputs
+    if inputs.fire_pin is not None and inputs.fire_active_level is None:
+        raise ConfigError(
+            '[inputs] fire_active_level has no default. With "high", a contact that opens releases '
+            'the lock, and so does a cut wire. With "low", one that closes does, and a cut wire '
+            "goes unnoticed."
+        )
+    if config.lock.bolt and inputs.door_contact_pin is None:
+        raise ConfigError(
+            "a bolt needs a contact to say that the door has shut. Set [inputs] door_contact_pin."
+        )
+    if config.second_factor.enabled and inputs.keypad_pin is None:
+        raise ConfigError("a second factor needs a keypad's relay. Set [inputs] keypad_pin.")
+    try:
+        spans = config.open_hours.spans
+    except EdgeIrisError as error:
+        raise ConfigError(f"[open_hours] weekly: {error}") from None
+    if config.open_hours.weekly and not spans:
+        raise ConfigError(
+            '[open_hours] weekly must name days or times, like "Mon-Fri 08:00-18:00".'
         )
 
 

@@ -4,19 +4,66 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
-from edge_iris.door.config import Config
+from edge_iris.door.config import Config, ConfigError
+from edge_iris.door.config_file import parse_config, read_config_text
 from edge_iris.door.controller.supervisor import DoorwayFactory
 from edge_iris.door.controller.tick import Controller
 from edge_iris.door.events import Event
-from edge_iris.door.hardware.files_camera import list_visitors
-from edge_iris.door.hardware.gpio import GpioPins
-from edge_iris.door.hardware.pins import Pins
+from edge_iris.door.hardware.files_camera import VisitorQueue
+from edge_iris.door.hardware.gpio import GpioError, GpioPins
+from edge_iris.door.hardware.pins import Pins, SimulatedPins
 from edge_iris.door.ipc.socket import is_running
+from edge_iris.door.last_good import LastGood, keep_as_last_good, read_last_good
 from edge_iris.door.policy.state import Door
 from edge_iris.errors import EdgeIrisError
 
 STOP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
+
+
+def run_from_file(path: Path, on_event: Callable[[Event], None]) -> None:
+    """Runs the door of a config file or, if that is broken, what is safe of the last good one."""
+    text = None
+    try:
+        text = read_config_text(path)
+        config = parse_config(text, path)
+        _refuse_second_daemon(config)
+        pins = GpioPins(config)
+    except (ConfigError, GpioError) as error:
+        last_good = read_last_good(path)
+        if last_good is None or last_good.text == text:
+            raise
+        _run_last_good(last_good, error, on_event)
+        return
+    with closing(pins):
+        faults = {}
+        try:
+            keep_as_last_good(path, text)
+        except OSError as error:
+            faults["config"] = (
+                f"Cannot keep a copy as {error.filename}: {error.strerror}. "
+                "A slip in the config would stop the door, exit button and all."
+            )
+        with _stopping(None) as stopping:
+            _controller(config, pins, faults).run(on_event, None, stopping)
+
+
+def _run_last_good(
+    last_good: LastGood, error: EdgeIrisError, on_event: Callable[[Event], None]
+) -> None:
+    config = last_good.config
+    _refuse_second_daemon(config)
+    meanwhile = (
+        f"No pin is driven, so the exit button is dead, since {last_good.rewired}."
+        if last_good.rewired
+        else "Only the exit button, fire input and alarms run, on the last good wiring."
+    )
+    faults = {"config": f"{error} {meanwhile} Mend the file and restart the daemon."}
+    pins = SimulatedPins() if last_good.rewired else GpioPins(config)
+    with _stopping(None) as stopping, closing(pins):
+        door = Door(config, config_broken=True)
+        Controller(door, pins, None, faults).run(on_event, None, stopping)
 
 
 def run_door(
@@ -32,12 +79,19 @@ def run_door(
     `on_event` is called on a helper thread. `open_doorway` stands in for the camera and lights;
     it is pickled and called in the scanner process. In the main thread, signals stop it too.
     """
+    _refuse_second_daemon(config)
+    with _stopping(stop) as stopping, closing(pins or GpioPins(config)) as wired:
+        _controller(config, wired, {}).run(on_event, open_doorway, stopping)
+
+
+def _controller(config: Config, pins: Pins, faults: dict[str, str]) -> Controller:
+    files = None if config.camera.can.watch else VisitorQueue(config.camera.folder)
+    return Controller(Door(config, paced=files is None), pins, files, faults)
+
+
+def _refuse_second_daemon(config: Config) -> None:
     if is_running(config):
         raise EdgeIrisError(f"A daemon is already running for the door in {config.door.state_dir}.")
-    files = not config.camera.can.watch
-    door = Door(config, visitors=list_visitors(config.camera.folder) if files else None)
-    with _stopping(stop) as stopping, closing(pins or GpioPins(config)) as wired:
-        Controller(door, wired).run(on_event, open_doorway, stopping)
 
 
 @contextmanager

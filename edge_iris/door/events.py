@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from edge_iris.bundle import messages
+
 
 class Kind(StrEnum):
     READY = "ready"
@@ -17,12 +19,15 @@ class Kind(StrEnum):
     DOOR_CLOSED = "door closed"
     ALARM = "alarm"
     ALARM_CLEARED = "alarm cleared"
+    LOCKDOWN = "lockdown"
+    LOCKDOWN_LIFTED = "lockdown lifted"
     BUNDLE = "bundle"
     CLOCK = "clock"
     CAPTURE = "capture"
     CHECK = "check"
     FAULT = "fault"
     RECOVERED = "recovered"
+    GAP = messages.GAP
 
 
 class Event(Struct, frozen=True):
@@ -35,3 +40,4 @@ class Event(Struct, frozen=True):
     image: str | None
     time: float
     clock_trusted: bool
+    person_id: int | None = None

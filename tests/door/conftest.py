@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from edge_iris.door import clock
+from edge_iris.door.cli import main as cli
 from tests.door.fake_gpiod import chip  # noqa: F401
 from tests.door.paired import PairedDoor
 
@@ -40,3 +41,18 @@ def picamera(monkeypatch):
     from tests.door.fake_picamera2 import fit_camera
 
     return fit_camera(monkeypatch)
+
+
+@pytest.fixture
+def command(door, monkeypatch, capsys):
+    """Runs `edge-iris-door`, and returns what it printed or the error that it ended with."""
+
+    def run(*words, fails=False):
+        words = [*map(str, words), "--config", str(door.config_file)]
+        monkeypatch.setattr(sys, "argv", ["edge-iris-door", *words])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        assert bool(ended.value.code) == fails, ended.value.code
+        return ended.value.code if fails else capsys.readouterr().out
+
+    return run

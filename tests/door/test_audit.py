@@ -3,15 +3,18 @@ from contextlib import closing
 
 import pytest
 
+from edge_iris.bundle.messages import with_gaps
 from edge_iris.door import audit
-from edge_iris.door.controller import recorder
-from edge_iris.door.controller.recorder import Recorder
+from edge_iris.door.controller import delivery
+from edge_iris.door.controller.delivery import Delivery
 from edge_iris.door.events import Event
 from tests.door.running import wait_until
 
+NOON = 1_767_614_400.0
 
-def event(reason, kind="denied", person=None):
-    return Event(kind, 1.0, person, str(reason), None, 1_767_614_400.0, True)
+
+def event(reason, kind="denied", person=None, at=0, person_id=None):
+    return Event(kind, 1.0, person, str(reason), None, NOON + at, True, person_id)
 
 
 def reasons(path):
@@ -52,10 +55,10 @@ def test_a_damaged_log_is_kept_aside_and_a_new_one_begun(door, offset):
     damaged = path.read_bytes()
     with pytest.raises(audit.DamagedLog):
         audit.read_log(path)
-    recording = Recorder(door.config, lambda event: None, faults.append)
-    recording.record(event("after"))
-    recording.close(None)
-    assert reasons(path) == ["after"]
+    sending = Delivery(door.config, lambda event: None, lambda part, fault: faults.append(fault))
+    sending.send(event("after"))
+    sending.close(None)
+    assert reasons(path) == ["the log before this was damaged", "after"]
     (kept,) = path.parent.glob("*.damaged-*")
     assert kept.read_bytes() == damaged
     assert kept.name in faults[0]
@@ -81,7 +84,7 @@ def disk(monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", hampered)
-    monkeypatch.setattr(recorder, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(delivery, "RETRY_SECONDS", 0.01)
     return pragmas
 
 
@@ -91,36 +94,99 @@ def disk(monkeypatch):
 def test_events_wait_in_memory_until_the_disk_can_be_written(door, disk, pragma, cause):
     disk.append(pragma)
     faults, heard = [], []
-    recording = Recorder(door.config, heard.append, faults.append)
-    recording.record(event("first"))
+    sending = Delivery(door.config, heard.append, lambda part, fault: faults.append(fault))
+    sending.send(event("first"))
     assert cause in wait_until(lambda: faults)[0]
-    recording.record(event("second"))
+    sending.send(event("second"))
     wait_until(lambda: len(heard) == 2)
     disk.clear()
     wait_until(lambda: faults[-1] is None)
-    recording.close(None)
+    sending.close(None)
     assert reasons(door.config.log_file) == ["first", "second"]
 
 
 def test_the_log_admits_to_events_that_memory_could_not_hold(door, disk, monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_WAITING", 3)
+    monkeypatch.setattr(delivery, "MAX_WAITING", 3)
     disk.append("query_only = 1")
     faults = []
-    recording = Recorder(door.config, lambda event: None, faults.append)
+    sending = Delivery(door.config, lambda event: None, lambda part, fault: faults.append(fault))
     for number in range(10):
-        recording.record(event(number))
+        sending.send(event(number, "unlocked" if number == 1 else "denied"))
     tries = len(faults)
     wait_until(lambda: len(faults) > tries + 1)
     disk.clear()
     wait_until(lambda: faults[-1] is None)
-    recording.close(None)
-    assert reasons(door.config.log_file) == ["log: 7 events were lost here", "7", "8", "9"]
+    sending.close(None)
+    assert reasons(door.config.log_file) == ["7 events could not be written", "1", "8", "9"]
 
 
 def test_guidance_is_told_but_not_written_to_the_card(door):
     heard = []
-    recording = Recorder(door.config, heard.append, lambda fault: None)
-    recording.record(event("closer", "guidance"))
-    recording.close(None)
+    sending = Delivery(door.config, heard.append, lambda *fault: None)
+    sending.send(event("closer", "guidance"))
+    sending.close(None)
     assert len(heard) == 1
     assert not door.config.log_file.exists()
+
+
+@pytest.mark.parametrize("failure", [ValueError, SystemExit, BrokenPipeError])
+def test_a_listener_that_raises_hears_every_later_event(door, failure):
+    heard, faults = [], []
+
+    def listener(event):
+        heard.append(event.reason)
+        raise failure
+
+    sending = Delivery(door.config, listener, lambda part, fault: faults.append(part))
+    for number in range(3):
+        sending.send(event(number))
+    sending.close(None)
+    assert heard == ["0", "1", "2"]
+    assert ("listener" in faults) == (failure is not BrokenPipeError)
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+def test_repeats_merge_until_something_else_happens_or_an_hour_has_passed(tmp_path, batch):
+    events = [
+        *(event(why, at=n) for n, why in enumerate(["blurred", "too dark"] * 3)),
+        *(event("holiday", person="Ann", person_id=n, at=9) for n in (1, 2, 1)),
+        *(event("x", kind, at=10) for kind in ["unlocked", "unlocked", "alarm", "alarm"]),
+        *(event("blurred", at=at) for at in (20, 3619, 3620)),
+        *(event("camera", kind, at=3700) for kind in ["fault", "recovered", "fault"]),
+    ]
+    for start in range(0, len(events), batch):
+        audit.append(tmp_path / "log", events[start : start + batch], 100)
+    entries = audit.read_log(tmp_path / "log")
+    assert [entry.count for entry in entries] == [3, 3, 2, 1, 1, 1, 1, 1, 2, 1, 2, 1]
+    assert [entry.number for entry in entries] == list(range(1, 13))
+    assert (entries[1].time, entries[1].last_time) == (NOON + 1, NOON + 5)
+    assert [entry.person_id for entry in entries[2:4]] == [1, 2]
+
+
+def test_unlocks_and_alarms_are_dropped_last_and_each_loss_is_a_gap(tmp_path):
+    path = tmp_path / "log"
+    audit.append(path, [event("a"), event("x", "unlocked"), event("y", "alarm")], 100)
+    audit.append(path, [event(number) for number in range(500)], 100)
+    shown = [(e.event, e.reason) for e in with_gaps(audit.read_log(path))]
+    assert shown[:5] == [
+        ("gap", "1 entry was lost before this"),
+        ("unlocked", "x"),
+        ("alarm", "y"),
+        ("gap", "402 entries were lost before this"),
+        ("denied", "402"),
+    ]
+    assert len(shown) == 102
+
+
+def test_a_log_full_of_unlocks_still_shows_what_happened_lately(tmp_path):
+    audit.append(tmp_path / "log", [event(number, "unlocked") for number in range(200)], 100)
+    audit.append(tmp_path / "log", [event("camera", "fault")], 100)
+    assert reasons(tmp_path / "log") == [*map(str, range(101, 200)), "camera"]
+
+
+def test_each_new_log_has_an_id_of_its_own(tmp_path):
+    ids = []
+    for name in "aab":
+        audit.append(tmp_path / name, [event(1)], 100)
+        ids.append(audit.export_log(tmp_path / name).log_id)
+    assert "" != ids[0] == ids[1] != ids[2]

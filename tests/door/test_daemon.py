@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from edge_iris.bundle.rules import Person
 from edge_iris.door.audit import read_log
 from edge_iris.door.hardware.files_camera import list_visitors
 from edge_iris.image_formats import IMAGE_SUFFIXES
@@ -20,7 +21,7 @@ def outcomes(events):
 
 
 def test_the_smallest_door_opens_for_owners_alone_and_locks_after_each(door, closed_afterwards):
-    door.install("ada", "bob")
+    door.install(Person("ada", id=7), "bob")
     ada, stranger, bob = door.queue("ada", "stranger", "bob")
     visitors = door.config.camera.folder
     (visitors / "cut.PNG").write_bytes((visitors / ada).read_bytes()[:999])
@@ -40,6 +41,7 @@ def test_the_smallest_door_opens_for_owners_alone_and_locks_after_each(door, clo
         ("empty.jpg", "denied", None),
         ("wall é.png", "denied", None),
     ]
+    assert [e.person_id for e in read_log(door.config.log_file) if e.person] == [7, None]
     story = daemon.events.of("ready", "locked", "unlocked", "denied")
     assert re.fullmatch("lr(ul|d)+", "".join(event["event"][0] for event in story))
     assert story[3]["monotonic"] > story[2]["monotonic"]
@@ -68,7 +70,7 @@ def test_thousands_of_visitors_without_a_bundle_each_get_their_denial(door, clos
     assert daemon.join() == 0
     assert outcomes(daemon.events) == [(name, "denied", None) for name in names]
     assert "edge-iris-door install" in daemon.events.next("fault", "bundle")["reason"]
-    assert len(read_log(door.config.log_file)) == len(daemon.events)
+    assert sum(entry.count for entry in read_log(door.config.log_file)) == len(daemon.events)
 
 
 def test_every_kind_of_image_that_can_be_read_is_a_visitor(tmp_path):

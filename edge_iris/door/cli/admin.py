@@ -1,27 +1,23 @@
-"""The administrator's commands: status, log, unlock, lock and clock."""
+"""The administrator's commands: status, log and clock."""
 
-import getpass
 import math
-import os
 import sys
 import time
 from typing import Annotated
 
-import msgspec
 import typer
 
+from edge_iris.bundle.messages import LogEntry, with_gaps
 from edge_iris.bundle.names import name_key, printable
 from edge_iris.door.audit import read_log
 from edge_iris.door.cli import printing
-from edge_iris.door.cli.options import ConfigOption, JsonOption
-from edge_iris.door.cli.times import local_time, parse_duration, parse_moment
+from edge_iris.door.cli.options import ConfigOption, JsonOption, config_in_use
+from edge_iris.door.cli.times import local_time, parse_moment
 from edge_iris.door.clock import confirm_clock, describe, judge_clock
 from edge_iris.door.config import DEFAULT_CONFIG
-from edge_iris.door.config_file import load_config
 from edge_iris.door.events import Kind
 from edge_iris.door.exchange.installed import export_time
-from edge_iris.door.ipc.requests import MAX_UNLOCK_SECONDS, DaemonStatus, LockRequest, UnlockRequest
-from edge_iris.door.ipc.socket import ask_daemon, read_status
+from edge_iris.door.ipc.socket import read_status
 from edge_iris.errors import EdgeIrisError
 
 SCREENFUL = 50
@@ -32,14 +28,16 @@ app = typer.Typer()
 @app.command()
 def status(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """Show the running door's state: lock, inputs, bundle, faults."""
-    now = read_status(load_config(config_file))
+    now = read_status(config_in_use(config_file))
     print(printing.json_line(now) if as_json else "\n".join(printing.status_lines(now)))
 
 
 @app.command()
 def log(
     config_file: ConfigOption = DEFAULT_CONFIG,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person.")] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this person, by name or as id:12.")
+    ] = None,
     event: Annotated[
         list[str] | None,
         typer.Option(metavar="KIND", help="Only this kind, such as denied. May be repeated."),
@@ -62,14 +60,15 @@ def log(
         raise EdgeIrisError("Choose --csv or --json, not both.")
     start = -math.inf if since is None else parse_moment(since, time.time())
     end = math.inf if until is None else parse_moment(until, time.time(), end_of_day=True)
-    entries = read_log(load_config(config_file).log_file)
+    entries = list(with_gaps(read_log(config_in_use(config_file).log_file)))
     kinds = _kinds(event or [], known={*Kind, *(entry.event for entry in entries)})
     entries = [
         entry
         for entry in entries
-        if start <= entry.time < end
+        if start <= (entry.last_time or entry.time)
+        and entry.time < end
         and (not kinds or entry.event in kinds)
-        and (person is None or name_key(entry.person or "") == name_key(person))
+        and (person is None or _is_about(entry, name_key(person)))
     ]
     glance = sys.stdout.isatty() and not (as_csv or as_json or since)
     shown = entries[-(last or (SCREENFUL if glance else 0)) :]
@@ -77,38 +76,11 @@ def log(
         sys.stdout.buffer.write(printing.csv_bytes(shown))
         return
     for entry in shown:
-        print(printing.json_line(entry) if as_json else printing.text_line(entry))
+        print(printing.entry_json(entry) if as_json else printing.text_line(entry))
     if not entries:
         print("No entries match.", file=sys.stderr)
     elif len(shown) < len(entries) and not last:
         print(f"The latest {len(shown)} of {len(entries):,}. --last N shows more.", file=sys.stderr)
-
-
-@app.command()
-def unlock(
-    config_file: ConfigOption = DEFAULT_CONFIG,
-    duration: Annotated[
-        str | None,
-        typer.Option("--for", metavar="TIME", help="Stay unlocked this long, such as 10m or 2h."),
-    ] = None,
-) -> None:
-    """Unlock the running door. The log records who did."""
-    seconds = None if duration is None else parse_duration(duration)
-    if seconds is not None and not 0 < seconds <= MAX_UNLOCK_SECONDS:
-        raise EdgeIrisError(
-            f"--for must be above 0 and at most {MAX_UNLOCK_SECONDS // 3600} hours."
-        )
-    reply = ask_daemon(load_config(config_file), UnlockRequest(seconds, _administrator()))
-    print(f"The door is {printing.lock_words(msgspec.convert(reply.result, DaemonStatus))}.")
-    if seconds:
-        print("To lock it sooner: edge-iris-door lock")
-
-
-@app.command()
-def lock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
-    """Lock the running door now, ending an `unlock --for`."""
-    reply = ask_daemon(load_config(config_file), LockRequest(_administrator()))
-    print(f"The door is {printing.lock_words(msgspec.convert(reply.result, DaemonStatus))}.")
 
 
 @app.command()
@@ -119,7 +91,7 @@ def clock(
     ] = False,
 ) -> None:
     """Show the time and whether it is trusted. People with time limits need it to be."""
-    config = load_config(config_file)
+    config = config_in_use(config_file)
     if confirm:
         confirm_clock(config)
     trust = judge_clock(config, not_before=export_time(config))
@@ -127,6 +99,10 @@ def clock(
     if confirm and not trust.trusted:
         raise EdgeIrisError(report)
     print(report)
+
+
+def _is_about(entry: LogEntry, key: str) -> bool:
+    return key in (name_key(entry.person or ""), f"id:{entry.person_id}")
 
 
 def _kinds(asked: list[str], known: set[str]) -> set[str]:
@@ -137,10 +113,3 @@ def _kinds(asked: list[str], known: set[str]) -> set[str]:
             f"The kinds are: {', '.join(sorted(known - {Kind.GUIDANCE}))}."
         )
     return kinds
-
-
-def _administrator() -> str:
-    try:
-        return printable(os.environ.get("SUDO_USER") or getpass.getuser())
-    except (KeyError, OSError):
-        return "without a user name"

@@ -9,15 +9,17 @@ from typing import Annotated
 import typer
 
 from edge_iris.bundle.names import printable
-from edge_iris.door.cli import admin, camera, printing, setup
+from edge_iris.command_advice import explained
+from edge_iris.door.cli import admin, camera, modes, printing, setup
 from edge_iris.door.cli.options import ConfigOption, JsonOption
-from edge_iris.door.config import DEFAULT_CONFIG, ConfigError, Driver
+from edge_iris.door.config import DEFAULT_CONFIG, Config, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
-from edge_iris.door.daemon import run_door
+from edge_iris.door.daemon import run_from_file
 from edge_iris.door.events import Event
 from edge_iris.door.exchange import stick
 from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.door.hardware.gpio import GpioError, switch_lights_off, switch_off
+from edge_iris.door.last_good import read_last_good
 from edge_iris.errors import EdgeIrisError
 
 app = typer.Typer(
@@ -32,7 +34,6 @@ app = typer.Typer(
 @app.command()
 def run(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """Run the door. It prints each event, until it is stopped or the files camera runs out."""
-    config = load_config(config_file)
     # Not sys.stdout: a write stuck on a full pipe would hold its lock, and Python could not exit.
     output = io.FileIO(sys.stdout.fileno(), "w", closefd=False)
 
@@ -40,7 +41,7 @@ def run(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False)
         line = printing.json_line(event) if as_json else printing.text_line(event)
         output.write(f"{line}\n".encode(sys.stdout.encoding, "backslashreplace"))
 
-    run_door(config, show)
+    run_from_file(config_file, show)
 
 
 @app.command()
@@ -65,17 +66,29 @@ def install(
 @app.command()
 def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
     """Drive the lock's pin to locked. systemd runs this after the daemon has ended."""
-    wiring = load_wiring(config_file)
-    switch_off(wiring)
-    print("Locked." if wiring.lock.driver is Driver.GPIO else "The lock is simulated.")
-    with suppress(ConfigError, GpioError):  # The lock is safe, and the rest is a courtesy.
+    try:
         config = load_config(config_file)
+        _drive_to_locked(config)
+    except (ConfigError, GpioError) as error:
+        last_good = read_last_good(config_file)
+        if last_good and last_good.rewired:
+            raise EdgeIrisError(f"{error}\nNo pin was driven, since {last_good.rewired}.") from None
+        config = last_good.config if last_good else load_wiring(config_file)
+        _drive_to_locked(config)
+        print(printable(f"The config needs mending: {error}"), file=sys.stderr)
+    with suppress(GpioError):  # The lock is safe, and the rest is a courtesy.
         if config.camera.can.switch_lights:
             switch_lights_off(config)
         switch_off(config)
 
 
+def _drive_to_locked(config: Config) -> None:
+    switch_off(Config(lock=config.lock, gpio=config.gpio))
+    print("Locked." if config.lock.driver is Driver.GPIO else "The lock is simulated.")
+
+
 app.add_typer(admin.app)
+app.add_typer(modes.app)
 app.add_typer(camera.app)
 app.add_typer(setup.app)
 app.add_typer(stick.app)
@@ -88,7 +101,7 @@ def main() -> None:
     try:
         app(prog_name="edge-iris-door")
     except EdgeIrisError as error:
-        _fail(str(error))
+        _fail(explained(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
 

@@ -3,16 +3,17 @@
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from edge_iris.bundle.messages import LogEntry
 from edge_iris.bundle.names import printable
-from edge_iris.door.audit import Entry
 from edge_iris.door.cli.times import local_time, spell_duration
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.requests import DaemonStatus
+from edge_iris.door.policy.state import Release
 from edge_iris.spreadsheet import as_cell
 
 _INPUT_WORDS: dict[str, tuple[str, str]] = {
@@ -20,7 +21,17 @@ _INPUT_WORDS: dict[str, tuple[str, str]] = {
     Input.KEYPAD: ("idle", "granting"),
     Input.DOOR_CONTACT: ("closed", "open"),
     Input.TAMPER: ("closed", "open"),
+    Input.FIRE: ("idle", "active"),
 }
+_KEPT_OPEN: dict[str | None, str] = {
+    Release.FIRE: "for as long as the fire input is active",
+    Release.OPEN_HOURS: "for its open hours",
+    Release.BOLT: "until it is shut",
+}
+_FIELDS = (
+    *("number", "time", "clock_trusted", "event", "person", "reason", "image"),
+    *("person_id", "count", "last_time"),
+)
 
 
 def json_line(value: object) -> str:
@@ -28,29 +39,54 @@ def json_line(value: object) -> str:
     return json.dumps(msgspec.to_builtins(value))
 
 
-def text_line(entry: Event | Entry) -> str:
+def entry_json(entry: LogEntry) -> str:
+    fields = {field: getattr(entry, field) for field in _FIELDS}
+    return json.dumps(fields | {"reason": entry.reason or None})
+
+
+def text_line(entry: Event | LogEntry) -> str:
     """A question mark follows a time that the door did not trust."""
     details = "  ".join(filter(None, (entry.image, entry.person, entry.reason)))
+    if isinstance(entry, LogEntry) and entry.last_time is not None:
+        details += f"  ({entry.count:,} times, until {local_time(entry.last_time)[-8:]})"
     doubt = " " if entry.clock_trusted else "?"
     return printable(f"{local_time(entry.time)}{doubt} {entry.event:<11}  {details}".rstrip())
 
 
-def csv_bytes(entries: Iterable[Entry]) -> bytes:
+def csv_bytes(entries: Iterable[LogEntry]) -> bytes:
     """With a byte order mark, without which Excel misreads every name that is not ASCII."""
     text = io.StringIO()
     table = csv.writer(text)
-    table.writerow(Entry.__struct_fields__)
-    for entry in entries:
-        words = (as_cell(t or "") for t in (entry.event, entry.person, entry.reason, entry.image))
-        trusted = "yes" if entry.clock_trusted else "no"
-        table.writerow([entry.number, local_time(entry.time, zone=True), trusted, *words])
+    table.writerow(_FIELDS)
+    for e in entries:
+        when = local_time(e.time, zone=True), "yes" if e.clock_trusted else "no"
+        words = (as_cell(word or "") for word in (e.event, e.person, e.reason, e.image))
+        last = "" if e.last_time is None else local_time(e.last_time, zone=True)
+        table.writerow([e.number, *when, *words, e.person_id, e.count, last])
     return text.getvalue().encode("utf-8-sig")
 
 
 def lock_words(status: DaemonStatus) -> str:
-    if status.relocks_in_seconds is None:
-        return "locked"
-    return f"unlocked, and locks in {spell_duration(status.relocks_in_seconds)}"
+    if status.relocks_in_seconds is not None:
+        return f"unlocked, and locks in {spell_duration(status.relocks_in_seconds)}"
+    return "locked" if status.locked else f"unlocked {_KEPT_OPEN[status.kept_open_by]}"
+
+
+def lockdown_words(places: Iterable[str]) -> str:
+    where = {"site": "by the site", "door": "at the door"}
+    return f"set {' and '.join(where[place] for place in places)}"
+
+
+def _mode_rows(status: DaemonStatus) -> Iterator[tuple[str, str]]:
+    if status.lockdown:
+        yield "Lockdown", lockdown_words(status.lockdown)
+    if status.holiday:
+        yield "Holiday", "today weekly hours admit nobody"
+    if status.open_hours:
+        obstacle = status.open_hours_obstacle
+        yield "Open hours", status.open_hours + (f"; not now: {obstacle}" if obstacle else "")
+    if status.second_factor:
+        yield "Second factor", "the iris and the keypad are both needed"
 
 
 def status_lines(status: DaemonStatus) -> list[str]:
@@ -65,6 +101,7 @@ def status_lines(status: DaemonStatus) -> list[str]:
         )
     rows = [
         ("Lock", lock_words(status)),
+        *_mode_rows(status),
         *((name.capitalize(), _INPUT_WORDS[name][on]) for name, on in status.inputs.items()),
         ("Alarms", ", ".join(status.alarms) or "none"),
         ("Scanner", scanner),

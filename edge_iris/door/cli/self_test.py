@@ -28,6 +28,7 @@ _INPUTS = {
     Input.KEYPAD: ("Use the keypad or card reader", "granting", "keypad", "granted"),
     Input.DOOR_CONTACT: ("Open the door", "open", "door_contact", "open"),
     Input.TAMPER: ("Open the case", "open", "tamper", "open"),
+    Input.FIRE: ("Trip the fire panel's relay", "active", "fire", "active"),
 }
 
 Say = Callable[[str], None]

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from edge_iris.door.clock import ClockWatch
-from edge_iris.door.controller.recorder import Recorder
+from edge_iris.door.controller.delivery import Delivery
 from edge_iris.door.events import Event, Kind
 
 
@@ -17,8 +17,8 @@ class Health:
 
 
 class Reporter:
-    def __init__(self, recorder: Recorder, clock: ClockWatch) -> None:
-        self._recorder, self._clock = recorder, clock
+    def __init__(self, delivery: Delivery, clock: ClockWatch) -> None:
+        self._delivery, self._clock = delivery, clock
         self.faults: dict[str, str] = {}
 
     def report(
@@ -27,11 +27,11 @@ class Reporter:
         reason: str | None = None,
         person: str | None = None,
         image: str | None = None,
+        person_id: int | None = None,
     ) -> None:
         trusted = self._clock.trusted_time() is not None
-        self._recorder.record(
-            Event(str(event), time.monotonic(), person, reason, image, time.time(), trusted)
-        )
+        at, unix = time.monotonic(), time.time()
+        self._delivery.send(Event(str(event), at, person, reason, image, unix, trusted, person_id))
 
     def health(self, part: str, fault: str | None) -> None:
         """Reports changes only, so that a lasting fault cannot fill the log."""

@@ -18,6 +18,7 @@ import msgspec
 
 from edge_iris.door.config import Config
 from edge_iris.door.hardware.gpio import GpioError, switch_lights_off
+from edge_iris.door.ipc.frames import read_frames, write_frame
 from edge_iris.door.ipc.messages import (
     Beat,
     FromScanner,
@@ -26,8 +27,6 @@ from edge_iris.door.ipc.messages import (
     Ready,
     ScanResult,
     ToScanner,
-    read_frames,
-    write_frame,
 )
 from edge_iris.door.ipc.requests import BundleInUse
 from edge_iris.parallel import ONE_THREAD
@@ -126,7 +125,7 @@ class Supervisor:
             if isinstance(message, ScanResult):
                 self._restart_seconds = FIRST_RESTART_SECONDS
             if isinstance(message, BundleInUse):
-                _load_time_zones(message.time_zones)
+                _load_time_zones((*message.time_zones, message.calendar.time_zone))
             if not isinstance(message, Beat | Loading):
                 self._on_message(message)
         return None

@@ -8,11 +8,14 @@ from contextlib import ExitStack
 from queue import Empty, SimpleQueue
 
 from edge_iris.door.clock import ClockWatch, describe
-from edge_iris.door.controller.recorder import Recorder
+from edge_iris.door.controller.delivery import Delivery
+from edge_iris.door.controller.lockdown_watch import LockdownWatch
 from edge_iris.door.controller.reporter import Health, Reporter
+from edge_iris.door.controller.status import status_of
 from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
 from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
+from edge_iris.door.hardware.files_camera import VisitorQueue
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
 from edge_iris.door.ipc.messages import (
     BundleUnusable,
@@ -39,9 +42,10 @@ from edge_iris.door.ipc.requests import (
 from edge_iris.door.ipc.socket import Call, RequestServer
 from edge_iris.door.policy import step as policy
 from edge_iris.door.policy.cues import Cue, CuePlayer
-from edge_iris.door.policy.state import (
+from edge_iris.door.policy.state import Door, Lockdown
+from edge_iris.door.policy.vocabulary import (
     Action,
-    Door,
+    CalendarChanged,
     InputChanged,
     Moment,
     PolicyInput,
@@ -58,19 +62,26 @@ TICK_SECONDS = 0.02
 FLUSH_SECONDS = 3.0
 OVERDUE = "Answers come too late to be used. Stop other work on this computer, or cool it."
 
-Message = FromScanner | Call | Health | ReportEvent
+Message = FromScanner | Call | Health | ReportEvent | Lockdown
 
 
 class Controller:
-    def __init__(self, door: Door, pins: Pins) -> None:
+    """`files` are the files camera's visitors. `faults` are those known before the start."""
+
+    def __init__(
+        self, door: Door, pins: Pins, files: VisitorQueue | None, faults: dict[str, str]
+    ) -> None:
         self._door, self._pins, self._config = door, pins, door.config
+        self._files, self._first_faults = files, faults
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         self._inputs = Debouncer(pins.read())
         self._clock = ClockWatch(
             door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))
         )
+        self._lockdown = LockdownWatch(door.config, self._inbox.put)
         self._cues, self._systemd = CuePlayer(), Notifier()
         self._signal = (False, False)
+        self._scanner: Supervisor | None = None
         self._bundle: BundleInUse | None = None
         self._job: Call | None = None
         self._started, self._ready = time.monotonic(), False
@@ -84,24 +95,40 @@ class Controller:
         """Returns, locked, when told to stop or when the files camera has no visitor left."""
         post, config = self._inbox.put, self._config
         with ExitStack() as undo:
-            self._recorder = Recorder(config, on_event, lambda fault: post(Health("log", fault)))
+            self._delivery = Delivery(config, on_event, lambda *fault: post(Health(*fault)))
             undo.callback(self._flush, stopping)
-            self._reporter = Reporter(self._recorder, self._clock)
+            self._reporter = Reporter(self._delivery, self._clock)
             self._begin()
-            self._scanner = Supervisor(config, open_doorway, post)
-            undo.callback(self._scanner.close)
+            if not self._door.config_broken:
+                self._scanner = Supervisor(config, open_doorway, self._from_scanner)
+                undo.callback(self._scanner.close)
             server = RequestServer(config, post, lambda fault: post(Health("commands", fault)))
             undo.callback(server.close)
-            stop_clock = threading.Event()
-            threading.Thread(target=self._clock.watch, args=[stop_clock], daemon=True).start()
-            undo.callback(stop_clock.set)
+            stop_watching = threading.Event()
+            for watch in (self._clock.watch, self._lockdown.watch):
+                threading.Thread(target=watch, args=[stop_watching], daemon=True).start()
+            undo.callback(stop_watching.set)
             undo.callback(self._end)
-            while not stopping() and not (self._ready and self._door.finished):
+            if self._scanner is None:
+                self._announce_ready()
+            while not stopping() and not self._finished():
                 self._tick()
 
+    def _from_scanner(self, message: FromScanner) -> None:
+        if isinstance(message, BundleInUse):
+            self._lockdown.look()  # A bundle's lockdown must reach the tick before its people do.
+        self._inbox.put(message)
+
+    def _finished(self) -> bool:
+        no_files_left = self._files is not None and self._files.first is None
+        return no_files_left and self._ready and not self._door.busy
+
     def _begin(self) -> None:
-        self._door, actions = policy.start(self._door, self._inputs.settled, self._now())
+        inputs, lockdown = self._inputs.settled, self._lockdown.at_start
+        self._door, actions = policy.start(self._door, inputs, lockdown, self._now())
         self._carry_out(actions)
+        for part, fault in self._first_faults.items():
+            self._reporter.health(part, fault)
         self._reporter.report(Kind.CLOCK, describe(self._clock.trust))
         for button in (Input.EXIT_BUTTON, Input.KEYPAD):
             if self._inputs.settled.get(button):
@@ -118,7 +145,7 @@ class Controller:
 
     def _flush(self, stopping: Callable[[], bool]) -> None:
         # A run over files is a measurement, and its reader gets every event however slowly.
-        while not self._recorder.close(FLUSH_SECONDS) and self._door.finished and not stopping():
+        while not self._delivery.close(FLUSH_SECONDS) and self._finished() and not stopping():
             pass
 
     def _tick(self) -> None:
@@ -139,7 +166,7 @@ class Controller:
 
     def _next_message(self) -> Message | None:
         """One a tick, so that no flood of them can keep the timers and inputs waiting."""
-        if self._door.visitors is not None and self._recorder.behind:
+        if self._files and self._delivery.behind:
             time.sleep(TICK_SECONDS)  # Files can wait for a slow reader, so no event is lost.
             return None
         try:
@@ -163,13 +190,14 @@ class Controller:
                     self._pins.write(Output.ALARM, on)
                 case Show(cue):
                     self._cues.play(cue, time.monotonic())
-                case StartScan(scan, image):
-                    file = (
-                        None if image is None else os.fsencode(self._config.camera.folder / image)
-                    )
-                    self._scanner.send(Scan(scan, file))
-                case ReportEvent(event, reason, person, image):
-                    self._reporter.report(event, reason, person, image)
+                case StartScan(scan) if self._scanner and self._files is None:
+                    self._scanner.send(Scan(scan))
+                case StartScan(scan) if self._scanner and self._files and self._files.first:
+                    self._scanner.send(Scan(scan, os.fsencode(self._files.first)))
+                case ReportEvent(event, reason, person, ends_attempt):
+                    image = self._files.leave() if self._files and ends_attempt else None
+                    name, person_id = (person.name, person.id) if person else (None, None)
+                    self._reporter.report(event, reason, name, image, person_id)
 
     def _receive(self, message: Message) -> None:
         match message:
@@ -183,6 +211,8 @@ class Controller:
             case Lost(part=part, reason=reason):
                 self._reporter.health(part, reason)
                 self._announce_ready()
+                if self._files and self._files.first and self._door.scan is not None:
+                    self._carry_out([ReportEvent(Kind.DENIED, f"cut off: {reason}", None, True)])
                 self._step(message)
                 self._end_job(Reply(reason, ok=False))
             case BundleInUse() if message != self._bundle:
@@ -190,9 +220,13 @@ class Controller:
                 self._reporter.health("bundle", None)
                 people = f"{message.people} {'person' if message.people == 1 else 'people'}"
                 self._reporter.report(Kind.BUNDLE, f"serial {message.serial}, {people}")
+                self._step(CalendarChanged(message.calendar))
             case BundleUnusable(reason=reason):
                 self._bundle = None
                 self._reporter.health("bundle", reason)
+                self._step(CalendarChanged(None))
+            case Lockdown():
+                self._step(message)
             case Guidance(cue=cue) if self._door.scan is not None or self._job:
                 if self._cues.play(cue, time.monotonic()):
                     self._reporter.report(Kind.GUIDANCE, cue.value)
@@ -215,12 +249,16 @@ class Controller:
         match call.request:
             case UnlockRequest() | LockRequest():
                 self._step(call.request)
+                if isinstance(call.request, UnlockRequest) and policy.closed_to_all(self._door):
+                    return Reply(self._why_closed(), ok=False)
             case AnnounceRequest(cue=cue, event=event, reason=reason):
                 self._cues.play(cue, time.monotonic())
                 if event:
                     self._reporter.report(event, reason)
             case StatusRequest():
                 pass
+            case _ if self._scanner is None:
+                return Reply(self._reporter.faults["config"], ok=False)
             case _ if self._job:
                 return Reply("The camera is busy with another capture or check.", ok=False)
             case _ if not self._door.scanner_ready:
@@ -232,6 +270,12 @@ class Controller:
                 self._scanner.send(job)
                 return None
         return Reply(result=self._status())
+
+    def _why_closed(self) -> str:
+        if not self._door.lockdown:
+            return self._reporter.faults["config"]
+        site = self._door.lockdown.from_site
+        return f"The door is in lockdown, set {'by the site' if site else 'here'}. Lift that first."
 
     def _end_job(self, reply: Reply) -> None:
         if self._job is None:
@@ -253,18 +297,14 @@ class Controller:
             self._systemd.ready()
 
     def _status(self) -> DaemonStatus:
-        door, now = self._door, time.monotonic()
-        return DaemonStatus(
-            locked=door.locked,
-            relocks_in_seconds=None if door.unlocked_until is None else door.unlocked_until - now,
-            slowed_for_seconds=door.no_scan_until - now if door.no_scan_until > now else None,
-            inputs={name.value: active for name, active in self._inputs.settled.items()},
-            alarms=tuple(alarm.value for alarm, _ in door.alarms),
-            scanner_ready=door.scanner_ready or self._job is not None,
-            scanner_pid=self._scanner.pid,
+        return status_of(
+            self._door,
+            self._now(),
+            inputs=self._inputs.settled,
+            scanner_at_job=self._job is not None,
+            scanner_pid=self._scanner.pid if self._scanner else None,
             bundle=self._bundle,
-            clock_trusted=self._clock.trust.trusted,
-            clock=self._clock.trust.reason,
-            faults=dict(self._reporter.faults),
-            up_seconds=now - self._started,
+            trust=self._clock.trust,
+            faults=self._reporter.faults,
+            started=self._started,
         )

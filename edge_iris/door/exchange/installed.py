@@ -18,6 +18,7 @@ from edge_iris.bundle.sealing import SealError, address_of, capture_id, read_sea
 from edge_iris.bundle.stick import find_captures
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import recall, remember, sole_writer
+from edge_iris.door.lockdown import remember_site_lockdown
 from edge_iris.errors import EdgeIrisError
 from edge_iris.vision.fingerprint import FINGERPRINT
 
@@ -83,6 +84,7 @@ def install_bundle(path: Path, config: Config, dry_run: bool = False) -> Install
             _swap_in(installation.header, path, config)
         else:
             _hand_over(installation.header, config)
+        remember_site_lockdown(config, installation.header)
         # The bundle is in force by now, and its own header guards against an older one.
         with suppress(OSError):
             _remember_serial(installation.header, config)

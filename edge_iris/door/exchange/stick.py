@@ -21,7 +21,7 @@ from edge_iris.bundle.header import Header
 from edge_iris.bundle.names import printable
 from edge_iris.bundle.refusals import BundleError, Fault
 from edge_iris.command_advice import explained
-from edge_iris.door.audit import read_log
+from edge_iris.door.audit import export_log
 from edge_iris.door.cli.options import ConfigOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config
 from edge_iris.door.config_file import load_config
@@ -138,16 +138,10 @@ def _is_beside_the_point(error: BundleError, newest_export: float) -> bool:
 
 def _read_log(config: Config, outcome: StickOutcome) -> messages.Log:
     try:
-        entries = read_log(config.log_file)
+        return export_log(config.log_file)
     except EdgeIrisError as error:
         outcome.problems.append(str(error))
-        entries = []
-    return messages.Log(
-        tuple(
-            messages.LogEntry(e.number, e.time, e.event, e.person, e.reason or "", e.clock_trusted)
-            for e in entries
-        )
-    )
+        return messages.Log(())
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The files camera's visitors: each image in a folder is one."""
 
 import re
+from collections import deque
 from pathlib import Path
 
 from edge_iris.errors import EdgeIrisError
@@ -8,6 +9,22 @@ from edge_iris.errors import EdgeIrisError
 # Wider than what the scanner reads, so that such a picture is denied, with the reason, and not
 # passed over in silence.
 _PICTURE = re.compile(r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe?g|p[gp]m|png|tiff?|webp)", re.I)
+
+
+class VisitorQueue:
+    """Each file keeps its turn until an attempt has ended in an unlock or a denial."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._names = deque(list_visitors(folder))
+
+    @property
+    def first(self) -> Path | None:
+        return self._folder / self._names[0] if self._names else None
+
+    def leave(self) -> str:
+        """Ends the first visitor's turn, and returns the file's name."""
+        return self._names.popleft()
 
 
 def list_visitors(folder: Path) -> tuple[str, ...]:

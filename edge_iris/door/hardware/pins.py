@@ -8,12 +8,13 @@ DEBOUNCE_SECONDS = 0.015
 
 
 class Input(StrEnum):
-    """True means pressed, granted, open and open."""
+    """True means pressed, granted, open, open and active."""
 
     EXIT_BUTTON = "exit button"
     KEYPAD = "keypad"
     DOOR_CONTACT = "door contact"
     TAMPER = "tamper switch"
+    FIRE = "fire input"
 
 
 class Output(StrEnum):

@@ -1,16 +1,10 @@
-"""What the controller and the scanner say to each other, and how it is framed on their pipes."""
-
-import struct
-from collections.abc import Iterator
-from typing import IO
+"""What the controller and the scanner say to each other."""
 
 from msgspec import Struct
 
 from edge_iris.bundle.rules import Person
 from edge_iris.door.ipc.requests import BundleInUse, Job, Note, Reply
 from edge_iris.door.policy.cues import Cue
-
-_LENGTH = struct.Struct(">I")
 
 
 class Scan(Struct, frozen=True, tag=True):
@@ -78,18 +72,3 @@ FromScanner = (
     | Reply
     | Lost
 )
-
-
-def write_frame(pipe: IO[bytes], data: bytes) -> None:
-    pipe.write(_LENGTH.pack(len(data)) + data)
-    pipe.flush()
-
-
-def read_frames(pipe: IO[bytes]) -> Iterator[bytes]:
-    """Ends when the other process does, dropping any half message."""
-    while len(prefix := pipe.read(_LENGTH.size)) == _LENGTH.size:
-        (length,) = _LENGTH.unpack(prefix)
-        data = pipe.read(length)
-        if len(data) < length:
-            return
-        yield data

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from edge_iris.bundle.rules import Calendar
 from edge_iris.door.policy.cues import Cue
 
 MAX_UNLOCK_SECONDS = 24 * 3600
@@ -63,6 +64,7 @@ class BundleInUse(Struct, frozen=True, tag=True):
     exported_at: float
     time_zones: tuple[str, ...]
     """Those that the rules of time-limited people use."""
+    calendar: Calendar = Calendar()
 
 
 class DaemonStatus(Struct, frozen=True):
@@ -78,3 +80,10 @@ class DaemonStatus(Struct, frozen=True):
     clock: str
     faults: dict[str, str]
     up_seconds: float
+    kept_open_by: str | None = None
+    lockdown: tuple[str, ...] = ()
+    """Where it was set: "site", "door" or both."""
+    holiday: bool = False
+    open_hours: str | None = None
+    open_hours_obstacle: str | None = None
+    second_factor: bool = False

@@ -9,6 +9,7 @@ class Cue(StrEnum):
     FURTHER = "further"
     HOLD_STILL = "hold still"
     OTHER_EYE = "other eye"
+    SECOND_FACTOR = "second factor"
     GRANTED = "granted"
     REFUSED = "refused"
     WORKING = "working"
@@ -39,6 +40,7 @@ RHYTHMS = {
     Cue.FURTHER: Rhythm("#.#.#.#.#.", "#.#......."),
     Cue.HOLD_STILL: Rhythm("##########", ".........."),
     Cue.OTHER_EYE: Rhythm("##..##.........", "##..##........."),
+    Cue.SECOND_FACTOR: Rhythm("######.#.#.....", "###.#.........."),
     Cue.GRANTED: Rhythm("###############", "######........."),
     Cue.REFUSED: Rhythm("##.##.##.......", "##.##.##......."),
     Cue.WORKING: Rhythm("#.........", ".........."),

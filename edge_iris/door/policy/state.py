@@ -1,38 +1,67 @@
-"""The policy's vocabulary: what a door remembers, what happens to it, and what it orders."""
+"""What a door remembers. Times are monotonic seconds."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
+from edge_iris.bundle.rules import Calendar, Person, WeeklySpan
 from edge_iris.door.config import Config
-from edge_iris.door.events import Kind
-from edge_iris.door.hardware.pins import Input
-from edge_iris.door.ipc.messages import Lost, Ready, ScanResult
-from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
-from edge_iris.door.policy.cues import Cue
 
 
 class Alarm(StrEnum):
     HELD_OPEN = "held open"
     FORCED = "forced open"
     TAMPER = "tamper"
+    FIRE = "fire"
+
+
+class Release(StrEnum):
+    """What keeps the lock open, strongest first."""
+
+    FIRE = "fire input"
+    OPEN_HOURS = "open hours"
+    TIMER = "timer"
+    BOLT = "door not shut"
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
-    """Every timer runs on `monotonic`. Only rules see `unix`, which is None if in doubt."""
+class Lockdown:
+    """The two are set and lifted apart. `by` is the administrator who set the door's own."""
 
-    monotonic: float
-    unix: float | None = None
+    from_site: bool = False
+    at_door: bool = False
+    by: str = ""
+
+    def __bool__(self) -> bool:
+        return self.from_site or self.at_door
+
+
+@dataclass(frozen=True, slots=True)
+class FirstFactor:
+    """A person's iris, or with no person a closing of the keypad's relay, awaiting the other."""
+
+    person: Person | None
+    expires: float
+
+
+Opening = tuple[date, WeeklySpan]
+"""One stretch of open hours, with the day on which it began."""
 
 
 @dataclass(frozen=True, slots=True)
 class Door:
-    """Times are monotonic seconds."""
-
     config: Config
-    visitors: tuple[str, ...] | None = None  # The files camera's, in order.
-    visitors_seen: int = 0
+    config_broken: bool = False  # Then `config` is the last good one.
+    paced: bool = True  # Visitors can walk off or try again, so scans expire and failures slow.
 
+    lockdown: Lockdown = Lockdown()
+    fire: bool = False
+    calendar: Calendar | None = None  # None without a usable bundle.
+    first_factor: FirstFactor | None = None
+    entry_days: tuple[date, ...] = ()  # The last two on which someone was let in.
+    cancelled_opening: Opening | None = None
+
+    release: Release | None = None
     unlocked_until: float | None = None
     held: bool = False  # Unlocked for a set time, by an administrator.
     open_since: float | None = None
@@ -51,69 +80,14 @@ class Door:
 
     @property
     def locked(self) -> bool:
-        return self.unlocked_until is None
+        return self.release is None
 
     @property
-    def visitor(self) -> str | None:
-        """The file whose turn it is."""
-        if self.visitors is None or self.visitors_seen == len(self.visitors):
-            return None
-        return self.visitors[self.visitors_seen]
+    def may_stand_open(self) -> bool:
+        return self.held or self.release in (Release.FIRE, Release.OPEN_HOURS)
 
     @property
-    def finished(self) -> bool:
-        return self.visitors is not None and self.visitor is None and self.locked
-
-
-@dataclass(frozen=True, slots=True)
-class Tick:
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class InputChanged:
-    input: Input
-    active: bool
-
-
-@dataclass(frozen=True, slots=True)
-class ScannerLent:
-    """The scanner is at an administrator's job until it is next Ready."""
-
-
-PolicyInput = (
-    Tick | InputChanged | Ready | Lost | ScannerLent | ScanResult | UnlockRequest | LockRequest
-)
-
-
-@dataclass(frozen=True, slots=True)
-class ReportEvent:
-    event: Kind
-    reason: str | None = None
-    person: str | None = None
-    image: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class SetLock:
-    unlocked: bool
-
-
-@dataclass(frozen=True, slots=True)
-class SetAlarm:
-    on: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Show:
-    cue: Cue
-
-
-@dataclass(frozen=True, slots=True)
-class StartScan:
-    scan: int
-    image: str | None
-
-
-Action = SetLock | SetAlarm | Show | StartScan | ReportEvent
-Transition = tuple[Door, list[Action]]
+    def busy(self) -> bool:
+        """Someone's turn is not over, so the next visitor waits."""
+        awaits_keypad = self.first_factor is not None and self.first_factor.person is not None
+        return awaits_keypad or self.unlocked_until is not None or self.release is Release.BOLT

@@ -13,7 +13,8 @@ from queue import SimpleQueue
 import msgspec
 
 from edge_iris.bundle.names import printable
-from edge_iris.door.ipc.messages import FromScanner, Lost, ToScanner, read_frames, write_frame
+from edge_iris.door.ipc.frames import read_frames, write_frame
+from edge_iris.door.ipc.messages import FromScanner, Lost, ToScanner
 from edge_iris.errors import EdgeIrisError
 
 LAST_GASP_SECONDS = 2.0

@@ -29,6 +29,7 @@ from edge_iris.door.ipc.requests import BundleInUse, CaptureRequest, Job, Note, 
 from edge_iris.door.scanner.doorway import Doorway, open_doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
+from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images import read_image
 from edge_iris.vision.networks import warm_up
@@ -55,7 +56,7 @@ class Enrolled:
         self.owners: tuple[Person, ...] = ()
 
     def refresh(self) -> None:
-        stamps = [_stamp(self._config.bundle_file), _stamp(self._config.door.key_file)]
+        stamps = [file_stamp(self._config.bundle_file), file_stamp(self._config.door.key_file)]
         if stamps == self._seen and (self.usable or time.monotonic() < self._retry_at):
             return
         self._seen, self._retry_at = stamps, time.monotonic() + RETRY_BUNDLE_SECONDS
@@ -74,7 +75,12 @@ class Enrolled:
         header = bundle.header
         self._send(
             BundleInUse(
-                header.serial, header.people, header.eyes, header.exported_at, tuple(sorted(zones))
+                header.serial,
+                header.people,
+                header.eyes,
+                header.exported_at,
+                tuple(sorted(zones)),
+                bundle.terms.calendar,
             )
         )
 
@@ -162,11 +168,3 @@ def _do_job(job: Job, doorway: Doorway | None, config: Config, feedback: Feedbac
         return Reply(result=check_doorway(doorway, config, feedback))
     except (EdgeIrisError, OSError) as error:
         return Reply(printable(str(error)), ok=False)
-
-
-def _stamp(path: Path) -> tuple[int, ...] | None:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import pytest
 
 from edge_iris.door import audit
-from edge_iris.door.cli import main as cli
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input, Output
 from edge_iris.door.ipc import socket as control
@@ -19,21 +18,6 @@ from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.door.policy.cues import Cue
 from edge_iris.errors import EdgeIrisError
 from tests.door.running import CAMERA, DoorInThread, wait_until
-
-
-@pytest.fixture
-def command(door, monkeypatch, capsys):
-    """Runs `edge-iris-door`, and returns what it printed or the error that it ended with."""
-
-    def run(*words, fails=False):
-        words = [*map(str, words), "--config", str(door.config_file)]
-        monkeypatch.setattr(sys, "argv", ["edge-iris-door", *words])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        assert bool(ended.value.code) == fails, ended.value.code
-        return ended.value.code if fails else capsys.readouterr().out
-
-    return run
 
 
 @pytest.fixture
@@ -190,3 +174,16 @@ def test_csv_keeps_names_and_runs_no_formula(logged, command):
     rows = list(csv.DictReader(io.StringIO(command("log", "--csv").removeprefix("\ufeff"))))
     assert [row["person"] for row in rows] == ["Zoë", "", '\'=HYPERLINK("x")', "", "Zoë"]
     assert (rows[4]["number"], rows[4]["clock_trusted"]) == ("5", "no")
+
+
+def test_log_shows_repeats_and_losses_and_keeps_its_fields(door, command):
+    kinds = ["door opened"] * 100 + ["denied"] * 3
+    events = [Event(kind, 0, "Ann", None, None, 1e9, True, 7) for kind in kinds]
+    audit.append(door.config.log_file, events, 100)
+    lines = command("log").splitlines()
+    assert lines[0].endswith("1 entry was lost before this")
+    assert "Ann  (3 times, until " in lines[-1]
+    assert json.loads(command("log", "--json", "--event", "denied", "--person", "id:7")) == {
+        **{"number": 101, "time": 1e9, "clock_trusted": True, "event": "denied", "person": "Ann"},
+        **{"reason": None, "image": None, "person_id": 7, "count": 3, "last_time": 1e9},
+    }

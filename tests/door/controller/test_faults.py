@@ -19,7 +19,7 @@ from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Input, Output, SimulatedPins
 from edge_iris.door.ipc.requests import CaptureRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon, is_running, read_status
-from edge_iris.door.policy import step as policy
+from edge_iris.door.policy import attempts
 from edge_iris.errors import EdgeIrisError
 from tests.door.paired import visit_png
 from tests.door.running import (
@@ -82,7 +82,7 @@ def test_a_scanner_that_answers_too_late_admits_nobody_and_is_reported(
     door.install("ada")
     camera.show("ada.png")
     with monkeypatch.context() as hurried:
-        hurried.setattr(policy, "SCAN_SLACK_SECONDS", 0.04 - 2 * door.config.camera.visit_seconds)
+        hurried.setattr(attempts, "SCAN_SLACK_SECONDS", 0.04 - 2 * door.config.camera.visit_seconds)
         daemon = closed_afterwards(DoorInThread(door.config, camera))
         daemon.events.next("fault", "too late")
         assert not daemon.events.of("unlocked")

@@ -78,7 +78,7 @@ def test_a_reader_that_has_stopped_reading_cannot_keep_the_daemon_from_stopping(
     with subprocess.Popen(command, stdout=subprocess.PIPE, pipesize=4096) as process:
         try:
             select.select([process.stdout], [], [], PATIENCE_SECONDS)
-            wait_until(lambda: len(read_log(door.config.log_file)) > 100)
+            wait_until(lambda: sum(entry.count for entry in read_log(door.config.log_file)) > 100)
             process.terminate()
             assert process.wait(PATIENCE_SECONDS) == 0
         finally:

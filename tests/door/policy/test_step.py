@@ -4,83 +4,27 @@ from datetime import date
 import pytest
 from msgspec import structs
 
-from edge_iris.bundle.rules import Person, Rules, Schedule, WeeklySpan
-from edge_iris.door.config import AlarmConfig, Config, Driver, LockConfig
+from edge_iris.bundle.rules import Person, Rules, Schedule
+from edge_iris.door.config import AlarmConfig
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
-from edge_iris.door.policy import step as policy
 from edge_iris.door.policy.cues import Cue
-from edge_iris.door.policy.state import (
-    Door,
-    InputChanged,
-    Moment,
+from edge_iris.door.policy.vocabulary import (
     ReportEvent,
     ScannerLent,
     SetAlarm,
     SetLock,
     Show,
-    StartScan,
-    Tick,
 )
-
-CONFIG = Config(lock=LockConfig(Driver.SIMULATED, open_seconds=5))
-ADA = Person("ada")
-MONDAY_NOON = 1_767_614_400  # 2026-01-05 12:00 UTC
-OFFICE = Person("bob", Rules("UTC", (Schedule(hours=(WeeklySpan(0, 8 * 60, 18 * 60),)),)))
-
-
-class Played:
-    """A door with its outputs, driven by hand."""
-
-    def __init__(self, config=CONFIG, visitors=None, inputs=None):
-        self.now, self.unix = 100.0, None
-        self.unlocked = self.sounding = None
-        self.actions = []
-        self._apply(*policy.start(Door(config, visitors), inputs or {}, Moment(self.now)))
-        self.then(Ready())
-
-    def then(self, event):
-        return self._apply(*policy.step(self.door, event, Moment(self.now, self.unix)))
-
-    def wait(self, seconds):
-        self.now += seconds
-        return self.then(Tick())
-
-    def switch(self, which, active):
-        return self.then(InputChanged(which, active))
-
-    def sees(self, person):
-        return self.then(Recognised(self.door.scan, person))
-
-    def fails(self, reason="not recognised"):
-        return self.then(Rejected(self.door.scan, reason))
-
-    def wait_for_scan(self):
-        started = self.now
-        while self.door.scan is None:
-            self.wait(0.25)
-        return self.now - started
-
-    def reports(self, *kinds):
-        return [a for a in self.actions if isinstance(a, ReportEvent) and a.event in kinds]
-
-    def _apply(self, door, actions):
-        self.door = door
-        self.actions += actions
-        for action in actions:
-            if isinstance(action, SetLock):
-                self.unlocked = action.unlocked
-            if isinstance(action, SetAlarm):
-                self.sounding = action.on
-        return actions
+from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
 
 def test_an_owner_gets_the_relay_time_and_no_more():
     door = Played()
     assert door.sees(ADA) == [
         SetLock(True),
-        ReportEvent("unlocked", "recognised", "ada"),
+        ReportEvent("unlocked", "recognised", ADA, True),
         Show(Cue.GRANTED),
     ]
     assert door.wait(5) == []
@@ -137,15 +81,15 @@ def test_a_verdict_is_late_even_if_no_tick_came_between():
         (Person("cy", Rules("UTC", (Schedule(None, date(2026, 1, 4)),))), MONDAY_NOON, "expired"),
     ],
 )
-@pytest.mark.parametrize("visitors", [None, ("a.png",)])
-def test_rules_hold_for_camera_and_files_alike(visitors, person, unix, reason):
-    door = Played(visitors=visitors)
+@pytest.mark.parametrize("paced", [True, False])
+def test_rules_hold_paced_or_not(paced, person, unix, reason):
+    door = Played(paced=paced)
     door.unix = unix
     door.sees(person)
     assert door.unlocked == (reason is None)
     for denial in door.reports("denied"):
         assert reason in denial.reason
-        assert denial.person == person.name
+        assert denial.person == person
 
 
 def test_failed_attempts_are_slowed_up_to_a_limit():
@@ -266,36 +210,19 @@ def test_an_administrator_can_end_a_hold():
     ]
 
 
-def test_files_come_one_at_a_time_never_slowed_and_only_to_a_locked_door():
-    names = tuple(f"{number}.png" for number in range(12))
-    door = Played(visitors=names)
-    for _ in range(10):
-        door.fails()
-    door.sees(ADA)
-    assert door.door.scan is None
-    door.wait(6)
+def test_an_unpaced_door_is_never_slowed_and_waits_for_its_answer():
+    door = Played(paced=False)
+    assert {door.fails() and door.wait_for_scan() for _ in range(10)} == {0}
     door.wait(3600)
-    assert not door.door.finished
     door.sees(ADA)
-    assert not door.door.finished
-    door.wait(6)
-    assert door.door.finished
-    assert tuple(report.image for report in door.reports("denied", "unlocked")) == names
+    assert door.unlocked
 
 
-def test_a_file_that_the_scanners_death_cuts_off_is_denied_and_not_tried_again():
-    door = Played(visitors=("a.png", "b.png"))
-    assert door.then(Lost("scanner", "killed"))[0] == ReportEvent(
-        "denied", "cut off: killed", image="a.png"
-    )
-    assert door.then(Lost("scanner", "killed")) == []
-    assert door.then(Ready()) == [StartScan(2, "b.png")]
-
-
-def test_a_file_that_a_button_interrupts_keeps_its_turn():
-    door = Played(visitors=("a.png",))
-    door.switch(Input.EXIT_BUTTON, True)
-    assert door.wait(6)[-1] == StartScan(2, "a.png")
+def test_a_denial_names_the_person_whose_iris_was_faked():
+    door = Played()
+    door.then(Rejected(door.door.scan, "not live", ADA))
+    assert door.reports("denied") == [ReportEvent("denied", "not live", ADA, True)]
+    assert not door.unlocked
 
 
 def test_an_endless_run_of_failures_does_not_overflow():

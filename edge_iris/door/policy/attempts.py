@@ -1,0 +1,57 @@
+"""When the scanner is asked for an attempt, and how failures slow that."""
+
+from dataclasses import replace
+
+from edge_iris.bundle.rules import Denial
+from edge_iris.door.events import Kind
+from edge_iris.door.policy.cues import RHYTHMS, Cue
+from edge_iris.door.policy.state import Door
+from edge_iris.door.policy.vocabulary import Action, Moment, ReportEvent, StartScan, Transition
+from edge_iris.vision.refusal import Refusal
+
+# Beside visit_seconds to recognise and as long again for liveness, a scan first waits for an eye.
+SCAN_SLACK_SECONDS = 4.0
+# A poor picture was compared with nobody, and an owner who meets a lockdown is no impostor.
+_NO_GUESS = {*Refusal, Denial.LOCKDOWN}
+
+
+def ask_for_scan(door: Door, now: Moment) -> Transition:
+    idle = door.scanner_ready and not door.busy and door.scan is None
+    if not idle or now.monotonic < door.no_scan_until:
+        return door, []
+    scan = door.scans_asked + 1
+    expires = now.monotonic + 2 * door.config.camera.visit_seconds + SCAN_SLACK_SECONDS
+    return replace(door, scans_asked=scan, scan=scan, scan_expires=expires), [StartScan(scan)]
+
+
+def expire(door: Door, now: Moment) -> Transition:
+    if door.failures and now.monotonic >= door.forget_failures_at:
+        door = replace(door, failures=0)
+    if door.paced and door.scan is not None and now.monotonic >= door.scan_expires:
+        door = replace(door, scan=None, overdue=True)  # Whoever it was may have left.
+    return door, []
+
+
+def answered(door: Door) -> Door:
+    return replace(door, scan=None, overdue=False)
+
+
+def succeeded(door: Door) -> Door:
+    return replace(door, failures=0)
+
+
+def failed(door: Door, moment: Moment, reason: str) -> Transition:
+    if not door.paced:
+        return door, []
+    now, wait = moment.monotonic, RHYTHMS[Cue.REFUSED].seconds
+    if reason in _NO_GUESS:
+        return replace(door, no_scan_until=now + wait), []
+    limits, failures = door.config.attempts, door.failures + 1
+    actions: list[Action] = []
+    if failures >= limits.free:
+        doublings = min(failures - limits.free, 32)
+        wait = max(wait, min(limits.first_wait_seconds * 2**doublings, limits.longest_wait_seconds))
+        actions.append(ReportEvent(Kind.SLOWED, f"{failures} failed attempts: waiting {wait:g} s"))
+    forget_at = now + wait + limits.forget_seconds
+    door = replace(door, failures=failures, no_scan_until=now + wait, forget_failures_at=forget_at)
+    return door, actions

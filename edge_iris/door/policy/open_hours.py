@@ -1,0 +1,57 @@
+"""When the door stands unlocked."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from edge_iris.bundle.rules import wall_clock
+from edge_iris.door.policy.state import Door, Opening
+from edge_iris.door.policy.vocabulary import Moment
+
+
+def stands_open(door: Door, now: Moment) -> bool:
+    return bool(door.config.open_hours.spans) and obstacle(door, now) is None
+
+
+def obstacle(door: Door, now: Moment) -> str | None:
+    """What keeps a door with open hours from standing open now, if anything does."""
+    if door.lockdown:
+        return "lockdown"
+    if door.config_broken:
+        return "the config is broken"
+    if door.calendar is None:
+        return "no usable bundle gives the holidays"
+    if (local := _local(door, now)) is None:
+        return "the clock is not trusted"
+    if local.date() in door.calendar.holidays:
+        return "holiday"
+    if (opening := _opening(door, local)) is None:
+        return "outside the hours"
+    if opening == door.cancelled_opening:
+        return "an administrator locked the door"
+    if door.config.open_hours.first_person and not {opening[0], local.date()} & {*door.entry_days}:
+        return "nobody has come in today"
+    return None
+
+
+def note_entry(door: Door, now: Moment) -> Door:
+    local = _local(door, now)
+    if local is None or local.date() in door.entry_days:
+        return door
+    return replace(door, entry_days=(*door.entry_days[-1:], local.date()))
+
+
+def cancel(door: Door, now: Moment) -> Door:
+    """Keeps the door from standing open for the rest of the present stretch of open hours."""
+    local = _local(door, now)
+    return replace(door, cancelled_opening=_opening(door, local)) if local else door
+
+
+def _local(door: Door, now: Moment) -> datetime | None:
+    return wall_clock(now.unix, door.calendar.time_zone) if door.calendar else None
+
+
+def _opening(door: Door, local: datetime) -> Opening | None:
+    for span in door.config.open_hours.spans:
+        if span.covers(local):
+            return local.date() - timedelta(days=local.weekday() != span.day), span
+    return None

@@ -1,0 +1,105 @@
+"""What the policy is told, and what it orders."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edge_iris.bundle.rules import Calendar, Person
+from edge_iris.door.events import Kind
+from edge_iris.door.hardware.pins import Input
+from edge_iris.door.ipc.messages import Lost, Ready, ScanResult
+from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
+from edge_iris.door.policy.cues import Cue
+from edge_iris.door.policy.state import Door, Lockdown
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """Every timer runs on `monotonic`. Only rules see `unix`, which is None if in doubt."""
+
+    monotonic: float
+    unix: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class InputChanged:
+    input: Input
+    active: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CalendarChanged:
+    calendar: Calendar | None
+
+
+@dataclass(frozen=True, slots=True)
+class ScannerLent:
+    """The scanner is at an administrator's job until it is next Ready."""
+
+
+PolicyInput = (
+    Tick
+    | InputChanged
+    | Lockdown
+    | CalendarChanged
+    | Ready
+    | Lost
+    | ScannerLent
+    | ScanResult
+    | UnlockRequest
+    | LockRequest
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    """Leave to pass once. It has a person when an eye earned it."""
+
+    reason: str
+    person: Person | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReportEvent:
+    """Each answered scan leads to exactly one report that `ends_attempt`."""
+
+    event: Kind
+    reason: str | None = None
+    person: Person | None = None
+    ends_attempt: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SetLock:
+    unlocked: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetAlarm:
+    on: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Show:
+    cue: Cue
+
+
+@dataclass(frozen=True, slots=True)
+class StartScan:
+    scan: int
+
+
+Action = SetLock | SetAlarm | Show | StartScan | ReportEvent
+Transition = tuple[Door, list[Action]]
+
+
+def in_turn(door: Door, now: Moment, *rules: Callable[[Door, Moment], Transition]) -> Transition:
+    actions: list[Action] = []
+    for rule in rules:
+        door, more = rule(door, now)
+        actions += more
+    return door, actions
