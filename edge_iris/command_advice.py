@@ -22,6 +22,8 @@ _COMMANDS = {
     Step.NAME_SIDE: "--side left or --side right",
     Step.OTHER_EYE: "--other-eye",
     Step.REPLACE_IMAGES: "--replace",
+    Step.DISCARD_CAPTURE: "edge-iris discard SITE CAPTURE",
+    Step.WAIVE_REFLEX: "edge-iris waive-reflex SITE PERSON",
     Step.RECORD_CONSENT: "edge-iris consent SITE PERSON",
     Step.REINSTATE: "edge-iris reinstate SITE PERSON",
     Step.RENAME: "edge-iris rename SITE PERSON NEW_NAME",

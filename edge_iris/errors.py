@@ -22,6 +22,8 @@ class Step(StrEnum):
     NAME_SIDE = "Say which eye it is"
     OTHER_EYE = "If it is their other eye, say so"
     REPLACE_IMAGES = "Replace the eye's images"
+    DISCARD_CAPTURE = "Give it up"
+    WAIVE_REFLEX = "Waive the reflex test for them"
     RECORD_CONSENT = "Record their new consent"
     REINSTATE = "Reinstate them"
     RENAME = "Rename that person"

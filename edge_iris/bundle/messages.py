@@ -20,6 +20,7 @@ class Capture(Struct, frozen=True, tag=True):
     name: str
     taken_at: float
     images: tuple[CapturedImage, ...]
+    no_reflex: bool = False
 
 
 class Stamp(Struct, frozen=True):

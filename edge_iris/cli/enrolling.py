@@ -4,23 +4,18 @@ import time
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from edge_iris.bundle.messages import Side
-from edge_iris.cli import reports
+from edge_iris.cli import enrolment_report, reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
+from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.terminal import next_step, out, print_json, progress, say, warn
 from edge_iris.errors import EdgeIrisError, ImageError
-from edge_iris.site.access import access_of
 from edge_iris.site.plain_words import counted, listed
-from edge_iris.site.records import ENOUGH_IMAGES, PersonStatus
-from edge_iris.site.site import Site
-
-if TYPE_CHECKING:
-    from edge_iris.enrollment.outcomes import Enrolment
 
 app = typer.Typer()
 PANEL = "Enrolment"
@@ -44,28 +39,72 @@ def enroll(
             help="Folders of PERSON/left and PERSON/right, a door's stick or captures, or images.",
         ),
     ],
-    person: Annotated[str | None, Option(help="All of the images show this person.")] = None,
+    person: Annotated[str | None, Option(help="The one person whom they all show.")] = None,
     side: Annotated[
         SideChoice | None, Option(case_sensitive=False, help="All of the images show this eye.")
     ] = None,
-    again: Annotated[bool, Option("--again", help="Also enrol people who were erased.")] = False,
+    other_eye: Annotated[
+        bool,
+        Option("--other-eye", help="An eye that matches nothing of theirs is their other one."),
+    ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Each eye given loses the images that it had.")
+    ] = False,
+    again: Annotated[bool, Option("--again", help="Bring back one person who was erased.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Enrol every usable eye, and say why each other image was refused."""
-    from edge_iris.enrollment.enrol import enrol_paths
+    from edge_iris.enrollment.enrol import enrol
+    from edge_iris.enrollment.jobs import Confirmed
+    from edge_iris.enrollment.submissions import files_under, gather
 
+    confirmed = Confirmed(again=again, other_eye=other_eye, replace=replace)
     with open_site(path) as site:
-        with progress("Enrolling") as report:
-            enrolment = enrol_paths(
-                site, sources, person=person, side=_SIDES.get(side), again=again, progress=report
-            )
-        (_print_enrolment_json if as_json else _print_refusals)(enrolment)
-        reports.warn_of_failed_eyes(site)
-        if not enrolment.any_enrolled:
-            raise EdgeIrisError(_why_no_eyes(enrolment, sources))
-        _warn_of_visible_light(site, enrolment)
+        gathered = gather(site, files_under(sources), person, _SIDES.get(side))
+        with reported(site, atomic=False, as_json=as_json):
+            with progress("Enrolling") as report:
+                enrolment = enrol(site, gathered, confirmed, report)
+            if as_json:
+                enrolment_report.print_pictures_as_json(enrolment)
+            else:
+                enrolment_report.print_refusals(enrolment)
+            enrolment_report.print_warnings(site, enrolment)
+            if not (enrolment.people or enrolment.skipped):
+                raise EdgeIrisError(
+                    f"No eye was enrolled: no images or captures are in {_named(sources)}. "
+                    "A folder of eyes holds PERSON/left/*.png and PERSON/right/*.png."
+                )
+            if not enrolment.any_enrolled:
+                raise EdgeIrisError(
+                    "No eye was enrolled: every file was refused or skipped, for the reason given."
+                )
+            if not as_json:
+                enrolment_report.print_summary(site, enrolment)
         if not as_json:
-            _print_summary(site, enrolment)
+            enrolment_report.print_next_step(site, enrolment)
+
+
+@app.command(rich_help_panel=PANEL)
+def discard(
+    path: SitePath,
+    sources: Annotated[
+        list[Path], Argument(metavar="CAPTURE...", help="Captures, or a stick for all on it.")
+    ],
+) -> None:
+    """Give up captures that are not enrolled. Their door deletes them with its next bundle."""
+    from edge_iris.enrollment import enrol
+    from edge_iris.enrollment.submissions import files_under, gather
+
+    with change_site(path) as site:
+        gathered = gather(site, files_under(sources))
+        for skipped in gathered.skipped:
+            warn(f"skipped  {skipped.path}: {skipped.reason}")
+        if not any(submission.capture for submission in gathered.submissions):
+            raise EdgeIrisError(f"No capture of this site's doors is in {_named(sources)}.")
+        if names := [each.person for each in enrol.discard(site, gathered.submissions)]:
+            say(f"Discarded {counted(len(names), 'capture')}: {listed(names)}.", "green")
+        else:
+            say("The site has dealt with all of those captures already.")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -127,10 +166,12 @@ def remove_image(
     """Delete one stored image, and derive its eye from the rest."""
     from edge_iris.enrollment import derive
 
-    with open_site(path) as site:
+    with change_site(path) as site:
         person = derive.remove_image(site, number)
-        say(f"Removed it. {person.name}'s images now: {reports.eye_counts(person)}.", "green")
-        reports.name_doors_to_export(site)
+        say(
+            f"Removed it. {site.label(person)}'s images now: {reports.eye_counts(person)}.", "green"
+        )
+        reports.warn_of_failed_eyes(site)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -138,85 +179,12 @@ def refresh(path: SitePath) -> None:
     """After an upgrade, derive the templates again now. Other commands do so when they must."""
     from edge_iris.enrollment.derive import refresh_templates
 
-    with open_site(path) as site:
+    with open_site(path) as site, reported(site, atomic=False):
         with progress("Deriving templates") as report:
             eyes = refresh_templates(site, report)
         say(f"Derived {counted(eyes, 'eye')} again." if eyes else "All templates are current.")
         reports.warn_of_failed_eyes(site)
-        reports.name_doors_to_export(site)
 
 
-def _print_enrolment_json(enrolment: "Enrolment") -> None:
-    for outcome in enrolment.people:
-        for each in outcome.pictures:
-            print_json(
-                {
-                    "image": each.picture.path,
-                    "person": outcome.name,
-                    "side": each.picture.side,
-                    "verdict": each.verdict,
-                    "reason": each.reason or None,
-                    "visible_light": each.visible_light,
-                }
-            )
-    for skipped in enrolment.skipped:
-        print_json(
-            {"image": skipped.path, "person": None, "verdict": "skipped", "reason": skipped.reason}
-        )
-
-
-def _print_refusals(enrolment: "Enrolment") -> None:
-    for skipped in enrolment.skipped:
-        say(f"skipped  {skipped.path}: {skipped.reason.rstrip('.')}.", "yellow")
-    for outcome in enrolment.people:
-        for each in outcome.pictures:
-            if each.reason:
-                advice = f" {each.advice.rstrip('.')}." if each.advice else ""
-                say(f"refused  {each.picture.path}: {each.reason}.{advice}", "yellow")
-
-
-def _why_no_eyes(enrolment: "Enrolment", sources: list[Path]) -> str:
-    if enrolment.people or enrolment.skipped:
-        return "No eye was enrolled: every file was refused or skipped, for the reason given."
-    return (
-        f"No eye was enrolled: no images or captures are in {listed(list(map(str, sources)))}. "
-        "A folder of eyes holds PERSON/left/*.png and PERSON/right/*.png."
-    )
-
-
-def _warn_of_visible_light(site: Site, enrolment: "Enrolment") -> None:
-    doors = [door.name for door in site.doors() if door.infrared]
-    if doors or not site.doors():
-        names = (o.name for o in enrolment.people if any(p.visible_light for p in o.pictures))
-        reports.warn_of_visible_light(list(dict.fromkeys(names)), doors)
-
-
-def _print_summary(site: Site, enrolment: "Enrolment") -> None:
-    from edge_iris.enrollment.outcomes import PictureVerdict
-
-    people = list({o.person.id: o.person for o in enrolment.people if o.person}.values())
-    new, already = enrolment.count(PictureVerdict.ENROLLED), enrolment.count(PictureVerdict.ALREADY)
-    eyes = sum(len(person.usable_eyes) for person in people)
-    say(
-        f"{counted(new, 'image')} enrolled, {already:,} there already, "
-        f"{enrolment.count(PictureVerdict.REFUSED):,} refused. "
-        f"That makes {counted(eyes, 'eye')} of {counted(len(people), 'person')}.",
-        "green",
-    )
-    present = {person.name for person in people if person.usable_eyes}
-    if missed := [*dict.fromkeys(o.name for o in enrolment.people if o.name not in present)]:
-        warn(f"Not enrolled: {listed(missed)}.")
-    if few := [p.name for p in people if not all(eye.enough for eye in p.eyes)]:
-        say(f"An eye with fewer than {ENOUGH_IMAGES} images works less well: {listed(few)}.")
-    for person in people:
-        if person.status != PersonStatus.ACTIVE:
-            warn(f"{person.name} stays {person.status}; enrolling does not change that.")
-
-    doors = site.doors()
-    waiting = (p for p in people if p.status == PersonStatus.ACTIVE and not access_of(site, p.id))
-    if not doors:
-        next_step("pair", site.path, "front", "--out", "front.key", "--everyone")
-    elif first := next(waiting, None):
-        next_step("allow", site.path, first.name, doors[0].name, why="for each who has no door yet")
-    else:
-        reports.name_doors_to_export(site)
+def _named(sources: list[Path]) -> str:
+    return listed([str(source) for source in sources])

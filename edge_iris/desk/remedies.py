@@ -22,6 +22,8 @@ _PAGES = {
     Step.NAME_SIDE: "enrol.start",
     Step.OTHER_EYE: "enrol.start",
     Step.REPLACE_IMAGES: "people.index",
+    Step.DISCARD_CAPTURE: "enrol.start",
+    Step.WAIVE_REFLEX: "people.index",
     Step.RECORD_CONSENT: "people.index",
     Step.REINSTATE: "people.index",
     Step.RENAME: "people.index",

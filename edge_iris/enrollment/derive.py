@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from edge_iris.enrollment.comparing import belong_together, eyes_in
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
 from edge_iris.enrollment.sorting import largest_group
 from edge_iris.enrollment.templates import enrol_eye
@@ -14,11 +15,6 @@ from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import Progress, Site
 from edge_iris.site.store.eyes import made_by_another
 from edge_iris.vision import fingerprint
-from edge_iris.vision.iris_code import distance
-from edge_iris.vision.template import Template
-from edge_iris.vision.threshold import threshold
-
-_LARGEST_GALLERY = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +22,7 @@ class _Stored:
     person: int
     eye: EyeRecord
     files: list[tuple[ImageRecord, bytes]]
+    template: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +30,8 @@ class _Derived:
     person: int
     eye: EyeRecord
     images: list[tuple[ImageRecord, bytes | None]]
-    fused: bytes | None
-
-
-def belong_together(one: Template, other: Template, opposite_sides: bool = False) -> bool:
-    """A person's two eyes share lids, lashes and glints, and one chance match would cost an eye.
-
-    So pictures that are said to be of opposite sides must match as at the strictest of doors.
-    """
-    return distance(one.code, other.code) <= threshold(_LARGEST_GALLERY if opposite_sides else 1)
+    template: bytes
+    problem: str
 
 
 def stale_eyes(site: Site) -> list[tuple[int, int]]:
@@ -53,7 +43,7 @@ def refresh_templates(site: Site, progress: Progress | None = None) -> int:
     """Bring every template up to this pipeline, and say how many eyes that took.
 
     Each eye is saved as it is done. One that no longer passes keeps its images and gets a
-    `problem`; a later pipeline tries it again.
+    `problem`; a later pipeline tries it again. `eyes.refused_eyes` lists those.
     """
     stale = stale_eyes(site)
     for done, derived in enumerate(map_in_parallel(_derive, _load_all(site, stale), few=50), 1):
@@ -70,27 +60,30 @@ def remove_image(site: Site, image: int) -> PersonRecord:
     """Delete one image and derive its eye from the rest. An eye goes with its last image."""
     with site.transaction():
         person, eye = eyes.owner_of(site, image)
-        eyes.delete_images(site, [image])
-        stored = _load(site, person.id, eye)
-        if stored.files:
-            _save(site, _derive(stored))
-            return site.save_person(site.person(person.id), f"removed an image of the {eye.label}")
-        eyes.delete_eye(site, eye)
-        others = tuple(other for other in person.eyes if other != eye)
-        return site.save_person(replace(person, eyes=others), f"removed the {eye.label}")
+        if len(eyes.images_of(site, person.id, eye)) == 1:
+            return eyes.remove_eye(site, person.id, eye)
+        eyes.remove_image(site, person, eye, image)
+        # The old template holds something of the removed image, so a refused eye does not keep it.
+        _save(site, _derive(_load(site, person, eye, b"")))
+        return site.save_person(site.person(person.id), f"removed an image of the {eye.label}")
 
 
 def _load_all(site: Site, stale: Sequence[tuple[int, int]]) -> Iterator[_Stored]:
-    for number, eye in stale:
+    for number, wanted in stale:
         with site.reading():
             person = site.find_person(number)
-            found = [_load(site, number, e) for e in (person.eyes if person else ()) if e.id == eye]
+            found = [
+                _load(site, person, eye, eyes.stored_template(site, person, eye))
+                for eye in (person.eyes if person else ())
+                if person and eye.id == wanted
+            ]
         yield from found
 
 
-def _load(site: Site, person: int, eye: EyeRecord) -> _Stored:
-    records = [image.record for image in eyes.images_of(site, person, eye)]
-    return _Stored(person, eye, [(record, eyes.image_file(site, record.id)) for record in records])
+def _load(site: Site, person: PersonRecord, eye: EyeRecord, template: bytes) -> _Stored:
+    records = [image.record for image in eyes.images_of(site, person.id, eye)]
+    files = [(record, eyes.image_file(site, record.id)) for record in records]
+    return _Stored(person.id, eye, files, template)
 
 
 def _derive(stored: _Stored) -> _Derived:
@@ -98,18 +91,29 @@ def _derive(stored: _Stored) -> _Derived:
         examine(data, record.file_name, centre=record.centre) for record, data in stored.files
     ]
     good = [(n, r.template) for n, r in enumerate(results) if isinstance(r, GoodPicture)]
-    agreed = dict(
-        good[n] for n in largest_group([template for _, template in good], belong_together)
-    )
+    codes = [template.code for _, template in good]
+    agreed = dict(good[n] for n in largest_group(codes, belong_together))
     images: list[tuple[ImageRecord, bytes | None]] = []
     for n, ((record, _), result) in enumerate(zip(stored.files, results, strict=True)):
         if n in agreed:
             images.append((replace(record, problem=""), agreed[n].to_bytes()))
         else:
-            problem = result.reason if isinstance(result, BadPicture) else "does not match the rest"
+            problem = (
+                result.objection.reason
+                if isinstance(result, BadPicture)
+                else "does not match the rest"
+            )
             images.append((replace(record, problem=problem), None))
-    fused = enrol_eye(list(agreed.values())).to_bytes() if agreed else None
-    return _Derived(stored.person, stored.eye, images, fused)
+    if agreed:
+        fused = enrol_eye(list(agreed.values()))
+        return _Derived(stored.person, stored.eye, images, fused.to_bytes(), "")
+    # No door gets a refused eye, but enrolment must still know it under any other name: by what
+    # can be read of it now, and by the last template that passed.
+    poor = [result.template for result in results if result.template]
+    traces = ([enrol_eye(poor)] if poor else []) + eyes_in(stored.template)[-1:]
+    problem = ", ".join(sorted({record.problem for record, _ in images}))
+    template = b"".join(trace.to_bytes() for trace in traces)
+    return _Derived(stored.person, stored.eye, images, template, problem)
 
 
 def _save(site: Site, derived: _Derived) -> None:
@@ -119,8 +123,7 @@ def _save(site: Site, derived: _Derived) -> None:
             return  # Another program has erased or derived it meanwhile.
         for record, template in derived.images:
             eyes.update_image(site, person, record, template)
-        problems = sorted({record.problem for record, _ in derived.images})
-        problem = "" if derived.fused else ", ".join(problems)
-        eyes.store_eye(site, person.id, eye.side, derived.fused, replaces=eye, problem=problem)
+        problem = derived.problem
+        eyes.store_eye(site, person.id, eye.side, derived.template, replaces=eye, problem=problem)
         if problem and not eye.problem:
             site.note(f"the {eye.label} no longer passes: {problem}", person.id)

@@ -6,36 +6,31 @@ own. An interrupted run therefore keeps all who were done, and other programs ne
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from edge_iris.bundle.messages import Side
-from edge_iris.bundle.names import name_key
+from edge_iris.enrollment import objections
 from edge_iris.enrollment.derive import refresh_templates
+from edge_iris.enrollment.duplicates import refuse_duplicates
+from edge_iris.enrollment.jobs import Confirmed, Jobs
 from edge_iris.enrollment.known_eyes import KnownEyes
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
-from edge_iris.enrollment.pictures import BadPicture
-from edge_iris.enrollment.planning import (
-    Plan,
-    PlannedEye,
-    file_name,
-    job_for,
-    plan_for,
-    read_picture,
-)
-from edge_iris.enrollment.submissions import Picture, Read, files_under, gather
+from edge_iris.enrollment.planning import Plan, PlannedEye, plan_for
+from edge_iris.enrollment.submissions import Gathered, Offered, Submission, files_under, gather
+from edge_iris.errors import EdgeIrisError
 from edge_iris.parallel import map_in_parallel
-from edge_iris.site.eyes import NewImage, store_eye
-from edge_iris.site.marks import erased_with, was_erased
+from edge_iris.site.captures import DealtWith, dealt_with, record_capture
+from edge_iris.site.eyes import NewImage, remove_eye, store_eye
 from edge_iris.site.people import add_person
 from edge_iris.site.plain_words import counted
-from edge_iris.site.records import PersonRecord, PersonStatus, eye_label
+from edge_iris.site.records import PersonRecord, eye_label
+from edge_iris.site.search import resembling
 from edge_iris.site.site import Progress, Site
-from edge_iris.site.store.eyes import person_of
 
 _FEW_PEOPLE = 30
-_DUPLICATE_ADVICE = "One eye has one name. Rename that person, or erase them first."
-_ERASED_ADVICE = "If they have consented anew, ask for them back with --again."
 
 
 def enrol_paths(
@@ -44,11 +39,11 @@ def enrol_paths(
     *,
     person: str | None = None,
     side: Side | None = None,
-    again: bool = False,
     progress: Progress | None = None,
+    **confirmed: Unpack[Confirmed],
 ) -> Enrolment:
     """Enrol folders of eyes, sticks, sealed captures and single images."""
-    return _enrol(site, files_under(sources), person, side, again, progress)
+    return enrol(site, gather(site, files_under(sources), person, side), confirmed, progress)
 
 
 def enrol_files(
@@ -57,104 +52,97 @@ def enrol_files(
     *,
     person: str | None = None,
     side: Side | None = None,
-    again: bool = False,
     progress: Progress | None = None,
+    **confirmed: Unpack[Confirmed],
 ) -> Enrolment:
     """The same for files in memory, each with its path from the chosen folder's name down."""
-    readers = [(path, partial(bytes, data)) for path, data in files]
-    return _enrol(site, readers, person, side, again, progress)
+    offered = [Offered(path, partial(bytes, data)) for path, data in files]
+    return enrol(site, gather(site, offered, person, side), confirmed, progress)
 
 
-def _enrol(
-    site: Site,
-    files: Iterable[tuple[str, Read]],
-    person: str | None,
-    side: Side | None,
-    again: bool,
-    progress: Progress | None,
+def enrol(
+    site: Site, gathered: Gathered, confirmed: Confirmed, progress: Progress | None = None
 ) -> Enrolment:
-    submissions, skipped = gather(site, files, person, side)
+    submissions = gathered.submissions
     refresh_templates(site, progress)
-    known = KnownEyes(site, 2 * len(submissions))
-    renamed = {name_key(old): each.id for each in site.people() for old in each.former_names}
-    enrolment = Enrolment(skipped=skipped)
-    jobs = (job_for(site, submission, renamed) for submission in submissions)
-    for plan in map_in_parallel(plan_for, jobs, few=_FEW_PEOPLE):
+    known, jobs = KnownEyes(site, 2 * len(submissions)), Jobs(site, submissions, confirmed)
+    alike = {each.person: resembling(site, each.person) for each in submissions}
+    enrolment = Enrolment(skipped=gathered.skipped, unnamed=gathered.unnamed)
+    for plan in map_in_parallel(plan_for, map(jobs.of, submissions), few=_FEW_PEOPLE):
+        submission = submissions[len(enrolment.people)]
         with site.transaction():
             known.catch_up()
-            job = job_for(site, plan.job.submission, renamed)
-            if job.stored != plan.job.stored:
-                plan = plan_for(job)  # An earlier capture or another program added to them.
-            enrolment.people.append(_save(site, job.person, plan, known, again))
+            job = jobs.of(plan.job.submission, plan.job.digests)
+            if job != plan.job:
+                plan = plan_for(job)  # An earlier capture or another program has changed them.
+            refuse_duplicates(site, plan, known)
+            person = _save(site, plan)
+            pictures = [plan.outcomes[n] for n in range(len(submission.pictures))]
+            resembles = alike[submission.person] if person and not job.person else []
+            enrolment.people.append(PersonOutcome(submission, person, pictures, resembles))
+            _record_capture(site, enrolment.people[-1])
         if progress:
             progress(len(enrolment.people), len(submissions))
     return enrolment
 
 
-def _save(
-    site: Site, person: PersonRecord | None, plan: Plan, known: KnownEyes, again: bool
-) -> PersonOutcome:
-    name, pictures = plan.job.submission.person, plan.job.submission.pictures
-    erased = not again and not plan.vouched and _was_erased(site, name, plan.digests)
-    if erased:
-        unsettled = [n for n in range(len(pictures)) if n not in plan.outcomes]
-        plan.settle(
-            unsettled, PictureVerdict.REFUSED, "belongs to an erased person", _ERASED_ADVICE
-        )
-    owners = [_other_owner(site, person, eye, known) for eye in plan.eyes if not erased]
-    # Else the other eye of someone who is kept out would let them in under a new name.
-    kept_out = next((o for o in owners if o and o.status != PersonStatus.ACTIVE), None)
-    for eye, owner in zip(plan.eyes, owners, strict=False):
-        if owner := owner or kept_out:
-            status = "" if owner.status == PersonStatus.ACTIVE else f", who is {owner.status}"
-            reason = f'already enrolled under another name: "{owner.name}"{status}'
-            plan.settle(eye.pictures, PictureVerdict.REFUSED, reason, _DUPLICATE_ADVICE)
-        elif (images := _new_images(pictures, eye)) is None:
-            reason = "a file changed while it was being enrolled"
-            plan.settle(eye.pictures, PictureVerdict.REFUSED, reason, "Enrol it again.")
-        else:
-            person = person or add_person(site, name, again=True)
-            change = f"enrolled {counted(len(images), 'image')} of the {eye_label(eye.side)}"
-            fused = eye.fused.to_bytes()
-            person = store_eye(
-                site, person.id, eye.side, fused, images, replaces=eye.replaces, change=change
-            )
-            for n, good in eye.pictures.items():
-                plan.settle([n], PictureVerdict.ENROLLED, visible=good.visible_light)
+def discard(site: Site, submissions: Iterable[Submission]) -> list[Submission]:
+    """Give up the captures that the site has yet to deal with, so that doors delete them."""
+    with site.transaction():
+        waiting = {
+            s.capture: s for s in submissions if s.capture and not dealt_with(site, s.capture.id)
+        }
+        for capture in waiting:
+            record_capture(site, capture.id, DealtWith(capture.door, discarded=True))
+        if waiting:
+            site.note(f"discarded {counted(len(waiting), 'capture')}")
+        return list(waiting.values())
+
+
+def _save(site: Site, plan: Plan) -> PersonRecord | None:
+    person = plan.job.person
+    images = [_new_images(plan, eye) for eye in plan.eyes]
+    if not all(images):
+        plan.refuse((n for eye in plan.eyes for n in eye.pictures), objections.CHANGED)
+        plan.eyes = []
+    for old in (old for eye in plan.eyes for old in eye.ousts):
+        person = person and remove_eye(site, person.id, old)
+    for eye, new in zip(plan.eyes, images, strict=False):
+        person = person or add_person(site, plan.job.submission.person, again=True)
+        change = f"enrolled {counted(len(new), 'image')} of the {eye_label(eye.side)}"
+        fused = eye.fused.to_bytes()
+        person = store_eye(site, person.id, eye.side, fused, new, replaces=eye.grows, change=change)
+        for n, good in eye.pictures.items():
+            plan.accept(n, PictureVerdict.ENROLLED, good.visible_light)
     for n, original in plan.copies.items():
         outcome = plan.outcomes[original]
-        verdict = (
-            PictureVerdict.ALREADY
-            if outcome.verdict == PictureVerdict.ENROLLED
-            else outcome.verdict
-        )
-        plan.settle([n], verdict, outcome.reason, outcome.advice, visible=outcome.visible_light)
-    outcomes = [plan.outcomes[n] for n in range(len(pictures))]
-    return PersonOutcome(person.name if person else name, person, outcomes, erased)
+        verdict = outcome.verdict if outcome.objection else PictureVerdict.ALREADY
+        picture = plan.job.submission.pictures[n]
+        plan.outcomes[n] = replace(outcome, picture=picture, verdict=verdict)
+    return person
 
 
-def _was_erased(site: Site, name: str, digests: Sequence[bytes]) -> bool:
-    return was_erased(site, name) or any(erased_with(site, digest) for digest in digests)
-
-
-def _other_owner(
-    site: Site, person: PersonRecord | None, eye: PlannedEye, known: KnownEyes
-) -> PersonRecord | None:
-    if eye.replaces and not eye.replaces.problem:
-        return None
-    for match in sorted(known.matching(eye.fused)):
-        owner = person_of(site.database, match)
-        if owner and not (person and owner == person.id):
-            return site.person(owner)
-    return None
-
-
-def _new_images(pictures: Sequence[Picture], eye: PlannedEye) -> list[NewImage] | None:
+def _new_images(plan: Plan, eye: PlannedEye) -> list[NewImage]:
+    """None of them, if a file is no longer what was examined."""
     images = []
     for n, good in eye.pictures.items():
-        data = read_picture(pictures[n])
-        if isinstance(data, BadPicture) or hashlib.sha256(data).digest() != good.sha256:
-            return None
-        name, template = file_name(pictures[n]), good.template.to_bytes()
+        picture = plan.job.submission.pictures[n]
+        try:
+            data = picture.read()
+        except EdgeIrisError:
+            return []
+        if not hashlib.sha256(data).digest() == good.sha256 == plan.job.digests[n]:
+            return []
+        name, template = picture.file_name, good.template.to_bytes()
         images.append(NewImage(name, data, good.sha256, template, good.centre, good.visible_light))
     return images
+
+
+def _record_capture(site: Site, outcome: PersonOutcome) -> None:
+    capture = outcome.submission.capture
+    if capture is None or outcome.waits:
+        return
+    if outcome.person and outcome.any_enrolled:
+        record_capture(site, capture.id, DealtWith(capture.door, outcome.person.id))
+    elif not dealt_with(site, capture.id):
+        record_capture(site, capture.id, DealtWith(capture.door))

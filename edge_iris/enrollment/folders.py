@@ -12,7 +12,7 @@ from edge_iris.bundle.bundle import BUNDLE_SUFFIX
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import clean_name, name_key
 from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.image_formats import IMAGE_SUFFIXES
 
 MAX_FILES = 2_000_000
@@ -40,6 +40,7 @@ class Placed:
 class Skipped:
     path: str
     reason: str
+    remedy: Remedy | None = None
 
 
 @dataclass(slots=True)
@@ -98,7 +99,7 @@ def lay_out(paths: Iterable[str], *, person: str | None = None, side: Side | Non
             placed.append(Placed(picture.path, name, side or picture.side(name)))
             spellings[name_key(name)].add(name)
         except EdgeIrisError as error:
-            layout.skipped.append(Skipped(picture.path, str(error)))
+            layout.skipped.append(Skipped(picture.path, str(error), error.remedy))
     for image in placed:
         if len(names := spellings[name_key(image.person)]) == 1:
             layout.images.append(image)
@@ -107,6 +108,11 @@ def lay_out(paths: Iterable[str], *, person: str | None = None, side: Side | Non
             reason = f"{listed} are one name but for letter case or quotes; rename one"
             layout.skipped.append(Skipped(image.path, reason))
     return layout
+
+
+def person_folders(path: str) -> tuple[str, ...]:
+    """The folders of `path` that could name a person."""
+    return tuple(_Path(path).folders)
 
 
 class _Path:
@@ -166,11 +172,11 @@ class _Context:
             )
         if len(folders) == 2:
             if folders[0] in self._hold_sides and not picture.folder_side:
-                raise EdgeIrisError(_people_and_sides(folders[0]))
+                raise _people_and_sides(folders[0])
             return folders[1]
         top = folders[0] if folders else None
         if top in self._hold_sides and top in self._hold_people:
-            raise EdgeIrisError(_people_and_sides(top))
+            raise _people_and_sides(top)
         if top and picture.below_side:
             raise EdgeIrisError(
                 f'the person could be "{top}" or "{picture.below_side[0]}"; arrange the folders '
@@ -186,15 +192,16 @@ class _Context:
         if named and len(self._names_in_files) > 1 and top not in self._hold_people:
             return named
         raise EdgeIrisError(
-            "nothing says whose eye this is; put it in a folder named after the person, "
-            "or give the name (--person)"
+            "nothing says whose eye this is, as a folder named after the person would",
+            Remedy(Step.NAME_PERSON),
         )
 
 
-def _people_and_sides(top: str | None) -> str:
-    return (
+def _people_and_sides(top: str | None) -> EdgeIrisError:
+    return EdgeIrisError(
         f'"{top}" holds a left or right folder beside other folders, so it could be one person or '
-        "several; move one kind out, or give the name (--person)"
+        "several; move one kind out, unless all are one person's",
+        Remedy(Step.NAME_PERSON),
     )
 
 

@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
+from edge_iris.enrollment.comparing import EVERY_TURN, eyes_in, other_views
+from edge_iris.site.eyes import images_of, refused_eyes
 from edge_iris.site.site import Site
 from edge_iris.site.store.eyes import count, templates_after
 from edge_iris.vision import fingerprint
+from edge_iris.vision.iris_code import IrisCode
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import EnrolledEye
 from edge_iris.vision.threshold import threshold
 
 _BLOCK_EYES = 512
+# A run that compares more pairs of eyes than this looks for mirror images and half turns alone.
+_MOST_PAIRS_AT_EVERY_TURN = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +25,7 @@ class _Block:
 
 
 class KnownEyes:
-    """Grows with the site.
+    """Grows with the site, and holds the eyes that no longer pass too.
 
     A gallery cannot grow, and making a new one for each eye would take quadratic time. So the
     eyes lie in blocks, and two small blocks of a size are merged like the digits of a counter.
@@ -29,13 +34,16 @@ class KnownEyes:
     def __init__(self, site: Site, expected_new: int) -> None:
         self._site = site
         self._blocks: list[_Block] = []
-        eyes = count(site.database) + expected_new
-        self._threshold = threshold(eyes)  # Two eyes are one if a door would take them for one.
+        self._newest = 0
+        self._eyes = count(site.database) + expected_new
+        self._turns = EVERY_TURN if self._eyes * expected_new <= _MOST_PAIRS_AT_EVERY_TURN else 2
+        # Nothing at all may be readable in these, so they are known by their SHA-256.
+        self.files_of_refused_eyes = {
+            image.record.sha256: person.id
+            for person, eye in refused_eyes(site)
+            for image in images_of(site, person.id, eye)
+        }
         self.catch_up()
-
-    @property
-    def _newest(self) -> int:
-        return self._blocks[-1].ids[-1] if self._blocks else 0
 
     def catch_up(self) -> None:
         """Take in the eyes that this or any other program has stored since the last call."""
@@ -44,19 +52,29 @@ class KnownEyes:
             while rows := templates_after(
                 site.database, self._newest, fingerprint.FINGERPRINT, _BLOCK_EYES
             ):
-                eyes = [
-                    EnrolledEye.from_bytes(site.cipher_of(person).decrypt(template, f"eye {n}"))
-                    for n, person, template in rows
-                ]
-                self._add([row[0] for row in rows], eyes)
+                self._newest = rows[-1][0]
+                if found := [(row[0], eye) for row in rows for eye in self._opened(*row)]:
+                    self._add([number for number, _ in found], [eye for _, eye in found])
 
-    def matching(self, eye: EnrolledEye) -> set[int]:
-        """Ids of the eyes that match; some may be gone from the site."""
-        return {
+    def matching(self, code: IrisCode) -> list[int]:
+        """Ids of the eyes that a door would take `code` for; some may be gone from the site."""
+        return self._matching(code, threshold(self._eyes))
+
+    def matching_when_turned(self, code: IrisCode) -> list[int]:
+        """The same for its picture mirrored or turned, which is that many more chances to err."""
+        views = other_views(code, self._turns)
+        limit = threshold(self._eyes * len(views))
+        return [eye for view in views for eye in self._matching(view, limit)]
+
+    def _matching(self, code: IrisCode, limit: float) -> list[int]:
+        return [
             block.ids[place]
             for block in self._blocks
-            for place in block.gallery.matching(eye.code, self._threshold)
-        }
+            for place in block.gallery.matching(code, limit)
+        ]
+
+    def _opened(self, eye: int, person: int, stored: bytes) -> list[EnrolledEye]:
+        return eyes_in(self._site.cipher_of(person).decrypt(stored, f"eye {eye}"))
 
     def _add(self, ids: list[int], eyes: list[EnrolledEye]) -> None:
         blocks = self._blocks

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from edge_iris.enrollment.folders import Skipped
-from edge_iris.enrollment.submissions import Picture
+from edge_iris.enrollment.objections import Objection
+from edge_iris.enrollment.submissions import Offered, Picture, Submission
+from edge_iris.errors import Step
 from edge_iris.site.records import PersonRecord
 
 
@@ -20,25 +22,68 @@ class PictureOutcome:
 
     picture: Picture
     verdict: PictureVerdict
-    reason: str = ""
-    advice: str = ""
+    objection: Objection | None = None
     visible_light: bool = False
+
+    @property
+    def reason(self) -> str:
+        return self.objection.reason if self.objection else ""
 
 
 @dataclass(frozen=True, slots=True)
 class PersonOutcome:
     """`person` is their record afterwards, or None if the site does not have them."""
 
-    name: str
+    submission: Submission
     person: PersonRecord | None
     pictures: list[PictureOutcome]
-    erased: bool = False  # They were erased, and nobody asked for them back.
+    resembles: list[PersonRecord]  # Those whose names a newcomer's may be a spelling of.
+
+    @property
+    def name(self) -> str:
+        return self.person.name if self.person else self.submission.person
+
+    @property
+    def objections(self) -> list[Objection]:
+        return list(dict.fromkeys(each.objection for each in self.pictures if each.objection))
+
+    @property
+    def steps(self) -> set[Step]:
+        return {each.remedy.step for each in self.objections if each.remedy}
+
+    @property
+    def suggested_name(self) -> str:
+        """Of the person whose eyes these seem to be, where they are not the one named."""
+        remedies = (each.remedy for each in self.objections if each.remedy)
+        return next((r.subject for r in remedies if r.step == Step.NAME_PERSON), "")
+
+    @property
+    def erased(self) -> bool:
+        """They were erased, and nobody asked for them back."""
+        return Step.ENROL_AGAIN in self.steps
+
+    @property
+    def waits(self) -> bool:
+        return any(each.waits for each in self.objections)
+
+    @property
+    def any_enrolled(self) -> bool:
+        return any(each.verdict != PictureVerdict.REFUSED for each in self.pictures)
+
+    @property
+    def needs_waiver(self) -> bool:
+        """The door found that their pupil does not answer light, and would refuse them for it."""
+        waived = self.person and self.person.reflex_waived
+        return self.submission.no_reflex and self.any_enrolled and not waived
 
 
 @dataclass(slots=True)
 class Enrolment:
+    """`unnamed` holds those of the `skipped` images that lack only a name."""
+
     people: list[PersonOutcome] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    unnamed: list[Offered] = field(default_factory=list)
 
     def count(self, verdict: PictureVerdict) -> int:
         return sum(p.verdict == verdict for outcome in self.people for p in outcome.pictures)
@@ -46,4 +91,9 @@ class Enrolment:
     @property
     def any_enrolled(self) -> bool:
         """Whether the site now holds any of the eyes that were offered."""
-        return bool(self.count(PictureVerdict.ENROLLED) or self.count(PictureVerdict.ALREADY))
+        return any(outcome.any_enrolled for outcome in self.people)
+
+    @property
+    def in_visible_light(self) -> list[str]:
+        names = (o.name for o in self.people if any(p.visible_light for p in o.pictures))
+        return list(dict.fromkeys(names))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edge_iris.bundle.messages import Side
+from edge_iris.enrollment.objections import Objection, unreadable
 from edge_iris.errors import ImageError
 from edge_iris.images import decode_image
 from edge_iris.vision.channel import is_visible_light
@@ -24,8 +25,10 @@ class GoodPicture:
 
 @dataclass(frozen=True, slots=True)
 class BadPicture:
-    reason: str
-    advice: str = ""
+    """`template` is too poor to open a door, but may still tell whose eye it is."""
+
+    objection: Objection
+    template: Template | None = None
 
 
 def examine(
@@ -34,12 +37,12 @@ def examine(
     try:
         image = decode_image(data, name)
     except ImageError as error:
-        return BadPicture("unreadable", str(error))
+        return BadPicture(unreadable(error))
     reading = choose_eye(read_eyes(image), side=side, centre=centre)
     if reading is None:
-        return BadPicture(Refusal.NO_EYE.value, Refusal.NO_EYE.advice)
+        return BadPicture(Objection(Refusal.NO_EYE.value, Refusal.NO_EYE.advice))
     if refusal := reading.refusal:
-        return BadPicture(refusal.value, refusal.advice)
+        return BadPicture(Objection(refusal.value, refusal.advice), reading.template)
     digest = hashlib.sha256(data).digest()
     return GoodPicture(digest, reading.template, _centre(reading), is_visible_light(image))
 

@@ -1,162 +1,166 @@
-"""Working out what enrolment would do with one person's pictures. Nothing here writes."""
+"""Working out what enrolment would do with one person's pictures. Nothing here uses the site."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from edge_iris.bundle.messages import Side
-from edge_iris.bundle.names import name_key, printable
-from edge_iris.enrollment.derive import belong_together
+from edge_iris.enrollment import objections
+from edge_iris.enrollment.comparing import belong_together, codes_in, same_when_turned
+from edge_iris.enrollment.jobs import Job
+from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.outcomes import PictureOutcome, PictureVerdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
-from edge_iris.enrollment.sorting import Labelled, sort_pictures
-from edge_iris.enrollment.submissions import Picture, Submission
+from edge_iris.enrollment.sorting import Labelled, SortedEye, groups_of, sort_pictures, to_replace
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.eyes import StoredImage, images_of
-from edge_iris.site.records import EyeRecord, PersonRecord
-from edge_iris.site.site import Site
+from edge_iris.site.records import EyeRecord
+from edge_iris.vision.iris_code import IrisCode
 from edge_iris.vision.template import EnrolledEye, Template
-
-MAX_PICTURES_A_PERSON = 500  # In one run. Sorting them can compare each with each.
-
-_SORT_ADVICE = "Check whose eye it is and which, or take more pictures of it."
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    submission: Submission
-    person: PersonRecord | None
-    stored: dict[EyeRecord, list[StoredImage]]
 
 
 @dataclass(frozen=True, slots=True)
 class PlannedEye:
+    """It takes over the images of the stored eye that it `grows`. Those that it `ousts` go."""
+
     side: Side | None
-    replaces: EyeRecord | None
     pictures: dict[int, GoodPicture]
     fused: EnrolledEye
+    grows: EyeRecord | None = None
+    ousts: Sequence[EyeRecord] = ()
 
 
 @dataclass(slots=True)
 class Plan:
-    """Pictures go by their place in the submission."""
+    """Pictures go by their place in the submission. `codes` has those of poor pictures too."""
 
     job: Job
-    digests: list[bytes] = field(default_factory=list)
     outcomes: dict[int, PictureOutcome] = field(default_factory=dict)
     copies: dict[int, int] = field(default_factory=dict)
+    codes: dict[int, IrisCode] = field(default_factory=dict)
+    good: dict[int, GoodPicture] = field(default_factory=dict)
     eyes: list[PlannedEye] = field(default_factory=list)
 
-    @property
-    def vouched(self) -> bool:
-        """Whether one of the pictures is stored under this person, which ties the rest to them."""
-        return any(outcome.verdict == PictureVerdict.ALREADY for outcome in self.outcomes.values())
+    def accept(self, place: int, verdict: PictureVerdict, visible_light: bool) -> None:
+        picture = self.job.submission.pictures[place]
+        self.outcomes[place] = PictureOutcome(picture, verdict, None, visible_light)
 
-    def settle(
-        self,
-        places: Iterable[int],
-        verdict: PictureVerdict,
-        reason: str = "",
-        advice: str = "",
-        visible: bool = False,
-    ) -> None:
+    def refuse(self, places: Iterable[int], objection: Objection) -> None:
         for n in places:
             picture = self.job.submission.pictures[n]
-            self.outcomes[n] = PictureOutcome(picture, verdict, reason, advice, visible)
-
-
-def job_for(site: Site, submission: Submission, renamed: dict[str, int]) -> Job:
-    with site.reading():
-        person = site.find_person(submission.person)
-        former = site.find_person(renamed.get(name_key(submission.person), 0))
-        # An old name may have passed to someone else, so the pictures have to bear it out.
-        if former and _holds_any(site, former, submission.pictures):
-            person = former
-        stored = {eye: images_of(site, person.id, eye) for eye in person.eyes} if person else {}
-        return Job(submission, person, stored)
-
-
-def _holds_any(site: Site, person: PersonRecord, pictures: Sequence[Picture]) -> bool:
-    held = {image.record.sha256 for image in images_of(site, person.id)}
-    files = (read_picture(picture) for picture in pictures)
-    return any(isinstance(data, bytes) and hashlib.sha256(data).digest() in held for data in files)
-
-
-def read_picture(picture: Picture) -> bytes | BadPicture:
-    try:
-        return picture.read()
-    except EdgeIrisError as error:
-        return BadPicture("unreadable", str(error))
+            self.outcomes[n] = PictureOutcome(picture, PictureVerdict.REFUSED, objection)
 
 
 def plan_for(job: Job) -> Plan:
-    plan, pictures = Plan(job), job.submission.pictures
-    if len(pictures) > MAX_PICTURES_A_PERSON:
-        reason = f"more than {MAX_PICTURES_A_PERSON} images for one person"
-        plan.settle(
-            range(len(pictures)), PictureVerdict.REFUSED, reason, "A few of each eye are enough."
-        )
+    plan = Plan(job)
+    shown = _examine_new(plan)
+    if not plan.good:
         return plan
-    good = list(_examine_new(plan).items())
-    usable = [eye for eye in job.stored if not eye.problem]
-    templates = [
-        [Template.from_bytes(image.template) for image in job.stored[eye] if image.template]
-        for eye in (usable if good else ())
-    ]
-    sorted_eyes, refused = sort_pictures(
-        [Labelled(eye.side, held) for eye, held in zip(usable, templates, strict=False)],
-        [Labelled(pictures[n].side, picture.template) for n, picture in good],
-        belong_together,
-        vouched=plan.vouched,
-    )
-    for place, reason in refused.items():
-        plan.settle([good[place][0]], PictureVerdict.REFUSED, reason, _SORT_ADVICE)
+    known = [Labelled(eye.side, _codes_of(job, eye)) for eye in job.stored]
+    if not _folders_agree(plan, shown, known):
+        plan.refuse(plan.good, objections.SEVERAL_FOLDERS)
+        return plan
 
-    failed = [eye for eye in job.stored if eye.problem]
-    for eye in sorted_eyes:
-        added = dict(good[place] for place in eye.pictures)
-        before = [] if eye.known is None else templates[eye.known]
-        fused = enrol_eye([*before, *(picture.template for picture in added.values())])
-        replaces = _take_failed(failed, eye.side) if eye.known is None else usable[eye.known]
-        plan.eyes.append(PlannedEye(eye.side, replaces, added, fused))
+    places, stored = list(plan.good), list(job.stored)
+    offered = [Labelled(job.submission.pictures[n].side, plan.codes[n]) for n in places]
+    other_eye = job.confirmed.get("other_eye", False)
+    if job.confirmed.get("replace"):
+        eyes, refused = to_replace(known, offered, belong_together, other_eye=other_eye)
+    else:
+        vouched = set(shown.values())
+        eyes, refused = sort_pictures(known, offered, belong_together, vouched, other_eye=other_eye)
+    for n, objection in refused.items():
+        plan.refuse([places[n]], objection)
+    for eye in eyes:
+        _plan_eye(plan, eye, {places[n]: plan.good[places[n]] for n in eye.pictures}, stored)
+
+    if len(plan.eyes) == 2 and not any(eye.grows for eye in plan.eyes):
+        first, second = sorted(plan.eyes, key=lambda eye: (-len(eye.pictures), eye.side or "~"))
+        if same_when_turned(first.fused.code, second.fused.code):
+            plan.eyes = [first]
+            plan.refuse(second.pictures, objections.turned_copy(of_stored=False))
     return plan
 
 
-def _examine_new(plan: Plan) -> dict[int, GoodPicture]:
-    """Settle the pictures that are stored already or no good, and return the others."""
-    held = {i.record.sha256: i.record for images in plan.job.stored.values() for i in images}
-    good: dict[int, GoodPicture] = {}
+def _examine_new(plan: Plan) -> dict[int, int]:
+    """Settle the pictures that are barred, stored already or no good.
+
+    Returns, for each that is stored, the place of its eye among the person's.
+    """
+    job, shown = plan.job, {}
+    stored = () if job.confirmed.get("replace") else enumerate(job.stored.values())
+    held = {image.record.sha256: (eye, image.record) for eye, images in stored for image in images}
     first: dict[bytes, int] = {}
-    for n, picture in enumerate(plan.job.submission.pictures):
-        data = read_picture(picture)
-        if isinstance(data, BadPicture):
-            plan.settle([n], PictureVerdict.REFUSED, data.reason, data.advice)
-            continue
-        plan.digests.append(digest := hashlib.sha256(data).digest())
-        if (record := held.get(digest)) and record.problem:
-            reason = f"stored, but no longer passes: {record.problem}"
-            plan.settle([n], PictureVerdict.REFUSED, reason, "Take new pictures of this eye.")
-        elif record:
-            plan.settle([n], PictureVerdict.ALREADY, visible=record.visible_light)
-        elif first.setdefault(digest, n) != n:
+    for n in range(len(job.submission.pictures)):
+        if n in job.barred:
+            plan.refuse([n], job.barred[n])
+        elif (digest := job.digests[n]) in held:
+            shown[n], record = held[digest]
+            if record.problem:
+                plan.refuse([n], objections.no_longer_passes(record.problem))
+            else:
+                plan.accept(n, PictureVerdict.ALREADY, record.visible_light)
+        elif digest and first.setdefault(digest, n) != n:
             plan.copies[n] = first[digest]  # A copy must not count as a second vote.
-        elif isinstance(result := examine(data, file_name(picture), side=picture.side), BadPicture):
-            plan.settle([n], PictureVerdict.REFUSED, result.reason, result.advice)
         else:
-            good[n] = result
-    return good
+            _examine(plan, n)
+    return shown
 
 
-def _take_failed(failed: list[EyeRecord], side: Side | None) -> EyeRecord | None:
-    """New pictures mend an eye that a new pipeline could no longer read."""
-    for eye in failed:
-        if eye.side == side or None in (eye.side, side):
-            failed.remove(eye)
-            return eye
-    return None
+def _examine(plan: Plan, place: int) -> None:
+    picture = plan.job.submission.pictures[place]
+    try:
+        result = examine(picture.read(), picture.file_name, side=picture.side)
+    except EdgeIrisError as error:
+        result = BadPicture(objections.unreadable(error, waits=True))
+    if result.template:
+        plan.codes[place] = result.template.code
+    if isinstance(result, BadPicture):
+        plan.refuse([place], result.objection)
+    else:
+        plan.good[place] = result
 
 
-def file_name(picture: Picture) -> str:
-    return printable(PurePosixPath(picture.path).name)
+def _templates_of(job: Job, eye: EyeRecord) -> list[Template]:
+    return [Template.from_bytes(image.template) for image in job.stored[eye] if image.template]
+
+
+def _codes_of(job: Job, eye: EyeRecord) -> Sequence[IrisCode]:
+    return codes_in(job.refused[eye]) if eye.problem else [t.code for t in _templates_of(job, eye)]
+
+
+def _folders_agree(
+    plan: Plan,
+    shown: dict[int, int],
+    known: Sequence[Labelled[Sequence[IrisCode]]],
+) -> bool:
+    """Whether eyes in common tie all of the pictures' folders together, or to the person."""
+    pictures, person = plan.job.submission.pictures, ("",)
+    tied = {pictures[n].folder for n in shown}
+    places = [n for n in range(len(pictures)) if plan.copies.get(n, n) in plan.good]
+    if len({pictures[n].folder for n in places} | tied) < 2:
+        return True
+    members = [
+        (person if (folder := pictures[n].folder) in tied else folder, plan.copies.get(n, n))
+        for n in places
+    ]
+    codes = [(folder, plan.codes[n]) for folder, n in members]
+    codes += [(person, code) for eye in known for code in eye.value]
+    groups = groups_of(codes, lambda a, b, _: a[0] == b[0] or belong_together(a[1], b[1], True))
+    return sum(bool(tied) or min(group) < len(members) for group in groups) == 1
+
+
+def _plan_eye(
+    plan: Plan, eye: SortedEye, pictures: dict[int, GoodPicture], stored: list[EyeRecord]
+) -> None:
+    job = plan.job
+    grows = None if eye.known is None else stored[eye.known]
+    ousts = [stored[n] for n in eye.ousts]
+    if [(old.side, {i.record.sha256 for i in job.stored[old]}) for old in ousts] == [
+        (eye.side, {picture.sha256 for picture in pictures.values()})
+    ]:
+        for n, picture in pictures.items():
+            plan.accept(n, PictureVerdict.ALREADY, picture.visible_light)
+        return
+    before = _templates_of(job, grows) if grows else []
+    fused = enrol_eye([*before, *(picture.template for picture in pictures.values())])
+    plan.eyes.append(PlannedEye(eye.side, pictures, fused, grows, ousts))

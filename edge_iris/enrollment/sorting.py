@@ -6,11 +6,13 @@ to guess might enrol a stranger.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from edge_iris.bundle.messages import Side
+from edge_iris.enrollment import objections
+from edge_iris.enrollment.objections import Objection
 
 T = TypeVar("T")
 
@@ -22,11 +24,12 @@ SIDES: tuple[Side, Side] = ("left", "right")
 
 @dataclass(eq=False, slots=True)
 class SortedEye:
-    """`known` is its place among the eyes enrolled before; `pictures` are places among the new."""
+    """`known` and `ousts` are places among the enrolled eyes; `pictures` among the new pictures."""
 
     known: int | None
     side: Side | None
     pictures: list[int] = field(default_factory=list)
+    ousts: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +42,13 @@ def sort_pictures(
     known: Sequence[Labelled[Sequence[T]]],
     pictures: Sequence[Labelled[T]],
     same: Same[T],
+    vouched: Collection[int] = (),
     *,
-    vouched: bool = False,
-) -> tuple[list[SortedEye], dict[int, str]]:
+    other_eye: bool = False,
+) -> tuple[list[SortedEye], dict[int, Objection]]:
     """The eyes that gain pictures, and why each other picture is refused.
 
-    `vouched` says that the pictures came along with one that is enrolled already.
+    `vouched` are the known eyes of which a stored picture came along with these.
     """
     free = list(range(len(pictures)))
     kept = [
@@ -58,38 +62,92 @@ def sort_pictures(
     found = [
         SortedEye(None, None, [free[n] for n in group]) for group in _groups(pictures, free, same)
     ]
+    shown = [eye for eye in kept if eye.pictures or eye.known in vouched]
     clash = any(pictures[n].side in {eye.side for eye in known} - {None} for n in free)
-    if clash and not vouched and not any(eye.pictures for eye in kept):
+    if not shown and (clash or len(known) == len(SIDES)):
         # Most likely a namesake, who must not fill the place of a missing eye.
-        return [], dict.fromkeys(free, "does not match the eyes enrolled under this name")
+        return [], dict.fromkeys(free, objections.NAMESAKE)
+    if not known and sum(len(eye.pictures) > 1 for eye in found) >= 2 * len(SIDES):
+        # Majorities could give the left eye to one of them and the right to another.
+        return [], dict.fromkeys(free, objections.SEVERAL_PEOPLE)
 
     votes = {eye: Counter(pictures[n].side for n in eye.pictures) for eye in (*kept, *found)}
-    reasons = _assign_sides(kept, votes)
+    tied = _assign_sides(kept, votes)
     sided = [eye for eye in found if eye.side]
     if len(kept) + len(sided) <= len(SIDES):
         kept += sided
     unsided = [eye for eye in found if votes[eye].keys() == {None}]
-    if len(kept) + len(found) > 1:
+    if len(found) > 1:
         unsided = [eye for eye in unsided if len(eye.pictures) > 1]
     if len(kept) + len(unsided) <= len(SIDES):
         kept += unsided
 
+    unshown = {eye.side for eye in kept if eye.known is not None and eye not in shown}
     refused = {}
     for eye in votes:
         for n in eye.pictures:
             side = pictures[n].side
-            if eye not in kept or side not in (None, eye.side):
-                refused[n] = _why(side, eye if eye in kept else None, len(eye.pictures), reasons)
+            if eye not in kept:
+                refused[n] = _why(side, len(eye.pictures), tied, unshown)
+            elif eye.side and side not in (None, eye.side):
+                refused[n] = objections.wrong_side(eye.side)
+            elif side and not eye.side:
+                refused[n] = _why(side, len(eye.pictures), tied, unshown)
+            elif known and eye.known is None and not other_eye:
+                refused[n] = objections.OTHER_EYE
     for eye in kept:
         eye.pictures = sorted(n for n in eye.pictures if n not in refused)
     return [eye for eye in kept if eye.pictures], refused
 
 
+def to_replace(
+    known: Sequence[Labelled[Sequence[T]]],
+    pictures: Sequence[Labelled[T]],
+    same: Same[T],
+    *,
+    other_eye: bool = False,
+) -> tuple[list[SortedEye], dict[int, Objection]]:
+    """Sort the pictures as a newcomer's, and find the known eyes whose places they take."""
+    eyes, refused = sort_pictures([], pictures, same)
+    if len(eyes) == len(SIDES):
+        for n, old in enumerate(known):
+            eyes[old.side == eyes[1].side if old.side else n].ousts.append(n)
+    elif eyes and known:
+        [eye] = eyes
+        alike = [
+            n
+            for n, old in enumerate(known)
+            if any(same(v, pictures[p].value, False) for v in old.value for p in eye.pictures)
+        ]
+        sided = [n for n, old in enumerate(known) if eye.side and old.side == eye.side]
+        unsided = [n for n, old in enumerate(known) if None in (old.side, eye.side)]
+        eye.ousts = sided or alike or unsided
+        objection = None
+        if others := [n for n in alike if n not in eye.ousts]:
+            objection = objections.wrong_side(known[others[0]].side or _opposite(eye.side))
+        elif len(eye.ousts) > 1:
+            objection = objections.WHICH_TO_REPLACE
+        elif not eye.ousts and not other_eye:
+            objection = objections.OTHER_EYE
+        if objection:
+            return [], refused | dict.fromkeys(eye.pictures, objection)
+        eye.side = eye.side or (known[eye.ousts[0]].side if eye.ousts else None)
+    return eyes, refused
+
+
+def groups_of(values: Sequence[T], same: Same[T]) -> list[list[int]]:
+    """The places of the values that show one eye, for each eye."""
+    return _groups([Labelled(None, value) for value in values], range(len(values)), same)
+
+
 def largest_group(values: Sequence[T], same: Same[T]) -> list[int]:
     """The places of the most values that show one eye; of equals, the first."""
-    groups = _groups([Labelled(None, value) for value in values], range(len(values)), same)
-    largest: list[int] = max(groups, key=len, default=[])
+    largest: list[int] = max(groups_of(values, same), key=len, default=[])
     return sorted(largest)
+
+
+def _opposite(side: Side | None) -> Side:
+    return "right" if side == "left" else "left"
 
 
 def _assign_sides(kept: list[SortedEye], votes: dict[SortedEye, Counter[Side | None]]) -> set[Side]:
@@ -106,16 +164,13 @@ def _assign_sides(kept: list[SortedEye], votes: dict[SortedEye, Counter[Side | N
     return tied
 
 
-def _why(side: Side | None, shows: SortedEye | None, agreeing: int, tied: set[Side]) -> str:
-    if side and shows and shows.side:
-        return f"does not match its side: it shows the same eye as the {shows.side} images"
+def _why(side: Side | None, agreeing: int, tied: set[Side], unshown: set[Side | None]) -> Objection:
+    """`unshown` are the sides of the known eyes that none of the pictures shows."""
+    if side is None:
+        return objections.THIRD_EYE if agreeing > 1 else objections.LONE
     if side in tied:
-        return f"does not match the other images of the {side} eye, and none has a majority"
-    if side:
-        return f"does not match the other images of the {side} eye"
-    if agreeing > 1:
-        return "does not match the other images, which with it show more than two eyes"
-    return "does not match the other images, and nothing says that it is the other eye"
+        return objections.tied(side)
+    return objections.unlike_stored(side) if side in unshown else objections.outvoted(side)
 
 
 def _groups(values: Sequence[Labelled[T]], among: Sequence[int], same: Same[T]) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """The stored eyes: their images, each image's template, and the template fused from those."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,6 +8,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from edge_iris.bundle.messages import Side
+from edge_iris.site import marks
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site, Who
 from edge_iris.site.store import eyes as rows
@@ -74,11 +75,24 @@ def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
     ]
 
 
+def stored_template(site: Site, person: PersonRecord, eye: EyeRecord) -> bytes:
+    """Also of an eye that no longer passes, which may have none or two."""
+    stored = rows.template(site.database, eye.id)
+    return site.cipher_of(person.id).decrypt(stored, f"eye {eye.id}") if stored else b""
+
+
+def refused_eyes(site: Site) -> list[tuple[PersonRecord, EyeRecord]]:
+    """Those that passed when they were enrolled and no longer do. No door gets them."""
+    return site.derived(
+        "refused eyes", lambda: [(p, eye) for p in site.people() for eye in p.eyes if eye.problem]
+    )
+
+
 def store_eye(
     site: Site,
     who: Who,
     side: Side | None,
-    fused: bytes | None,
+    fused: bytes,
     new: Iterable[NewImage] = (),
     *,
     replaces: EyeRecord | None = None,
@@ -90,8 +104,7 @@ def store_eye(
         person, database = site.person(who), site.database
         cipher = site.cipher_of(person.id)
         number = rows.add_eye(database, person.id, fingerprint.FINGERPRINT)
-        if fused is not None:
-            rows.set_template(database, number, cipher.encrypt(fused, f"eye {number}"))
+        rows.set_template(database, number, cipher.encrypt(fused, f"eye {number}"))
         if replaces:
             rows.hand_over(database, replaces.id, number)
         for image in new:
@@ -101,6 +114,7 @@ def store_eye(
             )
             update_image(site, person, record, image.template)
             rows.add_file(database, n, cipher.encrypt(image.data, f"file {n}"))
+            marks.unmark_file(site, image.sha256)
 
         stored = images_of(site, person.id, EyeRecord(number, side, 0, False))
         good = [image.record for image in stored if image.template]
@@ -127,9 +141,18 @@ def update_image(
     )
 
 
-def delete_images(site: Site, images: Sequence[int]) -> None:
-    rows.delete_images(site.database, images)
+def remove_image(site: Site, person: PersonRecord, eye: EyeRecord, image: int) -> None:
+    """The eye's template is left for the caller to derive again."""
+    records = (stored.record for stored in images_of(site, person.id, eye))
+    marks.mark_removed_files(site, person.id, [r.sha256 for r in records if r.id == image])
+    rows.delete_images(site.database, [image])
 
 
-def delete_eye(site: Site, eye: EyeRecord) -> None:
-    rows.delete_eye(site.database, eye.id)
+def remove_eye(site: Site, who: Who, eye: EyeRecord) -> PersonRecord:
+    with site.transaction():
+        person = site.person(who)
+        digests = [image.record.sha256 for image in images_of(site, person.id, eye)]
+        marks.mark_removed_files(site, person.id, digests)
+        rows.delete_eye(site.database, eye.id)
+        others = tuple(other for other in person.eyes if other != eye)
+        return site.save_person(replace(person, eyes=others), f"removed the {eye.label}")

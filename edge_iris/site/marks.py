@@ -49,9 +49,8 @@ def mark_removed_files(site: Site, person: int, digests: Iterable[bytes]) -> Non
     rows.add(site.database, (site.vault.tag(_REMOVED_FILE, digest) for digest in digests), person)
 
 
-def unmark_files(site: Site, digests: Iterable[bytes]) -> None:
-    kinds = _ERASED_FILE, _REMOVED_FILE
-    rows.delete(site.database, (site.vault.tag(k, digest) for digest in digests for k in kinds))
+def unmark_file(site: Site, digest: bytes) -> None:
+    rows.delete(site.database, (site.vault.tag(k, digest) for k in (_ERASED_FILE, _REMOVED_FILE)))
 
 
 def erased_with(site: Site, digest: bytes) -> int | None:

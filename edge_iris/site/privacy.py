@@ -17,6 +17,7 @@ from edge_iris.site.history import history
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, Who
+from edge_iris.site.store.eyes import delete_eye
 from edge_iris.site.store.people import delete_history
 
 MAX_RETENTION_DAYS = 36_500
@@ -43,7 +44,7 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
             images = eyes.images_of(site, person.id)
             marks.mark_erased_files(site, person.id, (image.record.sha256 for image in images))
             for eye in person.eyes:
-                eyes.delete_eye(site, eye)
+                delete_eye(site.database, eye.id)
             logs.remove_name(site, person)
             delete_history(site.database, person.id)
             site.note(f"erased person number {person.id}")

@@ -10,6 +10,10 @@ from tests.site.samples import png, shots, who_is
 BLANK = encode_png(np.full((480, 640), 128, np.uint8))
 
 
+def here(clerk):
+    return clerk.url.partition("?")[0]
+
+
 def test_each_image_gets_a_verdict_and_each_eye_a_count(clerk, site):
     files = [
         *shots("Zoë Ng/Left", 1, range(3)),
@@ -46,7 +50,8 @@ def test_loose_images_need_a_name(clerk, site):
     page = clerk.send("/enrol", loose)
     assert "Nothing says whose eye this is" in page
     assert "--person" not in page
-    clerk.send("/enrol", loose, person="Ada", side="right")
+    assert "Type a name" in clerk.refused(f"{here(clerk)}/name")
+    assert "not used" not in clerk.send(f"{here(clerk)}/name", person="Ada", side="right")
     clerk.send("/people/1/images", [("IMG_2.png", png(1, 1))])
     assert [(eye.side, eye.images) for eye in site.person("Ada").eyes] == [("right", 2)]
 
@@ -85,5 +90,5 @@ def test_erasing_clears_the_desk_too_and_an_old_folder_must_be_asked_back(clerk,
     assert "Erased, and not enrolled again" in page
     assert "--again" not in page
     assert who_is(site, 1) is None
-    clerk.send("/enrol", files, again="on")
+    clerk.send(f"{here(clerk)}/0", again="on")
     assert who_is(site, 1) == "Ada"

@@ -3,7 +3,7 @@ import pytest
 from edge_iris.bundle.messages import Capture, CapturedImage, Log, Receipt, SavedConfig
 from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.stick import save_capture
-from edge_iris.enrollment import known_eyes, planning, submissions
+from edge_iris.enrollment import jobs, known_eyes, submissions
 from edge_iris.enrollment.enrol import enrol_files, enrol_paths
 from edge_iris.enrollment.outcomes import PictureVerdict
 from edge_iris.images import encode_png
@@ -159,11 +159,11 @@ def test_a_capture_from_a_stolen_door_is_not_enrolled(site):
 
 
 def test_input_past_the_limits_is_refused(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "MAX_PICTURES_A_PERSON", 1)
+    monkeypatch.setattr(jobs, "MAX_PICTURES_A_PERSON", 1)
     assert set(refusals(enrol_files(site, shots("a/left", 1))).values()) == {
         "more than 1 images for one person"
     }
     monkeypatch.setattr(submissions, "MAX_FILE_BYTES", 1000)
     (tmp_path / "big.png").write_bytes(png(1))
     [outcome] = enrol_paths(site, [tmp_path / "big.png"], person="a").people
-    assert "larger than the limit" in outcome.pictures[0].advice
+    assert "larger than the limit" in outcome.pictures[0].objection.advice

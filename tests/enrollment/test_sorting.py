@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_iris.enrollment.sorting import Labelled, largest_group, sort_pictures
+from edge_iris.enrollment.sorting import Labelled, largest_group, sort_pictures, to_replace
 
 
 def same(one, other, opposite_sides):
@@ -42,6 +42,8 @@ def kept(pictures, known=(), **options):
         (labelled(none="aax"), {"aa": None}),
         (labelled(none="aabbcc"), {}),
         (labelled("a", none="abb"), {"aa": "left", "bb": None}),
+        (labelled("aaaxx", "bbyyy"), {}),
+        (labelled("aaax", "bbby"), {"aaa": "left", "bbb": "right"}),
         (labelled("a", "b", "cc"), {"a": "left", "b": "right"}),
     ],
 )
@@ -53,11 +55,38 @@ def test_an_enrolled_eye_is_never_outvoted():
     assert kept(labelled("axxx"), [("left", "a")]) == {"a": "left"}
 
 
-def test_the_missing_eye_may_be_added_but_not_by_a_namesake():
+def test_the_missing_eye_is_added_only_when_confirmed_and_never_by_a_namesake():
     known = [("left", "a")]
-    assert kept(labelled(right="b"), known) == {"b": "right"}
-    assert kept(labelled("x", "y"), known) == {}
-    assert kept(labelled("x", "b"), known, vouched=True) == {"b": "right"}
+    assert kept(labelled(right="b"), known) == kept(labelled(none="bb"), known) == {}
+    assert kept(labelled("a", "b"), known) == {"a": "left"}
+    assert kept(labelled(right="b"), known, other_eye=True) == {"b": "right"}
+    assert kept(labelled(none="b"), known, other_eye=True) == {"b": None}
+    assert kept(labelled("x", "y"), known, other_eye=True) == {}
+    assert kept(labelled("x", "b"), known, vouched=[0], other_eye=True) == {"b": "right"}
+
+
+BOTH, UNSIDED = [("left", "a"), ("right", "b")], [(None, "a"), (None, "b")]
+
+
+@pytest.mark.parametrize(
+    ("known", "pictures", "ousted"),
+    [
+        (BOTH, labelled("x"), {"left": [0]}),
+        (BOTH, labelled(none="b"), {"right": [1]}),
+        (BOTH, labelled("b", "a"), {"left": [0], "right": [1]}),
+        (BOTH, labelled("b"), {}),
+        (BOTH, labelled(none="x"), {}),
+        (UNSIDED, labelled("x"), {}),
+        (UNSIDED, labelled("b"), {"left": [1]}),
+        (UNSIDED, labelled("x", "y"), {"left": [0], "right": [1]}),
+        (BOTH[:1], labelled(right="a"), {"right": [0]}),
+        (BOTH[:1], labelled(none="x"), {"left": [0]}),
+        (BOTH[:1], labelled(right="x"), {}),
+    ],
+)
+def test_which_stored_eye_is_replaced(known, pictures, ousted):
+    eyes, _ = to_replace([Labelled(side, [value]) for side, value in known], pictures, same)
+    assert {eye.side: eye.ousts for eye in eyes} == ousted
 
 
 def test_an_eye_of_unknown_side_learns_it():
@@ -77,4 +106,4 @@ def test_nobody_gets_three_eyes_and_a_second_run_adds_nothing(left, right, none)
     assert len(eyes) <= 2
     assert len(sides) == len(set(sides))
     known = [(eye.side, pictures[eye.pictures[0]].value) for eye in eyes]
-    assert kept([pictures[n] for n in sorted(refused)], known, vouched=bool(eyes)) == {}
+    assert kept([pictures[n] for n in sorted(refused)], known, vouched=range(len(eyes))) == {}

@@ -1,6 +1,7 @@
-"""Enrolling what is dropped on the page, and showing what became of each image."""
+"""Enrolling what is dropped on the page, showing what became of each image, and asking back."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from flask import Blueprint, render_template
@@ -9,11 +10,13 @@ from werkzeug import Response
 
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX, STICK_FOLDER
-from edge_iris.desk.exchange import Pager, field, go, session, site, uploads
+from edge_iris.desk.exchange import Pager, field, go, notify, session, site, uploads
 from edge_iris.desk.outlines import outlined
-from edge_iris.enrollment.enrol import enrol_files
+from edge_iris.enrollment.enrol import discard, enrol, enrol_files
+from edge_iris.enrollment.jobs import Confirmed
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
-from edge_iris.errors import EdgeIrisError
+from edge_iris.enrollment.submissions import Gathered, checked_name, gather
+from edge_iris.errors import EdgeIrisError, Step
 from edge_iris.site.site import NotFoundError
 
 pages = Blueprint("enrol", __name__)
@@ -27,27 +30,27 @@ def start() -> str:
     return render_template("enrol.html", earlier=session().held.enrolment_id)
 
 
-@pages.post("/enrol")
-def enrol() -> Response:
+@pages.post("/enrol", endpoint="enrol")
+def enrol_dropped() -> Response:
     files = uploads()
     if any(_written_by_door(path) for path, _ in files):
         # Whatever else is on a door's stick was not put there to be enrolled.
         files = captures_among(files)
         if not files:
             raise EdgeIrisError("That stick holds no captures. Read it on the Doors page.")
-    return _enrol(files, field("person") or None)
+    return _enrol_files(files, field("person") or None)
 
 
 @pages.post("/people/<int:number>/images")
 def add_images(number: int) -> Response:
-    return _enrol(uploads(), site().person(number).name)
+    return _enrol_files(uploads(), f"id:{number}")
 
 
 @pages.post("/enrol/captures")
 def enrol_captures() -> Response:
     """Those that the last stick brought."""
     captures, session().held.captures = session().held.captures, []
-    return _enrol(captures, None)
+    return _enrol_files(captures, None)
 
 
 @pages.get("/enrol/<run>")
@@ -56,6 +59,8 @@ def result(run: str) -> ResponseReturnValue:
         return go("enrol.start")
     enrolment, pager = _enrolment(run), Pager(_PEOPLE_A_PAGE)
     troubled_first = sorted(enumerate(enrolment.people), key=lambda pair: _is_fine(pair[1]))
+    doors = site().doors()
+    infrared = not doors or any(door.infrared for door in doors)
     return render_template(
         "enrolled.html",
         run=run,
@@ -63,17 +68,63 @@ def result(run: str) -> ResponseReturnValue:
         outcomes=pager.cut(troubled_first),
         pager=pager,
         counts={verdict.name: enrolment.count(verdict) for verdict in PictureVerdict},
-        visible_light=_visible_light_for_infrared(enrolment),
+        visible_light=enrolment.in_visible_light if infrared else [],
+        label=site().label,
+        Step=Step,
     )
 
 
 @pages.get("/enrol/<run>/<int:person>/<int:place>")
 def picture(run: str, person: int, place: int) -> Response:
-    try:
-        offered = _enrolment(run).people[person].pictures[place].picture
-    except IndexError:
-        raise NotFoundError("There is no such image.") from None
-    return outlined(offered.read(), side=offered.side)
+    pictures = _outcome(run, person).pictures
+    if place >= len(pictures):
+        raise NotFoundError("There is no such image.")
+    return outlined(pictures[place].picture.read(), side=pictures[place].picture.side)
+
+
+@pages.post("/enrol/<run>/name")
+def name_images(run: str) -> Response:
+    """Those that were dropped with nothing to say whose they are."""
+    before = _enrolment(run)
+
+    def named() -> Enrolment:
+        gathered = gather(site(), before.unnamed, _given_name(), _SIDES.get(field("side")))
+        after = enrol(site(), gathered, {}, session().report)
+        paths = {file.path for file in before.unnamed}
+        skipped = [each for each in before.skipped if each.path not in paths]
+        return Enrolment(after.people + before.people, after.skipped + skipped)
+
+    return _show(named)
+
+
+@pages.post("/enrol/<run>/<int:person>")
+def answer(run: str, person: int) -> Response:
+    """Enrol one person's images once more, with the answer to the question that they raised."""
+    before, outcome = _enrolment(run), _outcome(run, person)
+    submission = outcome.submission
+    if field("person"):
+        submission = submission.named_as(checked_name(site(), _given_name()))
+    elif outcome.person:  # The answer is about them, whoever has their name by now.
+        submission = submission.named_as(f"id:{site().person(outcome.person.id).id}")
+
+    def answered() -> Enrolment:
+        after = enrol(site(), Gathered([submission]), _confirmed(), session().report)
+        people = [*before.people[:person], *after.people, *before.people[person + 1 :]]
+        return Enrolment(people, before.skipped, before.unnamed)
+
+    return _show(answered)
+
+
+@pages.post("/enrol/<run>/<int:person>/discard")
+def discard_capture(run: str, person: int) -> Response:
+    before, outcome = _enrolment(run), _outcome(run, person)
+    discard(site(), [outcome.submission])
+    notify("The capture is discarded. Its door deletes it with the next bundle.")
+    others = [each for each in before.people if each is not outcome]
+    if not (others or before.skipped):
+        session().held.enrolment, session().held.enrolment_id = None, ""
+        return go("enrol.start")
+    return _show(lambda: Enrolment(others, before.skipped, before.unnamed))
 
 
 def captures_among(files: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
@@ -88,14 +139,34 @@ def _written_by_door(path: str) -> bool:
     return STICK_FOLDER in parsed.parts and parsed.suffix.lower() in (CAPTURE_SUFFIX, REPORT_SUFFIX)
 
 
-def _enrol(files: list[tuple[str, bytes]], person: str | None) -> Response:
-    side, again = _SIDES.get(field("side")), bool(field("again"))
-    enrolment = enrol_files(
-        site(), files, person=person, side=side, again=again, progress=session().report
+def _given_name() -> str:
+    if not field("person"):
+        raise EdgeIrisError("Type a name or a staff number.")
+    return field("person")
+
+
+def _confirmed() -> Confirmed:
+    return Confirmed(
+        again=bool(field("again")),
+        other_eye=bool(field("other_eye")),
+        replace=bool(field("replace")),
     )
+
+
+def _enrol_files(files: list[tuple[str, bytes]], person: str | None) -> Response:
+    side, progress = _SIDES.get(field("side")), session().report
+    return _show(
+        lambda: enrol_files(
+            site(), files, person=person, side=side, progress=progress, **_confirmed()
+        )
+    )
+
+
+def _show(work: Callable[[], Enrolment]) -> Response:
+    held = session().held  # Taken first, so that an erasure during the work drops its result too.
+    enrolment = work()
     if not enrolment.people and not enrolment.skipped:
         raise EdgeIrisError("There are no images or captures in that.")
-    held = session().held
     held.enrolment, held.enrolment_id = enrolment, secrets.token_hex(8)
     return go("enrol.result", run=held.enrolment_id)
 
@@ -107,14 +178,13 @@ def _enrolment(run: str) -> Enrolment:
     return held.enrolment
 
 
+def _outcome(run: str, person: int) -> PersonOutcome:
+    people = _enrolment(run).people
+    if person >= len(people):
+        raise NotFoundError("There are no such images.")
+    return people[person]
+
+
 def _is_fine(outcome: PersonOutcome) -> bool:
-    refused = any(picture.verdict == PictureVerdict.REFUSED for picture in outcome.pictures)
-    return bool(outcome.person and all(eye.enough for eye in outcome.person.eyes)) and not refused
-
-
-def _visible_light_for_infrared(enrolment: Enrolment) -> list[str]:
-    doors = site().doors()
-    if doors and not any(door.infrared for door in doors):
-        return []
-    named = (o.name for o in enrolment.people if any(p.visible_light for p in o.pictures))
-    return list(dict.fromkeys(named))
+    troubled = outcome.objections or outcome.needs_waiver or outcome.resembles
+    return bool(outcome.person and all(eye.enough for eye in outcome.person.eyes)) and not troubled

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from edge_iris.enrollment.derive import belong_together
+from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.sorting import Labelled, sort_pictures
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.parallel import map_in_parallel
@@ -155,9 +155,10 @@ def front_ranks(eyes: int) -> int:
 
 def _enrol(shots: Sequence[Shot]) -> EnrolledEye | None:
     """As `edge-iris enroll` would: without images that are poor or do not match the others."""
-    pictures = [Labelled(shot.sample.side, shot.accepted[0]) for shot in shots if shot.accepted]
+    good = [shot for shot in shots if shot.accepted]
+    pictures = [Labelled(shot.sample.side, shot.accepted[0].code) for shot in good]
     eyes, _ = sort_pictures([], pictures, belong_together)
-    return enrol_eye([pictures[n].value for n in eyes[0].pictures]) if eyes else None
+    return enrol_eye([good[n].accepted[0] for n in eyes[0].pictures]) if eyes else None
 
 
 def _visit(

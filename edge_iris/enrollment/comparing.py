@@ -1,0 +1,48 @@
+"""Whether two of one person's pictures show one eye, also if one is mirrored or turned."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge_iris.vision.iris_code import IrisCode, distance
+from edge_iris.vision.template import EYE_RECORD, EnrolledEye
+from edge_iris.vision.threshold import threshold
+from edge_iris.vision.unwrap import COLUMNS
+
+EVERY_TURN = 8  # With the tilt that any comparison allows for, this many cover the circle.
+_LARGEST_GALLERY = 200_000
+
+
+def belong_together(one: IrisCode, other: IrisCode, opposite_sides: bool = False) -> bool:
+    """A person's two eyes share lids, lashes and glints, and one chance match would cost an eye.
+
+    So pictures that are said to be of opposite sides must match as at the strictest of doors.
+    """
+    return distance(one, other) <= threshold(_LARGEST_GALLERY if opposite_sides else 1)
+
+
+def same_when_turned(one: IrisCode, other: IrisCode) -> bool:
+    return any(belong_together(view, other, True) for view in other_views(one, EVERY_TURN))
+
+
+def other_views(code: IrisCode, turns: int) -> list[IrisCode]:
+    """The codes of the picture turned in even steps, and mirrored at each, with no new reading.
+
+    Columns run round the iris, so a turn rolls them and a mirror reverses them.
+    """
+    return [
+        replace(code, planes=np.roll(planes, turn * COLUMNS // turns, axis=1))
+        for planes in (code.planes, code.planes[:, ::-1])
+        for turn in range(turns)
+    ][1:]
+
+
+def eyes_in(stored: bytes) -> list[EnrolledEye]:
+    """A refused eye has up to two templates. One in an older pipeline's layout gives none."""
+    size = EYE_RECORD.itemsize
+    starts = () if len(stored) % size else range(0, len(stored), size)
+    return [EnrolledEye.from_bytes(stored[start : start + size]) for start in starts]
+
+
+def codes_in(stored: bytes) -> list[IrisCode]:
+    return [eye.code for eye in eyes_in(stored)]
