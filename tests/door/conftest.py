@@ -37,10 +37,10 @@ def no_scanner(monkeypatch):
 
 
 @pytest.fixture
-def picamera(monkeypatch):
+def picamera(monkeypatch, tmp_path_factory):
     from tests.door.fake_picamera2 import fit_camera
 
-    return fit_camera(monkeypatch)
+    return fit_camera(monkeypatch, tmp_path_factory.mktemp("sensors"))
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ class FakeChip:
 
     def __init__(self, label="pinctrl-rp1", lines=54):
         self.label, self.lines = label, lines
-        self.levels = {}
+        self.levels, self.pulls = {}, {}
         self.history = []  # (pin, level) for each time that an output was driven.
         self.held = {}
         self.error = None
@@ -44,6 +44,7 @@ class FakeChip:
             raise OSError(code, os.strerror(code))
         self.held |= line_cfg.lines
         for pin, settings in line_cfg.lines.items():
+            self.pulls[pin] = settings.bias
             if settings.direction == Direction.OUTPUT.value:
                 self.drive(pin, settings.output_value)
         return FakeRequest(self, list(line_cfg.lines))

@@ -35,13 +35,18 @@ class FakePicamera2:
                 "ColourGains",
                 "AnalogueGain",
                 "ExposureTime",
+                "NoiseReductionMode",
+                "Sharpness",
             ]
         ) | {"FrameDurationLimits": (round(READOUT * 1e6), 10**8, None)}
         self.controls, self.configurations, self.numbers = {}, [], []
         self.held = self.opened = 0
         self.closed = False
 
-    def __call__(self):
+    def __call__(self, tuning=None):
+        if not self.plugged_in:
+            raise IndexError("list index out of range")
+        self.tuning = tuning
         if self.busy:
             raise RuntimeError("Camera __init__ sequence did not complete.") from RuntimeError(
                 "Failed to acquire camera: Device or resource busy"
@@ -49,8 +54,14 @@ class FakePicamera2:
         self.opened += 1
         return self
 
-    def global_camera_info(self):
-        return [{"Model": "imx708_noir"}] if self.plugged_in else []
+    def load_tuning_file(self, name):
+        if name != "imx708_noir.json":
+            raise RuntimeError("Tuning file not found")
+        contrast = {"ce_enable": 1, "gamma_curve": [0, 0, 1024, 5040, 65535, 65535]}
+        return {"algorithms": [{"rpi.black_level": {}}, {"rpi.contrast": contrast}]}
+
+    def find_tuning_algo(self, tuning, name):
+        return next(algorithm for algorithm in tuning["algorithms"] if name in algorithm)[name]
 
     def create_preview_configuration(self, main, raw, sensor, transform, display):
         return {"main": main, "sensor": sensor, "transform": transform}
@@ -111,7 +122,11 @@ class FakePicamera2:
         return planes
 
 
-def fit_camera(monkeypatch):
+def fit_camera(monkeypatch, sensors):
+    for number, name in enumerate(["csi2", "dw9807 10-000c", "imx708_noir"]):
+        (sensors / f"v4l-subdev{number}").mkdir()
+        (sensors / f"v4l-subdev{number}/name").write_text(f"{name}\n")
+    monkeypatch.setattr(camera, "SENSORS", sensors)
     fake = FakePicamera2()
     monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=fake))
     monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(Transform=dict))

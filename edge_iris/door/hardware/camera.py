@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge_iris.errors import EdgeIrisError
 
 FRAMES_PER_SECOND = 14  # The most that a Camera Module 3 gives at full resolution.
+GAMMA = 2.2  # A frame's grey level is 255 * light ** (1 / GAMMA), whatever is in it.
 
 
 class CameraError(EdgeIrisError):
@@ -26,6 +27,9 @@ class Frame:
 
 
 class Camera(Protocol):
+    can_focus: bool
+    """False for a lens that is fixed, or turned by hand."""
+
     def now(self) -> float:
         """Seconds on the clock that stamps the frames."""
 
@@ -34,5 +38,8 @@ class Camera(Protocol):
 
     def set_gain(self, gain: float) -> None:
         """Takes effect some frames later."""
+
+    def set_lens(self, dioptres: float) -> None:
+        """Takes effect some frames later. The scale is the lens's own, and may be far off."""
 
     def close(self) -> None: ...

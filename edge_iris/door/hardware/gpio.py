@@ -69,7 +69,8 @@ def switch_off(config: Config) -> None:
 def switch_lights_off(config: Config) -> None:
     """The Pi's kernel can leave a pin driven after the process that held it was killed."""
     lights = config.lights
-    if pins := [pin for pin in (lights.left_pin, lights.right_pin) if pin is not None]:
+    wired = lights.left_pin, lights.right_pin, lights.white_pin
+    if pins := [pin for pin in wired if pin is not None]:
         request_outputs(config.gpio, dict.fromkeys(pins, lights.on_level)).release()
 
 
@@ -129,9 +130,13 @@ def _line_settings(
     from gpiod.line import Bias, Direction, Value
 
     # The first value goes in the request: setting it afterwards would pulse an active-low relay.
+    # The pull holds a pin off once its line is released, which makes it an input.
     return {
         pin: LineSettings(
-            Direction.OUTPUT, active_low=level is Level.LOW, output_value=Value.INACTIVE
+            Direction.OUTPUT,
+            active_low=level is Level.LOW,
+            output_value=Value.INACTIVE,
+            bias=Bias.PULL_UP if level is Level.LOW else Bias.PULL_DOWN,
         )
         for pin, level in outputs.items()
     } | {

@@ -2,20 +2,25 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.door.config import CameraConfig
-from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, CameraError, Frame
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, GAMMA, CameraError, Frame
 from edge_iris.vision.channel import to_grey
 
+SENSORS = Path("/sys/class/video4linux")
 FRAME_TIMEOUT_SECONDS = 3.0
 _SWITCHING_SECONDS = 0.02  # Kept free of exposure in each frame, for the lights to change in.
 _MOST_GAIN = 16.0
 _MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual.
+_NO_DENOISING = 0  # libcamera's NoiseReductionModeEnum.Off.
+_WHITE = 65535  # In a tuning file.
 _CABLE = "Power off, reseat the ribbon cable at both ends, then try: rpicam-hello --list-cameras"
 
 
@@ -35,11 +40,12 @@ class PiCamera:
         self._exposure = config.exposure_ms / 1000
         self._brightness: deque[float] = deque(maxlen=6)
         try:
-            if not Picamera2.global_camera_info():
-                raise CameraError(f"No camera was found. {_CABLE}")
-            self._camera = Picamera2()
+            self._camera = Picamera2(tuning=_plain_tuning(Picamera2))
+            self.can_focus = "LensPosition" in self._camera.camera_controls
             self._configure(config, Transform(hflip=config.upside_down, vflip=config.upside_down))
             self._camera.start()
+        except IndexError:
+            raise CameraError(f"No camera was found. {_CABLE}") from None
         except (RuntimeError, OSError) as error:
             raise CameraError(
                 f"Cannot start the camera: {error.__cause__ or error}. Stop any other program "
@@ -68,6 +74,9 @@ class PiCamera:
             AnalogueGain=float(np.clip(gain, 1, _MOST_GAIN)),
             ExposureTime=round(self._exposure * 1e6 * float(np.clip(gain, 0.05, 1))),
         )
+
+    def set_lens(self, dioptres: float) -> None:
+        self._set(LensPosition=dioptres)
 
     def close(self) -> None:
         self._camera.close()
@@ -108,6 +117,9 @@ class PiCamera:
             AeEnable=False,
             AwbEnable=False,
             ColourGains=(1.0, 1.0),
+            # In any other mode a Pi 5 blends frames in time, which smears the glints.
+            NoiseReductionMode=_NO_DENOISING,
+            Sharpness=0.0,
         )
         self.set_gain(config.gain)
 
@@ -141,6 +153,27 @@ class PiCamera:
     def _dark_frame_is_due(self) -> bool:
         changes = [(new > 2 * old) - (old > 2 * new) for old, new in pairwise(self._brightness)]
         return changes == [1, -1, 1, -1, 1]
+
+
+def _plain_tuning(picamera2: Any) -> dict[str, Any] | None:
+    """The sensor's own tuning, with a tone curve that can be undone. None for a USB camera.
+
+    The usual curve is S-shaped, and is stretched to suit each frame. The kernel names the sensor:
+    asking picamera2 would start libcamera, which reads its tuning only then.
+    """
+    for name in sorted(SENSORS.glob("v4l-subdev*/name")):
+        model = name.read_text(encoding="utf-8").strip().partition(" ")[0]
+        with suppress(RuntimeError):  # A lens or a receiver, which has no tuning.
+            tuning: dict[str, Any] = picamera2.load_tuning_file(f"{model}.json")
+            curve = [
+                value
+                for light in (*range(0, _WHITE, 512), _WHITE)
+                for value in (light, round(_WHITE * (light / _WHITE) ** (1 / GAMMA)))
+            ]
+            contrast = picamera2.find_tuning_algo(tuning, "rpi.contrast")
+            contrast.update(ce_enable=0, gamma_curve=curve)
+            return tuning
+    return None
 
 
 def _grey(array: NDArray[np.uint8], form: str, size: tuple[int, int]) -> NDArray[np.uint8]:

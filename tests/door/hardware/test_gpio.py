@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from edge_iris.door.hardware import gpio
-from edge_iris.door.hardware.gpio import GpioError, GpioPins
+from edge_iris.door.hardware.gpio import GpioError, GpioPins, switch_lights_off
 from edge_iris.door.hardware.pins import Input, Output
 from tests.door.running import CAMERA
 
@@ -43,6 +43,18 @@ def test_each_output_has_its_own_pin_and_level(door, chip):
     pins.write(Output.BUZZER, True)
     pins.write(Output.ALARM, True)
     assert chip.levels == {LOCK: False, 0: True, 20: False, 21: False}
+
+
+@pytest.mark.parametrize(("on_level", "pull"), [("high", "PULL_DOWN"), ("low", "PULL_UP")])
+def test_every_output_is_pulled_toward_off(door, chip, on_level, pull):
+    from gpiod.line import Bias
+
+    lights = {"left_pin": 23, "right_pin": 24, "white_pin": 18, "on_level": on_level}
+    config = wire(door, on_level, alarm={"pin": 16, "on_level": on_level}, lights=lights)
+    GpioPins(config).close()
+    switch_lights_off(config)
+    assert chip.pulls == dict.fromkeys([LOCK, 16, 23, 24, 18], Bias[pull].value)
+    assert set(chip.levels.values()) == {on_level == "low"}
 
 
 def test_a_simulated_lock_drives_no_pin_even_if_one_is_named(door, chip):

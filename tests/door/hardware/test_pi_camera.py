@@ -31,6 +31,27 @@ def test_focus_is_manual_in_dioptres_and_exposure_is_fixed(picamera):
     assert picamera.controls.items() >= (wanted | {"AnalogueGain": 3.0}).items()
 
 
+def test_frames_are_neither_denoised_nor_sharpened(picamera):
+    PiCamera(CameraConfig())
+    assert (picamera.controls["NoiseReductionMode"], picamera.controls["Sharpness"]) == (0, 0)
+
+
+def test_the_tone_curve_is_a_plain_gamma_that_no_frame_changes(picamera):
+    PiCamera(CameraConfig())
+    contrast = picamera.find_tuning_algo(picamera.tuning, "rpi.contrast")
+    light, tone = np.reshape(contrast["gamma_curve"], (-1, 2)).T / 65535
+    assert contrast["ce_enable"] == 0
+    assert np.interp([0, 0.218, 1], light, tone) == pytest.approx([0, 0.5, 1], abs=0.001)
+
+
+def test_the_lens_moves_if_there_is_one(picamera):
+    camera = PiCamera(CameraConfig())
+    camera.set_lens(10.5)
+    assert (camera.can_focus, picamera.controls["LensPosition"]) == (True, 10.5)
+    del picamera.camera_controls["LensPosition"]
+    assert not PiCamera(CameraConfig()).can_focus
+
+
 def test_a_small_camera_with_no_controls_works(picamera):
     picamera.camera_controls, picamera.sensor_resolution = {}, (1280, 800)
     assert PiCamera(CameraConfig()).read().image.shape == (800, 1280)
