@@ -6,7 +6,12 @@ import tomlkit
 import typer
 
 from edge_iris.door.config import Driver, Level
-from edge_iris.door.hardware.wiring import opposite, power_on_level, pulling_in_unlocks
+from edge_iris.door.hardware.wiring import (
+    WHITE_LIGHT_PIN,
+    opposite,
+    power_on_level,
+    pulling_in_unlocks,
+)
 
 # 0 and 1 are read for a HAT's memory at boot.
 PINS = range(2, 28)
@@ -72,19 +77,31 @@ class Interview:
         self._table("lock").update(driver=Driver.GPIO.value, unlock_level=level.value)
         self._pin("lock relay", "lock", "pin", _LOCK_PIN[level], on_level=level)
 
+    def _ask_white_light(self) -> None:
+        while not typer.confirm("Fitted: a white LED, for the pupil's reflex?", default=True):
+            typer.echo("Without it, A PRINT WITH ITS PUPIL CUT OUT OPENS THE DOOR.")
+            if typer.confirm("Test glints alone?"):
+                self._table("liveness")["reflex"] = False
+                self._table("lights").pop("white_pin", None)
+                return
+        self._document.get("liveness", {}).pop("reflex", None)
+        level = Level(str(self._known("lights", "on_level") or Level.HIGH))
+        self._pin("white LED", "lights", "white_pin", WHITE_LIGHT_PIN, level)
+
     def _ask_lights(self) -> None:
         typer.echo()
         while not typer.confirm("Fitted: two infrared lights, switched separately?", default=True):
             typer.echo("Without them there is no liveness, and A PHOTOGRAPH OPENS THE DOOR.")
             if typer.confirm("Turn liveness off?"):
                 self._table("liveness")["enabled"] = False
-                for side, _ in _LIGHTS:
-                    self._document.get("lights", {}).pop(f"{side}_pin", None)
+                for key in ("left_pin", "right_pin", "white_pin"):
+                    self._document.get("lights", {}).pop(key, None)
                 return
         self._document.get("liveness", {}).pop("enabled", None)
-        level = self._level("  Level that turns an infrared light on", "lights", "on_level")
+        level = self._level("  Level that turns a light on", "lights", "on_level")
         for side, pin in _LIGHTS:
             self._pin(f"light on the visitor's {side}", "lights", f"{side}_pin", pin, level)
+        self._ask_white_light()
 
     def _ask_switch(self, key: str, state: str, closes: bool) -> None:
         if known := self._known("inputs", key):

@@ -14,8 +14,9 @@ import typer
 from edge_iris.bundle.atomic import atomic_writer, write_atomically
 from edge_iris.bundle.keys import DoorKey, read_door_key
 from edge_iris.bundle.names import name_key
+from edge_iris.door.cli.interruptions import signals_put_off
 from edge_iris.door.cli.options import ConfigOption
-from edge_iris.door.config import CONFIG_VERSION, DEFAULT_CONFIG, Config, Driver
+from edge_iris.door.config import CONFIG_VERSION, DEFAULT_CONFIG, Config, Driver, NoWhiteLight
 from edge_iris.door.config_file import load_config, parse_config
 from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Output
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
 PULSE_SECONDS = 2
+_POLL_SECONDS = 0.02
 # Where install.sh and the unit put things.
 SERVICE = "edge-iris-door.service"
 GROUP = "edge-iris"
@@ -88,13 +90,18 @@ def _starting_document(path: Path, required: bool, key: DoorKey, installed: bool
     import tomlkit
 
     if required or path.exists():
-        name = load_config(path).door.name
+        try:
+            load_config(path)
+        except NoWhiteLight:
+            if required:  # Otherwise the questions come to it.
+                raise
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+        name = document.get("door", {}).get("name")
         if name is not None and name_key(name) != name_key(key.door):
             mismatch = f"{path} is the config of door {name!r}, but the key is for {key.door!r}."
             if required:
                 raise EdgeIrisError(f"{mismatch} Another door's wiring may leave this one open.")
             typer.confirm(f"{mismatch} Make this door {key.door!r}?", abort=True)
-        document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     else:
         document = tomlkit.parse(
             "# Written by `edge-iris-door setup`. docs/door.md lists every setting.\n"
@@ -111,7 +118,8 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
     from edge_iris.door.cli.questions import Interview
 
     interview = Interview(document)
-    if "lock" not in document or not typer.confirm("Keep the wiring as it is?", default=True):
+    complete = _is_complete(document, config_file)
+    if not complete or not typer.confirm("Keep the wiring as it is?", default=True):
         interview.ask_everything()
     while True:
         config = parse_config(document.as_string(), config_file)
@@ -120,8 +128,8 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
         if not typer.confirm(f"\nTry the lock now? The door unlocks for {PULSE_SECONDS} seconds."):
             return
         try:
-            with _service_stopped(installed):
-                _pulse(config)
+            with _service_stopped(installed) as interruptions:
+                _pulse(config, interruptions)
         except EdgeIrisError as error:
             print(error)  # Not worth losing the answers over.
             continue
@@ -134,30 +142,49 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
         interview.ask_lock()
 
 
-def _pulse(config: Config) -> None:
-    with closing(GpioPins(config)) as pins:  # Closing locks, also after Ctrl-C.
-        print("Locked.", flush=True)
-        time.sleep(PULSE_SECONDS)
-        pins.write(Output.LOCK, True)
-        print("Unlocked.", flush=True)
-        time.sleep(PULSE_SECONDS)
+def _is_complete(document: "TOMLDocument", config_file: Path) -> bool:
+    try:
+        return "lock" in document and bool(parse_config(document.as_string(), config_file))
+    except NoWhiteLight:
+        return False
+
+
+def _pulse(config: Config, interruptions: list[int]) -> None:
+    with closing(GpioPins(config)) as pins:  # Closing locks.
+        for unlocked in (False, True):
+            if interruptions:
+                break
+            # Said first, since a terminal that is paused can hold a print up.
+            print("Unlocked." if unlocked else "Locked.", flush=True)
+            pins.write(Output.LOCK, unlocked)
+            until = time.monotonic() + PULSE_SECONDS
+            while time.monotonic() < until and not interruptions:
+                time.sleep(_POLL_SECONDS)
     print("Locked.")
 
 
 @contextmanager
-def _service_stopped(installed: bool) -> Iterator[None]:
-    """For moments only, never across a question: the exit button is dead meanwhile."""
-    if installed:
-        _systemctl("stop")
-    try:
-        yield
-    finally:
-        if installed:
-            _systemctl("start")
+def _service_stopped(installed: bool) -> Iterator[list[int]]:
+    """For moments only, never across a question: the exit button is dead meanwhile.
+
+    A signal waits until the door runs again. The list of those that have come is yielded.
+    """
+    with signals_put_off() as interruptions:
+        try:
+            if installed:
+                _systemctl("stop")
+            yield interruptions
+        finally:
+            if installed:
+                _systemctl("start")
 
 
 def _systemctl(verb: str) -> None:
-    if subprocess.run(["systemctl", verb, SERVICE], check=False).returncode != 0:
+    # In a session of its own, which neither Ctrl-C nor a dropped SSH line reaches.
+    done = subprocess.run(
+        ["systemctl", verb, SERVICE], capture_output=True, start_new_session=True, check=False
+    )
+    if done.returncode != 0:
         raise EdgeIrisError(f"The door did not {verb}. See why with: journalctl --unit {SERVICE}")
 
 
