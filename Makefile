@@ -28,6 +28,7 @@ test-system: .venv/has-dev-tools
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/system/run
 
 $(BIN)/python:
+	@$(PYTHON) installer/pythons.py "Name another, as in: make PYTHON=python3.13"
 	$(PYTHON) -m venv .venv
 
 .venv/has-product: pyproject.toml | $(BIN)/python

@@ -15,10 +15,15 @@ _BLOCK = "".join(f"\n{line}" for line in _LINES).encode() + b"\n"
 _FOUND = re.compile(rb"\r?\n".join(map(re.escape, _BLOCK.split(b"\n"))))
 
 
-def add_firmware_lines(boot: Path, firmware_config: Path) -> bool:
-    """Returns whether anything changed, which takes a reboot to apply."""
+def add_firmware_lines(boot: Path, firmware_config: Path, pins: bytes | None) -> bool:
+    """Returns whether anything changed, which takes a reboot to apply.
+
+    `pins` are the lines of this door's outputs, once it is set up.
+    """
     changed = write_file(boot / SETTINGS, (firmware_config / SETTINGS).read_bytes())
-    if not (boot / PINS).exists():  # Otherwise it holds this door's pins, from setup.
+    if pins:
+        changed |= write_file(boot / PINS, pins)
+    elif not (boot / PINS).exists():
         write_file(boot / PINS, (firmware_config / PINS).read_bytes())
     text = (boot / "config.txt").read_bytes()
     if not _FOUND.search(text):

@@ -18,6 +18,7 @@ class Machine:
         self.home = root / "opt/edge-iris"
         self.releases = self.home / "releases"
         self.current = self.home / "current"
+        self.set_aside = self.home / "settings-for-the-upgrade.json"
         self.config = root / "etc/edge-iris/door.toml"
         self.state = root / "var/lib/edge-iris"
         self.boot = root / "boot/firmware"
@@ -27,12 +28,14 @@ class Machine:
         """False in the chroot in which a card's image is prepared."""
         return (self.root / "run/systemd/system").is_dir()
 
-    def attempt(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
+    def attempt(
+        self, *command: str | Path, errors_apart: bool = False
+    ) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=subprocess.PIPE if errors_apart else subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
             cwd=self.root,
@@ -41,19 +44,33 @@ class Machine:
         )
 
     def run(self, *command: str | Path) -> str:
-        done = self.attempt(*command)
-        if done.returncode != 0:
-            last_lines = "\n".join(done.stdout.splitlines()[-15:])
-            raise InstallError(f"This failed: {shlex.join(map(str, command))}\n{last_lines}")
-        return done.stdout
+        return _output(self.attempt(*command))
+
+    def read(self, *command: str | Path) -> bytes:
+        """A file that a command prints, which no warning may get into."""
+        return _output(self.attempt(*command, errors_apart=True)).encode()
 
 
-def write_file(path: Path, data: bytes) -> bool:
-    """Give `path` this content in one step, and say whether it had another."""
+def _output(done: subprocess.CompletedProcess[str]) -> str:
+    if done.returncode != 0:
+        last_lines = "\n".join((done.stderr or done.stdout).splitlines()[-15:])
+        raise InstallError(f"This failed: {shlex.join(map(str, done.args))}\n{last_lines}")
+    return done.stdout
+
+
+def write_file(path: Path, data: bytes, like: Path | None = None) -> bool:
+    """Give `path` this content in one step, and say whether it had another.
+
+    With `like`, it gets that file's owner, group and mode.
+    """
     if path.is_file() and path.read_bytes() == data:
         return False
     partial = _partial(path)
     with partial.open("wb") as file:
+        if like:
+            model = like.stat()
+            os.fchown(file.fileno(), model.st_uid, model.st_gid)
+            os.fchmod(file.fileno(), model.st_mode)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

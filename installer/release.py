@@ -4,8 +4,10 @@ Building one touches nothing that the running door uses. A single link says whic
 """
 
 import hashlib
+import re
 import shutil
 import tempfile
+import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
@@ -18,24 +20,36 @@ _COMPLETE = "complete"
 _VERSIONS = "import numpy, sys; print(sys.implementation.cache_tag, numpy.__version__)"
 
 
-def build_release(machine: Machine, source: Path) -> Path:
+def requirements(source: Path, *, pc_tool: bool) -> list[str]:
+    """The door's are all of pyproject.toml's but those that it names as for the PC only."""
+    project = tomllib.loads((source / "pyproject.toml").read_text(encoding="utf-8"))
+    left_out = () if pc_tool else project["tool"]["edge-iris"]["pc-only"]
+    return [line for line in project["project"]["dependencies"] if name_of(line) not in left_out]
+
+
+def name_of(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0]
+
+
+def build_release(machine: Machine, source: Path, *, pc_tool: bool) -> Path:
     """The release of the checkout at `source`, built now unless it has been already."""
     python, numpy = machine.run(PYTHON, "-I", "-c", _VERSIONS).split()
-    release = machine.releases / _digest(source, f"{python} {numpy}")
+    release = machine.releases / _digest(source, f"{python} {numpy} {pc_tool}")
     if (release / _COMPLETE).exists():
         return release
-    print("Building the Python environment. This downloads about 150 MB and takes some minutes.")
+    print("Building the Python environment. The download takes some minutes.")
     if release.exists():
         shutil.rmtree(release)
     _copy(source, _FITTINGS, release)
     (release / "systemd/edge-iris-door").chmod(0o755)
     # picamera2 comes from apt, and its compiled parts work with apt's numpy alone.
     machine.run(PYTHON, "-m", "venv", "--system-site-packages", release / "venv")
+    pip = release / "venv/bin/python", "-m", "pip", "install", "--only-binary", ":all:"
+    machine.run(*pip, f"numpy=={numpy}", *requirements(source, pc_tool=pc_tool))
     with tempfile.TemporaryDirectory() as scratch:
         # pip builds where the source lies, and would leave root's files in the checkout.
         _copy(source, _PACKAGE, Path(scratch))
-        pip = release / "venv/bin/python", "-m", "pip"
-        machine.run(*pip, "install", "--only-binary", ":all:", f"numpy=={numpy}", scratch)
+        machine.run(*pip, "--no-deps", scratch)
     machine.run("sync", "--file-system", release)
     write_file(release / _COMPLETE, b"")
     return release

@@ -2,7 +2,8 @@
 
 An upgrade has one decisive write: the link `current`. Until then the old version and its bundle
 are untouched. The new bundle waits inside the new release, and edge-iris-upgrade.service installs
-it as soon as that release has come up, be that after a power cut.
+it as soon as that release has come up, be that after a power cut. So does a changed config, which
+the door's unit puts in place before it starts.
 """
 
 import shutil
@@ -10,14 +11,23 @@ import sys
 from pathlib import Path
 
 from installer.firmware import add_firmware_lines, remove_firmware_lines
-from installer.machine import USER, InstallError, Machine, move, remove, write_link
+from installer.machine import USER, InstallError, Machine, remove, write_link
 from installer.release import build_release, remove_releases
+from installer.staging import (
+    PENDING_BUNDLE,
+    PENDING_CONFIG,
+    Settings,
+    apply_pending_config,
+    pin_lines,
+    restore_config,
+    stage,
+)
 
 PACKAGES = ("python3-numpy", "python3-picamera2", "python3-venv")
 DOOR = "edge-iris-door.service"
 COURIER = "edge-iris-courier@.service"
 UPGRADE = "edge-iris-upgrade.service"
-PENDING = "pending.bundle"
+PC_TOOL = "usr/local/bin/edge-iris"
 
 # Each points into the current release's systemd folder, so all change with that one link.
 LINKS = {
@@ -32,7 +42,14 @@ LINKS = {
 }
 
 
-def install(machine: Machine, source: Path, bundle: Path | None = None) -> None:
+def install(
+    machine: Machine,
+    source: Path,
+    bundle: Path | None = None,
+    settings: Settings | None = None,
+    pc_tool: bool | None = None,
+) -> None:
+    """`settings` go into the config with the new version. The PC tool stays as it is, if None."""
     _require_pi(machine)
     if bundle and not bundle.is_file():
         raise InstallError(f"There is no bundle at {bundle}.")
@@ -41,19 +58,33 @@ def install(machine: Machine, source: Path, bundle: Path | None = None) -> None:
             "This door has no key yet, so it cannot take a bundle. Install without one, then run: "
             "sudo edge-iris-door setup KEY"
         )
+    if settings and not machine.config.exists():
+        raise InstallError(
+            "This door has no config yet. Install with no choice of liveness: setup asks for it."
+        )
+    if pc_tool is None:
+        pc_tool = (machine.root / PC_TOOL).is_symlink()
     _install_packages(machine)
     machine.run("systemd-sysusers", source / "systemd/sysusers.conf")
     machine.run("install", "-d", "-m", "700", "-o", USER, "-g", USER, machine.state)
-    release = build_release(machine, source)
+    apply_pending_config(machine)
+    release = build_release(machine, source, pc_tool=pc_tool)
     previous = machine.current.readlink() if machine.current.exists() else release
     if machine.config.exists():
-        _stage_bundle(machine, release, bundle)
-    for link, target in LINKS.items():
-        write_link(machine.root / link, machine.current / "systemd" / target)
-    write_link(machine.current, release)
-    if machine.booted:
-        _start(machine, release, previous)
-    needs_reboot = add_firmware_lines(machine.boot, release / "firmware_config")
+        try:
+            stage(machine, release, bundle, settings or {})
+        except InstallError as error:
+            # A site on this Pi needs the new version's tool to export for it.
+            tool = f"\nThe new version's edge-iris is {release}/venv/bin/edge-iris"
+            raise InstallError(f"{error}{tool if pc_tool else ''}") from None
+    _switch(machine, release, previous)
+    remove(machine.set_aside)
+    if pc_tool:
+        write_link(machine.root / PC_TOOL, machine.current / "venv/bin/edge-iris")
+    else:
+        remove(machine.root / PC_TOOL)
+    pins = pin_lines(machine, release) if machine.config.exists() else None
+    needs_reboot = add_firmware_lines(machine.boot, release / "firmware_config", pins)
     if previous != release:
         remove_releases(machine, keep=(release, previous))
 
@@ -70,7 +101,7 @@ def undo(machine: Machine, *, purge: bool = False) -> None:
         machine.run("systemctl", "daemon-reload")
         machine.run("systemctl", "stop", DOOR, COURIER.replace("@", "@*"))
     remove(machine.current)
-    for link in LINKS:
+    for link in (*LINKS, PC_TOOL):
         remove(machine.root / link)
     remove_firmware_lines(machine.boot, purge=purge)
     remove_releases(machine)
@@ -111,29 +142,15 @@ def _install_packages(machine: Machine) -> None:
         machine.run(*apt, "install", "--fix-broken", "--no-install-recommends", *PACKAGES)
 
 
-def _stage_bundle(machine: Machine, release: Path, bundle: Path | None) -> None:
-    """Have the new release vouch for the config and for the bundle that it will run with."""
-    if bundle is None and (machine.current / PENDING).exists():
-        bundle = machine.current / PENDING  # An upgrade that was cut short has yet to install it.
-    check = "runuser", "--user", USER, "--", release / "venv/bin/python", "-m"
-    arguments: list[str | Path] = ["edge_iris.door.upgrade", "check", machine.config]
-    copy = release / "new.bundle"
-    if bundle:
-        # The copy is what gets checked, since the original may be on a stick that is then pulled.
-        shutil.copyfile(bundle, copy)
-        machine.run("sync", copy)
-        arguments += [copy, bundle.name]
-    checked = machine.attempt(*check, *arguments)
-    if checked.returncode != 0:
-        remove(copy)
-        raise InstallError(f"{checked.stdout.strip()}\nThe door keeps its version and its bundle.")
-    if bundle:
-        move(copy, release / PENDING)
-    else:
-        remove(release / PENDING)
-
-
-def _start(machine: Machine, release: Path, previous: Path) -> None:
+def _switch(machine: Machine, release: Path, previous: Path) -> None:
+    """Makes `release` the door's, and `previous` again if it does not come up."""
+    old_config = machine.config.read_bytes() if machine.config.exists() else None
+    for link, target in LINKS.items():
+        write_link(machine.root / link, machine.current / "systemd" / target)
+    write_link(machine.current, release)
+    apply_pending_config(machine)
+    if not machine.booted:
+        return
     try:
         _reload(machine)
         machine.run("systemctl", "restart", DOOR)
@@ -143,8 +160,12 @@ def _start(machine: Machine, release: Path, previous: Path) -> None:
         why = f"{error}\nSee why with: journalctl --unit 'edge-iris*'"
         if previous == release:
             raise InstallError(why) from error
+        machine.attempt("systemctl", "stop", DOOR)  # Or a restart would take its config back.
+        if old_config:
+            restore_config(machine, old_config)
         write_link(machine.current, previous)
-        remove(release / PENDING)
+        remove(release / PENDING_BUNDLE)
+        remove(release / PENDING_CONFIG)
         _reload(machine)
         machine.run("systemctl", "restart", DOOR)
         raise InstallError(f"{why}\nThe door is back on its old version and bundle.") from error

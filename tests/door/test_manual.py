@@ -1,4 +1,4 @@
-"""Types the commands of docs/install.md and docs/upkeep.md, as they stand there."""
+"""Types the commands of the pages on fitting and keeping a door, as they stand there."""
 
 import re
 import shlex
@@ -19,18 +19,13 @@ from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_door
 from edge_iris.vision.fingerprint import FINGERPRINT
 from installer.steps import install, undo
 from tests.door import willing
+from tests.door.manual import commands
 from tests.door.running import DoorInThread
 from tests.installer.paper_pi import PaperPi, checkout
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The installer makes links.")
 
-DOCS = Path(__file__).parents[2] / "docs"
-BENCH_ANSWERS = "fail-secure\nNO\nhigh\n" + "\n" * 19
-
-
-def commands(page):
-    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
-    return "".join(blocks).splitlines()
+BENCH_ANSWERS = "fail-secure\nNO\nhigh\n" + "\n" * 21
 
 
 def ada_at_the_camera(config):
@@ -63,12 +58,16 @@ class Reader:
             case ["scp", *files, "pi@door.local:"]:
                 for file in files:
                     shutil.copy(file, self.home)
+            case ["mkdir", folder]:
+                Path(folder).mkdir()
             case ["rm", file]:
                 Path(file).unlink()
             case ["edge-iris", *words]:
                 self._invoke(pc_tool.app, words)
             case ["sudo", "./install.sh", "--undo"]:
                 undo(self.pi)
+            case ["sudo", "./install.sh", "--pc-tool"]:
+                install(self.pi, self.source, pc_tool=True)
             case ["sudo", "./install.sh", *bundle]:
                 install(self.pi, self.source, *map(Path, bundle))
             case ["sudo", "edge-iris-door", "setup", key]:
@@ -105,10 +104,22 @@ class Reader:
         self.output[words[0]] = result.output
 
 
-def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_card(tmp_path, monkeypatch):
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", "a long passphrase")
-    reader = Reader(tmp_path)
+    return Reader(tmp_path)
+
+
+def test_one_pi_and_no_pc_from_capture_to_the_first_entry(reader):
+    for line in commands("one-pi.md"):
+        reader.follow(line)
+    assert reader.admitted == ["Ada Lovelace"]
+    assert "up to date" in reader.output["collect"]
+    assert not list(reader.stick.iterdir())
+
+
+def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_card(reader):
     for line in commands("install.md"):
         reader.follow(line)
     assert set(re.findall(r"FAILED +(\w+)", reader.output["check"])) - {"clock"} == {"bundle"}

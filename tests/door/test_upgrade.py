@@ -5,7 +5,7 @@ from edge_iris.door.upgrade import main
 
 
 def test_a_check_installs_nothing(door):
-    main("check", str(door.config_file), str(door.export()), "front.bundle")
+    main("check", str(door.config_file), "{}", str(door.export()), "front.bundle")
     assert not door.config.bundle_file.exists()
 
 

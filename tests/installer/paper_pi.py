@@ -1,17 +1,22 @@
 """A Pi in a folder. Its programs are played here; the door's checks and bundles are real."""
 
+import io
+import itertools
 import os
 import shutil
 import stat
 import subprocess
-from contextlib import contextmanager
+import sys
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
 from edge_iris.door import upgrade
+from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange import installed
 from installer.machine import Machine
-from installer.steps import DOOR, PENDING, UPGRADE
+from installer.staging import PENDING_BUNDLE, PENDING_CONFIG
+from installer.steps import DOOR, UPGRADE
 from tests.door.paired import PairedDoor
 
 PROJECT = Path(__file__).parents[2]
@@ -23,10 +28,14 @@ class PowerCut(BaseException):
 
 
 def checkout(folder, version, fingerprint):
-    """A source tree with the real units, whose package is a note of its version."""
+    """A source tree with the real units, whose package is a note of its version.
+
+    The version "released" refuses the white LED's keys, as the first release does.
+    """
     for part in ("systemd", "firmware_config"):
         shutil.copytree(PROJECT / part, folder / part)
-    (folder / "pyproject.toml").write_text(f"{version} {fingerprint}")
+    shutil.copy(PROJECT / "pyproject.toml", folder)
+    (folder / "README.md").write_text(f"{version} {fingerprint}")
     return folder
 
 
@@ -44,6 +53,7 @@ class PaperPi(Machine):
     def pair(self):
         self.door = PairedDoor(self.config.parent)
         self.door.configure(door={"state_dir": str(self.state)})
+        self._files = self.door.config
 
     def export(self, fingerprint):
         return self.door.export(fingerprint=fingerprint)
@@ -56,9 +66,9 @@ class PaperPi(Machine):
     def in_service(self):
         """The running version, and the serial of the bundle that it has opened."""
         with self._running_code(self.current):
-            return self.running, installed.open_installed(self.door.config).header.serial
+            return self.running, installed.open_installed(self._files).header.serial
 
-    def attempt(self, *command):
+    def attempt(self, *command, errors_apart=False):
         self.commands.append(words := [str(word) for word in command])
         if self.failing(words):
             return subprocess.CompletedProcess(command, 1, "It broke.")
@@ -79,20 +89,37 @@ class PaperPi(Machine):
                 return "cpython-313 2.2.4\n"
             case [_, "-m", "venv", _, folder]:
                 Path(folder).mkdir()
-            case [python, "-m", "pip", *_, source]:
-                shutil.copy(Path(source, "pyproject.toml"), Path(python).parents[1] / "version")
+            case [python, "-m", "pip", *_, "--no-deps", source]:
+                shutil.copy(Path(source, "README.md"), Path(python).parents[1] / "version")
             case ["runuser", _, _, _, python, "-m", "edge_iris.door.upgrade", *arguments]:
-                with self._running_code(Path(python).parents[2]):
+                self._refuse_unknown_keys(release := Path(python).parents[2])
+                printed = io.TextIOWrapper(io.BytesIO())
+                with self._running_code(release), redirect_stdout(printed):
                     upgrade.main(*arguments)
+                return printed.buffer.getvalue().decode()
             case ["systemctl", "restart", _] if self.config.exists():
-                self.running = (self.current / "venv/version").read_text().split()[0]
-            case ["systemctl", "start", _] if (self.current / PENDING).exists():
+                self.running = None
+                if (self.current / PENDING_CONFIG).exists():
+                    (self.current / PENDING_CONFIG).replace(self.config)
+                self._refuse_unknown_keys(self.current)
+                if self._version(self.current) != "released":
+                    load_config(self.config)
+                self.running = self._version(self.current)
+            case ["systemctl", "start", _] if (self.current / PENDING_BUNDLE).exists():
                 with self._running_code(self.current):
-                    upgrade.main("finish", str(self.config), str(self.current / PENDING))
-                (self.current / PENDING).unlink()
+                    upgrade.main("finish", str(self.config), str(self.current / PENDING_BUNDLE))
+                (self.current / PENDING_BUNDLE).unlink()
             case ["systemctl", "stop", *_]:
                 self.running = None
         return None
+
+    def _version(self, release):
+        return (release / "venv/version").read_text().split()[0]
+
+    def _refuse_unknown_keys(self, release):
+        for key in ("white_pin", "reflex"):
+            if self._version(release) == "released" and key in self.config.read_text():
+                sys.exit(f"unknown key {key!r}")
 
     def _running_code(self, release):
         fingerprint = int((release / "venv/version").read_text().split()[1])
@@ -123,6 +150,22 @@ def power_cut_at(write):
         mock.patch.object(shutil, "copyfile", guarded(shutil.copyfile)),
     ):
         yield
+
+
+def after_each_cut(pi, action):
+    """Yields once for each write of `action`, with the Pi as a power cut there has left it."""
+    before = shutil.copytree(pi.root, pi.root.with_name("before"), symlinks=True)
+    for write in itertools.count():
+        try:
+            with power_cut_at(write):
+                action()
+        except PowerCut:
+            yield
+        else:
+            assert write > 20
+            return
+        shutil.rmtree(pi.root)
+        shutil.copytree(before, pi.root, symlinks=True)
 
 
 def _fsync(descriptor):

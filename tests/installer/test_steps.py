@@ -1,17 +1,8 @@
-import itertools
-import shutil
-import tempfile
-
 import pytest
 
 from installer.machine import InstallError
 from installer.steps import DOOR, UPGRADE, install, undo
-from tests.installer.paper_pi import CONFIG_TXT, PaperPi, PowerCut, checkout, power_cut_at
-
-
-@pytest.fixture(autouse=True)
-def _own_scratch(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # A power cut leaves litter there.
+from tests.installer.paper_pi import CONFIG_TXT, PaperPi, after_each_cut, checkout
 
 
 @pytest.fixture
@@ -46,22 +37,6 @@ def files(pi):
     }
 
 
-def after_each_cut(pi, action):
-    """Yields once for each write of `action`, with the Pi as a power cut there has left it."""
-    before = shutil.copytree(pi.root, pi.root.with_name("before"), symlinks=True)
-    for write in itertools.count():
-        try:
-            with power_cut_at(write):
-                action()
-        except PowerCut:
-            yield
-        else:
-            assert write > 20
-            return
-        shutil.rmtree(pi.root)
-        shutil.copytree(before, pi.root, symlinks=True)
-
-
 def test_a_fresh_card_gets_packages_units_and_firmware_lines(fresh, old, capsys):
     install(fresh, old)
     assert fresh.has_packages
@@ -74,8 +49,23 @@ def test_a_fresh_card_gets_packages_units_and_firmware_lines(fresh, old, capsys)
     assert "Next: sudo edge-iris-door setup KEY" in capsys.readouterr().out
 
 
+def test_the_pc_tool_comes_only_when_asked_for_and_stays_until_told_to_go(working, old, new):
+    def asked_for_flask():
+        return any(word.startswith("flask") for command in working.commands for word in command)
+
+    tool = working.root / "usr/local/bin/edge-iris"
+    assert (tool.is_symlink(), asked_for_flask()) == (False, False)
+    install(working, old, pc_tool=True)
+    working.commands.clear()
+    with pytest.raises(InstallError, match=r"new version's edge-iris is /.*/venv/bin/edge-iris"):
+        install(working, new)
+    install(working, new, working.export(fingerprint=2))
+    assert (tool.is_symlink(), asked_for_flask()) == (True, True)
+    install(working, new, pc_tool=False)
+    assert not tool.is_symlink()
+
+
 def test_running_again_changes_nothing_and_downloads_nothing(working, old):
-    (working.boot / "edge-iris-pins.txt").write_text("gpio=17=op,dl\n")
     before, working.commands = files(working), []
     install(working, old)
     assert files(working) == before
@@ -176,6 +166,8 @@ def test_what_cannot_work_is_refused_before_anything_changes(fresh, old):
         install(fresh, old, old / "absent.bundle")
     with pytest.raises(InstallError, match="no key yet"):
         install(fresh, old, old / "pyproject.toml")
+    with pytest.raises(InstallError, match="setup asks"):
+        install(fresh, old, settings={"liveness.reflex": False})
     (fresh.boot / "config.txt").unlink()
     with pytest.raises(InstallError, match="not Raspberry Pi OS"):
         install(fresh, old)

@@ -1,33 +1,39 @@
-import re
 import shutil
 
 import pytest
 
-from edge_iris.vision.fingerprint import FINGERPRINT
-from tests.system.debian import PROJECT, chroot, fresh_card
+from tests.system.debian import PROJECT, chroot, fresh_card, run
 
+RELEASED = "bf3a906"
 _CHECKOUT = ("edge_iris", "firmware_config", "installer", "systemd")
 _CHECKOUT_FILES = ("install.sh", "LICENSE", "pyproject.toml", "README.md")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process makes the card and uses it, while another runs the rest."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("card" if "card" in item.fixturenames else "rest"))
 
 
 @pytest.fixture(scope="session")
 def card(tmp_path_factory):
     """A card on which install.sh has run, with the real apt and pip, outside the emulator.
 
-    /root/edge-iris is this checkout. /root/next is a later version with another pipeline, which
-    is built here too, so that upgrading to it in the emulator takes seconds.
+    /root/edge-iris is this checkout, and current. /root/released is the first release, which is
+    built here too, so that the emulator needs no network to go from one to the other.
     """
-    root = tmp_path_factory.mktemp("card") / "root"
-    fresh_card(root)
-    checkout = root / "root/edge-iris"
-    for folder in _CHECKOUT:
-        shutil.copytree(PROJECT / folder, checkout / folder)
+    folder = tmp_path_factory.mktemp("card")
+    fresh_card(root := folder / "root")
+    checkout, released = root / "root/edge-iris", root / "root/released"
+    for part in _CHECKOUT:
+        shutil.copytree(PROJECT / part, checkout / part)
     for file in _CHECKOUT_FILES:
         shutil.copy(PROJECT / file, checkout)
-    number = shutil.copytree(checkout, root / "root/next") / "edge_iris/vision/fingerprint.py"
-    number.write_text(
-        re.sub(r"(?m)^FINGERPRINT.*", f"FINGERPRINT = {FINGERPRINT + 1}", number.read_text())
-    )
-    chroot(root, "/root/next/install.sh && cd /root/edge-iris && ./install.sh")
+    released.mkdir()
+    git = "git", "-c", f"safe.directory={PROJECT}", "-C", PROJECT
+    run(*git, "archive", "--output", folder / "released.tar", RELEASED)
+    run("tar", "--extract", "--file", folder / "released.tar", "--directory", released)
+    chroot(root, "/root/released/install.sh && cd /root/edge-iris && ./install.sh")
     yield root
-    shutil.rmtree(root)
+    shutil.rmtree(folder)

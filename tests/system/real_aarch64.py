@@ -10,6 +10,7 @@ from edge_iris.images import read_image
 from edge_iris.vision.iris_code import distance
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.template import Template
+from installer.release import requirements
 from tests.door.paired import PairedDoor
 from tests.system.debian import PROJECT, aarch64_sysroot, run, uv
 from tests.system.real_wheels import PI
@@ -29,7 +30,7 @@ def python(tmp_path_factory):
     """A script that passes for the interpreter, so that the daemon can start its scanner."""
     sysroot, folder = aarch64_sysroot(), tmp_path_factory.mktemp("aarch64")
     wanted = "--python-version=3.13", f"--python-platform={PI}", "--only-binary=:all:"
-    packages = "--requirement", "pyproject.toml", "numpy==2.2.4"  # Raspberry Pi OS's numpy.
+    packages = *requirements(PROJECT, pc_tool=False), "numpy==2.2.4"  # Raspberry Pi OS's numpy.
     uv("pip", "install", *wanted, "--target", folder / "site", *packages)
     script = folder / "python"
     script.write_text(

@@ -13,7 +13,7 @@ from tests.system.virtual_camera import SETTINGS, fit_camera
 VENV = "/opt/edge-iris/current/venv/bin"
 _FILM = """
 import numpy
-from edge_iris.door.camera import PiCamera
+from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.door.config import CameraConfig
 camera = PiCamera(CameraConfig())
 frames = [(camera.read(), camera.now()) for _ in range(10)]

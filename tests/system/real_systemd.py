@@ -1,7 +1,9 @@
 """One door's life under real systemd, udev and gpiod, in qemu. The tests build on each other."""
 
 import json
+import os
 import shutil
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,37 +12,49 @@ import pytest
 from edge_iris.bundle.sealing import unseal
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_no_eye
-from edge_iris.vision.fingerprint import FINGERPRINT
 from tests.door.paired import IDENTITIES, PairedDoor
+from tests.site.samples import PASSPHRASE
+from tests.stored import released
 from tests.system.debian import run
 from tests.system.virtual_camera import PICTURE, fit_camera, save_picture
 from tests.system.virtual_pi import CHIP, VirtualPi
 
 UNIT = "edge-iris-door"
-LOCK, EXIT_BUTTON, LIGHT = 17, 22, 12
-CONFIG = f"""
+LOCK, EXIT_BUTTON, LIGHT, WHITE_LED = 17, 22, 12, 18
+WIRING = f"""
 gpio.chip = "{CHIP}"
-liveness.enabled = false  # The virtual camera's picture cannot answer the lights.
 lock = {{ driver = "gpio", pin = {LOCK}, unlock_level = "high", open_seconds = 2 }}
 lights = {{ left_pin = 20, right_pin = 21, white_pin = 22 }}
 inputs.exit_button_pin = {EXIT_BUTTON}
 signal.light_pin = {LIGHT}
 """
+NO_LIVENESS = "liveness.enabled = false  # The virtual camera's picture cannot answer the lights."
+CURRENT = "readlink /opt/edge-iris/current"
+CONFIG = "/etc/edge-iris/door.toml"
 
 
 @pytest.fixture(scope="module")
 def door(card):
     """The site's files, in a folder that only root can read, as a user's home is."""
     door = PairedDoor(card / "root/site")
-    door.config_file.write_text(CONFIG)
-    door.export("ada")
+    door.config_file.write_text(NO_LIVENESS + WIRING)
     for _ in range(2):
-        door.export("ada", fingerprint=FINGERPRINT + 1)
+        door.export("ada")
     return door
 
 
 @pytest.fixture(scope="module")
-def pi(card, door, tmp_path_factory):
+def old_door(card, tmp_path_factory):
+    """The first release's key and bundle, and a bundle that this version exports from its site."""
+    folder = released.copy("door", card / "root")
+    (folder / "door.toml").write_text(WIRING)
+    site = released.copy("site", tmp_path_factory.mktemp("old"))
+    export = "-m", "edge_iris.cli.main", "export", site, "front", "--out", folder / "new.bundle"
+    run(sys.executable, *export, env=os.environ | {"EDGE_IRIS_PASSPHRASE": PASSPHRASE})
+
+
+@pytest.fixture(scope="module")
+def pi(card, door, old_door, tmp_path_factory):
     fit_camera(card, render_no_eye(1, (640, 480)))
     save_picture(photograph(IDENTITIES["ada"], 2), card / "root/ada.jpg")
     shutil.copy(card / PICTURE, card / "root/nobody.jpg")
@@ -85,7 +99,58 @@ def unlock_then_signal(pi, signal, *settings):
     pi.run(f"rm -r {folder}; systemctl daemon-reload")
 
 
-def test_the_installer_runs_again_and_the_door_waits_for_setup(pi):
+def press_the_exit_button(pi):
+    pi.ground(EXIT_BUTTON, closed=True)
+    pi.wait_for_level(LOCK, 1)
+    pi.ground(EXIT_BUTTON, closed=False)
+    pi.wait_for_level(LOCK, 0)
+
+
+def assert_the_released_door_restarts_well(pi):
+    pi.run(f"systemctl restart {UNIT}")
+    pi.run("test -e /opt/edge-iris/current/venv/lib/*/site-packages/edge_iris/door/gpio.py")
+    now = status(pi)
+    assert (now["scanner_ready"], now["faults"], pi.level(LOCK)) == (True, {}, 0)
+
+
+def test_the_first_release_is_installed_and_set_up(pi):
+    pi.run("cd /root/door && sudo ../released/install.sh")
+    pi.run("cd /root/door && sudo edge-iris-door setup front.key --from door.toml")
+    pi.run("sudo edge-iris-door install /root/door/state/current.bundle")
+
+
+def test_an_upgrade_names_the_white_led_and_the_bundle_and_changes_nothing(pi):
+    before = pi.run(f"{CURRENT}; cat {CONFIG}"), show(pi, "MainPID")
+    failed, output = pi.attempt("sudo /root/edge-iris/install.sh")
+    assert failed
+    assert all(step in output for step in ("--white-pin", "--glints-only", "install.sh BUNDLE"))
+    assert (pi.run(f"{CURRENT}; cat {CONFIG}"), show(pi, "MainPID")) == before
+
+
+def test_an_upgrade_that_fails_late_rolls_back_even_a_config_edited_for_it(pi):
+    pi.run(f"sed -i 's/left_pin/white_pin = {WHITE_LED}, &/' {CONFIG}")
+    folder = "/run/systemd/system/edge-iris-upgrade.service.d"
+    pi.run(f"mkdir {folder}; printf '[Service]\\nExecStartPre=false\\n' >{folder}/test.conf")
+    failed, output = pi.attempt("sudo /root/edge-iris/install.sh /root/door/new.bundle")
+    pi.run(f"rm -r {folder}")
+    assert failed
+    assert "back on its old version" in output
+    assert_the_released_door_restarts_well(pi)
+    assert "ready" in pi.run("sudo edge-iris-door log")
+
+
+def test_the_upgrade_swaps_version_bundle_and_config(pi):
+    old, serial = pi.run(CURRENT), status(pi)["bundle"]["serial"]
+    pi.run("sudo /root/edge-iris/install.sh /root/door/new.bundle")
+    assert pi.run(CURRENT) != old
+    wait_for_serial(pi, serial + 1)
+    assert (status(pi)["faults"], pi.level(LOCK), pi.level(WHITE_LED)) == ({}, 0, 0)
+    assert pi.run(f"stat -c '%a %U %G' {CONFIG}") == "640 root edge-iris"
+    assert f"gpio={WHITE_LED}=op,dl,pd" in pi.run("cat /boot/firmware/edge-iris-pins.txt")
+
+
+def test_on_a_new_card_the_installer_runs_again_and_the_door_waits_for_setup(pi):
+    pi.run(f"systemctl stop {UNIT}; rm -r /etc/edge-iris /var/lib/edge-iris")
     output = pi.run("cd /root/edge-iris && sudo ./install.sh")
     assert output.splitlines() == ["Edge Iris is installed.", "Next: sudo edge-iris-door setup KEY"]
     assert show(pi, "ActiveState") == "inactive"
@@ -100,7 +165,7 @@ def test_setup_starts_a_ready_locked_door(pi):
     now = status(pi)
     assert now["scanner_ready"]
     assert list(now["faults"]) == ["bundle"]
-    assert f"gpio={LOCK}=op,dl" in pi.run("cat /boot/firmware/edge-iris-pins.txt")
+    assert f"gpio={LOCK}=op,dl,pd" in pi.run("cat /boot/firmware/edge-iris-pins.txt")
 
 
 def test_setup_pulses_the_lock_of_a_running_door(pi):
@@ -113,11 +178,23 @@ def test_setup_pulses_the_lock_of_a_running_door(pi):
     assert pi.level(LOCK) == 0
 
 
+def test_a_hangup_during_the_pulse_leaves_the_door_locked_and_running(pi):
+    setup = "yes | setsid edge-iris-door setup /root/site/front.key >/tmp/said &"
+    pi.run(f"{setup} until grep -q Unlocked /tmp/said; do sleep 0.1; done; kill -HUP -$!; wait")
+    assert "Was it locked" not in pi.run("cat /tmp/said")
+    assert (show(pi, "ActiveState"), pi.level(LOCK)) == ("active", 0)
+
+
 def test_the_exit_button_works_with_no_bundle(pi):
-    pi.ground(EXIT_BUTTON, closed=True)
-    pi.wait_for_level(LOCK, 1)
-    pi.ground(EXIT_BUTTON, closed=False)
-    pi.wait_for_level(LOCK, 0)
+    press_the_exit_button(pi)
+
+
+def test_with_a_broken_config_the_door_starts_and_the_exit_button_works(pi):
+    pi.run(f"cp -a {CONFIG} /root/good.toml; echo '[[' >>{CONFIG}; systemctl restart {UNIT}")
+    try:
+        press_the_exit_button(pi)
+    finally:
+        pi.run(f"cp -a /root/good.toml {CONFIG}; systemctl restart {UNIT}")
 
 
 def test_other_users_cannot_unlock_or_read_the_key(pi):
@@ -184,32 +261,22 @@ def test_a_killed_daemon_comes_back_and_a_well_one_outlasts_the_watchdog(pi):
     assert (show(pi, "NRestarts"), show(pi, "ActiveState")) == ("1", "active")
 
 
-def test_an_upgrade_swaps_version_and_bundle_or_neither(pi):
-    old = pi.run("readlink /opt/edge-iris/current")
-    failed, output = pi.attempt("sudo /root/next/install.sh")
-    assert failed
-    assert "install.sh BUNDLE" in output
-    assert pi.run("readlink /opt/edge-iris/current") == old
-    pi.run("cd /root/site && sudo ../next/install.sh 2.bundle")
-    assert pi.run("readlink /opt/edge-iris/current") != old
-    wait_for_serial(pi, 2)
-
-
 def test_after_a_power_cut_the_door_starts_and_finishes_an_upgrade(pi):
-    pi.run("cp /root/site/3.bundle /opt/edge-iris/current/pending.bundle && sync")
+    pi.run(f"cd /opt/edge-iris/current; cp -a {CONFIG} pending.toml; echo '[[' >>{CONFIG}")
+    pi.run("cp /root/site/2.bundle /opt/edge-iris/current/pending.bundle && sync")
     pi.cut_power()
-    wait_for_serial(pi, 3)
+    wait_for_serial(pi, 2)
     assert pi.level(LOCK) == 0
-    pi.run("test ! -e /opt/edge-iris/current/pending.bundle")
+    pi.wait_until("! ls /opt/edge-iris/current | grep -q pending")
 
 
 def test_a_command_under_sudo_leaves_nothing_that_the_daemon_cannot_read(pi):
-    pi.run("rm /var/lib/edge-iris/current.bundle; sudo edge-iris-door install /root/site/3.bundle")
+    pi.run("rm /var/lib/edge-iris/current.bundle; sudo edge-iris-door install /root/site/2.bundle")
     assert pi.run("find /var/lib/edge-iris /run/edge-iris ! -user edge-iris") == ""
 
 
 def test_a_purge_in_mid_unlock_locks_and_leaves_nothing(pi):
-    pi.run("edge-iris-door unlock --for 1h && sudo /root/next/install.sh --purge")
+    pi.run("edge-iris-door unlock --for 1h && sudo /root/edge-iris/install.sh --purge")
     assert pi.level(LOCK) == 0
     assert pi.run("find /boot /etc /opt /usr/local /var/lib -name '*edge-iris*'") == ""
     assert pi.attempt("grep edge-iris /etc/passwd /boot/firmware/config.txt") == (1, "")

@@ -1,0 +1,73 @@
+"""What install.sh puts on a card, and a site that is kept on the Pi itself."""
+
+import shutil
+
+import pytest
+
+from edge_iris.bundle.keys import read_door_key
+from edge_iris.bundle.messages import Capture
+from edge_iris.bundle.stick import save_capture
+from edge_iris.images import encode_png
+from edge_iris.simulation.eyes import photograph
+from tests.door.manual import commands
+from tests.door.paired import IDENTITIES
+from tests.system.debian import chroot, run
+from tests.system.virtual_camera import fit_camera
+
+PYTHON = "/opt/edge-iris/current/venv/bin/python"
+_IMPORT_THE_DOOR = """
+import importlib, pkgutil, edge_iris.door as door
+for module in pkgutil.walk_packages(door.__path__, "edge_iris.door."):
+    importlib.import_module(module.name)
+"""
+# The virtual camera cannot answer the lights, and a chroot has no pins.
+_CONFIG = 'liveness.enabled = false\nlock.driver = "simulated"\n'
+
+
+def test_the_door_has_all_that_it_imports_and_none_of_the_pcs_libraries(card):
+    chroot(card, f"{PYTHON} -c '{_IMPORT_THE_DOOR}'")
+    packages = chroot(card, f"{PYTHON} -m pip list --format freeze").lower()
+    assert "onnxruntime==" in packages
+    assert not [name for name in ("flask", "matplotlib", "scikit", "scipy") if name in packages]
+    print(chroot(card, "readlink /opt/edge-iris/current; du -sm /opt/edge-iris/releases/*"))
+
+
+@pytest.fixture
+def home(card, tmp_path):
+    """A twin of the card, with a user. The installer replaces files, so links are safe to share."""
+    run("cp", "--archive", "--link", card, home := tmp_path / "card")
+    chroot(home, "useradd --create-home pi; echo 'pi ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/pi")
+    (home / "home/pi/wiring.toml").write_text(_CONFIG)
+    yield home
+    shutil.rmtree(home)
+
+
+def as_pi(home, line):
+    (home / "home/pi/line").write_text(line)
+    return chroot(home, "runuser -l pi -c 'EDGE_IRIS_PASSPHRASE=a-long-passphrase sh line'")
+
+
+def leave_a_capture(home):
+    """As `capture` would, which needs a person who answers the lights."""
+    images = tuple(encode_png(photograph(IDENTITIES["ada"], shot)) for shot in range(3))
+    key = read_door_key(home / "etc/edge-iris/door.key")
+    save_capture(home / "var/lib/edge-iris/captures", key, Capture("Ada", 0, {"left": images}))
+    chroot(home, "chown -R edge-iris: /var/lib/edge-iris")
+
+
+def test_one_pi_and_no_pc_by_the_manual_as_an_ordinary_user(home):
+    printed = ""
+    for line in commands("one-pi.md"):
+        if line.startswith("sudo ./install.sh"):
+            chroot(home, f"cd /root/edge-iris && {line}")
+        elif " setup " in line:
+            as_pi(home, f"{line} --from wiring.toml")
+        elif " capture " in line:
+            leave_a_capture(home)
+        elif not line.endswith((" reboot", " aim", " check", " unlocked")):
+            printed = as_pi(home, line)
+    assert "up to date" in printed
+    fit_camera(home, photograph(IDENTITIES["ada"], 3))
+    door = "timeout 120 /opt/edge-iris/current/venv/bin/edge-iris-door run"
+    watch = f"mkfifo /srv/out; {door} >/srv/out & sed -E '/unlocked|denied/q' /srv/out"
+    assert "unlocked     Ada" in chroot(home, watch)
