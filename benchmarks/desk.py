@@ -31,7 +31,7 @@ from edge_iris.desk.server import address, listen
 from edge_iris.desk.session import Desk
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site import access, groups, logs, people, privacy
+from edge_iris.site import allowing, groups, logs, people, privacy
 from edge_iris.site.doors import pair
 from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.roster.changes import preview_roster
@@ -66,12 +66,12 @@ def furnish(site):
         hours = Schedule(hours=parse_hours("Mon-Fri 08:00-18:00"))
         for number in range(20):
             group = groups.add_group(site, f"Group {number}")
-            access.allow_group(site, group.name, DOORS[1 + number % 4], hours)
+            groups.allow_group(site, group.name, DOORS[1 + number % 4], hours)
         everybody = site.people()
         for person in everybody:
             groups.join_group(site, person.id, f"Group {person.id % 20}")
             if person.id % 10 == 0:
-                access.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
+                allowing.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
         privacy.set_retention(site, 90)
         entries = [
             LogEntry(n, 1.8e9 + 60 * n, "unlocked", person.name)

@@ -28,6 +28,9 @@ _COMMANDS = {
     Step.REINSTATE: "edge-iris reinstate SITE PERSON",
     Step.RENAME: "edge-iris rename SITE PERSON NEW_NAME",
     Step.CHANGE_DATES: "edge-iris valid SITE PERSON --from DATE --until DATE",
+    Step.CHANGE_RULE: "edge-iris allow SITE PERSON DOOR --from DATE --until DATE",
+    Step.OWN_RULE: "--always, along with any limits",
+    Step.LIFT_LIMITS: "edge-iris clear-rule SITE PERSON DOOR --lift",
 }
 
 

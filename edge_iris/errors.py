@@ -28,6 +28,9 @@ class Step(StrEnum):
     REINSTATE = "Reinstate them"
     RENAME = "Rename that person"
     CHANGE_DATES = "Change their dates"
+    CHANGE_RULE = "Change their rule for the door"
+    OWN_RULE = "Give them one rule of their own"
+    LIFT_LIMITS = "Lift the limits"
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,9 @@ _PAGES = {
     Step.REINSTATE: "people.index",
     Step.RENAME: "people.index",
     Step.CHANGE_DATES: "people.index",
+    Step.CHANGE_RULE: "people.index",
+    Step.OWN_RULE: "people.index",
+    Step.LIFT_LIMITS: "people.index",
 }
 
 

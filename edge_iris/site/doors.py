@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from edge_iris.bundle.keys import DoorKey, new_secret
 from edge_iris.bundle.names import clean_door_name, name_key
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.access import admitted, clear_rule, disallow_group
+from edge_iris.site.access import admitted
+from edge_iris.site.groups import drop_rules_for
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 
@@ -89,11 +90,7 @@ def remove_door(site: Site, name: str) -> None:
     """Forget a door and every rule for it. Its log stays. The door itself is not told."""
     with site.transaction():
         door = set_door(site, name, everyone=False)
-        for group in site.groups():
-            disallow_group(site, group.name, door.name)
-        for person in site.people():
-            if door.name in person.doors or door.name in person.barred:
-                clear_rule(site, person.id, door.name)
+        drop_rules_for(site, door.name)
         others = {key: other for key, other in site.settings.doors.items() if other.id != door.id}
         site.save_settings(replace(site.settings, doors=others))
         site.database.run("DELETE FROM exported WHERE door = ?", door.id)

@@ -1,12 +1,19 @@
 """Dates and schedules as people type them, and back."""
 
-from datetime import date, datetime
+import re
+from datetime import date, datetime, time, timedelta
 
 from edge_iris.bundle.hours import format_hours
-from edge_iris.bundle.rules import Schedule
+from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.roster.dates import readings
 from edge_iris.site.time_sets import end_of, start_of
+
+_WITH_TIME = re.compile(
+    r"(?P<day>.*?\w)(?:t|,? at |,? )"
+    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?::\d\d)?)? ?(?P<half>[ap]m)?"
+)
+_LONGEST_END = 80
 
 
 def parse_day(text: str) -> date:
@@ -21,6 +28,41 @@ def parse_day(text: str) -> date:
     return days[0]
 
 
+def parse_end(text: str) -> date | None:
+    """Read one end of a period: a day, a `datetime` for a day with a time, or None for "none"."""
+    plain = " ".join(text.lower().split())
+    if plain in ("", "none"):
+        return None
+    parts = _WITH_TIME.fullmatch(plain[:_LONGEST_END])
+    if not parts or not (parts["minute"] or parts["half"]):
+        if ":" in plain:
+            raise _bad_time(text)
+        return parse_day(text)
+    hour, minute, half = int(parts["hour"]), int(parts["minute"] or 0), parts["half"]
+    if half and not 1 <= hour <= 12:
+        raise _bad_time(text)
+    minutes = (hour % 12 + 12 * (half == "pm") if half else hour) * 60 + minute
+    if minute > 59 or minutes > MINUTES_PER_DAY or ":" in parts["day"]:
+        raise _bad_time(text)
+    day = parse_day(parts["day"])
+    if day == date.max:
+        return day  # Stands for "never" in many files, and has no next midnight.
+    return datetime.combine(day, time()) + timedelta(minutes=minutes)
+
+
+def is_empty(schedule: Schedule) -> bool:
+    return end_of(schedule) <= start_of(schedule)
+
+
+def checked(schedule: Schedule) -> Schedule:
+    if is_empty(schedule):
+        raise EdgeIrisError(
+            f"Access cannot end on {written(schedule.last)}, "
+            f"before it begins on {written(schedule.first)}."
+        )
+    return schedule
+
+
 def written(end: date | None) -> str:
     """The text that `parse_end` reads back."""
     return end.isoformat(" ", "minutes") if isinstance(end, datetime) else str(end or "")
@@ -32,6 +74,13 @@ def describe(schedule: Schedule) -> str:
         f"from {written(schedule.first)}" if schedule.first_day else "",
         f"until {written(schedule.last)}" if schedule.last_day else "",
     ]
-    if end_of(schedule) <= start_of(schedule):
+    if is_empty(schedule):
         return "at no time"
     return " ".join(filter(None, parts)) or "at any time"
+
+
+def _bad_time(text: str) -> EdgeIrisError:
+    return EdgeIrisError(
+        f'"{text}" is not a date with a time of day. Write it like 2031-06-30 15:00, '
+        "in the door's time and with no zone."
+    )

@@ -64,15 +64,15 @@ def beyond(these: Sequence[Stretch], those: Sequence[Stretch], since: int) -> tu
     return tuple(schedule for stretch in left for schedule in _as_schedule(*stretch, since))
 
 
-def within(schedule: Schedule, limit: Schedule) -> Schedule:
-    """The times that both admit. If there are none, the result ends before it begins."""
+def within(schedule: Schedule, limit: Schedule) -> Schedule | None:
+    """The times that both admit; None if their hours never meet. It may end before it begins."""
     first, last = max(schedule, limit, key=start_of), min(schedule, limit, key=end_of)
     hours = schedule.hours or limit.hours
     both = Schedule(first.first_day, last.last_day, hours, first.start_minute, last.end_minute)
     if not (schedule.hours and limit.hours):
         return both
     week = _week(schedule.hours) & _week(limit.hours)
-    return replace(both, hours=_spans(week)) if week else Schedule(date.max, date.min)
+    return replace(both, hours=_spans(week)) if week else None
 
 
 def _as_schedule(start: int, end: int, week: int, since: int) -> Iterator[Schedule]:

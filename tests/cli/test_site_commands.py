@@ -123,7 +123,7 @@ def test_groups(run):
     run("group allow s staff front --hours Sat")
     run("group add s Nights alice")
     run("group allow s nights front --hours 22:00-06:00")
-    assert "different times" in run("allow s alice front --until 2040-01-01", fails=True).err
+    assert "different times" in run("allow s alice front --hours Sun", fails=True).err
     run("group remove s nights")
     run("group leave s staff bob")
     assert admits(run) == {"alice": "Sat 00:00-24:00"}

@@ -4,7 +4,7 @@ import zipfile
 from datetime import date
 
 from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import access, groups, people
+from edge_iris.site import allowing, groups, people
 from edge_iris.site.doors import pair
 from tests.site.samples import enrol, rules_at, shots, who_is
 
@@ -15,7 +15,7 @@ def test_search_and_pages(clerk, site):
     with site.transaction():
         for number in range(60):
             people.add_person(site, f"Person {number:02}")
-        people.suspend(site, groups.join_group(site, people.add_person(site, "Zoë").id, "Lab").id)
+        people.suspend(site, groups.set_groups(site, people.add_person(site, "Zoë").id, ["Lab"]).id)
     for query in ("q=ZOE", "group=Lab", "status=suspended"):
         page = clerk.open(f"/people?{query}")
         assert "Zoë" in page
@@ -29,6 +29,7 @@ def test_search_and_pages(clerk, site):
 def test_names_are_never_markup(clerk, site):
     pair(site, "front", everyone=True)
     clerk.send("/enrol", [("a.png", shots("x", 1)[0][1])], person=MARKUP)
+    clerk.send("/groups", name=MARKUP)
     clerk.send("/people/1/join", group=MARKUP)
     clerk.send("/roster", [("r.csv", f"Name\n{MARKUP} 2".encode())])
     for url in ("/", "/people", "/people/1", "/groups", "/doors/front", "/site/history", "/roster"):
@@ -74,7 +75,7 @@ def test_rules_reach_the_bundle(clerk, site):
     assert "Barred" in clerk.send("/people/1/disallow", door="front")
     assert rules_at(site, "front") == {}
     clerk.send("/people/1/clear", door="front")
-    assert rules_at(site, "front")["ada"].schedules == by_group
+    assert rules_at(site, "front")["ada"].schedules[0].first_day == date(2030, 1, 2)
     clerk.send("/group/disallow", group="Night/day", door="front")
     assert rules_at(site, "front") == {}
     clerk.send("/people/1/leave", group="Night/day")
@@ -87,10 +88,10 @@ def test_a_page_left_open_undoes_nothing_that_a_command_did(clerk, site):
     pair(site, "front")
     pair(site, "lab")
     clerk.open("/people/1")
-    groups.join_group(site, "Ada", "Staff")
-    access.allow(site, "Ada", "lab")
+    groups.set_groups(site, "Ada", ["Staff"])
+    allowing.allow(site, "Ada", "lab")
     people.revoke(site, "Ada")
-    clerk.send("/people/1/join", group="Night")
+    clerk.send("/people/1/join", group=groups.add_group(site, "Night").name)
     clerk.send("/people/1/allow", door="front")
     assert "is revoked" in clerk.refused("/people/1/suspend")
     ada = site.person("Ada")
@@ -114,7 +115,7 @@ def test_export_what_is_held_and_remove_an_image(clerk, site):
 def test_retention_erases_only_those_shown_and_still_due(clerk, site):
     for name in ("Ada", "Bo", "Cy"):
         people.add_person(site, name)
-        access.allow(site, name, pair(site, "front").door)
+        allowing.allow(site, name, pair(site, "front").door)
     people.revoke(site, "Ada")
     people.revoke(site, "Bo")
     assert "Nobody is due" in clerk.open("/site/retention")

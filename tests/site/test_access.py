@@ -5,7 +5,7 @@ import pytest
 from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.rules import Rules, Schedule
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import access, groups
+from edge_iris.site import allowing, groups
 from edge_iris.site.doors import pair, remove_door, set_door
 from edge_iris.site.people import revoke
 from tests.site.samples import enrol, rules_at
@@ -25,14 +25,14 @@ def schedules(site, door="front"):
 
 
 def in_group(site, name, group, schedule):
-    groups.join_group(site, name, group)
-    access.allow_group(site, group, "front", schedule)
+    groups.join_group(site, name, groups.add_group(site, group).name)
+    groups.allow_group(site, group, "front", schedule)
 
 
 def test_a_door_admits_only_those_allowed_through_it_with_their_rules(site):
     pair(site, "back")
     assert rules_at(site, "front") == {}
-    access.allow(site, "alice", "FRONT", DAYS)
+    allowing.allow(site, "alice", "FRONT", DAYS)
     assert rules_at(site, "front") == {"alice": Rules("Asia/Tokyo", (DAYS,))}
     assert rules_at(site, "back") == {}
 
@@ -41,7 +41,7 @@ def test_everyone_includes_later_people_but_never_the_revoked(site):
     set_door(site, "front", everyone=True)
     enrol(site, carol=3)
     revoke(site, "bob")
-    access.allow(site, "bob", "front")
+    allowing.allow(site, "bob", "front")
     assert list(schedules(site)) == ["alice", "carol"]
 
 
@@ -51,20 +51,20 @@ def test_the_narrowest_rule_decides_and_groups_add_up(site):
     in_group(site, "alice", "night", NIGHTS)
     assert schedules(site) == {"alice": (DAYS, NIGHTS), "bob": (Schedule(),)}
     ending = Schedule(last_day=date(2030, 1, 1))
-    access.allow(site, "alice", "front", ending)
+    allowing.allow(site, "alice", "front", ending)
     assert schedules(site)["alice"] == (ending,)
-    access.clear_rule(site, "alice", "front")
+    allowing.lift_limits(site, "alice", "front")
     assert schedules(site)["alice"] == (DAYS, NIGHTS)
 
 
 def test_disallow_holds_against_groups_and_everyone(site):
     set_door(site, "front", everyone=True)
     in_group(site, "alice", "day", DAYS)
-    access.allow(site, "alice", "front")
+    allowing.allow(site, "alice", "front")
     for name in ("alice", "bob"):
-        access.disallow(site, name, "front")
+        allowing.disallow(site, name, "front")
     assert schedules(site) == {}
-    access.allow(site, "bob", "front")
+    allowing.allow(site, "bob", "front")
     assert list(schedules(site)) == ["bob"]
 
 
@@ -73,7 +73,7 @@ def test_disallow_holds_against_groups_and_everyone(site):
     [
         lambda site: groups.leave_group(site, "alice", "DAY"),
         lambda site: groups.remove_group(site, "day"),
-        lambda site: access.disallow_group(site, "day", "front"),
+        lambda site: groups.disallow_group(site, "day", "front"),
     ],
 )
 def test_access_through_a_group_ends_with_it(site, take_away):
@@ -84,9 +84,9 @@ def test_access_through_a_group_ends_with_it(site, take_away):
 
 def test_a_persons_dates_bound_every_rule(site):
     in_group(site, "alice", "summer", Schedule(date(2030, 6, 1), date(2030, 8, 31)))
-    access.set_validity(site, "alice", date(2030, 1, 1), date(2030, 7, 15))
+    allowing.set_validity(site, "alice", date(2030, 1, 1), date(2030, 7, 15))
     assert schedules(site)["alice"] == (Schedule(date(2030, 6, 1), date(2030, 7, 15)),)
-    access.set_validity(site, "alice", None, date(2030, 3, 1))
+    allowing.set_validity(site, "alice", None, date(2030, 3, 1))
     rules = rules_at(site, "front")["alice"]
     assert all(
         rules.denial(datetime(2030, month, 1, tzinfo=UTC).timestamp()) for month in range(1, 13)
@@ -95,12 +95,12 @@ def test_a_persons_dates_bound_every_rule(site):
 
 def test_dates_in_the_wrong_order_are_refused(site):
     with pytest.raises(EdgeIrisError, match="before it begins"):
-        access.allow(site, "alice", "front", Schedule(date(2030, 2, 1), date(2030, 1, 1)))
+        allowing.allow(site, "alice", "front", Schedule(date(2030, 2, 1), date(2030, 1, 1)))
 
 
 def test_a_new_door_inherits_nothing_from_a_removed_one_of_its_name(site):
     in_group(site, "alice", "day", DAYS)
-    access.allow(site, "bob", "front")
+    allowing.allow(site, "bob", "front")
     old = site.door_key("front")
     remove_door(site, "front")
     assert pair(site, "front") != old

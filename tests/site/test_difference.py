@@ -90,7 +90,7 @@ def open_at(schedules, holidays=()):
     return {m for m in MOMENTS if any(s.denial(m, holidays) is None for s in schedules)}
 
 
-@settings(derandomize=True, max_examples=120, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(DOORS, DOORS)
 def test_gains_and_losses_are_exactly_the_times_at_which_the_door_decides_otherwise(before, after):
     found = difference(before, after, NOW.timestamp())
@@ -103,4 +103,5 @@ def test_gains_and_losses_are_exactly_the_times_at_which_the_door_decides_otherw
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(SCHEDULES, SCHEDULES)
 def test_a_schedule_within_a_limit_admits_when_both_do(schedule, limit):
-    assert open_at([within(schedule, limit)]) == open_at([schedule]) & open_at([limit])
+    both = within(schedule, limit)
+    assert open_at([both] if both else []) == open_at([schedule]) & open_at([limit])

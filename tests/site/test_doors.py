@@ -9,7 +9,7 @@ from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import decode_image
-from edge_iris.site import access, doors, people
+from edge_iris.site import allowing, doors, people
 from edge_iris.site.door_status import DoorState, door_status, door_statuses
 from edge_iris.site.exchange.collect import collect
 from edge_iris.site.exchange.export import export_bundle
@@ -69,7 +69,7 @@ def test_a_revoked_person_is_shown_first_until_the_door_confirms(site):
     doors.pair(site, "attic")
     export_bundle(site, "front")
     confirm(site, "front")
-    access.disallow(site, "aaron", "front")
+    allowing.disallow(site, "aaron", "front")
     people.revoke(site, "bob")
     erase(site, ["carol"])
     export_bundle(site, "front")

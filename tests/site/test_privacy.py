@@ -11,7 +11,7 @@ from edge_iris.bundle.rules import Schedule
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import people, privacy
-from edge_iris.site.access import allow
+from edge_iris.site.allowing import allow
 from edge_iris.site.doors import pair
 from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.history import history

@@ -1,7 +1,7 @@
 import pytest
 
 from edge_iris.site import people
-from edge_iris.site.groups import join_group
+from edge_iris.site.groups import set_groups
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.search import resembling, search_people
 
@@ -13,7 +13,7 @@ def found(site, *text, **filters):
 def test_search_ignores_case_accents_and_word_order(site):
     for name in ("Zoë Adams", "José García", "李明", "adam", "Alice"):
         people.add_person(site, name)
-    join_group(site, "李明", "Cleaners")
+    set_groups(site, "李明", ["Cleaners"])
     people.revoke(site, "adam")
     assert found(site) == ["adam", "Alice", "José García", "Zoë Adams", "李明"]
     assert found(site, "GARCIA jose") == ["José García"]

@@ -7,7 +7,7 @@ import pytest
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.doors import pair
 from edge_iris.site.eyes import fused_templates
-from edge_iris.site.groups import join_group
+from edge_iris.site.groups import add_group, join_group, set_groups
 from edge_iris.site.history import history
 from edge_iris.site.people import add_person, revoke
 from edge_iris.site.site import Site
@@ -23,7 +23,7 @@ def edit(site, sql):
 
 def test_nothing_in_the_folder_can_be_read_without_the_passphrase(site):
     enrol(site, Wilhelmina=1)
-    join_group(site, "Wilhelmina", "Night cleaners")
+    set_groups(site, "Wilhelmina", ["Night cleaners"])
     key = pair(site, "Loading bay")
     template = fused_templates(site, site.person("Wilhelmina"))[0]
     secrets = [b"Wilhelmina", b"Night cleaners", b"Loading bay", key.secret, site.vault.master]
@@ -111,7 +111,7 @@ def test_two_programs_changing_one_person_at_once_lose_nothing(site, other_progr
 
     def join_many(each, prefix):
         for n in range(15):
-            join_group(each, "alice", f"{prefix}{n}")
+            join_group(each, "alice", add_group(each, f"{prefix}{n}").name)
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(join_many, (site, other_program, site), "abc"))

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template
 from werkzeug import Response
 
 from edge_iris.desk.exchange import Pager, back, field, go, notify, schedule_fields, site
-from edge_iris.site import access, groups
+from edge_iris.site import groups
 
 pages = Blueprint("groups", __name__)
 
@@ -41,13 +41,13 @@ def join() -> Response:
 
 @pages.post("/group/allow")
 def allow() -> Response:
-    access.allow_group(site(), field("group"), field("door"), schedule_fields())
+    groups.allow_group(site(), field("group"), field("door"), schedule_fields())
     return back(f'The group is allowed through "{field("door")}".')
 
 
 @pages.post("/group/disallow")
 def disallow() -> Response:
-    access.disallow_group(site(), field("group"), field("door"))
+    groups.disallow_group(site(), field("group"), field("door"))
     return back(f'The group\'s rule for "{field("door")}" is removed.')
 
 

@@ -7,7 +7,7 @@ from flask import Blueprint
 from werkzeug import Response
 
 from edge_iris.desk.exchange import back, day_field, field, schedule_fields, site
-from edge_iris.site import access, groups
+from edge_iris.site import allowing, groups
 
 pages = Blueprint("rules", __name__, url_prefix="/people/<int:number>")
 
@@ -28,23 +28,23 @@ def leave(number: int) -> Response:
 
 @pages.post("/dates")
 def dates(number: int) -> Response:
-    access.set_validity(site(), number, day_field("from"), day_field("until"))
+    allowing.set_validity(site(), number, day_field("from"), day_field("until"))
     return back(f"The dates are saved. {_NEXT}")
 
 
 @pages.post("/allow")
 def allow(number: int) -> Response:
-    access.allow(site(), number, field("door"), schedule_fields())
+    allowing.allow(site(), number, field("door"), schedule_fields())
     return back(f'Allowed through "{field("door")}". {_NEXT}')
 
 
 @pages.post("/disallow")
 def disallow(number: int) -> Response:
-    access.disallow(site(), number, field("door"))
+    allowing.disallow(site(), number, field("door"))
     return back(f'No longer allowed through "{field("door")}". {_NEXT}')
 
 
 @pages.post("/clear")
 def clear(number: int) -> Response:
-    access.clear_rule(site(), number, field("door"))
+    allowing.clear_rule(site(), number, field("door"))
     return back(f'Their own rule for "{field("door")}" is removed. {_NEXT}')

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 
 from edge_iris.bundle.rules import Schedule
-from edge_iris.site import access, people
+from edge_iris.site import access, allowing, people
 from edge_iris.site.groups import set_groups
 from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
@@ -23,7 +23,7 @@ def merge_person(site: Site, lines: Sequence[Line], columns: Set[Column]) -> lis
         set_groups(site, person.id, [group for line in lines for group in line.groups])
     if general := next((line for line in lines if len(lines) == 1 or not line.doors), None):
         dates = _filled(general.schedule, Schedule(person.first_day, person.last_day), columns)
-        access.set_validity(site, person.id, dates.first_day, dates.last_day)
+        allowing.set_validity(site, person.id, dates.first_day, dates.last_day)
     _merge_doors(site, person, lines, columns)
     return [*_merge_consent(site, person, lines), *_merge_status(site, person, lines)]
 
@@ -47,16 +47,16 @@ def _merge_doors(
     for door, line in allowed.items():
         given = line.schedule if len(lines) > 1 else Schedule(hours=line.schedule.hours)
         held = person.doors.get(door, access.ALWAYS)
-        access.allow(site, person.id, door, _filled(given, held, columns))
+        allowing.allow(site, person.id, door, _filled(given, held, columns))
     governed = [
         *(person.doors if Column.DOORS in columns else ()),
         *(person.barred if Column.BARRED in columns else ()),
     ]
     for door in governed:
         if door not in allowed and door not in barred:
-            access.clear_rule(site, person.id, door)
+            allowing.clear_rule(site, person.id, door)
     for door in sorted(barred):
-        access.disallow(site, person.id, door)
+        allowing.disallow(site, person.id, door)
 
 
 def _merge_consent(site: Site, person: PersonRecord, lines: Sequence[Line]) -> Iterator[str]:

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import access, people, privacy
+from edge_iris.site import access, allowing, groups, people, privacy
 from edge_iris.site.doors import pair
 from edge_iris.site.groups import add_group
 from edge_iris.site.history import history
@@ -24,7 +24,7 @@ SATURDAY = (WeeklySpan(5, 540, 720),)
 def doors(site):
     pair(site, "front")
     pair(site, "lab")
-    access.allow_group(site, add_group(site, "Staff").name, "front")
+    groups.allow_group(site, add_group(site, "Staff").name, "front")
 
 
 def rules(site, name):
@@ -55,7 +55,7 @@ def test_an_import_does_only_what_its_preview_showed(site, other_program):
     take(site, "Name\nAda")
     read = roster("Name,Doors\nAda,front\nBo,front")
     preview = preview_roster(site, read)
-    access.allow(other_program, "Ada", "lab")
+    allowing.allow(other_program, "Ada", "lab")
     with pytest.raises(StalePreviewError):
         import_roster(site, read, preview.token)
     assert list(rules(site, "Ada")) == ["lab"]
@@ -88,11 +88,11 @@ def test_what_the_file_has_no_column_for_stays(site):
     assert site.person("Ada") == before
 
 
-def test_the_preview_shows_when_a_dropped_rule_lets_a_wider_one_apply(site):
+def test_a_dropped_rule_lets_no_wider_one_apply(site):
     take(site, "Name,Groups,Doors,Hours\nAda,Staff,front,Sat 09:00-12:00")
     [change] = preview_roster(site, roster("Name,Doors\nAda,")).changes
     assert change.differences == [
-        Difference('Door "front"', "Sat 09:00-12:00 (own rule)", "at any time (Staff)")
+        Difference('Door "front"', "Sat 09:00-12:00 (own rule)", "Sat 09:00-12:00 (Staff)")
     ]
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import access, groups, people
+from edge_iris.site import allowing, groups, people
 from edge_iris.site.doors import pair
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.site import Site
@@ -33,7 +33,7 @@ def records(site):
 
 def test_no_cell_runs_as_a_formula(site):
     for name in FORMULAS:
-        groups.join_group(site, people.add_person(site, name).id, name)
+        groups.set_groups(site, people.add_person(site, name).id, [name])
     rows = list(csv.DictReader(io.StringIO(export_roster(site).decode("utf-8-sig"))))
     assert {row["Name"] for row in rows} == {"'" + name for name in FORMULAS}
     assert {row["Groups"] for row in rows} == {"'" + name for name in FORMULAS}
@@ -54,12 +54,12 @@ def test_every_kind_of_rule_survives_the_round_trip(site, twin):
     night, summer = (WeeklySpan(4, 1320, 360),), (date(2031, 6, 1), date(2031, 9, 1))
     for name in "ABCDE":
         people.add_person(site, name)
-    access.allow(site, "A", "lab", Schedule(hours=night))
-    access.set_validity(site, "A", *summer)
-    access.allow(site, "B", "lab", Schedule(*summer))
-    access.allow(site, "C", "lab", Schedule(hours=night))
-    access.allow(site, "C", "front")
-    access.disallow(site, "D", "front")
+    allowing.allow(site, "A", "lab", Schedule(hours=night))
+    allowing.set_validity(site, "A", *summer)
+    allowing.allow(site, "B", "lab", Schedule(*summer))
+    allowing.allow(site, "C", "lab", Schedule(hours=night))
+    allowing.allow(site, "C", "front")
+    allowing.disallow(site, "D", "front")
     groups.set_groups(site, "D", ["Staff", "Night shift"])
     people.record_consent(site, "E", date(2020, 1, 2))
     people.revoke(site, "E")
