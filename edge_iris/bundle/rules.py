@@ -12,6 +12,8 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct
 
+from edge_iris.bundle.card import Card
+
 MINUTES_PER_DAY = 24 * 60
 MINUTES_PER_WEEK = 7 * MINUTES_PER_DAY
 
@@ -26,6 +28,7 @@ class Denial(StrEnum):
     OUTSIDE_HOURS = "outside allowed hours"
     HOLIDAY = "holiday"
     LOCKDOWN = "lockdown"
+    NO_CARD = "no card number"
 
 
 class WeeklySpan(Struct, frozen=True, order=True, array_like=True, forbid_unknown_fields=True):
@@ -131,6 +134,7 @@ class Person(Struct, frozen=True, forbid_unknown_fields=True):
     rules: Rules = Rules()
     id: int | None = None
     reflex_waived: bool = False
+    card: Card | None = None
 
 
 class Calendar(Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,6 +10,8 @@ import typer
 
 from edge_iris.cli import (
     access,
+    cards,
+    closures,
     demo,
     desk,
     doors,
@@ -33,9 +35,11 @@ for module in (
     site,
     enrolling,
     people,
+    cards,
     roster,
     access,
     doors,
+    closures,
     stick,
     privacy,
     eyes,

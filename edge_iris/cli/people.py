@@ -62,6 +62,8 @@ def show(path: SitePath, name: PersonName) -> None:
     say(f"Added: {person.added_on}")
     if person.former_names:
         say(f"Formerly: {', '.join(person.former_names)}")
+    if person.card:
+        say(f"Card number: {person.card}")
     say(f"Consent: {_consent(person)}")
     say(f"Valid: {describe(Schedule(person.first_day, person.last_day))}")
     say(f"Groups: {', '.join(person.groups) or 'none'}")

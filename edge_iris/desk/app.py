@@ -16,7 +16,18 @@ from edge_iris.bundle.names import printable
 from edge_iris.desk import exchange, guards, wording
 from edge_iris.desk.remedies import link_to
 from edge_iris.desk.session import Desk, Notice
-from edge_iris.desk.views import doors, enrol, gate, groups, people, roster, rules, site
+from edge_iris.desk.views import (
+    cards,
+    closures,
+    doors,
+    enrol,
+    gate,
+    groups,
+    people,
+    roster,
+    rules,
+    site,
+)
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.plain_words import counted, listed
 from edge_iris.site.records import ENOUGH_IMAGES
@@ -33,7 +44,7 @@ def create_app(desk: Desk) -> Flask:
     app.before_request(_require_unlocked)
     app.teardown_request(_leave)
     app.after_request(_hand_redirect_to_script)
-    for view in (gate, site, enrol, people, rules, groups, roster, doors):
+    for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, closures):
         app.register_blueprint(view.pages)
     for kind in (EdgeIrisError, OSError, HTTPException):
         app.register_error_handler(kind, _explain)

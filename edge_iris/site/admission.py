@@ -7,6 +7,7 @@ from datetime import date
 
 from msgspec import Struct
 
+from edge_iris.bundle.card import Card
 from edge_iris.bundle.rules import Person, Rules, Schedule
 from edge_iris.site.access import DoorPolicy, recognisable
 from edge_iris.site.records import DoorRecord, PersonRecord
@@ -20,6 +21,7 @@ class Holder(Struct, frozen=True, array_like=True, gc=False):
     templates: tuple[int, ...]
     eyes: tuple[int, ...]
     reflex_waived: bool
+    card: Card | None = None
 
 
 class Admission(Struct, frozen=True):
@@ -35,7 +37,7 @@ class Admission(Struct, frozen=True):
     def person(self, number: int) -> Person:
         """As the bundle holds them."""
         holder, rules = self.people[number], Rules(self.time_zone, self.times[number])
-        return Person(holder.name, rules, number, holder.reflex_waived)
+        return Person(holder.name, rules, number, holder.reflex_waived, holder.card)
 
 
 def who_may_pass(site: Site) -> dict[int, Admission]:
@@ -57,10 +59,11 @@ def _work_out(site: Site, door: DoorRecord) -> Admission:
     for person, holder in holders:
         if access := access_of(person):
             people[person.id], times[person.id] = holder, access.schedules
-    return Admission(door.name, door.time_zone, people, times)
+    holidays, lockdown = site.settings.holidays, site.settings.locks(door)
+    return Admission(door.name, door.time_zone, people, times, holidays, lockdown)
 
 
 def _holder(person: PersonRecord) -> Holder:
     eyes = person.usable_eyes
     templates, origins = tuple([eye.id for eye in eyes]), tuple([eye.origin for eye in eyes])
-    return Holder(person.name, templates, origins, person.reflex_waived)
+    return Holder(person.name, templates, origins, person.reflex_waived, person.card)

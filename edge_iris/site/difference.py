@@ -20,11 +20,12 @@ _DAYS_OF_ZONES_COMPARED = 2 * 366
 
 
 class Gained(StrEnum):
-    """What is gained or lost. An eye or the waiver counts only for someone who has times."""
+    """What is gained or lost. All but times count only for someone who has times."""
 
     TIMES = "times"
     EYE = "eye"
     WAIVER = "reflex waiver"
+    CARD = "card number"
 
 
 class Shift(Struct, frozen=True, gc=False):
@@ -80,6 +81,8 @@ def difference(before: Admission, after: Admission, now: float | None = None) ->
                     shifts.append(Shift(after.door, number, holder.name, Gained.EYE))
                 if has.reflex_waived and not lacks.reflex_waived and admits(times):
                     shifts.append(Shift(after.door, number, holder.name, Gained.WAIVER))
+                if has.card and has.card != lacks.card and admits(times):
+                    shifts.append(Shift(after.door, number, holder.name, Gained.CARD))
     return found
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from edge_iris.bundle.card import Card
 from edge_iris.bundle.names import name_key, staff_key
 from edge_iris.site.records import PersonRecord
 
@@ -16,6 +17,7 @@ class Directory:
     def __init__(self, people: Iterable[tuple[PersonRecord, str]]) -> None:
         """Each person comes with the `name_key` of their name."""
         self.by_id: dict[int, PersonRecord] = {}
+        self.by_card: dict[Card, PersonRecord] = {}
         self._by_name: dict[str, list[int]] = {}
         self._by_staff_number: dict[str, int] = {}
         for person, key in people:
@@ -57,11 +59,15 @@ class Directory:
 
     def _enter(self, person: PersonRecord, key: str) -> None:
         self.by_id[person.id] = person
+        if person.card:
+            self.by_card[person.card] = person
         self._by_name.setdefault(key, []).append(person.id)
         if person.staff_number:
             self._by_staff_number[staff_key(person.staff_number)] = person.id
 
     def _forget_names(self, person: PersonRecord) -> None:
         self._by_name[name_key(person.name)].remove(person.id)
+        if person.card:
+            del self.by_card[person.card]
         if person.staff_number:
             del self._by_staff_number[staff_key(person.staff_number)]

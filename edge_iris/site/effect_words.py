@@ -50,6 +50,8 @@ def _object(what: Gained, doors: str, times: Times) -> str:
             return f"{doors} with one of their eyes"
         case Gained.WAIVER:
             return f"the waiver of the pupil's reflex at {doors}"
+        case Gained.CARD:
+            return f"a card number at {doors}"
         case Gained.TIMES:
             return f"{doors} {' and '.join(map(describe, times))}"
 

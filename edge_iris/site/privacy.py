@@ -110,6 +110,7 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
         "name": person.name,
         "id": person.id,
         "staff_number": person.staff_number,
+        "card": str(person.card) if person.card else None,
         "former_names": person.former_names,
         "status": person.status,
         "added_on": person.added_on,

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from edge_iris.bundle.card import Card
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
@@ -72,6 +73,7 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     start_minute: int = 0
     end_minute: int = MINUTES_PER_DAY
     reflex_waived: bool = False
+    card: Card | None = None
     former_names: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     doors: dict[str, Schedule] = {}
@@ -142,3 +144,10 @@ class Settings(Struct, frozen=True):
     restored_from: float | None = None
     former_keys: tuple[SiteKeys, ...] = ()
     removed_doors: dict[str, DoorRecord] = {}
+    holidays: tuple[date, ...] = ()
+    lockdown: bool = False
+    lockdown_exceptions: tuple[int, ...] = ()  # Ids of the doors that differ from the whole site.
+
+    def locks(self, door: DoorRecord) -> bool:
+        """Whether the site has the door in lockdown."""
+        return self.lockdown != (door.id in self.lockdown_exceptions)

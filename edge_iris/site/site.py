@@ -17,6 +17,7 @@ from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
 
 from edge_iris.bundle.atomic import sync_folder
+from edge_iris.bundle.card import Card
 from edge_iris.bundle.keys import DoorKey, SiteKeys, new_secret
 from edge_iris.bundle.names import name_key, spelling_key
 from edge_iris.errors import EdgeIrisError, Remedy, Step
@@ -177,6 +178,10 @@ class Site:
     def numbered(self, staff_number: str) -> PersonRecord | None:
         with self.reading():
             return self._loaded().people.numbered(staff_number)
+
+    def card_holder(self, card: Card) -> PersonRecord | None:
+        with self.reading():
+            return self._loaded().people.by_card.get(card)
 
     def meant_by(self, text: str) -> list[PersonRecord]:
         """All whom `text` could mean, as a name, a staff number, "id:12" or a `label`."""

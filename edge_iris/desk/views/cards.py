@@ -1,0 +1,18 @@
+"""A person's card number."""
+
+from flask import Blueprint
+from werkzeug import Response
+
+from edge_iris.bundle.card import parse_card
+from edge_iris.desk.exchange import back, field, site
+from edge_iris.site.cards import set_card
+
+pages = Blueprint("cards", __name__)
+
+
+@pages.post("/people/<int:number>/card")
+def save(number: int) -> Response:
+    person = set_card(site(), number, parse_card(field("card")) if field("card") else None)
+    return back(
+        f"The card number is {person.card}." if person.card else "They have no card number."
+    )

@@ -1,0 +1,52 @@
+"""Lockdowns and holidays."""
+
+from flask import Blueprint, render_template
+from werkzeug import Response
+
+from edge_iris.desk.exchange import back, day_field, field, site
+from edge_iris.site import closures
+from edge_iris.site.door_status import door_statuses
+from edge_iris.site.plain_words import counted
+from edge_iris.site.schedules import parse_day
+
+pages = Blueprint("closures", __name__)
+
+
+@pages.get("/closures")
+def index() -> str:
+    with site().reading():
+        return render_template(
+            "closures.html",
+            statuses=sorted(door_statuses(site()), key=lambda status: status.door.name.casefold()),
+            locked=closures.doors_in_lockdown(site()),
+            whole_site=site().settings.lockdown,
+            holidays=closures.holiday_ranges(site()),
+        )
+
+
+@pages.post("/closures/lockdown")
+def lock_down() -> Response:
+    closures.set_lockdown(site(), _doors(), True)
+    return back("The lockdown is saved. It starts at a door when that has its new bundle.")
+
+
+@pages.post("/closures/lift")
+def lift() -> Response:
+    closures.set_lockdown(site(), _doors(), False)
+    return back("Lifted, from each door's next bundle. One that was set at a door is lifted there.")
+
+
+@pages.post("/closures/holidays")
+def add_holidays() -> Response:
+    added = closures.add_holidays(site(), parse_day(field("from")), day_field("until"))
+    return back(f"Added {counted(added, 'holiday')}.")
+
+
+@pages.post("/closures/holidays/remove")
+def remove_holidays() -> Response:
+    removed = closures.remove_holidays(site(), parse_day(field("from")), day_field("until"))
+    return back(f"Removed {counted(removed, 'holiday')}.")
+
+
+def _doors() -> list[str]:
+    return [field("door")] if field("door") else []
