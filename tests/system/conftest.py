@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from tests.system.debian import PROJECT, chroot, fresh_card, run
+from tests.system.debian import PROJECT, chroot, released_card, run
 
-RELEASED = "bf3a906"
 _CHECKOUT = ("edge_iris", "firmware_config", "installer", "systemd")
 _CHECKOUT_FILES = ("install.sh", "LICENSE", "pyproject.toml", "README.md")
 
@@ -24,16 +23,12 @@ def card(tmp_path_factory):
     built here too, so that the emulator needs no network to go from one to the other.
     """
     folder = tmp_path_factory.mktemp("card")
-    fresh_card(root := folder / "root")
-    checkout, released = root / "root/edge-iris", root / "root/released"
+    run("cp", "--archive", released_card(), root := folder / "root")
+    checkout = root / "root/edge-iris"
     for part in _CHECKOUT:
         shutil.copytree(PROJECT / part, checkout / part)
     for file in _CHECKOUT_FILES:
         shutil.copy(PROJECT / file, checkout)
-    released.mkdir()
-    git = "git", "-c", f"safe.directory={PROJECT}", "-C", PROJECT
-    run(*git, "archive", "--output", folder / "released.tar", RELEASED)
-    run("tar", "--extract", "--file", folder / "released.tar", "--directory", released)
-    chroot(root, "/root/released/install.sh && cd /root/edge-iris && ./install.sh")
+    chroot(root, "cd /root/edge-iris && ./install.sh")
     yield root
     shutil.rmtree(folder)

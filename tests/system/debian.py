@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 PROJECT = HERE.parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edge-iris-system"
 
+RELEASED = "bf3a906"
 _BOOTABLE = (
     "systemd,systemd-sysv,udev,dbus,kmod,linux-image-amd64,tiny-initramfs,python3,tzdata,"
     "ca-certificates,passwd,sudo"
@@ -54,7 +55,23 @@ def chroot(root, script):
     return run(*namespaces, *enter, "sh", "-ec", script, env=os.environ | path)
 
 
-def fresh_card(root):
+def released_card():
+    """A card on which the first release's install.sh has run. Copy it before changing it."""
+
+    def build(root):
+        _fresh_card(root)
+        (released := root / "root/released").mkdir()
+        git = "git", "-c", f"safe.directory={PROJECT}", "-C", PROJECT
+        run(*git, "archive", "--output", archive := root / "tmp/released.tar", RELEASED)
+        run("tar", "--extract", "--file", archive, "--directory", released)
+        archive.unlink()
+        chroot(root, "/root/released/install.sh; apt-get clean")
+
+    shim = (HERE / "picamera2_shim.py").read_bytes()
+    return _cached((RELEASED, _BOOTABLE, _PICAMERA2_WHEELS, _PICAMERA2_CONTROL, shim), build)
+
+
+def _fresh_card(root):
     """Fill `root` with as much of a newly written Raspberry Pi OS card as the installer meets."""
     run("cp", "--archive", _bootstrap("--variant=apt", f"--include={_BOOTABLE}"), root)
     (root / "boot/firmware").mkdir()
@@ -82,13 +99,19 @@ def aarch64_sysroot():
 
 
 def _bootstrap(*options):
-    root = CACHE / hashlib.sha256(repr(options).encode()).hexdigest()[:12]
+    fast = "--dpkgopt=force-unsafe-io", "--format=directory"
+    return _cached(
+        options, lambda root: run("mmdebstrap", *options, *fast, "trixie", root, *_mirror())
+    )
+
+
+def _cached(recipe, build):
+    root = CACHE / hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
     if not root.exists():
         partial = root.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         CACHE.mkdir(parents=True, exist_ok=True)
-        fast = "--dpkgopt=force-unsafe-io", "--format=directory"
-        run("mmdebstrap", *options, *fast, "trixie", partial, *_mirror())
+        build(partial)
         partial.rename(root)
     return root
 
