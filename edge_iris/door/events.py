@@ -25,6 +25,7 @@ class Kind(StrEnum):
     CLOCK = "clock"
     CAPTURE = "capture"
     CHECK = "check"
+    AIM = "aim"
     FAULT = "fault"
     RECOVERED = "recovered"
     GAP = messages.GAP

@@ -17,6 +17,7 @@ from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.hardware.files_camera import VisitorQueue
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
+from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.messages import (
     BundleUnusable,
     FromScanner,
@@ -27,8 +28,10 @@ from edge_iris.door.ipc.messages import (
     Recognised,
     Rejected,
     Scan,
+    Unwatched,
 )
 from edge_iris.door.ipc.requests import (
+    AimRequest,
     AnnounceRequest,
     BundleInUse,
     CaptureRequest,
@@ -232,6 +235,11 @@ class Controller:
                     self._reporter.report(Kind.GUIDANCE, cue.value)
             case Note() if self._job:
                 self._job.answers.put(message)
+            case Glimpse() if self._job and self._scanner:
+                if self._job.hung_up.is_set():
+                    self._scanner.send(Unwatched())
+                elif self._job.answers.empty():  # Or a stalled terminal would fill the memory.
+                    self._job.answers.put(message)
             case Reply():
                 self._end_job(message)
                 self._step(Ready())
@@ -260,7 +268,7 @@ class Controller:
             case _ if self._scanner is None:
                 return Reply(self._reporter.faults["config"], ok=False)
             case _ if self._job:
-                return Reply("The camera is busy with another capture or check.", ok=False)
+                return Reply("The camera is busy with another aim, capture or check.", ok=False)
             case _ if not self._door.scanner_ready:
                 why = self._reporter.faults.get("camera") or self._reporter.faults.get("scanner")
                 return Reply(why or "The camera is still starting. Try again.", ok=False)
@@ -286,7 +294,8 @@ class Controller:
             self._reporter.report(Kind.CAPTURE, outcome, call.request.name)
             self._cues.play(Cue.DONE if reply.ok else Cue.FAILED, time.monotonic())
         else:
-            self._reporter.report(Kind.CHECK, outcome)
+            aimed = isinstance(call.request, AimRequest)
+            self._reporter.report(Kind.AIM if aimed else Kind.CHECK, outcome)
         call.answers.put(reply)
 
     def _announce_ready(self) -> None:

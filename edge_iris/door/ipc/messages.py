@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from edge_iris.bundle.rules import Person
+from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.requests import BundleInUse, Job, Note, Reply
 from edge_iris.door.policy.cues import Cue
 
@@ -12,6 +13,10 @@ class Scan(Struct, frozen=True, tag=True):
 
     scan: int
     file: bytes | None = None
+
+
+class Unwatched(Struct, frozen=True, tag=True):
+    """Whoever asked for glimpses has gone."""
 
 
 class Beat(Struct, frozen=True, tag=True):
@@ -59,7 +64,7 @@ class Lost(Struct, frozen=True, tag=True):
 
 
 ScanResult = Recognised | Rejected | Nobody
-ToScanner = Scan | Job
+ToScanner = Scan | Job | Unwatched
 FromScanner = (
     Beat
     | Loading
@@ -69,6 +74,7 @@ FromScanner = (
     | Guidance
     | ScanResult
     | Note
+    | Glimpse
     | Reply
     | Lost
 )

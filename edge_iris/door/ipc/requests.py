@@ -8,6 +8,7 @@ from edge_iris.bundle.rules import Calendar
 from edge_iris.door.policy.cues import Cue
 
 MAX_UNLOCK_SECONDS = 24 * 3600
+MAX_AIM_SECONDS = 3600
 
 
 class StatusRequest(Struct, frozen=True, tag=True):
@@ -41,7 +42,13 @@ class CheckRequest(Struct, frozen=True, tag=True):
     pass
 
 
-Job = CaptureRequest | CheckRequest
+class AimRequest(Struct, frozen=True, tag=True):
+    """Asks for glimpses, until the time is up or whoever asked has gone."""
+
+    seconds: Annotated[float, Meta(gt=0, le=MAX_AIM_SECONDS)]
+
+
+Job = CaptureRequest | CheckRequest | AimRequest
 Request = StatusRequest | UnlockRequest | LockRequest | AnnounceRequest | Job
 
 

@@ -20,6 +20,7 @@ from typing import Any
 import msgspec
 
 from edge_iris.door.config import Config
+from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.requests import DaemonStatus, Job, Note, Reply, Request, StatusRequest
 from edge_iris.errors import EdgeIrisError
 
@@ -28,6 +29,8 @@ JOB_SECONDS = 600.0
 RETRY_SECONDS = 2.0
 MAX_REQUEST_BYTES = 65_536
 MAX_SOCKET_PATH_BYTES = 100
+
+Answer = Note | Glimpse | Reply
 
 
 class NotRunning(EdgeIrisError):
@@ -45,11 +48,15 @@ class Call:
 
     request: Request
     expires: float
-    answers: SimpleQueue[Note | Reply] = field(default_factory=SimpleQueue)
+    answers: SimpleQueue[Answer] = field(default_factory=SimpleQueue)
+    hung_up: threading.Event = field(default_factory=threading.Event)
 
 
 def ask_daemon(
-    config: Config, request: Request, on_note: Callable[[str], None] | None = None
+    config: Config,
+    request: Request,
+    on_note: Callable[[str], None] | None = None,
+    on_glimpse: Callable[[Glimpse], None] | None = None,
 ) -> Reply:
     patience = JOB_SECONDS if isinstance(request, Job) else ANSWER_SECONDS
     expiring = msgspec.msgpack.encode(_ExpiringRequest(request, time.monotonic() + ANSWER_SECONDS))
@@ -57,13 +64,16 @@ def ask_daemon(
         try:
             line.send_bytes(expiring)
             while line.poll(patience):
-                answer: Note | Reply = msgspec.msgpack.decode(line.recv_bytes(), type=Note | Reply)
+                answer: Answer = msgspec.msgpack.decode(line.recv_bytes(), type=Answer)
                 if isinstance(answer, Reply):
                     if not answer.ok:
                         raise EdgeIrisError(answer.text)
                     return answer
-                if on_note:
+                if isinstance(answer, Note) and on_note:
                     on_note(answer.text)
+                # Only the latest, or a slow terminal would fall ever further behind.
+                elif isinstance(answer, Glimpse) and on_glimpse and not line.poll():
+                    on_glimpse(answer)
         except (EOFError, ConnectionError):
             raise EdgeIrisError("The door's daemon stopped before it answered.") from None
     raise EdgeIrisError(f"The door's daemon did not answer within {patience:g} s.")
@@ -142,9 +152,12 @@ class RequestServer:
             call = Call(expiring.request, expiring.expires)
             self._on_call(call)
             answer = None
-            while not isinstance(answer, Reply):
-                answer = call.answers.get()
-                line.send_bytes(msgspec.msgpack.encode(answer))
+            try:
+                while not isinstance(answer, Reply):
+                    answer = call.answers.get()
+                    line.send_bytes(msgspec.msgpack.encode(answer))
+            finally:
+                call.hung_up.set()
 
 
 def _folder(config: Config) -> Path:

@@ -24,6 +24,7 @@ from edge_iris.door.ipc.messages import (
     Scan,
     ScanResult,
     ToScanner,
+    Unwatched,
 )
 from edge_iris.door.ipc.requests import BundleInUse, CaptureRequest, Job, Note, Reply
 from edge_iris.door.scanner.doorway import Doorway, open_doorway
@@ -111,6 +112,8 @@ def serve(
                 continue
             if request is None:
                 return
+            if isinstance(request, Unwatched):
+                continue  # It has ended the glimpses just by coming.
             enrolled.refresh()
             if not isinstance(request, Scan):
                 send(_do_job(request, doorway, config, feedback))
