@@ -1,4 +1,4 @@
-"""What `aim` shows of one moment at the camera. Light to import, since the command only draws it."""
+"""What `aim` shows of one moment at the camera. Light to import: the command only draws it."""
 
 from msgspec import Struct
 
