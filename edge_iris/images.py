@@ -2,49 +2,48 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
+from edge_iris import iso_records
 from edge_iris.errors import ImageError
-from edge_iris.image_formats import FORMATS, MAX_FILE_BYTES, MAX_PIXELS
+from edge_iris.image_formats import FORMAT_NAMES, FORMATS, MAX_PIXELS, byte_limit, is_video
 
 # A damaged file is reported once, in our words.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+
 
 def read_image(path: Path | str) -> NDArray[np.uint8]:
+    return next(read_images(path))
+
+
+def read_images(path: Path | str) -> Iterator[NDArray[np.uint8]]:
+    """The file's one picture, or each of an iris record's."""
     path = Path(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise ImageError(f"{path.name} is not an image file")
-        _check_length(path.stat().st_size, path.name)
-        data = path.read_bytes()
-    except OSError as error:
-        raise ImageError(f"cannot read {path}: {error.strerror}") from error
-    return decode_image(data, path.name)
+    if is_video(path):
+        raise ImageError(f"{path.name} is a video, and a still image is needed here")
+    with opened(path) as file:
+        return _decoded(file.read(), path.name)
 
 
 def decode_image(data: bytes, name: str) -> NDArray[np.uint8]:
     """An upright 8-bit picture, grey (H, W) or RGB (H, W, 3). `name` is for messages."""
-    _check_length(len(data), name)
-    _check_header(data, name)
-    try:
-        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise ImageError(f"{name} is damaged or cut short")
-    if pixels.dtype != np.uint8:
-        pixels = _stretched(pixels)
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-    return np.asarray(pixels, np.uint8)
+    return next(_decoded(data, name))
+
+
+def decode_record_image(image: iso_records.RecordImage, name: str) -> NDArray[np.uint8]:
+    pixels = _decode_file(image.file, f"{name} holds an image that")
+    return pixels[:: -1 if image.upside_down else 1, :: -1 if image.mirrored else 1].copy()
 
 
 def encode_png(image: NDArray[np.uint8]) -> bytes:
@@ -52,31 +51,10 @@ def encode_png(image: NDArray[np.uint8]) -> bytes:
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
-def _check_length(length: int, name: str) -> None:
-    if length == 0:
-        raise ImageError(f"{name} is empty")
-    if length > MAX_FILE_BYTES:
-        raise ImageError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
-
-
-def _check_header(data: bytes, name: str) -> None:
-    """Refuses by the stated size before any memory is spent on pixels."""
-    too_large = f"{name} has more than the limit of {MAX_PIXELS // 10**6} megapixels"
-    try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as header:
-            if header.width * header.height > MAX_PIXELS:
-                raise ImageError(too_large)
-            header.verify()
-    except Image.DecompressionBombError as error:
-        raise ImageError(too_large) from error
-    except UnidentifiedImageError as error:
-        raise ImageError(f"{name} is not a PNG, JPEG, BMP, TIFF or WebP image") from error
-    except (OSError, SyntaxError, ValueError, IndexError) as error:
-        raise ImageError(f"{name} is damaged or cut short") from error
-
-
-def _stretched(pixels: cv2.typing.MatLike) -> NDArray[np.uint8]:
+def eight_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """Spreads the range that a deep image really uses over 8 bits."""
+    if pixels.dtype == np.uint8:
+        return pixels
     if pixels.dtype != np.uint16:
         pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
     # The median keeps a lone hot or dead pixel from setting the range.
@@ -86,3 +64,72 @@ def _stretched(pixels: cv2.typing.MatLike) -> NDArray[np.uint8]:
     return np.asarray(
         cv2.convertScaleAbs(np.maximum(pixels, steady.min()), steady, gain, -darkest * gain)
     )
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """An image or a video, if it is an ordinary file within the limit."""
+    try:
+        if path.exists() and not path.is_file():
+            raise ImageError(f"{path.name} is not an image file")
+        check_length(path.stat().st_size, path.name)
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise ImageError(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_length(length: int, name: str) -> None:
+    if length == 0:
+        raise ImageError(f"{name} is empty")
+    if length > byte_limit(name):
+        raise ImageError(f"{name} is larger than the limit of {byte_limit(name) // 10**6} MB")
+
+
+def _decoded(data: bytes, name: str) -> Iterator[NDArray[np.uint8]]:
+    check_length(len(data), name)
+    if data.startswith(iso_records.SIGNATURE):
+        yield from (decode_record_image(each, name) for each in iso_records.images_in(data, name))
+    else:
+        yield _decode_file(data, name)
+
+
+def _decode_file(data: bytes, name: str) -> NDArray[np.uint8]:
+    """Refuses by the stated size before any memory is spent on pixels."""
+    try:
+        if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS:
+            return eight_bits(_decode_heif(data, name))
+        with Image.open(io.BytesIO(data), formats=FORMATS) as header:
+            _check_size(header.size, name)
+            header.verify()
+        pixels = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        )
+    except Image.DecompressionBombError as error:
+        raise _too_large(name) from error
+    except UnidentifiedImageError as error:
+        raise ImageError(f"{name} is not a {FORMAT_NAMES} image") from error
+    except (OSError, SyntaxError, ValueError, IndexError, EOFError, RuntimeError, cv2.error):
+        pixels = None
+    if pixels is None:
+        raise ImageError(f"{name} is damaged or cut short")
+    pixels = eight_bits(pixels)
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels)
+
+
+def _decode_heif(data: bytes, name: str) -> NDArray[Any]:
+    import pi_heif  # Few files need it.
+
+    heif = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
+    _check_size(heif.size, name)
+    pixels = np.atleast_3d(np.asarray(heif))
+    return np.array(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0])
+
+
+def _check_size(size: tuple[int, int], name: str) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise _too_large(name)
+
+
+def _too_large(name: str) -> ImageError:
+    return ImageError(f"{name} has more than the limit of {MAX_PIXELS // 10**6} megapixels")

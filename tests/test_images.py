@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from edge_iris.vision.search import identify
 from tests.vision.rendered import gallery, picture
 
 EYE = picture(2, 7, size=(320, 240), centre=(150, 110), iris_radius=60)
+# 64 x 96, red above blue, stored on its side as a phone does. No dependency can write HEIC.
+HEIC = Path(__file__).with_name("red-over-blue.heic").read_bytes()
 
 
 def saved(image, kind, **options):
@@ -32,12 +35,22 @@ def who(data):
 @pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "P"])
 def test_every_format_gives_the_same_person(kind, mode):
     mode = "CMYK" if kind == "JPEG" and mode in ("RGBA", "P") else mode
+    mode = "RGB" if kind in ("PPM", "JPEG2000") and mode == "P" else mode
     assert who(saved(Image.fromarray(EYE).convert(mode), kind)) == 2
 
 
 def test_channels_come_in_rgb_order():
     red = saved(Image.new("RGB", (4, 4), (255, 0, 0)), "PNG")
     assert decode_image(red, "red")[0, 0].tolist() == [255, 0, 0]
+
+
+def test_heic_comes_upright_and_in_rgb_order():
+    pixels = decode_image(HEIC, "a.heic")
+    assert pixels.shape == (96, 64, 3)
+    assert pixels[[10, 80], 32] == pytest.approx(np.array([[255, 0, 0], [0, 0, 255]]), abs=8)
+    for length in range(12, len(HEIC), 37):
+        with pytest.raises(ImageError, match="damaged or cut short"):
+            decode_image(HEIC[:length], "a.heic")
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
@@ -48,7 +61,7 @@ def test_exif_rotation_is_applied(kind, orientation, turns):
     assert who(saved(Image.fromarray(np.rot90(EYE, turns)), kind, exif=exif)) == 2
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".jp2", ".pnm"])
 @pytest.mark.parametrize("channels", [1, 3])
 @pytest.mark.parametrize(("floor", "gain"), [(0, 1), (64, 4), (30_000, 2), (0, 257)])
 def test_sixteen_bits_may_use_any_part_of_their_range(suffix, channels, floor, gain):
@@ -95,9 +108,11 @@ def test_each_unusable_path_names_its_cause(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
-@given(st.sampled_from(FORMATS), st.dictionaries(st.integers(0, 130), st.integers(0, 255)))
+@given(
+    st.sampled_from([*FORMATS, "HEIC"]), st.dictionaries(st.integers(0, 130), st.integers(0, 255))
+)
 def test_a_damaged_header_gives_a_picture_or_our_own_error(kind, changes):
-    data = bytearray(saved(Image.fromarray(EYE[90:130, 90:130]), kind))
+    data = bytearray(HEIC if kind == "HEIC" else saved(Image.fromarray(EYE[90:130, 90:130]), kind))
     for at, value in changes.items():
         data[at % len(data)] = value
     try:

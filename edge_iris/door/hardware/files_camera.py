@@ -1,14 +1,14 @@
-"""The files camera's visitors: each image in a folder is one."""
+"""The files camera's visitors: each image or video in a folder is one."""
 
-import re
 from collections import deque
 from pathlib import Path
 
 from edge_iris.errors import EdgeIrisError
+from edge_iris.image_formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 # Wider than what the scanner reads, so that such a picture is denied, with the reason, and not
 # passed over in silence.
-_PICTURE = re.compile(r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe?g|p[gp]m|png|tiff?|webp)", re.I)
+_VISITORS = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {".avif", ".gif"}
 
 
 class VisitorQueue:
@@ -33,7 +33,7 @@ def list_visitors(folder: Path) -> tuple[str, ...]:
         names = [
             path.name
             for path in folder.iterdir()
-            if _PICTURE.fullmatch(path.suffix)
+            if path.suffix.lower() in _VISITORS
             and not path.name.startswith(".")
             and not path.is_dir()
         ]
