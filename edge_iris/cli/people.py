@@ -7,20 +7,21 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.bundle.rules import Schedule
 from edge_iris.cli.arguments import AsJson, PersonName, SitePath, open_site
-from edge_iris.cli.reports import export_command, eye_counts, name_doors_to_export
+from edge_iris.cli.changes import change_site, reported
+from edge_iris.cli.reports import eye_counts
 from edge_iris.cli.terminal import next_step, print_json, say, table
 from edge_iris.site import people as operations
-from edge_iris.site.access import access_of
-from edge_iris.site.door_status import doors_needing_export, doors_that_may_admit
+from edge_iris.site.access import Access
+from edge_iris.site.caveats import at_each_door, waiver
 from edge_iris.site.eyes import images_of
+from edge_iris.site.listing import StatusFilter, list_people
 from edge_iris.site.plain_words import counted
 from edge_iris.site.privacy import summary
-from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.records import PersonRecord
 from edge_iris.site.schedules import describe
-from edge_iris.site.search import search_people
 from edge_iris.site.site import Site, Who
+from edge_iris.site.standing import standing_of
 
 app = typer.Typer()
 PANEL = "People"
@@ -32,21 +33,27 @@ def people(
     search: Annotated[str, Argument(metavar="[SEARCH]", help="Part of a name or group.")] = "",
     group: Annotated[str | None, Option(help="Only this group's members.")] = None,
     status: Annotated[
-        PersonStatus | None, Option(case_sensitive=False, help="Only those with this status.")
+        StatusFilter | None, Option(case_sensitive=False, help="Only those with this status.")
+    ] = None,
+    door: Annotated[
+        str | None, Option(help="Only those whom this door admits, now or later.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List or search the people."""
     with open_site(path) as site, site.reading():
-        found = search_people(site, search, group=group, status=status)
+        found = list_people(site, search, group=group, status=status, door=door)
+        door = door and site.door(door).name
         # Worked out first, so that a slow reader of the output does not hold up the site.
         summaries = [summary(site, person) for person in found] if as_json else []
-        rows = [] if as_json else [_row(site, person) for person in found]
+        rows = [] if as_json else [_row(site, person, door) for person in found]
     for line in summaries:
         print_json(line)
     if not as_json:
         if rows:
-            table(("Name", "Status", "Images", "Consent", "Groups", "Doors"), rows)
+            table(
+                ("Name", "Status", "Images", "Consent", "Groups", "When" if door else "Doors"), rows
+            )
         say(f"{counted(len(found), 'person')}.")
         next_step("show", path, "PERSON", why="for all about one")
 
@@ -56,19 +63,32 @@ def show(path: SitePath, name: PersonName) -> None:
     """Show one person: status, consent, groups, doors and images."""
     with open_site(path) as site, site.reading():
         person = site.person(name)
-        doors, images = access_of(site, person.id), images_of(site, person.id)
+        doors, images = list(at_each_door(site, person)), images_of(site, person.id)
+        standing, reflex = standing_of(site, person), waiver(site, person)
+        label = site.label(person)
     since = f" since {person.revoked_on}" if person.revoked_on else ""
-    say(f"{person.name}: {person.status}{since}", "bold")
-    say(f"Added: {person.added_on}")
+    say(f"{person.name}: {standing.word}{since}", "bold")
+    say(f"Added: {person.added_on}, as id:{person.id}")
+    if person.staff_number:
+        say(f"Staff number: {person.staff_number}")
     if person.former_names:
         say(f"Formerly: {', '.join(person.former_names)}")
     if person.card:
         say(f"Card number: {person.card}")
     say(f"Consent: {_consent(person)}")
-    say(f"Valid: {describe(Schedule(person.first_day, person.last_day))}")
+    say(f"Valid: {describe(person.dates)}")
     say(f"Groups: {', '.join(person.groups) or 'none'}")
-    rules = [(d.door, " or ".join(map(describe, d.schedules)), d.through) for d in doors]
-    rules += [(door, "never", "own rule") for door in person.barred]
+    if person.reflex_waived:
+        say(reflex, "yellow")
+    rules = [
+        (
+            at.door.name,
+            _when(at.access) + " (ended)" * at.over if at.access else "never",
+            at.access.through if at.access else "a removed rule" if at.held_back else "own rule",
+        )
+        for at in doors
+        if at.access or at.held_back or at.door.name in person.barred
+    ]
     if rules:
         say()
         table(("Door", "When", "Through"), rules)
@@ -88,20 +108,37 @@ def show(path: SitePath, name: PersonName) -> None:
             ),
         )
     say()
-    next_step("history", path, "--person", person.name, why="for their changes")
+    next_step("history", path, "--person", label, why="for their changes")
 
 
 @app.command(rich_help_panel=PANEL)
 def add(
     path: SitePath,
     name: PersonName,
+    number: Annotated[
+        str | None, Option("--staff-number", help="It tells people of one name apart.")
+    ] = None,
     again: Annotated[bool, Option("--again", help="Even if they were erased.")] = False,
 ) -> None:
     """Add a person who has no images yet."""
-    with open_site(path) as site:
-        person = operations.add_person(site, name, again=again)
-    say(f"Added {person.name}.", "green")
-    next_step("enroll", path, "FOLDER", "--person", person.name)
+    with change_site(path) as site:
+        label = site.label(operations.add_person(site, name, number, again=again))
+        say(f"Added {label}.", "green")
+    next_step("enroll", path, "FOLDER", "--person", label)
+
+
+@app.command(rich_help_panel=PANEL)
+def staff_number(
+    path: SitePath,
+    name: PersonName,
+    number: Annotated[str, Argument(metavar="NUMBER", help='Their staff number, or "none".')],
+) -> None:
+    """Give a person a staff number."""
+    with change_site(path) as site:
+        person = operations.set_staff_number(
+            site, name, None if number.lower() == "none" else number
+        )
+        say(f"The staff number of {person.name} is {person.staff_number or 'removed'}.", "green")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -111,9 +148,8 @@ def rename(
     new: Annotated[str, Argument(metavar="NEW_NAME", help="Their new name.")],
 ) -> None:
     """Give a person another name."""
-    with open_site(path) as site:
+    with change_site(path) as site:
         say(f"{name} is now called {operations.rename(site, name, new).name}.", "green")
-        name_doors_to_export(site)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -144,38 +180,31 @@ def take_access(
     path: Path, name: str, change: Callable[[Site, Who], PersonRecord], done: str
 ) -> None:
     """Make a change that keeps someone out, and name the doors that do not know it yet."""
-    with open_site(path) as site:
+    with open_site(path) as site, reported(site) as effect:
         person = change(site, name)
-        say(f"{person.name} {done}.", "green")
-        name_doors_that_may_admit(site, [person], [d.door for d in access_of(site, person.id)])
-
-
-def name_doors_that_may_admit(site: Site, gone: list[PersonRecord], theirs: list[str]) -> None:
-    admitting = doors_that_may_admit(site, *(person.id for person in gone))
-    if admitting:
-        say(
-            f"Until a new bundle is installed, they may still get in at: {', '.join(admitting)}.",
-            "bold red",
-        )
-    behind = [door for door in doors_needing_export(site) if door in (*admitting, *theirs)]
-    if admitting and not behind:
-        next_step(*export_command(site, admitting[0]), why="unless the last bundle is on its way")
-    else:
-        name_doors_to_export(site, behind)
+        effect.kept_out.add(person.id)
+        say(f"{site.label(person)} {done}.", "green")
 
 
 def _give_back(path: Path, name: str, change: Callable[[Site, Who], PersonRecord]) -> None:
-    with open_site(path) as site:
+    with change_site(path) as site:
         person = change(site, name)
-        doors = ", ".join(access.door for access in access_of(site, person.id)) or "none"
-        say(f"{person.name} is active. Their doors: {doors}.", "green")
-        name_doors_to_export(site)
+        standing = standing_of(site, person)
+        doors = ", ".join(access.door for access in standing.doors) or "none"
+        say(f"{site.label(person)} is {standing.word}. Their doors: {doors}.", "green")
 
 
-def _row(site: Site, person: PersonRecord) -> tuple[object, ...]:
-    doors = ", ".join(access.door for access in access_of(site, person.id))
-    groups = ", ".join(person.groups)
-    return person.name, person.status, eye_counts(person), _consent(person), groups, doors
+def _row(site: Site, person: PersonRecord, door: str | None) -> tuple[object, ...]:
+    standing, groups = standing_of(site, person), ", ".join(person.groups)
+    if door:
+        doors = "".join(_when(access) for access in standing.doors if access.door == door)
+    else:
+        doors = ", ".join(access.door for access in standing.doors)
+    return site.label(person), standing.word, eye_counts(person), _consent(person), groups, doors
+
+
+def _when(access: Access) -> str:
+    return " or ".join(map(describe, access.schedules))
 
 
 def _consent(person: PersonRecord) -> str:

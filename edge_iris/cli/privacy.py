@@ -7,11 +7,11 @@ import typer
 from typer import Argument, Option
 
 from edge_iris.cli.arguments import PersonName, SitePath, Yes, open_site, output_file
-from edge_iris.cli.people import name_doors_that_may_admit, take_access
+from edge_iris.cli.changes import change_site, reported
+from edge_iris.cli.people import take_access
 from edge_iris.cli.terminal import next_step, require_yes, say, table
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import people, privacy
-from edge_iris.site.access import access_of
 from edge_iris.site.plain_words import counted, listed
 from edge_iris.site.schedules import parse_day
 
@@ -38,13 +38,9 @@ def consent(
         take_access(path, name, people.withdraw_consent, done)
         return
     day = None if on.lower() == "none" else parse_day(on)
-    with open_site(path) as site:
-        person = people.record_consent(site, name, day)
-    say(
-        f"{person.name} consented on {day}." if day else f"Cleared {person.name}'s consent.",
-        "green",
-    )
-    next_step("show", path, person.name)
+    with change_site(path) as site:
+        label = site.label(people.record_consent(site, name, day))
+        say(f"{label} consented on {day}." if day else f"Cleared {label}'s consent.", "green")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -60,7 +56,8 @@ def retention(
         raise EdgeIrisError("Give either --days or --off.")
     with open_site(path) as site:
         if off or days is not None:
-            privacy.set_retention(site, days)
+            with reported(site):
+                privacy.set_retention(site, days)
         rule, due = site.settings.retention_days, privacy.due_for_erasure(site)
     if rule is None:
         say("There is no retention rule. Set one with --days.")
@@ -92,13 +89,13 @@ def erase(
         if not chosen:
             say("Nobody is due.")
             return
-        shown = ", ".join(person.name for person in chosen)
+        shown = ", ".join(map(site.label, chosen))
         require_yes(f"Erase {shown}? This cannot be undone.", yes)
-        doors = [access.door for person in chosen for access in access_of(site, person.id)]
-        erased = privacy.erase(site, [person.id for person in chosen])
-        say(f"Erased {listed([person.name for person in erased])}.", "green")
-        say("Older backups, bundles, sticks and the original images still hold them: delete those.")
-        name_doors_that_may_admit(site, erased, doors)
+        with reported(site) as effect:
+            erased = privacy.erase(site, [person.id for person in chosen])
+            effect.kept_out.update(person.id for person in erased)
+            say(f"Erased {listed([person.name for person in erased])}.", "green")
+            say("Older backups, bundles, sticks and original images still hold them: delete those.")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -1,6 +1,7 @@
 """Puts the desk together: guards, the lock, the views, and what a failure looks like."""
 
 import json
+import mimetypes
 import os
 from dataclasses import asdict
 from urllib.parse import urlencode
@@ -14,6 +15,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.names import printable
 from edge_iris.desk import exchange, guards, wording
+from edge_iris.desk.changes import report_changes
 from edge_iris.desk.remedies import link_to
 from edge_iris.desk.session import Desk, Notice
 from edge_iris.desk.views import (
@@ -35,9 +37,13 @@ from edge_iris.site.roster.dates import spell
 from edge_iris.site.site import NotFoundError
 
 _TOO_LARGE = f"That is more than the desk takes: {guards.UPLOAD_LIMIT}. Send it in parts."
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(desk: Desk) -> Flask:
+    # Windows' registry may call a script plain text, which a browser then refuses to run.
+    for suffix, mime_type in _STATIC_TYPES.items():
+        mimetypes.add_type(mime_type, suffix)
     app = Flask(__name__)
     app.extensions["desk"] = desk
     guards.guard(app)
@@ -46,12 +52,14 @@ def create_app(desk: Desk) -> Flask:
     app.after_request(_hand_redirect_to_script)
     for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, closures):
         app.register_blueprint(view.pages)
+    report_changes(app)
     for kind in (EdgeIrisError, OSError, HTTPException):
         app.register_error_handler(kind, _explain)
 
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
+        clock=wording.clock,
         counted=counted,
         day=spell,
         for_page=wording.for_page,

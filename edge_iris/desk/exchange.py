@@ -1,7 +1,7 @@
 """What every view does: read its request, and answer with a page or a notice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -11,10 +11,10 @@ from urllib.parse import urlsplit, urlunsplit
 from flask import current_app, g, redirect, request, url_for
 from werkzeug import Response
 
-from edge_iris.bundle.hours import parse_hours
-from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.session import Desk, Download, Notice, Session
 from edge_iris.errors import EdgeIrisError, Remedy
+from edge_iris.site.amending import Amendment
+from edge_iris.site.caveats import Caveat
 from edge_iris.site.schedules import parse_day
 from edge_iris.site.site import Site
 
@@ -50,8 +50,16 @@ def day_field(name: str) -> date | None:
     return parse_day(text) if (text := field(name)) else None
 
 
-def schedule_fields() -> Schedule:
-    return Schedule(day_field("from"), day_field("until"), parse_hours(field("hours")))
+def amendment_fields() -> Amendment:
+    """The form shows every limit, so an empty field lifts one."""
+    return Amendment(_end_fields("from"), _end_fields("until"), field("hours"), bool(field("own")))
+
+
+def _end_fields(name: str) -> str:
+    day, time = field(name), field(f"{name}-time")
+    if time and not day:
+        raise EdgeIrisError(f"The time {time} needs a day beside it. For no limit, clear both.")
+    return f"{day} {time}".strip()
 
 
 def path_field(name: str) -> Path:
@@ -86,6 +94,11 @@ def notify(text: str, tone: str = "good", remedy: Remedy | None = None) -> None:
     session().notices.append(Notice(text, tone, remedy=remedy))
 
 
+def keep_out(*people: int) -> None:
+    """Have the report name the doors that may still admit these, even if they lose nothing now."""
+    g.effect.kept_out.update(people)
+
+
 def offer(text: str, name: str, data: bytes) -> None:
     """Have the next page say `text` and save the file."""
     session().catch_up()
@@ -103,6 +116,13 @@ def back(text: str = "") -> Response:
         notify(text)
     page = urlsplit(request.referrer or "")
     return redirect(urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, "")), 303)
+
+
+def back_with_caveats(text: str, caveats: Iterable[Caveat]) -> Response:
+    response = back(text)
+    for caveat in caveats:
+        notify(caveat.text, "warn", caveat.remedy)
+    return response
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.roster.dates import spell
+from edge_iris.site.schedules import is_empty
 
 _COMMAND_HINT = re.compile(r"(?<=[.?]) [^.?]*: edge-iris .*$")
 _OPTIONS = {
@@ -31,15 +32,20 @@ def moment(when: float | datetime) -> str:
     return f"{spell(local)}, {local:%H:%M}"
 
 
-def dates(first: date | None, last: date | None) -> str:
+def clock(end: date | None) -> str:
+    """The time of day of a period's start or end, if it has one."""
+    return f"{end:%H:%M}" if isinstance(end, datetime) else ""
+
+
+def dates(schedule: Schedule) -> str:
+    first, last = (
+        end and f"{spell(end)} {clock(end)}".strip() for end in (schedule.first, schedule.last)
+    )
     if first and last:
-        return f"{spell(first)} to {spell(last)}" if first <= last else "never"
-    return f"from {spell(first)}" if first else f"until {spell(last)}" if last else ""
+        return "never" if is_empty(schedule) else f"{first} to {last}"
+    return f"from {first}" if first else f"until {last}" if last else ""
 
 
 def when(schedules: Sequence[Schedule]) -> str:
-    texts = (
-        ", ".join(filter(None, [format_hours(s.hours), dates(s.first_day, s.last_day)]))
-        for s in schedules
-    )
+    texts = (", ".join(filter(None, [format_hours(s.hours), dates(s)])) for s in schedules)
     return sentence(" or ".join(text or "at any time" for text in texts))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.hours import parse_hours
+from edge_iris.bundle.hours import format_hours, parse_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.access import ALWAYS, DoorPolicy, policies_of
@@ -70,6 +70,26 @@ def amend_rule(site: Site, who: Who, door: str, amendment: Amendment) -> PersonR
         if rule and (now := policy.rule(changed)):
             return _visit_extended(site, changed, door, span(rule.schedules), span(now.schedules))
         return changed
+
+
+def edit_rule(site: Site, who: Who, door: str, form: Amendment) -> PersonRecord:
+    """`amend_rule` for a form that was filled with the `span` of their rule.
+
+    Only the limits that were edited count, so that the others stay each group's own.
+    """
+    with site.transaction():
+        person = site.person(who)
+        rule = DoorPolicy(site, site.door(door)).rule(person)
+        if rule is None or form.afresh:
+            return amend_rule(site, who, door, form)
+        shown = span(rule.schedules)
+        typed = form.of(shown)
+        edits = Amendment(
+            None if typed.first == shown.first else form.first,
+            None if typed.last == shown.last else form.last,
+            None if typed.hours == parse_hours(format_hours(shown.hours)) else form.hours,
+        )
+        return person if edits == Amendment() else amend_rule(site, who, door, edits)
 
 
 def span(schedules: Sequence[Schedule]) -> Schedule:

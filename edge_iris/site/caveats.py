@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from edge_iris.bundle.rules import Schedule
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.access import Access, DoorPolicy, policies_of
 from edge_iris.site.allowing import without_rules
 from edge_iris.site.amending import span
 from edge_iris.site.groups import members
 from edge_iris.site.plain_words import listed
-from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
 from edge_iris.site.schedules import describe, written
 from edge_iris.site.site import Site
 from edge_iris.site.standing import has_times_left, minute_in
@@ -21,6 +22,31 @@ from edge_iris.site.time_sets import beyond, end_of, start_of, stretches
 class Caveat:
     text: str
     remedy: Remedy | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AtDoor:
+    """One person at one door. `rule` is their access before their own dates bound it."""
+
+    door: DoorRecord
+    access: Access | None
+    rule: Schedule | None
+    over: bool
+    by_groups: bool
+    held_back: bool
+
+
+def at_each_door(site: Site, person: PersonRecord) -> Iterator[AtDoor]:
+    for policy in policies_of(site):
+        door, access, rule = policy.door, policy.access(person), policy.rule(person)
+        yield AtDoor(
+            door,
+            access,
+            span(rule.schedules) if rule else None,
+            over=bool(access and not has_times_left(access.schedules, minute_in(door.time_zone))),
+            by_groups=bool(rule and door.name not in person.doors and policy.group_rules(person)),
+            held_back=is_held_back(policy, person),
+        )
 
 
 def passage(site: Site, person: PersonRecord, door: str) -> str:

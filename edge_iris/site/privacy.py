@@ -15,8 +15,9 @@ from edge_iris.site import eyes, logs, marks
 from edge_iris.site.access import DoorPolicy, access_of, policies_of
 from edge_iris.site.history import history
 from edge_iris.site.records import PersonRecord, PersonStatus
-from edge_iris.site.schedules import describe
+from edge_iris.site.schedules import describe_limits, written
 from edge_iris.site.site import Site, Who
+from edge_iris.site.standing import standing_of
 from edge_iris.site.store.eyes import delete_eye
 from edge_iris.site.store.people import delete_history
 
@@ -106,6 +107,7 @@ def export_person(site: Site, who: Who) -> bytes:
 
 def summary(site: Site, person: PersonRecord) -> dict[str, object]:
     """A person's record in plain terms, ready for JSON."""
+    standing = standing_of(site, person)
     return {
         "name": person.name,
         "id": person.id,
@@ -113,15 +115,20 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
         "card": str(person.card) if person.card else None,
         "former_names": person.former_names,
         "status": person.status,
+        "standing": standing.word,
+        "open_doors": [access.door for access in standing.doors],
         "added_on": person.added_on,
         "revoked_on": person.revoked_on,
         "consent_on": person.consent_on,
         "consent_withdrawn_on": person.consent_withdrawn_on,
         "first_day": person.first_day,
         "last_day": person.last_day,
+        "valid_from": written(person.dates.first) or None,
+        "valid_until": written(person.dates.last) or None,
+        "reflex_waived": person.reflex_waived,
         "groups": person.groups,
         "doors": [
-            {"door": a.door, "when": [describe(s) for s in a.schedules], "through": a.through}
+            {"door": a.door, "when": list(map(describe_limits, a.schedules)), "through": a.through}
             for a in access_of(site, person.id)
         ],
         "barred_from": person.barred,

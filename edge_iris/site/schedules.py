@@ -69,13 +69,16 @@ def written(end: date | None) -> str:
 
 
 def describe(schedule: Schedule) -> str:
+    return "at no time" if is_empty(schedule) else describe_limits(schedule)
+
+
+def describe_limits(schedule: Schedule) -> str:
+    """Each limit as it is set, even where together they leave no time."""
     parts = [
         format_hours(schedule.hours),
         f"from {written(schedule.first)}" if schedule.first_day else "",
         f"until {written(schedule.last)}" if schedule.last_day else "",
     ]
-    if is_empty(schedule):
-        return "at no time"
     return " ".join(filter(None, parts)) or "at any time"
 
 

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
+from msgspec import msgpack
+
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.access import Access, policies_of
 from edge_iris.site.admission import admission_at
@@ -43,6 +45,23 @@ def standing_of(site: Site, person: PersonRecord) -> Standing:
     over = any(end_of(s) <= now for access, now in doors for s in access.schedules)
     over = over or end_of(person.dates) <= minute_in(None)
     return Standing(EXPIRED if over else person.status.value, [])
+
+
+def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonRecord]:
+    ending = {g.name for g in site.groups() if any(rule.last_day for rule in g.doors.values())}
+    words: dict[object, str] = {}
+
+    def word(person: PersonRecord) -> str:
+        # Thousands of people share their groups and dates, and so their standing.
+        rules = person.doors, person.barred, person.lapsed, person.limits, person.extensions
+        key = msgpack.encode((person.status, person.groups, person.dates, rules))
+        if key not in words:
+            words[key] = standing_of(site, person).word
+        return words[key]
+
+    with site.reading():
+        dated = (p for p in people if p.last_day or p.doors or p.limits or ending & set(p.groups))
+        return [person for person in dated if word(person) == EXPIRED]
 
 
 def admitted_among(site: Site, door: str, people: Iterable[PersonRecord]) -> list[PersonRecord]:

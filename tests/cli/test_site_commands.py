@@ -122,7 +122,7 @@ def test_groups(run):
     run("group add s Staff alice bob")
     run("group allow s staff front --hours Sat")
     run("group add s Nights alice")
-    run("group allow s nights front --hours 22:00-06:00")
+    run("group allow s nights front --hours 22:00-06:00 --until 2040-01-01")
     assert "different times" in run("allow s alice front --hours Sun", fails=True).err
     run("group remove s nights")
     run("group leave s staff bob")

@@ -1,6 +1,7 @@
 // Sends forms without leaving the page, so that a refusal appears beside what was typed.
 
 const PROGRESS_INTERVAL_MS = 400;
+const DOUBLE_CLICK_MS = 700;
 const limits = document.body.dataset;
 
 export function showProblem(form, text, remedy) {
@@ -85,5 +86,26 @@ document.addEventListener("click", (event) => {
   if (opener) document.getElementById(opener.dataset.opens).showModal();
   if (target.closest("[data-closes]")) target.closest("dialog").close();
 });
+
+// However a dialog was closed, it opens again with what is saved. The event does not bubble.
+document.addEventListener(
+  "close",
+  ({ target }) => {
+    for (const form of target.querySelectorAll("form")) {
+      form.reset();
+      showProblem(form, "");
+    }
+  },
+  { capture: true },
+);
+
+// The second half of a double click would meet whichever button the next page has in that place.
+setTimeout(
+  () => document.querySelectorAll("[data-waits]").forEach((button) => (button.disabled = false)),
+  document.querySelector(".news") ? DOUBLE_CLICK_MS : 0,
+);
+
+const search = document.querySelector('[type="search"][autofocus]');
+search?.setSelectionRange(search.value.length, search.value.length);
 
 document.querySelector("a[data-save]")?.click();

@@ -5,8 +5,19 @@ from collections import Counter
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, back, field, go, notify, schedule_fields, site
-from edge_iris.site import groups
+from edge_iris.desk.exchange import (
+    Pager,
+    amendment_fields,
+    back,
+    back_with_caveats,
+    field,
+    go,
+    notify,
+    site,
+)
+from edge_iris.site import caveats, groups
+from edge_iris.site.amending import amend_group_rule
+from edge_iris.site.freshness import groups_token
 
 pages = Blueprint("groups", __name__)
 
@@ -30,25 +41,27 @@ def show() -> str:
     with site().reading():
         group = site().group(field("name"))
         size = len(groups.members(site(), group.name))
-        return render_template("group.html", group=group, size=size, doors=site().doors())
+        return render_template(
+            "group.html", group=group, size=size, doors=site().doors(), seen=groups_token(site())
+        )
 
 
 @pages.post("/group/join")
 def join() -> Response:
-    person = groups.join_group(site(), field("person"), site().group(field("group")).name)
-    return back(f"{person.name} is in the group.")
+    person = groups.join_group(site(), field("person"), field("group"))
+    return back(f"{site().label(person)} is in the group.")
 
 
 @pages.post("/group/allow")
 def allow() -> Response:
-    groups.allow_group(site(), field("group"), field("door"), schedule_fields())
-    return back(f'The group is allowed through "{field("door")}".')
+    amend_group_rule(site(), field("group"), field("door"), amendment_fields())
+    return _back_with_rule()
 
 
 @pages.post("/group/disallow")
 def disallow() -> Response:
     groups.disallow_group(site(), field("group"), field("door"))
-    return back(f'The group\'s rule for "{field("door")}" is removed.')
+    return _back_with_rule()
 
 
 @pages.post("/group/remove")
@@ -56,3 +69,8 @@ def remove() -> Response:
     groups.remove_group(site(), field("group"))
     notify(f'The group "{field("group")}" is removed.')
     return go("groups.index")
+
+
+def _back_with_rule() -> Response:
+    rule = site(), field("group"), field("door")
+    return back_with_caveats(caveats.group_passage(*rule), caveats.after_group_change(*rule))

@@ -5,16 +5,18 @@ import re
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, back, day_field, field, go, notify, offer, site
+from edge_iris.desk.exchange import Pager, back, day_field, field, go, keep_out, notify, offer, site
 from edge_iris.desk.outlines import outlined
 from edge_iris.enrollment.derive import remove_image
 from edge_iris.site import eyes, people, privacy
-from edge_iris.site.access import policies_of
+from edge_iris.site.caveats import at_each_door
 from edge_iris.site.door_status import doors_that_may_admit
+from edge_iris.site.freshness import person_token
 from edge_iris.site.history import history
-from edge_iris.site.plain_words import counted, listed
-from edge_iris.site.records import PersonRecord, PersonStatus
-from edge_iris.site.search import search_people
+from edge_iris.site.listing import StatusFilter, list_people
+from edge_iris.site.plain_words import counted
+from edge_iris.site.records import PersonRecord
+from edge_iris.site.standing import standing_of
 
 pages = Blueprint("people", __name__)
 
@@ -28,28 +30,22 @@ _CHANGES_OF_STATUS = {
 }
 
 
-def lacks_consent(person: PersonRecord) -> bool:
-    return person.status == PersonStatus.ACTIVE and bool(person.eyes) and not person.consent_on
-
-
 @pages.get("/people")
 def index() -> str:
-    pager, status = Pager(), request.args.get("status", type=PersonStatus)
+    pager, status = Pager(), request.args.get("status", type=StatusFilter)
     with site().reading():
-        found = search_people(site(), field("q"), group=field("group"), status=status)
-        if field("status") == "no-consent":
-            found = [person for person in found if lacks_consent(person)]
-        policies = policies_of(site())
-        rows = [
-            (person, [access.door for policy in policies if (access := policy.access(person))])
-            for person in pager.cut(found)
-        ]
-        return render_template("people.html", rows=rows, pager=pager, groups=site().groups())
+        found = list_people(
+            site(), field("q"), group=field("group"), status=status, door=field("door")
+        )
+        rows = [(each, site().label(each), standing_of(site(), each)) for each in pager.cut(found)]
+        return render_template(
+            "people.html", rows=rows, pager=pager, groups=site().groups(), doors=site().doors()
+        )
 
 
 @pages.post("/people")
 def add() -> Response:
-    person = people.add_person(site(), field("name"))
+    person = people.add_person(site(), field("name"), field("staff_number") or None)
     return go("people.show", number=person.id)
 
 
@@ -57,12 +53,13 @@ def add() -> Response:
 def show(number: int) -> str:
     with site().reading():
         person = site().person(number)
-        policies = zip(site().doors(), policies_of(site()), strict=True)
         return render_template(
             "person.html",
             person=person,
+            standing=standing_of(site(), person),
+            seen=person_token(site(), number),
             eyes=[(eye, eyes.images_of(site(), number, eye)) for eye in person.eyes],
-            doors=[(door, each.access(person), each.rule(person)) for door, each in policies],
+            doors=list(at_each_door(site(), person)),
             groups=site().groups(),
             still_admitted=doors_that_may_admit(site(), number),
             changes=history(site(), person=number, limit=_RECENT_CHANGES)[0],
@@ -74,10 +71,16 @@ def rename(number: int) -> Response:
     return back(f"The name is now {people.rename(site(), number, field('name')).name}.")
 
 
+@pages.post("/people/<int:number>/staff-number")
+def staff_number(number: int) -> Response:
+    now = people.set_staff_number(site(), number, field("staff_number") or None).staff_number
+    return back(f"The staff number is now {now}." if now else "They have no staff number.")
+
+
 @pages.post(f"/people/<int:number>/<any({', '.join(_CHANGES_OF_STATUS)}):change>")
 def set_status(number: int, change: str) -> Response:
     person = _CHANGES_OF_STATUS[change](site(), number)
-    return back(f"{person.name} is {person.status}.")
+    return back(f"{site().label(person)} is {person.status}.")
 
 
 @pages.post("/people/<int:number>/consent")
@@ -113,8 +116,7 @@ def erase_due() -> Response:
 
 def _after_erasing(erased: list[PersonRecord]) -> None:
     notify(f"Erased {counted(len(erased), 'person')}. Backups made before now still hold them.")
-    if doors := sorted({d for person in erased for d in doors_that_may_admit(site(), person.id)}):
-        notify(f"These doors may admit them until they get a new bundle: {listed(doors)}.", "bad")
+    keep_out(*(person.id for person in erased))
 
 
 @pages.get("/images/<int:image>")

@@ -1,50 +1,58 @@
-"""One person's groups, dates, doors and hours.
-
-Each form changes one thing, so a page that has stood open undoes nothing done meanwhile.
-"""
+"""One person's groups, dates, doors and hours, and the waiver of their pupil's reflex."""
 
 from flask import Blueprint
 from werkzeug import Response
 
-from edge_iris.desk.exchange import back, day_field, field, schedule_fields, site
-from edge_iris.site import allowing, groups
+from edge_iris.desk.exchange import amendment_fields, back, back_with_caveats, field, site
+from edge_iris.site import allowing, caveats, groups
+from edge_iris.site.amending import amend_validity, edit_rule
+from edge_iris.site.schedules import describe
 
 pages = Blueprint("rules", __name__, url_prefix="/people/<int:number>")
-
-_NEXT = "Doors learn of it with their next bundle."
 
 
 @pages.post("/join")
 def join(number: int) -> Response:
     groups.join_group(site(), number, field("group"))
-    return back(f'Added to "{field("group")}". {_NEXT}')
+    return back(f'Added to "{site().group(field("group")).name}".')
 
 
 @pages.post("/leave")
 def leave(number: int) -> Response:
     groups.leave_group(site(), number, field("group"))
-    return back(f'Taken out of "{field("group")}". {_NEXT}')
+    return back(f'Taken out of "{field("group")}".')
 
 
 @pages.post("/dates")
 def dates(number: int) -> Response:
-    allowing.set_validity(site(), number, day_field("from"), day_field("until"))
-    return back(f"The dates are saved. {_NEXT}")
+    person = amend_validity(site(), number, amendment_fields())
+    done = f"{site().label(person)} is valid {describe(person.dates)}."
+    return back_with_caveats(done, caveats.after_setting_dates(site(), person))
 
 
 @pages.post("/allow")
 def allow(number: int) -> Response:
-    allowing.allow(site(), number, field("door"), schedule_fields())
-    return back(f'Allowed through "{field("door")}". {_NEXT}')
+    door = field("door")
+    person = edit_rule(site(), number, door, amendment_fields())
+    done = caveats.passage(site(), person, door)
+    return back_with_caveats(done, caveats.after_allowing(site(), person, door))
 
 
 @pages.post("/disallow")
 def disallow(number: int) -> Response:
-    allowing.disallow(site(), number, field("door"))
-    return back(f'No longer allowed through "{field("door")}". {_NEXT}')
+    person = allowing.disallow(site(), number, field("door"))
+    return back(caveats.passage(site(), person, field("door")))
 
 
 @pages.post("/clear")
 def clear(number: int) -> Response:
-    allowing.clear_rule(site(), number, field("door"))
-    return back(f'Their own rule for "{field("door")}" is removed. {_NEXT}')
+    door = field("door")
+    person = (allowing.lift_limits if field("lift") else allowing.clear_rule)(site(), number, door)
+    done = caveats.passage(site(), person, door)
+    return back_with_caveats(done, caveats.after_clearing(site(), person, door))
+
+
+@pages.post("/reflex")
+def waive_reflex(number: int) -> Response:
+    person = allowing.set_reflex_waived(site(), number, not field("off"))
+    return back(caveats.waiver(site(), person))

@@ -21,12 +21,12 @@ from edge_iris.desk.exchange import (
     site,
 )
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
-from edge_iris.desk.views.people import lacks_consent
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import backup, privacy
 from edge_iris.site.door_status import door_statuses
 from edge_iris.site.history import history
 from edge_iris.site.records import PersonStatus
+from edge_iris.site.standing import lacks_consent
 
 pages = Blueprint("site", __name__)
 

@@ -1,0 +1,83 @@
+"""How every form that is sent ends: with who gains and who loses, or refused as out of date."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from flask import Flask, g, request
+from flask.typing import ResponseReturnValue
+
+from edge_iris.desk.exchange import back, field, notify, session, site
+from edge_iris.errors import Remedy, Step
+from edge_iris.site.effect_words import no_shift, sentences, still_admitting
+from edge_iris.site.effects import Effect, changing
+from edge_iris.site.freshness import MovedOnError, require_fresh
+
+View = Callable[..., ResponseReturnValue]
+
+# Each form of these is one transaction. Other work saves as it goes, or must not lock the site.
+_QUICK = {"people", "rules", "groups", "closures", "cards"}
+# Nobody expects these to change who may pass, so they are spared the news that they did not.
+_NOT_ABOUT_ACCESS = {
+    "doors.config",
+    "doors.export",
+    "doors.export_all",
+    "doors.key",
+    "doors.read_stick",
+    "people.export",
+    "roster.answer",
+    "roster.cancel",
+    "roster.export",
+    "roster.forget",
+    "roster.map_heading",
+    "roster.map_value",
+    "roster.upload",
+    "site.back_up",
+    "site.change_passphrase",
+    "site.confirm_list",
+}
+
+
+def report_changes(app: Flask) -> None:
+    """Wrap every view that takes a form, but for the gate's, which open or close the site."""
+    posted = {rule.endpoint for rule in app.url_map.iter_rules() if "POST" in (rule.methods or ())}
+    for endpoint in posted:
+        if not endpoint.startswith("gate."):
+            app.view_functions[endpoint] = _reported(app.view_functions[endpoint])  # type: ignore[arg-type]
+
+
+def _reported(view: View) -> View:
+    @wraps(view)
+    def run(**values: object) -> ResponseReturnValue:
+        said = len(session().notices)
+        try:
+            with changing(site(), atomic=request.blueprint in _QUICK) as effect:
+                if field("seen"):
+                    require_fresh(site(), field("seen"))
+                g.effect = effect
+                response = view(**values)
+        except MovedOnError as error:
+            notify(f"{error} The page now shows how things stand.", "bad")
+            return back()
+        except BaseException:
+            del session().notices[said:]  # They tell of what was not saved.
+            raise
+        _tell(effect)
+        return response
+
+    return run
+
+
+def _tell(effect: Effect) -> None:
+    behind = effect.may_still_admit or effect.to_export
+    export = Remedy(Step.EXPORT, behind[0] if len(behind) == 1 else "") if behind else None
+    losses = sentences(site(), effect.losses, "lose")
+    if effect.gains:
+        notify(
+            "\n".join(sentences(site(), effect.gains, "gain")), "warn", None if losses else export
+        )
+    elif not losses and request.endpoint not in _NOT_ABOUT_ACCESS:
+        notify(no_shift(effect), "plain")
+    if effect.may_still_admit:
+        notify("\n".join([*losses, still_admitting(effect)]), "bad", export)
+    elif losses:
+        notify("\n".join(losses), "plain", export)
