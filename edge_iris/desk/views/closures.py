@@ -6,6 +6,7 @@ from werkzeug import Response
 from edge_iris.desk.exchange import back, day_field, field, site
 from edge_iris.site import closures
 from edge_iris.site.door_status import door_statuses
+from edge_iris.site.freshness import site_token
 from edge_iris.site.plain_words import counted
 from edge_iris.site.schedules import parse_day
 
@@ -21,6 +22,7 @@ def index() -> str:
             locked=closures.doors_in_lockdown(site()),
             whole_site=site().settings.lockdown,
             holidays=closures.holiday_ranges(site()),
+            seen=site_token(site()),
         )
 
 
