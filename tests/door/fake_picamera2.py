@@ -45,7 +45,7 @@ class FakePicamera2:
 
     def __call__(self, tuning=None):
         if not self.plugged_in:
-            raise IndexError("list index out of range")
+            raise RuntimeError("No camera number 0 found")
         self.tuning = tuning
         if self.busy:
             raise RuntimeError("Camera __init__ sequence did not complete.") from RuntimeError(
@@ -53,6 +53,9 @@ class FakePicamera2:
             )
         self.opened += 1
         return self
+
+    def global_camera_info(self):
+        return [{"Model": "imx708_noir"}] if self.plugged_in else []
 
     def load_tuning_file(self, name):
         if name != "imx708_noir.json":

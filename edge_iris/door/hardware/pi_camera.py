@@ -44,9 +44,9 @@ class PiCamera:
             self.can_focus = "LensPosition" in self._camera.camera_controls
             self._configure(config, Transform(hflip=config.upside_down, vflip=config.upside_down))
             self._camera.start()
-        except IndexError:
-            raise CameraError(f"No camera was found. {_CABLE}") from None
-        except (RuntimeError, OSError) as error:
+        except (IndexError, RuntimeError, OSError) as error:
+            if not Picamera2.global_camera_info():  # Asked sooner, it would fix the tuning.
+                raise CameraError(f"No camera was found. {_CABLE}") from None
             raise CameraError(
                 f"Cannot start the camera: {error.__cause__ or error}. Stop any other program "
                 "that uses it, and check that this user is in the group video."
