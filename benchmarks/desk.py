@@ -24,16 +24,17 @@ from msgspec.structs import replace
 
 from benchmarks.site_scale import PASSPHRASE, SHOTS, fill
 from edge_iris.bundle.hours import parse_hours
-from edge_iris.bundle.messages import LogEntry
+from edge_iris.bundle.messages import Log, LogEntry
 from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.app import create_app
 from edge_iris.desk.server import address, listen
 from edge_iris.desk.session import Desk
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site import allowing, groups, logs, people, privacy
+from edge_iris.site import allowing, groups, people, privacy
 from edge_iris.site.doors import pair
 from edge_iris.site.exchange.export import export_bundle
+from edge_iris.site.log_intake import add_log
 from edge_iris.site.roster.changes import preview_roster
 from edge_iris.site.roster.entries import read_roster
 from edge_iris.site.roster.questions import Answers
@@ -74,10 +75,10 @@ def furnish(site):
                 allowing.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
         privacy.set_retention(site, 90)
         entries = [
-            LogEntry(n, 1.8e9 + 60 * n, "unlocked", person.name)
+            LogEntry(n + 1, 1.8e9 + 60 * n, "unlocked", person.name, person_id=person.id)
             for n, person in enumerate(everybody * 10)
         ]
-        logs.add_entries(site, site.door("front"), entries)
+        add_log(site, site.door("front"), Log(tuple(entries)))
     for door in DOORS:
         export_bundle(site, door)
     people.revoke(site, 1)

@@ -55,6 +55,11 @@ def secret_writer(path: Path) -> Iterator[BinaryIO]:
     sync_folder(path.parent)
 
 
+def names_a_folder(typed: str) -> bool:
+    """By its spelling alone, since it may not exist yet."""
+    return os.path.basename(typed) in ("", ".", "..")  # noqa: PTH119
+
+
 def remove_partials(folder: Path, older_than: float = _ABANDONED_SECONDS) -> None:
     """Clear away what killed writers left."""
     with suppress(OSError):

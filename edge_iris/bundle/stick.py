@@ -9,7 +9,7 @@ edge-iris/front/captures/*.capture
 
 import hashlib
 import secrets
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from edge_iris.bundle.atomic import write_atomically
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX
@@ -47,7 +47,12 @@ def find_captures(folder: Path) -> list[Path]:
 
 def is_stick(folder: Path) -> bool:
     """Whether a door has written to it. Whatever else a stick holds is not there to be enrolled."""
-    return (folder / STICK_FOLDER).is_dir() and bool(find_captures(folder) or find_reports(folder))
+    found = (*find_captures(folder), *find_reports(folder))
+    return any(written_by_door(path.relative_to(folder)) for path in found)
+
+
+def written_by_door(path: PurePath) -> bool:
+    return STICK_FOLDER in path.parts and path.suffix.lower() in (CAPTURE_SUFFIX, REPORT_SUFFIX)
 
 
 def save_capture(folder: Path, key: DoorKey, capture: Capture) -> Path:

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
-from edge_iris.bundle.atomic import OWNER_ONLY, atomic_writer
+from edge_iris.bundle.atomic import OWNER_ONLY, atomic_writer, names_a_folder, secret_writer
 from edge_iris.cli.terminal import PASSPHRASE_VARIABLE, ask_passphrase
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.site import Site, require_site
@@ -32,11 +33,36 @@ def open_site(path: Path) -> Site:
         raise WrongPassphraseError(f"Wrong passphrase for the site {path}.{source}") from None
 
 
+@dataclass(frozen=True, slots=True)
+class FileOrFolder:
+    """Where to write. A `Path` alone would drop the final slash that makes it a folder."""
+
+    text: str
+
+    def file(self, name_in_folder: str) -> Path:
+        path = Path(self.text)
+        return path / name_in_folder if names_a_folder(self.text) or path.is_dir() else path
+
+
+def file_name(text: str) -> Path:
+    """The `parser` of an option that names a file to write."""
+    if names_a_folder(text):
+        raise EdgeIrisError(f"{text} names a folder. Add the file's name.")
+    return Path(text)
+
+
 @contextmanager
 def output_file(
-    path: Path, suffix: str, start: bytes = b"", mode: int = OWNER_ONLY
+    path: Path, suffix: str, start: bytes = b"", mode: int = OWNER_ONLY, *, secret: bool = False
 ) -> Iterator[BinaryIO]:
-    """Write `path`. A file that is there is replaced only if it is of the same kind.
+    """Write `path`. Of what is `secret` and not encrypted, a kill leaves no hidden copy."""
+    make_way(path, suffix, start)
+    with secret_writer(path) if secret else atomic_writer(path, mode) as file:
+        yield file
+
+
+def make_way(path: Path, suffix: str, start: bytes = b"") -> None:
+    """A file that is at `path` may be replaced only if it is of the same kind.
 
     That is one whose name ends in `suffix`, or whose content begins with `start`. A slip of the
     tab key must not put a bundle in the place of a key, a backup or the site.
@@ -55,5 +81,3 @@ def output_file(
                 f"{path} is another kind of file, and was left alone. Choose a new name."
             )
     path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_writer(path, mode) as file:
-        yield file

@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX
 from edge_iris.bundle.header import MAGIC
 from edge_iris.bundle.keys import KEY_FILE_START
 from edge_iris.bundle.stick import READABLE
 from edge_iris.cli import reports
-from edge_iris.cli.arguments import AsJson, DoorName, SitePath, Yes, open_site, output_file
+from edge_iris.cli.arguments import (
+    AsJson,
+    DoorName,
+    FileOrFolder,
+    SitePath,
+    Yes,
+    file_name,
+    make_way,
+    open_site,
+    output_file,
+)
+from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.terminal import (
     command,
     next_step,
@@ -24,12 +35,17 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
+from edge_iris.command_advice import advised
+from edge_iris.errors import EdgeIrisError
 from edge_iris.site import doors as operations
 from edge_iris.site.backup import needs_confirmation
-from edge_iris.site.door_status import DoorState, DoorStatus, door_statuses
+from edge_iris.site.door_status import DoorState, DoorStatus, door_status, door_statuses
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
+
+if TYPE_CHECKING:
+    from edge_iris.site.exchange.export import Export
 
 PANEL = "Doors"
 app = typer.Typer()
@@ -47,7 +63,9 @@ class CameraLight(StrEnum):
     VISIBLE = "visible"
 
 
-KeyOut = Annotated[Path, Option("--out", metavar="KEY", help="The key file to write.")]
+KeyOut = Annotated[
+    Path, Option("--out", metavar="KEY", parser=file_name, help="The key file to write.")
+]
 Everyone = Annotated[
     bool | None, Option("--everyone/--only-allowed", help="Admit all who are or will be enrolled.")
 ]
@@ -71,43 +89,43 @@ def pair(
 ) -> None:
     """Add a door and write its key file. For a door that the site has, the same key again."""
     with open_site(path) as site:
-        with output_file(out, ".key", KEY_FILE_START) as file:
-            key = operations.pair(
+        with reported(site), output_file(out, ".key", KEY_FILE_START, secret=True) as file:
+            pairing = operations.pair(
                 site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
             )
-            file.write(key.to_bytes())
-        door = site.door(name)
-        _say_settings(door)
-        _say_key_written(out)
-        if door.everyone:
-            next_step(*reports.export_command(site, door.name))
-        else:
-            next_step("allow", path, "PERSON", door.name)
+            file.write(pairing.key.to_bytes())
+            if not pairing.new:
+                say(operations.paired_again(pairing.door))
+            _say_settings(pairing.door)
+            _say_key_written(out)
+        if pairing.new and not pairing.door.everyone:
+            say(f"First let people through it: {command('allow', path, 'PERSON', name)}")
 
 
 @app.command(rich_help_panel=PANEL)
 def export(
     path: SitePath,
-    name: DoorName,
-    out: Annotated[Path, Option(metavar="BUNDLE", help="The file to write, or a stick's folder.")],
+    out: Annotated[
+        FileOrFolder,
+        Option(metavar="BUNDLE", parser=FileOrFolder, help="A file, or a stick's folder."),
+    ],
+    name: Annotated[str | None, Argument(metavar="[DOOR]", help="The door's name.")] = None,
+    every_door: Annotated[bool, Option("--all", help="Every door's, into a folder.")] = False,
 ) -> None:
     """Write a door's bundle: the eyes and rules of those who may pass it."""
-    from edge_iris.site.exchange.export import export_bundle
+    from edge_iris.site.exchange.export import export_all, export_to_file
 
+    if every_door == (name is not None):
+        raise EdgeIrisError("Either name a door, or give --all.")
     with open_site(path) as site:
-        door = site.door(name)
-        out = out / f"{door.name}{BUNDLE_SUFFIX}" if out.is_dir() else out
-        with (
-            output_file(out, BUNDLE_SUFFIX, MAGIC, READABLE) as file,
-            progress("Exporting") as report,
-        ):
-            exported = export_bundle(site, name, report)
-            file.write(exported.bundle)
-        held = f"{counted(exported.status.people, 'person')}, {counted(exported.eyes, 'eye')}"
-        say(f'Wrote {out} for "{door.name}": {held}, serial {exported.serial}.', "green")
-        if not exported.status.people:
-            warn(f"It admits nobody. To change that: {command('allow', path, 'PERSON', door.name)}")
-        reports.warn_of_visible_light(exported.status.visible_light, [door.name])
+        with progress("Exporting") as report:
+            if name is None:
+                for file, exported in export_all(site, Path(out.text), report):
+                    _say_exported(site, file, exported)
+            else:
+                file = out.file(f"{site.door(name).name}{BUNDLE_SUFFIX}")
+                make_way(file, BUNDLE_SUFFIX, MAGIC)
+                _say_exported(site, file, export_to_file(site, name, file, report))
         reports.warn_of_failed_eyes(site)
     say(
         "Next: take it to the door on a stick, or run there: edge-iris-door install BUNDLE",
@@ -136,13 +154,12 @@ def set_door(
     camera: CameraKind = None,
 ) -> None:
     """Change whom a door admits, its time zone or its kind of camera."""
-    with open_site(path) as site:
+    with change_site(path) as site:
         _say_settings(
             operations.set_door(
                 site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
             )
         )
-        reports.name_doors_to_export(site)
 
 
 @door_app.command()
@@ -150,7 +167,7 @@ def replace_key(path: SitePath, name: DoorName, out: KeyOut) -> None:
     """Give a door a new key, because the door or its key file was lost or stolen."""
     with open_site(path) as site:
         door = site.door(name)
-        with output_file(out, ".key", KEY_FILE_START) as file:
+        with site.transaction(), output_file(out, ".key", KEY_FILE_START, secret=True) as file:
             file.write(operations.replace_key(site, name).to_bytes())
         say(
             f'"{door.name}" has a new key. The old one opens no new bundle, and the site no '
@@ -158,14 +175,15 @@ def replace_key(path: SitePath, name: DoorName, out: KeyOut) -> None:
             "green",
         )
         _say_key_written(out)
-        next_step(*reports.export_command(site, door.name))
+        reports.warn_of_leftovers(door_status(site, name))
+        next_step(*reports.export_command(site, door.name), why="to go with the new key file")
 
 
 @door_app.command()
 def config(
     path: SitePath,
     name: DoorName,
-    out: Annotated[Path, Option(metavar="FILE.toml", help="The file to write.")],
+    out: Annotated[Path, Option(metavar="FILE.toml", parser=file_name, help="The file to write.")],
 ) -> None:
     """Write out the config that a door last put on a stick, to set up a new SD card."""
     with open_site(path) as site:
@@ -180,15 +198,12 @@ def config(
 def remove(path: SitePath, name: DoorName, yes: Yes = False) -> None:
     """Forget a door that has been taken down."""
     with open_site(path) as site:
-        name = site.door(name).name
-        require_yes(
-            f'Remove "{name}"? If it is still fitted, it goes on admitting the people in its last '
-            "bundle, and this site can no longer change that.",
-            yes,
-        )
-        operations.remove_door(site, name)
-    say(f'Removed "{name}". Its log is kept.', "green")
-    next_step("doors", path)
+        status = door_status(site, name)
+        require_yes(f'{operations.removal_warning(status)} Remove "{status.door.name}"?', yes)
+        with reported(site):
+            status = operations.remove_door(site, name)
+            say(f'Removed "{status.door.name}". Its log is kept.', "green")
+            say(operations.removal_warning(status), "bold red")
 
 
 def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
@@ -215,7 +230,7 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
     states = {status.state for status in statuses}
     if needs_confirmation(site):
         next_step("confirm", site.path, why="since the site was restored from a backup")
-    elif states - {DoorState.UP_TO_DATE, DoorState.UNCONFIRMED}:
+    elif any(status.needs_export for status in statuses):
         reports.name_doors_to_export(site)
     elif DoorState.UNCONFIRMED in states:
         next_step("collect", site.path, "STICK", why="once the stick has been in the door")
@@ -230,7 +245,13 @@ def _print_door_json(status: DoorStatus) -> None:
             "door": door.name,
             "state": status.state,
             "people": status.people,
-            "may_still_admit": [{"person": p.name, "why": p.why} for p in status.may_still_admit],
+            "may_still_admit": [
+                {"person": left.name, "why": left.why, "id": left.person_id}
+                for left in status.may_still_admit
+            ],
+            "warnings": [text for text, _ in status.cautions],
+            "needs_key_file": door.awaits_key,
+            "trusts_old_key": door.trusts_former_key,
             "visible_light": status.visible_light,
             "everyone": door.everyone,
             "time_zone": door.time_zone,
@@ -239,6 +260,17 @@ def _print_door_json(status: DoorStatus) -> None:
             "problem": door.problem or None,
         }
     )
+
+
+def _say_exported(site: Site, file: Path, exported: "Export") -> None:
+    status, door = exported.status, exported.status.door
+    held = f"{counted(status.people, 'person')}, {counted(exported.eyes, 'eye')}"
+    say(f'Wrote {file} for "{door.name}": {held}, serial {exported.serial}.', "green")
+    if not status.people:
+        allow = command("allow", site.path, "PERSON", door.name)
+        warn(f"It admits nobody. To change that: {allow}")
+    for text, remedy in exported.warnings:
+        warn(advised(text, remedy))
 
 
 def _infrared(camera: CameraLight | None) -> bool | None:

@@ -61,9 +61,8 @@ def print_warnings(site: Site, enrolment: "Enrolment") -> None:
         if outcome.waits and (capture := outcome.submission.capture):
             cause = f"The door keeps {label}'s capture, {capture.path}, until it is dealt with."
             warn(advised(cause, Remedy(Step.DISCARD_CAPTURE)))
-    doors = [door.name for door in site.doors() if door.infrared]
-    if enrolment.any_enrolled and (doors or not site.doors()):
-        reports.warn_of_visible_light(enrolment.in_visible_light, doors)
+    if enrolment.any_enrolled:
+        reports.warn_of_visible_light(site, enrolment.in_visible_light)
 
 
 def print_summary(site: Site, enrolment: "Enrolment") -> None:

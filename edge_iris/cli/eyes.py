@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_iris.cli.arguments import AsJson, output_file
+from edge_iris.cli.arguments import AsJson, file_name, output_file
 from edge_iris.cli.evaluate import track
 from edge_iris.cli.terminal import next_step, print_json, say, warn
 from edge_iris.errors import EdgeIrisError, ImageError
@@ -141,7 +141,10 @@ def _refuse_to_overwrite(inputs: Sequence[Path], outputs: Sequence[Path]) -> Non
 @app.command(rich_help_panel=PANEL)
 def compare(
     folder: Annotated[Path, typer.Argument(help="PERSON/left/* and PERSON/right/*.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="Gets `paths` and `distance`.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE.npz", parser=file_name, help="Gets `paths` and `distance`."),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Compare every image in a folder with every other, and print the error rates."""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.cli.arguments import PersonName, SitePath, Yes, open_site, output_file
+from edge_iris.cli.arguments import PersonName, SitePath, Yes, file_name, open_site, output_file
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.people import take_access
 from edge_iris.cli.terminal import next_step, require_yes, say, table
@@ -102,12 +102,12 @@ def erase(
 def export_person(
     path: SitePath,
     name: PersonName,
-    out: Annotated[Path, Option(metavar="FILE.zip", help="The file to write.")],
+    out: Annotated[Path, Option(metavar="FILE.zip", parser=file_name, help="The file to write.")],
 ) -> None:
     """Write everything that is held about one person into a zip file."""
     with open_site(path) as site:
         person = site.person(name)
-        with output_file(out, ".zip") as file:
+        with output_file(out, ".zip", secret=True) as file:
             file.write(privacy.export_person(site, person.id))
     say(f"Wrote {out}. It is not encrypted, and holds {person.name}'s eye images.", "green")
     say("Next: hand it over, and delete your copy.", "bold")

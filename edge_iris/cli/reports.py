@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from edge_iris.cli.terminal import next_step, say, warn
+from edge_iris.command_advice import advised
 from edge_iris.site.door_status import DoorStatus, doors_needing_export
+from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.plain_words import listed
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
@@ -27,17 +29,15 @@ def name_doors_to_export(site: Site, doors: Sequence[str] | None = None) -> None
 
 def warn_of_leftovers(status: DoorStatus) -> None:
     if status.may_still_admit:
-        names = [f"{left.name} ({left.why})" for left in status.may_still_admit]
+        names = [f"{left.label} ({left.why})" for left in status.may_still_admit]
         say(f'"{status.door.name}" may still admit: {listed(names)}.', "bold red")
+    for text, remedy in status.cautions:
+        say(advised(text, remedy), "yellow")
 
 
-def warn_of_visible_light(names: Sequence[str], doors: Sequence[str]) -> None:
-    if names:
-        where = f" ({', '.join(doors)})" if doors else ""
-        warn(
-            f"Enrolled from visible-light pictures, which an infrared door{where} may not "
-            f"recognise: {listed(names)}. Enrol them with the door's own camera."
-        )
+def warn_of_visible_light(site: Site, names: Sequence[str]) -> None:
+    if text := visible_light_warning(site, names):
+        warn(text)
 
 
 def warn_of_failed_eyes(site: Site) -> None:

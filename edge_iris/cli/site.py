@@ -7,19 +7,29 @@ import typer
 from typer import Argument, Option
 
 from edge_iris.cli import terminal
-from edge_iris.cli.arguments import AsJson, Limit, SitePath, Yes, open_site, output_file
+from edge_iris.cli.arguments import (
+    AsJson,
+    FileOrFolder,
+    Limit,
+    SitePath,
+    Yes,
+    open_site,
+    output_file,
+)
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
-from edge_iris.cli.terminal import command, next_step, print_json, say, table, warn
+from edge_iris.cli.terminal import command, next_step, print_json, say, table
+from edge_iris.command_advice import advised
+from edge_iris.errors import Remedy, Step
 from edge_iris.site import backup as backups
 from edge_iris.site import history as changes
 from edge_iris.site.door_status import door_statuses
+from edge_iris.site.passphrase import BACKUPS_OUTDATED, change_passphrase, handover_warning
 from edge_iris.site.plain_words import counted
 from edge_iris.site.privacy import due_for_erasure
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, require_room_for_site, require_site
-from edge_iris.site.store.vault import ADVISED_PASSPHRASE_LENGTH
 
 app = typer.Typer()
 PANEL = "The site"
@@ -34,9 +44,7 @@ def init(path: SitePath) -> None:
         "backups: doors go on admitting the people they have, but nobody can be added or revoked "
         "until you make a new site, enrol everyone again and give each door a new key."
     )
-    passphrase = terminal.ask_new_passphrase()
-    Site.create(path, passphrase).close()
-    _warn_if_short(passphrase)
+    Site.create(path, terminal.ask_new_passphrase()).close()
     say(f"Created the site {path}.", "green")
     next_step("enroll", path, "FOLDER")
 
@@ -61,6 +69,8 @@ def status(path: SitePath) -> None:
             say(f"Due for erasure: {len(due):,}. See: {command('retention', path)}", "yellow")
         warn_of_failed_eyes(site)
         say(f"Last backup: {when(site.settings.backed_up_at)}.")
+        if site.settings.backup_outdated:
+            say(advised(BACKUPS_OUTDATED, Remedy(Step.BACK_UP)), "yellow")
         show_doors(site, statuses)
 
 
@@ -85,15 +95,20 @@ def history(
 
 @app.command(rich_help_panel=PANEL)
 def backup(
-    path: SitePath, out: Annotated[Path, Option(metavar="FILE", help="The file to write.")]
+    path: SitePath,
+    to: Annotated[
+        FileOrFolder,
+        Option("--out", metavar="FILE", parser=FileOrFolder, help="A file, or a folder for it."),
+    ],
 ) -> None:
     """Write the whole site into one encrypted file."""
-    with (
-        open_site(path) as site,
-        output_file(out, backups.BACKUP_SUFFIX, backups.MAGIC) as file,
-        terminal.progress("Backing up") as report,
-    ):
-        backups.write_backup(site, file, report)
+    with open_site(path) as site:
+        out = to.file(backups.backup_name(site))
+        with (
+            output_file(out, backups.BACKUP_SUFFIX, backups.MAGIC) as file,
+            terminal.progress("Backing up") as report,
+        ):
+            backups.write_backup(site, file, report)
     say(f"Wrote {out}. The site's passphrase of today opens it.", "green")
     say("Keep it away from this computer.")
     next_step("restore", out, "NEW_FOLDER", why="if the site is ever lost")
@@ -135,7 +150,8 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
         table(("Person", "Door", "When"), rows)
         say(
             f"This is the site of {when(site.settings.restored_from)}. Revocations, erasures and "
-            "replaced door keys since then are undone: repeat those before you confirm."
+            "replaced door keys since then are undone: repeat those before you confirm. If the "
+            "passphrase was changed since, each door needs its key file again."
         )
         terminal.require_yes("Should everyone on this list still get in?", yes)
         backups.confirm_restore(site, entrants.token)
@@ -150,16 +166,11 @@ def passphrase(path: SitePath) -> None:
     old = terminal.ask_passphrase("Current passphrase: ")
     with Site.open(path, old) as site:
         new = terminal.ask_new_passphrase(terminal.NEW_PASSPHRASE_VARIABLE)
-        site.change_passphrase(old, new)
-    _warn_if_short(new)
-    say("Changed the passphrase. Doors need nothing new.", "green")
-    say("The old passphrase still opens older backups: make a new one, and destroy those.")
+        with terminal.progress("Encrypting anew") as report:
+            doors = change_passphrase(site, old, new, report)
+    say("Changed the passphrase, and the site's keys with it.", "green")
+    if doors:
+        say(handover_warning(doors), "bold red")
+        say(f"Hand them over with: {command('export', path, '--all', '--out', 'STICK')}")
+    say(BACKUPS_OUTDATED)
     next_step("backup", path, "--out", "site.backup")
-
-
-def _warn_if_short(passphrase: str) -> None:
-    if len(passphrase) < ADVISED_PASSPHRASE_LENGTH:
-        warn(
-            "That passphrase is short enough to be guessed by someone who copies the site. "
-            "Four random words are better; change it with: edge-iris passphrase SITE"
-        )

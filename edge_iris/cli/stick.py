@@ -1,14 +1,14 @@
 """Commands on what doors send back."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from edge_iris.bundle.stick import find_captures
 from edge_iris.cli import reports
-from edge_iris.cli.arguments import AsJson, Limit, SitePath, open_site
+from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.doors import PANEL, show_doors
 from edge_iris.cli.terminal import (
     command,
@@ -18,14 +18,17 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
+from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.door_status import door_statuses
-from edge_iris.site.exchange.collect import collect_stick
-from edge_iris.site.logs import audit_log
+from edge_iris.site.exchange.stick import read_folder
+from edge_iris.site.logs import audit_log, events_logged, write_csv
 from edge_iris.site.plain_words import counted
-from edge_iris.site.schedules import parse_day
+from edge_iris.site.schedules import parse_day, parse_end
 
 app = typer.Typer()
+
+_ENTRIES_SHOWN = 100
 
 
 @app.command(rich_help_panel=PANEL)
@@ -35,19 +38,18 @@ def collect(
 ) -> None:
     """Read the receipts, logs and configs that doors wrote on a stick."""
     with open_site(path) as site:
-        collected = collect_stick(site, stick)
-        for reason in collected.refused:
-            warn(reason)
-        if not collected.doors:
+        read = read_folder(site, stick)
+        for error in read.collected.refused:
+            warn(explained(error))
+        if read.collected.doors:
+            say(read.summary, "green")
+        elif not read.captures:
             raise EdgeIrisError(f"Nothing on {stick} could be used.")
-        say(
-            f"New from {', '.join(collected.doors)}: {counted(collected.receipts, 'receipt')}, "
-            f"{counted(collected.log_entries, 'log entry')}, "
-            f"{counted(collected.configs, 'config')}.",
-            "green",
-        )
-        if captures := find_captures(stick):
-            say(f"Also {counted(len(captures), 'capture')}, for: {command('enroll', path, stick)}")
+        for text in read.warnings:
+            say(text, "yellow")
+        if read.captures:
+            waiting = counted(len(read.captures), "capture")
+            say(f"Also {waiting}, for: {command('enroll', path, stick)}")
         statuses = door_statuses(site)
         for status in statuses:
             reports.warn_of_leftovers(status)
@@ -60,15 +62,42 @@ def log(
     person: Annotated[str | None, Option(help="Only this person.")] = None,
     door: Annotated[str | None, Option(help="Only this door.")] = None,
     day: Annotated[str | None, Option(metavar="DATE", help="Only this day.")] = None,
-    limit: Limit = 100,
+    since: Annotated[str, Option(metavar="DATE", help="From this day or time on.")] = "",
+    until: Annotated[str, Option(metavar="DATE", help="Through this day, or up to a time.")] = "",
+    event: Annotated[
+        list[str] | None, Option(help="Only this event, such as alarm. May be repeated.")
+    ] = None,
+    limit: Annotated[
+        int | None, Option(min=0, help="At most this many; 0 for all. 100 unless with --csv.")
+    ] = None,
     as_json: AsJson = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """Browse the doors' audit logs, newest first. Times are each door's own."""
-    date = None if day is None else parse_day(day)
+    if day is not None and (since or until):
+        raise EdgeIrisError("Give either --day, or --since and --until.")
+    if as_json and as_csv:
+        raise EdgeIrisError("Give either --json or --csv.")
+    first, last = (parse_end(since), parse_end(until)) if day is None else [parse_day(day)] * 2
+    if limit is None and not as_csv:
+        limit = _ENTRIES_SHOWN
     with open_site(path) as site:
-        entries, total = audit_log(site, person=person, door=door, day=date, limit=limit or None)
+        entries, total = audit_log(
+            site,
+            person=person,
+            door=door,
+            events=[name for names in event or () for name in names.split(",")],
+            since=first,
+            until=last,
+            limit=limit or None,
+        )
+        if event and not total and (known := events_logged(site)):
+            warn(f"The log has these events: {', '.join(known)}.")
     if total > len(entries):
         warn(f"The newest {len(entries):,} of {total:,}. For all, add --limit 0.")
+    if as_csv:
+        write_csv(entries, sys.stdout)
+        return
     if as_json:
         for entry in entries:
             print_json(entry)
@@ -79,8 +108,8 @@ def log(
                 f"{e.time:%Y-%m-%d %H:%M:%S}{'' if e.clock_trusted else '?'}",
                 e.door,
                 e.event,
-                e.person or "",
-                e.reason,
+                e.label or "",
+                e.reason_with_repeats,
             )
             for e in entries
         )

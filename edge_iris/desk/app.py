@@ -25,6 +25,7 @@ from edge_iris.desk.views import (
     enrol,
     gate,
     groups,
+    log,
     people,
     roster,
     rules,
@@ -50,7 +51,7 @@ def create_app(desk: Desk) -> Flask:
     app.before_request(_require_unlocked)
     app.teardown_request(_leave)
     app.after_request(_hand_redirect_to_script)
-    for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, closures):
+    for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, log, closures):
         app.register_blueprint(view.pages)
     report_changes(app)
     for kind in (EdgeIrisError, OSError, HTTPException):
@@ -62,7 +63,6 @@ def create_app(desk: Desk) -> Flask:
         clock=wording.clock,
         counted=counted,
         day=spell,
-        for_page=wording.for_page,
         hours=format_hours,
         listed=listed,
         moment=wording.moment,

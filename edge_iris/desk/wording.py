@@ -1,6 +1,5 @@
 """Numbers, dates and the site's messages, as the page words them."""
 
-import re
 from collections.abc import Sequence
 from datetime import date, datetime
 
@@ -8,19 +7,6 @@ from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.roster.dates import spell
 from edge_iris.site.schedules import is_empty
-
-_COMMAND_HINT = re.compile(r"(?<=[.?]) [^.?]*: edge-iris .*$")
-_OPTIONS = {
-    "with --again": 'by ticking "Enrol erased people again" on the Enrol page',
-    " (--person)": " in the field for it",
-}
-
-
-def for_page(message: str) -> str:
-    """A message of the site's, without its advice for the command line."""
-    for option, control in _OPTIONS.items():
-        message = message.replace(option, control)
-    return "\n".join(_COMMAND_HINT.sub("", line) for line in message.split("\n"))
 
 
 def sentence(text: str) -> str:

@@ -76,7 +76,7 @@ def run_demo(folder: Path, tell: Narrator) -> None:
         enrol_paths(site, [folder / "eyes"])
         eyes = sum(len(person.usable_eyes) for person in site.people())
         tell.detail(f"The encrypted site now holds {eyes} eyes.")
-        write_door_key(folder / f"{DOOR}.key", pair(site, DOOR, everyone=True))
+        write_door_key(folder / f"{DOOR}.key", pair(site, DOOR, everyone=True).key)
         (folder / "door.toml").write_text(_FILES_DOOR, encoding="utf-8")
         config = replace(
             load_config(folder / "door.toml"),

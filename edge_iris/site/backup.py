@@ -1,20 +1,22 @@
 """A site in one encrypted file, and the way back."""
 
 import hashlib
+import io
 import itertools
 import struct
 import time
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from msgspec import DecodeError, Struct, msgpack
 from msgspec.structs import replace
 
+from edge_iris.bundle.atomic import write_durably
 from edge_iris.bundle.keys import derive, new_secret
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access import Access, policies_of
-from edge_iris.site.doors import unconfirmed
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Progress, Site, new_site_database, require_room_for_site
 from edge_iris.site.store import tables
@@ -47,6 +49,10 @@ class Entrants:
     token: str
 
 
+def backup_name(site: Site) -> str:
+    return f"{site.path.absolute().name}-{date.today()}{BACKUP_SUFFIX}"
+
+
 def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -> None:
     """The site's passphrase of today opens the backup, whatever it is changed to later."""
     database = site.database
@@ -61,9 +67,12 @@ def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -
             done += len(rows)
             if progress:
                 progress(done, header.rows)
-    file.flush()
+    if not isinstance(file, io.BytesIO):
+        write_durably(file)  # So that a full disk does not count as a backup.
     with site.transaction():
-        site.save_settings(replace(site.settings, backed_up_at=header.made_at))
+        site.save_settings(
+            replace(site.settings, backed_up_at=header.made_at, backup_outdated=False)
+        )
         site.note("made a backup")
 
 
@@ -75,7 +84,9 @@ def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | No
         raise EdgeIrisError("That file is not an Edge Iris backup.")
     _, version, length = _START.unpack(start)
     if version > BACKUP_VERSION:
-        raise EdgeIrisError("That backup was made by a newer Edge Iris. Upgrade this one.")
+        name = getattr(file, "name", None)
+        which = name if isinstance(name, str) else "That backup"
+        raise EdgeIrisError(f"{which} was made by a newer Edge Iris. Upgrade this one.")
     try:
         encoded = file.read(length)
         header = msgpack.decode(encoded, type=_Header)
@@ -142,8 +153,16 @@ def _fill(
 
 def _mark_restored(site: Site, made_at: float) -> None:
     for door in site.doors():
-        site.save_door(unconfirmed(door))
-    site.save_settings(replace(site.settings, restored_from=made_at, backed_up_at=made_at))
+        site.save_door(replace(door, unheard_since=time.time()))
+    site.save_settings(
+        replace(
+            site.settings,
+            restored_from=made_at,
+            backed_up_at=made_at,
+            backup_outdated=False,
+            ever_restored=True,
+        )
+    )
     site.note(f"restored from a backup of {time.strftime('%Y-%m-%d', time.localtime(made_at))}")
 
 

@@ -1,18 +1,26 @@
 """What each door holds, as far as the site can know, against what it should hold."""
 
-import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
-from msgspec import msgpack
-
-from edge_iris.site.access import Access, admitted
-from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
+from edge_iris.errors import Remedy, Step
+from edge_iris.site.admission import Admission, admission_at
+from edge_iris.site.difference import Gained
+from edge_iris.site.exchange import holdings
+from edge_iris.site.exchange.content import content_digest
+from edge_iris.site.records import DoorRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.vision import fingerprint
 
 ERASED_PERSON = "an erased person"
+
+_WHY = {
+    Gained.TIMES: "at times that were taken away",
+    Gained.EYE: "with an eye that was removed",
+    Gained.WAIVER: "without the pupil's reflex",
+    Gained.CARD: "under a card number that was taken away",
+}
 
 
 class DoorState(StrEnum):
@@ -22,13 +30,22 @@ class DoorState(StrEnum):
     UP_TO_DATE = "up to date"
 
 
+class Doubt(StrEnum):
+    """Why the site cannot tell whom a door admits. Each follows the door's name."""
+
+    UNKNOWN_BUNDLE = "holds a bundle that this site does not know, and may still admit anyone."
+    RESTORED = "has not been heard from since the restore, and may hold a later bundle."
+    CARDS = "has sent receipts that differ, and the site cannot tell which SD card is in use."
+
+
 @dataclass(frozen=True, slots=True)
 class Leftover:
-    """Someone who may no longer pass, but is in a bundle that the door may still hold."""
+    """Someone whom the door may still admit when it should not. `label` tells namesakes apart."""
 
     person_id: int
     name: str
-    why: str  # "revoked", "erased", "suspended", "not allowed" or "no usable eye"
+    label: str
+    why: str  # "revoked", "erased", "suspended", "not allowed", "no usable eye", or from _WHY.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +55,22 @@ class DoorStatus:
     people: int
     may_still_admit: list[Leftover]
     visible_light: list[str]  # Enrolled from visible-light pictures, though the door is infrared.
+    doubt: Doubt | None
+    needs_export: bool
+
+    @property
+    def cautions(self) -> list[tuple[str, Remedy]]:
+        """What else an administrator must know of the door, each with what to do about it."""
+        door = self.door
+        step = Remedy(Step.EXPORT if self.needs_export else Step.COLLECT, door.name)
+        found = [(f'"{door.name}" {self.doubt}', step)] if self.doubt else []
+        if door.awaits_key:
+            text = f'"{door.name}" takes no bundle until it has been given its new key file.'
+            found.append((text, Remedy(Step.WRITE_KEY, door.name)))
+        if door.trusts_former_key:
+            text = f'"{door.name}" still trusts the old key, with which older backups can sign.'
+            found.append((text, step))
+        return found
 
 
 def door_statuses(site: Site) -> list[DoorStatus]:
@@ -57,68 +90,78 @@ def door_statuses(site: Site) -> list[DoorStatus]:
 def door_status(site: Site, name: str) -> DoorStatus:
     with site.reading():
         door = site.door(name)
-        return site.derived(
-            ("status", door.id, fingerprint.FINGERPRINT), lambda: _work_out(site, door)
-        )
+        key = "status", door.id, fingerprint.FINGERPRINT, date.today()
+        return site.derived(key, lambda: _work_out(site, door))
 
 
 def doors_needing_export(site: Site) -> list[str]:
-    behind = (DoorState.NEVER_EXPORTED, DoorState.CHANGED)
-    return [status.door.name for status in door_statuses(site) if status.state in behind]
+    return [status.door.name for status in door_statuses(site) if status.needs_export]
 
 
 def doors_that_may_admit(site: Site, *person_ids: int) -> list[str]:
-    """The doors that may go on admitting any of these people, who have lost their access."""
+    """The doors that may go on admitting any of these people, who have lost some access."""
     gone = set(person_ids)
     return [
         status.door.name
         for status in door_statuses(site)
-        if any(left.person_id in gone for left in status.may_still_admit)
+        if status.doubt in (Doubt.UNKNOWN_BUNDLE, Doubt.RESTORED)
+        or any(left.person_id in gone for left in status.may_still_admit)
     ]
 
 
-def content_digest(door: DoorRecord, people: Sequence[tuple[PersonRecord, Access]]) -> bytes:
-    """Changes exactly when the door's bundle would."""
-    content = [(person.name, person.eyes, access.schedules) for person, access in people]
-    encoded = msgpack.encode((fingerprint.FINGERPRINT, door.time_zone, content))
-    return hashlib.sha256(encoded).digest()
-
-
 def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
-    people = admitted(site, door.name)
-    if door.exported_at is None:
+    admission, doubt = admission_at(site, door.name), _doubt(site, door)
+    current = bool(door.exported_content) and door.exported_content == content_digest(site, door)
+    if door.exported_at is None and not door.serial:
         state = DoorState.NEVER_EXPORTED
-    elif door.exported_content != content_digest(door, people):
+    elif not current:
         state = DoorState.CHANGED
-    elif door.confirmed_serial != door.serial:
+    elif doubt or door.confirmed_serial != door.serial:
         state = DoorState.UNCONFIRMED
     else:
         state = DoorState.UP_TO_DATE
 
-    # The door holds the bundle of its last receipt, or any that was exported since.
-    rows = site.database.rows(
-        "SELECT person FROM exported WHERE door = ? AND serial >= ?",
-        door.id,
-        door.confirmed_serial or 0,
-    )
-    gone = {number for (number,) in rows} - {person.id for person, _ in people}
+    lost: dict[int, Gained] = {}
+    for loss in holdings.losses_not_delivered(site, door, last_is_current=current):
+        lost.setdefault(loss.person_id, loss.what)
     leftovers = sorted(
-        (_leftover(site, number) for number in gone),
+        (_leftover(site, number, what, admission) for number, what in lost.items()),
         key=lambda left: (left.why != "revoked", left.why != "erased", left.name),
     )
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
-    named = [person.name for person, _ in people if person.id in visible] if door.infrared else []
-    return DoorStatus(door, state, len(people), leftovers, sorted(named))
+    named = [label for number, label in visible if door.infrared and number in admission.people]
+    needs_export = not current or not _last_bundle_settles(doubt, door)
+    return DoorStatus(door, state, len(admission.people), leftovers, named, doubt, needs_export)
 
 
-def _enrolled_in_visible_light(site: Site) -> set[int]:
-    return {p.id for p in site.people() for eye in p.eyes if eye.visible_light and not eye.problem}
+def _doubt(site: Site, door: DoorRecord) -> Doubt | None:
+    if holdings.holds_unknown_bundle(site, door):
+        return Doubt.UNKNOWN_BUNDLE
+    if door.unheard_since is not None:
+        return Doubt.RESTORED
+    return Doubt.CARDS if len({receipt.holds for receipt in door.receipts}) > 1 else None
 
 
-def _leftover(site: Site, number: int) -> Leftover:
+def _last_bundle_settles(doubt: Doubt | None, door: DoorRecord) -> bool:
+    """Whether a receipt for the last bundle would end the doubt."""
+    if doubt == Doubt.CARDS:
+        return all(receipt.serial_then < door.serial for receipt in door.receipts)
+    return (door.unheard_since or 0) <= (door.exported_at or 0)
+
+
+def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
+    people = [p for p in site.people() if any(e.visible_light and not e.problem for e in p.eyes)]
+    return [(person.id, site.label(person)) for person in sorted(people, key=lambda p: p.name)]
+
+
+def _leftover(site: Site, number: int, what: Gained, admission: Admission) -> Leftover:
     person = site.find_person(number)
     if person is None:
-        return Leftover(number, ERASED_PERSON, "erased")
+        return Leftover(number, ERASED_PERSON, ERASED_PERSON, "erased")
     if person.status != PersonStatus.ACTIVE:
-        return Leftover(number, person.name, person.status.value)
-    return Leftover(number, person.name, "not allowed" if person.usable_eyes else "no usable eye")
+        why = person.status.value
+    elif number in admission.people:
+        why = _WHY[what]
+    else:
+        why = "not allowed" if person.usable_eyes else "no usable eye"
+    return Leftover(number, person.name, site.label(person), why)

@@ -1,20 +1,32 @@
 """Pairing doors and looking after their keys."""
 
-import warnings
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
-from functools import cache
-from zoneinfo import available_timezones
 
-import tzlocal
 from msgspec.structs import replace
 
 from edge_iris.bundle.keys import DoorKey, new_secret
 from edge_iris.bundle.names import clean_door_name, name_key
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.access import admitted
+from edge_iris.site.door_status import DoorStatus, door_status
+from edge_iris.site.exchange.holdings import carry_over
 from edge_iris.site.groups import drop_rules_for
+from edge_iris.site.plain_words import listed
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
+from edge_iris.site.time_zones import find_time_zone, local_time_zone
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """`key` is for the door's key file. `new` is False if the site had the door already."""
+
+    door: DoorRecord
+    key: DoorKey
+    new: bool
 
 
 def pair(
@@ -24,18 +36,43 @@ def pair(
     everyone: bool | None = None,
     time_zone: str | None = None,
     infrared: bool | None = None,
-) -> DoorKey:
-    """Add a door unless the site has it, and return its key. None leaves a setting as it is."""
+) -> Pairing:
+    """Add a door unless the site has it, and give its key. None leaves a setting as it is."""
     name = clean_door_name(name)
     with site.transaction():
-        if name_key(name) not in site.settings.doors:
-            number = site.settings.doors_ever + 1
-            zone = find_time_zone(time_zone) if time_zone else local_time_zone()
-            site.save_settings(replace(site.settings, doors_ever=number))
-            site.save_door(DoorRecord(number, name, new_secret(), date.today(), zone))
-            site.note(f'paired the door "{name}" in the time zone {zone}')
-        set_door(site, name, everyone=everyone, time_zone=time_zone, infrared=infrared)
-        return site.door_key(name)
+        if new := name_key(name) not in site.settings.doors:
+            _add_door(site, name, find_time_zone(time_zone) if time_zone else local_time_zone())
+        door = set_door(site, name, everyone=everyone, time_zone=time_zone, infrared=infrared)
+        return Pairing(door, key_file(site, name), new)
+
+
+def key_file(site: Site, name: str) -> DoorKey:
+    """The door's key, with which even a new SD card refuses bundles older than the last export."""
+    with site.reading():
+        return replace(
+            site.door_key(name),
+            lowest_serial=site.door(name).serial,
+            written_at=time.time() if site.settings.ever_restored else None,
+        )
+
+
+def paired_again(door: DoorRecord) -> str:
+    return (
+        f'The site has "{door.name}" already. This is the same key, in a file that refuses bundles '
+        "older than the last export."
+    )
+
+
+def _add_door(site: Site, name: str, zone: str) -> None:
+    settings, removed = site.settings, dict(site.settings.removed_doors)
+    door = DoorRecord(settings.doors_ever + 1, name, new_secret(), date.today(), zone)
+    if before := removed.pop(name_key(name), None):
+        # It may be the same door, with the log and the bundle that it had.
+        door = replace(door, id=before.id, former_key_ids=before.former_key_ids)
+    doors_ever = max(settings.doors_ever, door.id)
+    site.save_settings(replace(settings, doors_ever=doors_ever, removed_doors=removed))
+    site.save_door(door)
+    site.note(f'paired the door "{name}" in the time zone {zone}')
 
 
 def set_door(
@@ -69,32 +106,67 @@ def replace_key(site: Site, name: str) -> DoorKey:
     """Give a door a new key. What the old one sealed is no longer trusted; the serial restarts."""
     with site.transaction():
         door = site.door(name)
-        # Whoever the old bundle admitted stays listed until a receipt under the new key is back.
-        site.database.run(
-            "UPDATE exported SET serial = CASE WHEN serial >= ? THEN 0 ELSE -1 END WHERE door = ?",
-            door.confirmed_serial or 0,
-            door.id,
-        )
-        renewed = replace(door, secret=new_secret(), key_made_on=date.today(), serial=0, problem="")
-        site.save_door(unconfirmed(renewed))
+        site.save_door(_with_new_key(site, door))
         site.note(f'replaced the key of "{door.name}"')
-        return site.door_key(name)
+        return key_file(site, name)
 
 
-def unconfirmed(door: DoorRecord) -> DoorRecord:
-    """The door, once the site no longer knows which bundle it holds."""
-    return replace(door, exported_content=b"", confirmed_serial=None, confirmed_at=None)
-
-
-def remove_door(site: Site, name: str) -> None:
-    """Forget a door and every rule for it. Its log stays. The door itself is not told."""
+def remove_door(site: Site, name: str) -> DoorStatus:
+    """Forget a door and every rule for it, and tell how it stood. The door itself is not told."""
     with site.transaction():
+        status = door_status(site, name)
         door = set_door(site, name, everyone=False)
         drop_rules_for(site, door.name)
-        others = {key: other for key, other in site.settings.doors.items() if other.id != door.id}
-        site.save_settings(replace(site.settings, doors=others))
-        site.database.run("DELETE FROM exported WHERE door = ?", door.id)
+        doors = dict(site.settings.doors)
+        gone = replace(_with_new_key(site, doors.pop(name_key(door.name))), config=None)
+        removed = site.settings.removed_doors | {name_key(door.name): gone}
+        site.save_settings(replace(site.settings, doors=doors, removed_doors=removed))
         site.note(f'removed the door "{door.name}"')
+        return status
+
+
+def removal_warning(status: DoorStatus) -> str:
+    text = (
+        f'If "{status.door.name}" is still fitted, it goes on admitting the people in its last '
+        "bundle, and this site can no longer change that."
+    )
+    if names := [f"{left.label} ({left.why})" for left in status.may_still_admit]:
+        return f"{text} It may still admit: {listed(names)}."
+    return text
+
+
+def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
+    carry_over(site, door)
+    return replace(
+        door,
+        secret=new_secret(),
+        key_made_on=date.today(),
+        former_key_ids=(*door.former_key_ids, site.door_key(door.name).key_id),
+        awaits_key=True,
+        trusts_former_key=False,
+        serial=0,
+        unlisted_through=0,
+        receipts=(),
+        confirmed_at=None,
+        cards={},
+        config_heard=None,
+    )
+
+
+def visible_light_warning(site: Site, names: Sequence[str], door: str | None = None) -> str:
+    """What to say of people enrolled from visible-light pictures; nothing if no door minds.
+
+    A site without doors is told as well, since a new door's camera is infrared.
+    """
+    doors = [site.door(door)] if door else site.doors()
+    infrared = [each.name for each in doors if each.infrared]
+    if not names or (doors and not infrared):
+        return ""
+    where = f" ({', '.join(infrared)})" if infrared else ""
+    return (
+        f"Enrolled from visible-light pictures, which an infrared door{where} may not "
+        f"recognise: {listed(names)}. Enrol them with the door's own camera."
+    )
 
 
 def saved_config(site: Site, name: str) -> str:
@@ -102,37 +174,7 @@ def saved_config(site: Site, name: str) -> str:
     door = site.door(name)
     if door.config is None:
         raise EdgeIrisError(
-            f'The site has no config of "{door.name}" yet. Plug a stick into the door, '
-            "then read it with: edge-iris collect SITE STICK"
+            f'The site has no config of "{door.name}" yet. Plug a stick into the door.',
+            Remedy(Step.COLLECT),
         )
     return door.config
-
-
-def find_time_zone(text: str) -> str:
-    """The IANA name of a zone, given in any letter case or by its city alone."""
-    wanted = "_".join(text.lower().split())
-    found = [zone for zone in time_zones() if zone.lower() == wanted]
-    # Etc/GMT+1 lies west of Greenwich, so a bare "GMT+1" must not find it.
-    found = found or [
-        zone
-        for zone in time_zones()
-        if zone.lower().endswith(f"/{wanted}") and not zone.startswith("Etc/")
-    ]
-    if len(found) != 1:
-        examples = " or ".join(found or ["Europe/Berlin", "America/New_York"])
-        raise EdgeIrisError(f'"{text}" does not name one time zone. Use a name like {examples}.')
-    return found[0]
-
-
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
-
-
-def local_time_zone() -> str:
-    """This computer's zone, or UTC if it names none."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return find_time_zone(tzlocal.get_localzone_name() or "UTC")
-    except (LookupError, ValueError, OSError, EdgeIrisError):
-        return "UTC"

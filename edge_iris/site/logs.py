@@ -1,27 +1,29 @@
-"""The doors' audit logs, gathered from sticks and kept in the site."""
+"""Reading the doors' audit logs, as the site has collected them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
-from zoneinfo import ZoneInfo
+from typing import TextIO
 
-from msgspec import Struct, msgpack
-from msgspec.structs import replace
-
-from edge_iris.bundle.messages import LogEntry
-from edge_iris.site.door_status import ERASED_PERSON
-from edge_iris.site.marks import erased_under
-from edge_iris.site.records import DoorRecord, PersonRecord
+from edge_iris.bundle.names import name_key
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.log_intake import ALARM, open_row, selection_of
 from edge_iris.site.site import Site, Who
-from edge_iris.site.store.history import page
+from edge_iris.site.store import log as rows
+from edge_iris.site.store.log_keys import event_tag, on_wall_clock, sortable
+from edge_iris.spreadsheet import as_cell
 
-_LAST_TIME = 4e10  # Past this a broken clock's reading is no longer a date on every system.
+_ALARMS_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
 class AuditEntry:
-    """`time` is in the door's time zone. `person` is their name today, if the site knows them."""
+    """An entry for people to read. It stands for `count` repeats, up to `last_time`.
+
+    Times are in the door's time zone. `person` is their name today, if the site knows them, and
+    `label` tells them from a namesake.
+    """
 
     time: datetime
     door: str
@@ -30,40 +32,16 @@ class AuditEntry:
     person_id: int | None
     reason: str
     clock_trusted: bool
+    count: int
+    last_time: datetime | None
+    label: str | None
 
-
-class _Stored(Struct, frozen=True, array_like=True):
-    door: str
-    time_zone: str
-    entry: LogEntry
-
-
-def add_entries(site: Site, door: DoorRecord, entries: Sequence[LogEntry]) -> int:
-    """Keep the entries that the site does not have yet, and say how many those were."""
-    with site.transaction():
-        namesakes = _exported_names(site, door)
-        tags = {name: site.name_tag(name) for name in {e.person for e in entries} if name}
-        holders = {
-            name: namesakes.get(tag) or [(0.0, _holder(site, name))] for name, tag in tags.items()
-        }
-        present = {person.id for person in site.people()}
-        rows = []
-        for entry in entries:
-            # By content, since a door's own numbers start again with a new SD card.
-            tag = site.vault.tag("log", msgpack.encode((door.id, entry)))
-            person = name_tag = None
-            if entry.person:
-                # A name can pass from one person to another; the entry's time says whose it was.
-                known = holders[entry.person]
-                person = next((n for since, n in known if since <= entry.time), known[-1][1])
-                name_tag = None if person else tags[entry.person]
-                if person and person not in present:
-                    entry = _without_name(entry)
-            day = _local(entry.time, door.time_zone).date().isoformat()
-            record = site.encrypt(_Stored(door.name, door.time_zone, entry), f"log {tag.hex()}")
-            rows.append((tag, door.id, entry.time, entry.number, day, person, name_tag, record))
-        sql = "INSERT OR IGNORE INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        return max(0, site.database.run_many(sql, rows))
+    @property
+    def reason_with_repeats(self) -> str:
+        if self.count == 1:
+            return self.reason
+        until = f", until {self.last_time:%Y-%m-%d %H:%M}" if self.last_time else ""
+        return f"{self.reason} ({self.count:,} times{until})".lstrip()
 
 
 def audit_log(
@@ -71,85 +49,79 @@ def audit_log(
     *,
     person: Who | None = None,
     door: str | None = None,
-    day: date | None = None,
+    events: Sequence[str] = (),
+    since: date | None = None,
+    until: date | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> tuple[list[AuditEntry], int]:
-    """A page of entries, newest first, and how many match in all. `day` is by the door's zone."""
+    """A page of entries, newest first, and how many match in all.
+
+    `since` and `until` are on each door's wall clock: whole days, or `datetime`s.
+    """
+    start = _bound(since, "") if since else None
+    end = _bound(until, "T24") if until else None
+    if start and end and end < start:
+        raise EdgeIrisError(f"The period cannot end on {until}, before it begins on {since}.")
     with site.reading():
-        where, values = ("1", []) if person is None else _about(site, site.person(person))
-        if door is not None:
-            where, values = f"{where} AND door = ?", [*values, site.door(door).id]
-        if day is not None:
-            where, values = f"{where} AND day = ?", [*values, day.isoformat()]
-        total = site.database.value(f"SELECT count(*) FROM log WHERE {where}", *values)
-        rows = site.database.rows(
-            f"SELECT tag, person, record FROM log WHERE {where} "
-            "ORDER BY time DESC, number DESC LIMIT ? OFFSET ?",
-            *values,
-            *page(limit, offset),
+        selection = replace(
+            rows.Selection() if person is None else selection_of(site, site.person(person)),
+            door=None if door is None else _door_id(site, door),
+            event_tags=[event_tag(site.vault, _event_named(event)) for event in events],
+            since=start,
+            before=end,
         )
-        return [_read(site, *row) for row in rows], total
+        found = rows.newest_first(site.database, selection, limit, offset)
+        return [_read(site, row) for row in found], rows.count(site.database, selection)
 
 
-def remove_name(site: Site, person: PersonRecord) -> None:
-    """Keep a person's entries as the record of their doors, with nothing to say who it was."""
-    where, values = _about(site, person)
-    for tag, record in site.database.rows(f"SELECT tag, record FROM log WHERE {where}", *values):
-        stored = site.decrypt(record, f"log {tag.hex()}", _Stored)
-        record = site.encrypt(
-            replace(stored, entry=_without_name(stored.entry)), f"log {tag.hex()}"
-        )
-        site.database.run(
-            "UPDATE log SET person = ?, name_tag = NULL, record = ? WHERE tag = ?",
-            person.id,
-            record,
-            tag,
-        )
+def latest_alarms(site: Site) -> tuple[list[AuditEntry], int]:
+    return audit_log(site, events=[ALARM], limit=_ALARMS_SHOWN)
 
 
-def _about(site: Site, person: PersonRecord) -> tuple[str, list[object]]:
-    # A door logs a capture by name before the site has that person.
-    tags = [site.name_tag(name) for name in (person.name, *person.former_names)]
-    marks = ", ".join("?" * len(tags))
-    return f"(person = ? OR (person IS NULL AND name_tag IN ({marks})))", [person.id, *tags]
+def events_logged(site: Site) -> list[str]:
+    with site.reading():
+        return sorted(open_row(site, r).entry.event for r in rows.one_of_each_event(site.database))
 
 
-def _exported_names(site: Site, door: DoorRecord) -> dict[bytes, list[tuple[float, int | None]]]:
-    """Whom the door has known under each name, and since when; latest first."""
-    holders: dict[bytes, list[tuple[float, int | None]]] = defaultdict(list)
-    sql = "SELECT name_tag, since, person FROM exported WHERE door = ? ORDER BY since DESC"
-    for tag, since, person in site.database.rows(sql, door.id):
-        holders[tag].append((since, person))
-    return holders
+def write_csv(entries: Iterable[AuditEntry], file: TextIO) -> None:
+    """The columns have the names of the fields in JSON."""
+    columns = [field.name for field in fields(AuditEntry) if field.name != "label"]
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(getattr(entry, column)) for column in columns] for entry in entries)
 
 
-def _holder(site: Site, name: str) -> int | None:
-    if people := site.named(name):
-        return people[0].id if len(people) == 1 else None
-    return erased_under(site, name)
+def _bound(end: date, whole_day: str) -> str:
+    return sortable(end) if isinstance(end, datetime) else f"{end}{whole_day}"
 
 
-def _without_name(entry: LogEntry) -> LogEntry:
-    reason = entry.reason.replace(entry.person, ERASED_PERSON) if entry.person else entry.reason
-    return replace(entry, person=ERASED_PERSON, reason=reason)
+def _cell(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    return as_cell(value) if isinstance(value, str) else value
 
 
-def _read(site: Site, tag: bytes, number: int | None, record: bytes) -> AuditEntry:
-    stored = site.decrypt(record, f"log {tag.hex()}", _Stored)
-    entry, person = stored.entry, site.find_person(number) if number else None
+def _door_id(site: Site, name: str) -> int:
+    return (site.settings.removed_doors.get(name_key(name)) or site.door(name)).id
+
+
+def _event_named(text: str) -> str:
+    return " ".join(text.lower().replace("_", " ").replace("-", " ").split())
+
+
+def _read(site: Site, row: rows.Row) -> AuditEntry:
+    stored = open_row(site, row)
+    entry, person = stored.entry, site.find_person(row.person) if row.person else None
     return AuditEntry(
-        time=_local(entry.time, stored.time_zone),
+        time=on_wall_clock(entry.time, stored.time_zone),
         door=stored.door,
         event=entry.event,
         person=person.name if person else entry.person,
         person_id=person.id if person else None,
         reason=entry.reason,
         clock_trusted=entry.clock_trusted,
-    )
-
-
-def _local(unix_time: float, time_zone: str) -> datetime:
-    return datetime.fromtimestamp(
-        unix_time if 0 < unix_time < _LAST_TIME else 0, ZoneInfo(time_zone)
+        count=entry.count,
+        last_time=on_wall_clock(entry.last_time, stored.time_zone) if entry.last_time else None,
+        label=site.label(person) if person else entry.person,
     )

@@ -11,8 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import eyes, logs, marks
+from edge_iris.site import eyes, log_intake, logs, marks
 from edge_iris.site.access import DoorPolicy, access_of, policies_of
+from edge_iris.site.exchange import holdings
 from edge_iris.site.history import history
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.schedules import describe_limits, written
@@ -46,9 +47,10 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
             marks.mark_erased_files(site, person.id, (image.record.sha256 for image in images))
             for eye in person.eyes:
                 delete_eye(site.database, eye.id)
-            logs.remove_name(site, person)
+            log_intake.remove_name(site, person)
             delete_history(site.database, person.id)
             site.note(f"erased person number {person.id}")
+        holdings.forget(site, {person.id for person in records})
         site.drop_people(records)
         return records
 

@@ -10,6 +10,7 @@ from edge_iris.bundle.card import Card
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
+from edge_iris.site.exchange.order import Heard
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
 
@@ -110,7 +111,10 @@ class GroupRecord(Struct, frozen=True):
 
 
 class DoorRecord(Struct, frozen=True):
-    """`serial` is the last one given out, and `confirmed_serial` that of the last receipt."""
+    """`serial` is the last one given out. `receipts` are all that may be the door's last.
+
+    `cards` has, for each SD card, the last serial given out when the card was first heard from.
+    """
 
     id: int
     name: str
@@ -122,11 +126,24 @@ class DoorRecord(Struct, frozen=True):
     serial: int = 0
     exported_at: float | None = None
     exported_content: bytes = b""
-    confirmed_serial: int | None = None
+    receipts: tuple[Heard, ...] = ()
     confirmed_at: float | None = None
-    problem: str = ""
+    cards: dict[str, int] = {}
     config: str | None = None
+    config_heard: Heard | None = None
     former_key_ids: tuple[bytes, ...] = ()
+    awaits_key: bool = False  # Its key was replaced, and no receipt has come under the new one.
+    trusts_former_key: bool = False  # One of the site's, from before a change of passphrase.
+    unheard_since: float | None = None  # The time of a restore, until a later receipt comes.
+    unlisted_through: int = 0  # Format 1 gave out serials up to this one, and kept no list.
+
+    @property
+    def confirmed_serial(self) -> int | None:
+        return self.receipts[-1].holds if self.receipts else None
+
+    @property
+    def problem(self) -> str:
+        return self.receipts[-1].problem if self.receipts else ""
 
     def __repr__(self) -> str:
         return f"DoorRecord(name={self.name!r})"  # Keeps the secret out of logs.
@@ -141,6 +158,8 @@ class Settings(Struct, frozen=True):
     groups: dict[str, GroupRecord] = {}
     retention_days: int | None = None
     backed_up_at: float | None = None
+    backup_outdated: bool = False  # None has been made since the site's keys changed.
+    ever_restored: bool = False
     restored_from: float | None = None
     former_keys: tuple[SiteKeys, ...] = ()
     removed_doors: dict[str, DoorRecord] = {}

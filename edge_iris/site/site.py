@@ -27,7 +27,8 @@ from edge_iris.site.store import people as people_rows
 from edge_iris.site.store import values
 from edge_iris.site.store.database import Database
 from edge_iris.site.store.migrations import migrate, migrate_empty
-from edge_iris.site.store.vault import Cipher, DamagedError, Vault, WrappedKey
+from edge_iris.site.store.rekey import open_vault, rekey
+from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 DATABASE_NAME = "site.db"
 
@@ -58,12 +59,14 @@ class Site:
         self.database = database
         self.path = database.path.parent
         self._opened: dict[tuple[int, bytes], tuple[PersonRecord, str]] = {}
-        self.vault = Vault(master)
+        self.vault = open_vault(database, master)
         self._opened_by = lock
+        database.guard = self._require_same_keys
 
     @classmethod
     def create(cls, path: Path, passphrase: str, *, kdf_cost: int | None = None) -> Self:
         """`kdf_cost` is for tests, which cannot wait for the real one."""
+        require_room_for_site(path)
         master = new_secret()
         lock = WrappedKey.around(master, passphrase, kdf_cost)
         with new_site_database(path) as database:
@@ -114,15 +117,20 @@ class Site:
     def passphrase_changed_elsewhere(self) -> bool:
         return self.lock != self._opened_by
 
-    def change_passphrase(self, old: str, new: str) -> None:
-        current = self.lock
-        lock = WrappedKey.around(current.open(old), new, current.cost)
-        with self.transaction():
-            if self.lock != current:
-                raise EdgeIrisError("Someone else has just changed the passphrase.")
-            values.put(self.database, "lock", msgpack.encode(lock))
-            self.note("changed the passphrase")
-        self._opened_by = lock
+    @contextmanager
+    def new_master_key(self, old: str, new: str, progress: Progress | None) -> Iterator[None]:
+        """One transaction: the block, then all is encrypted anew under the passphrase `new`."""
+        vault, before, master = self.vault, self._opened_by, new_secret()
+        before.open(old)
+        lock = WrappedKey.around(master, new, before.cost)
+        try:
+            with self.transaction():
+                yield
+                values.put(self.database, "lock", msgpack.encode(lock))
+                self.vault, self._opened_by = rekey(self.database, vault, master, progress), lock
+        except BaseException:
+            self.vault, self._opened_by = vault, before
+            raise
 
     @property
     def settings(self) -> Settings:
@@ -273,6 +281,11 @@ class Site:
 
     def decrypt(self, data: bytes, place: str, kind: type[T]) -> T:
         return msgpack.decode(self.vault.records.decrypt(data, place), type=kind)
+
+    def _require_same_keys(self) -> None:
+        # What this program wrote under the keys that it opened the site with could never be read.
+        if self.passphrase_changed_elsewhere:
+            raise EdgeIrisError("The site's passphrase has just been changed. Open it again.")
 
     def _loaded(self) -> _Loaded:
         return self.database.cached("records", self._load)

@@ -195,9 +195,11 @@ def test_backup_restore_and_a_new_passphrase(run, monkeypatch):
     assert re.search("bob +front", run("confirm new", fails=True).out)
     run("confirm new --yes")
     monkeypatch.setenv("EDGE_IRIS_NEW_PASSPHRASE", "short")
-    assert "guessed" in run("passphrase new").err
+    assert "at least 12" in run("passphrase new", fails=True).err
+    monkeypatch.setenv("EDGE_IRIS_NEW_PASSPHRASE", "long enough now")
+    assert re.search("(?s)still trust the old key.*front.*new backup", run("passphrase new").out)
     assert "Wrong passphrase" in run("status new", fails=True).err
-    monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", "short")
+    monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", "long enough now")
     assert list(admits(run, folder="new")) == ["alice", "bob"]
 
 
@@ -224,7 +226,12 @@ def test_a_typed_passphrase_is_asked_for_twice(run, monkeypatch):
         ("pair s back --out s/site.db", "left alone"),
         ("export s front --out front.key", "left alone"),
         ("export s front --out front.key/b", "front.key"),
-        ("backup s --out eyes", "is a folder"),
+        ("pair s back --out eyes", "is a folder"),
+        ("pair s back --out missing/", "names a folder"),
+        ("export-person s alice --out missing/", "names a folder"),
+        ("export s --out usb", "--all"),
+        ("export s --all --out front.key", "is a file"),
+        ("log s --since 2031-02-02 --until 2031-02-01", "before it begins"),
         ("restore front.key new", "not an Edge Iris backup"),
         ("restore missing new", "missing"),
         ("collect s eyes", "No door has written"),

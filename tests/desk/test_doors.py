@@ -20,7 +20,8 @@ def receipt(site, door):
 def test_pairing_saves_the_key_and_never_resets_a_door(clerk, site):
     clerk.send("/doors", name="Büro", zone="berlin")
     assert clerk.saved() == site.door_key("Büro").to_bytes()
-    assert "already has" in clerk.refused("/doors", name="büro", admits="everyone")
+    assert "already" in clerk.send("/doors", name="büro", admits="everyone")
+    assert clerk.saved() == site.door_key("Büro").to_bytes()
     door = site.door("Büro")
     assert (door.everyone, door.infrared, door.time_zone) == (False, True, "Europe/Berlin")
 
@@ -43,7 +44,7 @@ def test_a_door_is_up_to_date_only_with_its_receipt(clerk, site):
 
 
 def test_a_replaced_key_voids_what_the_old_one_sealed(clerk, site):
-    old = pair(site, "front").to_bytes()
+    old = pair(site, "front").key.to_bytes()
     stolen = stick(site, "front", SavedConfig("x"))
     clerk.send("/doors/front/replace-key")
     new = clerk.saved()

@@ -59,7 +59,7 @@ def test_loose_images_need_a_name(clerk, site):
 def test_only_the_captures_of_a_stick_are_enrolled(clerk, site):
     capture = Capture("Ada", 0.0, (CapturedImage("left", png(1)),))
     stick = [
-        ("USB/edge-iris/front/captures/1.capture", seal(pair(site, "front"), capture)),
+        ("USB/edge-iris/front/captures/1.capture", seal(pair(site, "front").key, capture)),
         ("USB/Bo/left/holiday.png", png(2)),
     ]
     assert "also holds 1 capture" in clerk.send("/stick", stick)
@@ -73,9 +73,9 @@ def test_only_the_captures_of_a_stick_are_enrolled(clerk, site):
 def test_visible_light_is_named_at_enrolment_and_export(clerk, site):
     pair(site, "front", everyone=True)
     files = shots("Ada/left", 1, [0], colour=True) + shots("Bo/left", 2, [0])
-    assert "may not recognise Ada." in clerk.send("/enrol", files)
+    assert "may not recognise: Ada." in clerk.send("/enrol", files)
     clerk.open("/doors")
-    assert "visible-light pictures: Ada." in clerk.send("/doors/front/export")
+    assert "may not recognise: Ada." in clerk.send("/doors/front/export")
     set_door(site, "front", infrared=False)
     assert "may not recognise" not in clerk.send("/enrol", files)
 

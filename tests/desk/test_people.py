@@ -115,7 +115,7 @@ def test_export_what_is_held_and_remove_an_image(clerk, site):
 def test_retention_erases_only_those_shown_and_still_due(clerk, site):
     for name in ("Ada", "Bo", "Cy"):
         people.add_person(site, name)
-        allowing.allow(site, name, pair(site, "front").door)
+        allowing.allow(site, name, pair(site, "front").door.name)
     people.revoke(site, "Ada")
     people.revoke(site, "Bo")
     assert "Nobody is due" in clerk.open("/site/retention")

@@ -5,6 +5,7 @@ import pytest
 
 from edge_iris.desk.app import create_app
 from edge_iris.desk.session import Desk
+from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.site import Site
 from tests.desk.clerk import Clerk
 from tests.site.samples import PASSPHRASE
@@ -87,7 +88,7 @@ def test_locking_voids_the_cookie_itself(clerk):
 
 
 def test_a_change_of_passphrase_by_a_command_locks_the_page(clerk, site):
-    site.change_passphrase(PASSPHRASE, "new")
+    change_passphrase(site, PASSPHRASE, "a new passphrase")
     assert LOCKED in clerk.open("/people")
 
 
@@ -102,8 +103,10 @@ def test_a_site_that_does_not_exist_is_created_in_the_page(newcomer, tmp_path):
     assert "Nobody can recover a lost passphrase" in newcomer.open("/")
     assert "differ" in newcomer.refused("/create", new="one", again="two")
     assert not (tmp_path / "new").exists()
-    assert "Set up this site" in newcomer.send("/create", new=" one ", again=" one ")
-    Site.open(tmp_path / "new", " one ").close()
+    assert "Set up this site" in newcomer.send(
+        "/create", new=" one, two, three ", again=" one, two, three "
+    )
+    Site.open(tmp_path / "new", " one, two, three ").close()
 
 
 def test_or_restored_there(newcomer, clerk):

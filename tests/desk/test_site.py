@@ -53,8 +53,12 @@ def test_a_backup_by_path_replaces_no_file(clerk, site, tmp_path):
 
 
 def test_a_change_of_passphrase(clerk, site):
-    assert "Wrong" in clerk.refused("/site/passphrase", old="guess", new="a", again="a")
+    assert "Wrong" in clerk.refused(
+        "/site/passphrase", old="guess", new="a new passphrase", again="a new passphrase"
+    )
     clerk.open("/site/history")
-    page = clerk.send("/site/passphrase", old=PASSPHRASE, new="a", again="a")
+    page = clerk.send(
+        "/site/passphrase", old=PASSPHRASE, new="a new passphrase", again="a new passphrase"
+    )
     assert "Changed the passphrase" in page
-    Site.open(site.path, "a").close()
+    Site.open(site.path, "a new passphrase").close()

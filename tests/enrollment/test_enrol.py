@@ -136,7 +136,7 @@ def test_a_sticks_captures_are_enrolled_at_once_and_its_other_files_left_alone(
     site, tmp_path, monkeypatch, few_people
 ):
     monkeypatch.setattr("edge_iris.enrollment.enrol._FEW_PEOPLE", few_people)
-    key, usb = pair(site, "front"), tmp_path / "usb"
+    key, usb = pair(site, "front").key, tmp_path / "usb"
     taken = [capture("Zoë", 1, 2), capture("bob", 3, at=1), capture("bob", 4, 5, at=2)]
     sealed = [save_capture(tmp_path / "door", key, each) for each in taken]
     write_back(
@@ -151,7 +151,7 @@ def test_a_sticks_captures_are_enrolled_at_once_and_its_other_files_left_alone(
 
 
 def test_a_capture_from_a_stolen_door_is_not_enrolled(site):
-    stolen = pair(site, "front")
+    stolen = pair(site, "front").key
     replace_key(site, "front")
     enrolment = enrol_files(site, [("x.capture", seal(stolen, capture("mallory", 1)))])
     assert "replaced key" in enrolment.skipped[0].reason

@@ -1,10 +1,11 @@
 """Rendered eyes and small steps that the site's tests share."""
 
 from functools import cache
+from itertools import count
 
 from edge_iris.bundle import stick as layout
 from edge_iris.bundle.bundle import open_bundle
-from edge_iris.bundle.messages import Receipt
+from edge_iris.bundle.messages import Receipt, Stamp
 from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images import decode_image, encode_png
@@ -17,6 +18,8 @@ from edge_iris.vision.search import identify
 PASSPHRASE = "correct horse battery staple"
 CHEAP_KDF = 4
 UNSEEN_SHOT = 9
+
+_SEQUENCE = count(1)
 
 
 @cache
@@ -62,7 +65,12 @@ def report(site, door, message):
 
 def confirm(site, door):
     """Bring back a receipt for the last bundle."""
-    return report(site, door, Receipt(site.door(door).serial, 0.0))
+    return report(site, door, receipt_for(site.door(door).serial))
+
+
+def receipt_for(serial, problem=""):
+    """Each call gives the next in the sequence of one SD card."""
+    return Receipt(serial, 0.0, problem, Stamp("card", next(_SEQUENCE), serial or 0, 0))
 
 
 def write_back(stick, key, *, receipt, log, config, captures=()):

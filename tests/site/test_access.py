@@ -103,5 +103,5 @@ def test_a_new_door_inherits_nothing_from_a_removed_one_of_its_name(site):
     allowing.allow(site, "bob", "front")
     old = site.door_key("front")
     remove_door(site, "front")
-    assert pair(site, "front") != old
+    assert pair(site, "front").key != old
     assert schedules(site) == {}

@@ -11,6 +11,7 @@ from edge_iris.site.doors import pair
 from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.eyes import image_file, images_of
 from edge_iris.site.marks import was_erased
+from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.people import add_person, revoke
 from edge_iris.site.privacy import erase
 from edge_iris.site.store.vault import WrongPassphraseError
@@ -67,7 +68,7 @@ def test_nothing_is_exported_until_the_very_list_that_was_shown_is_confirmed(res
 
 
 def test_a_restored_site_does_not_believe_old_receipts(restored):
-    assert door_status(restored, "front").state == DoorState.CHANGED
+    assert door_status(restored, "front").state == DoorState.UNCONFIRMED
 
 
 def test_the_serial_rises_past_exports_that_the_backup_never_saw(site, restored):
@@ -91,9 +92,9 @@ def test_a_receipt_lifts_the_serial_when_the_new_computers_clock_is_behind(
 def test_restore_never_overwrites_and_needs_the_passphrase_of_its_day(site, saved, tmp_path):
     with pytest.raises(EdgeIrisError, match="already exists"):
         backup.restore(io.BytesIO(saved), site.path, PASSPHRASE)
-    site.change_passphrase(PASSPHRASE, "a later one")
+    change_passphrase(site, PASSPHRASE, "a much later one")
     with pytest.raises(WrongPassphraseError):
-        backup.restore(io.BytesIO(saved), tmp_path / "new", "a later one")
+        backup.restore(io.BytesIO(saved), tmp_path / "new", "a much later one")
 
 
 def test_a_damaged_cut_or_newer_backup_leaves_no_site(saved, tmp_path):

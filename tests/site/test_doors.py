@@ -16,7 +16,16 @@ from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.privacy import erase
 from edge_iris.vision.fingerprint import FINGERPRINT
 from edge_iris.vision.search import Gallery, identify
-from tests.site.samples import UNSEEN_SHOT, at_the_door, confirm, enrol, png, report, shots
+from tests.site.samples import (
+    UNSEEN_SHOT,
+    at_the_door,
+    confirm,
+    enrol,
+    png,
+    receipt_for,
+    report,
+    shots,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -35,12 +44,12 @@ def leftovers(site):
 
 def test_pairing_again_gives_the_same_key_and_keeps_the_settings(site):
     key = site.door_key("front")
-    assert doors.pair(site, "Front") == key
+    assert doors.pair(site, "Front").key == key
     assert site.door("front").everyone
 
 
 def test_each_eye_in_a_bundle_leads_to_its_owner(site):
-    enrol_files(site, shots("alice/right", 3))
+    enrol_files(site, shots("alice/right", 3), other_eye=True)
     bundle = at_the_door(site, "front")
     gallery = Gallery.from_bytes(bundle.gallery)
     matches = [
@@ -53,7 +62,7 @@ def test_a_door_is_up_to_date_only_once_the_receipt_for_its_last_bundle_is_back(
     assert state(site) == DoorState.NEVER_EXPORTED
     first = export_bundle(site, "front").serial
     export_bundle(site, "front")
-    report(site, "front", Receipt(first, 0.0, "front.bundle is cut short."))
+    report(site, "front", receipt_for(first, "front.bundle is cut short."))
     assert state(site) == "exported, not confirmed"
     assert "cut short" in site.door("front").problem
     confirm(site, "front")
@@ -98,11 +107,11 @@ def test_an_old_stick_read_again_does_not_vouch_for_a_door_that_lost_its_bundle(
     old = [
         (
             "receipt.sealed",
-            seal(site.door_key("front"), Receipt(export_bundle(site, "front").serial, 0.0)),
+            seal(site.door_key("front"), receipt_for(export_bundle(site, "front").serial)),
         )
     ]
     collect(site, old)
-    report(site, "front", Receipt(None, 1.0))
+    report(site, "front", receipt_for(None))
     assert collect(site, old).receipts == 0
     assert state(site) == DoorState.UNCONFIRMED
 

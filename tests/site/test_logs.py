@@ -1,14 +1,12 @@
-import time
 from datetime import UTC, date, datetime
 
 import pytest
 
 from edge_iris.bundle.messages import Log, LogEntry
 from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.logs import audit_log
 from edge_iris.site.people import add_person, rename
-from tests.site.samples import enrol, report
+from tests.site.samples import report
 
 EVENING = datetime(2026, 3, 1, 20, tzinfo=UTC).timestamp()
 
@@ -33,8 +31,8 @@ def test_browsing_by_person_door_and_the_doors_own_day(site):
     log(site, "back", LogEntry(1, EVENING + 2, "c", "alice"))
     assert events(site) == ["c", "b", "a"]
     assert events(site, person="alice") == ["c", "a"]
-    assert events(site, door="front") == events(site, day=date(2026, 3, 1)) == ["b", "a"]
-    [entry], total = audit_log(site, person="alice", door="back", day=date(2026, 3, 2))
+    assert events(site, door="front") == events(site, until=date(2026, 3, 1)) == ["b", "a"]
+    [entry], total = audit_log(site, person="alice", door="back", since=date(2026, 3, 2))
     assert (entry.time.hour, total) == (5, 1)
     assert (events(site, limit=1, offset=1), audit_log(site, limit=1)[1]) == (["b"], 3)
 
@@ -47,17 +45,11 @@ def test_overlapping_sticks_add_each_entry_once_even_when_numbers_restart(site):
     assert log(site, "front") == 0
 
 
-def test_an_entry_belongs_to_whoever_had_the_name_then(site, monkeypatch):
-    enrol(site, sam=1)
-    monkeypatch.setattr(time, "time", lambda: EVENING)
-    export_bundle(site, "front")
+def test_an_entry_belongs_to_the_person_with_its_id_whoever_has_the_name_now(site):
+    add_person(site, "sam")
     rename(site, "sam", "Samuel")
-    enrol(site, sam=2)
-    monkeypatch.setattr(time, "time", lambda: EVENING + 100)
-    export_bundle(site, "front")
-    log(
-        site, "front", LogEntry(1, EVENING + 50, "a", "sam"), LogEntry(2, EVENING + 150, "b", "sam")
-    )
+    add_person(site, "sam")
+    log(site, "front", *(LogEntry(n, EVENING + n, "a", "sam", person_id=n) for n in (1, 2)))
     assert [entry.person for entry in audit_log(site)[0]] == ["sam", "Samuel"]
 
 

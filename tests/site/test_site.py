@@ -9,6 +9,7 @@ from edge_iris.site.doors import pair
 from edge_iris.site.eyes import fused_templates
 from edge_iris.site.groups import add_group, join_group, set_groups
 from edge_iris.site.history import history
+from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.people import add_person, revoke
 from edge_iris.site.site import Site
 from edge_iris.site.store import database
@@ -24,7 +25,7 @@ def edit(site, sql):
 def test_nothing_in_the_folder_can_be_read_without_the_passphrase(site):
     enrol(site, Wilhelmina=1)
     set_groups(site, "Wilhelmina", ["Night cleaners"])
-    key = pair(site, "Loading bay")
+    key = pair(site, "Loading bay").key
     template = fused_templates(site, site.person("Wilhelmina"))[0]
     secrets = [b"Wilhelmina", b"Night cleaners", b"Loading bay", key.secret, site.vault.master]
     secrets += [png(1)[5000:5032], template[100:132], site.settings.keys.signing]
@@ -36,10 +37,10 @@ def test_the_default_cost_of_a_guess_is_owasps(tmp_path):
         assert 2**site.lock.cost >= 131_072
 
 
-def test_a_wrong_or_empty_passphrase_is_refused(site, tmp_path):
+def test_a_wrong_or_short_passphrase_is_refused(site, tmp_path):
     with pytest.raises(WrongPassphraseError):
         Site.open(site.path, PASSPHRASE + " ")
-    with pytest.raises(EdgeIrisError, match="empty"):
+    with pytest.raises(EdgeIrisError, match="at least 12"):
         Site.create(tmp_path / "new", " ")
     assert not (tmp_path / "new").exists()
 
@@ -48,8 +49,8 @@ def test_a_changed_passphrase_shuts_out_the_old_one(site, other_program):
     enrol(site, alice=1)
     old_lock = site.lock.wrapped
     with pytest.raises(WrongPassphraseError):
-        site.change_passphrase("guess", "other")
-    site.change_passphrase(PASSPHRASE, "caf\u00e9 au lait")
+        change_passphrase(site, "guess", "other")
+    change_passphrase(site, PASSPHRASE, "caf\u00e9 au lait")
     with pytest.raises(WrongPassphraseError):
         Site.open(site.path, PASSPHRASE)
     with Site.open(site.path, "cafe\u0301 au lait") as reopened:

@@ -1,6 +1,6 @@
-"""Doors: pairing, bundles, keys, what comes back on the stick, and their log."""
+"""Doors: pairing, bundles, keys, and what comes back on the stick."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template
 from werkzeug import Response
 
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX
@@ -10,31 +10,25 @@ from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
 from edge_iris.desk.exchange import (
     Pager,
     back,
-    day_field,
     field,
     go,
     notify,
     offer,
+    path_field,
     session,
     site,
     uploads,
 )
-from edge_iris.desk.views.enrol import captures_among
-from edge_iris.desk.wording import for_page
-from edge_iris.errors import EdgeIrisError
 from edge_iris.site import doors
 from edge_iris.site.access import admitted
 from edge_iris.site.backup import needs_confirmation
 from edge_iris.site.door_status import door_status, door_statuses
-from edge_iris.site.exchange.collect import collect
-from edge_iris.site.exchange.export import export_bundle
-from edge_iris.site.logs import AuditEntry, audit_log
-from edge_iris.site.plain_words import counted, listed
-from edge_iris.site.search import search_people
+from edge_iris.site.exchange.export import Export, export_all, export_bundle
+from edge_iris.site.exchange.stick import read_files
+from edge_iris.site.plain_words import counted
+from edge_iris.site.time_zones import local_time_zone, time_zones
 
 pages = Blueprint("doors", __name__)
-
-_TONE_OF_EVENT = {"unlocked": "good", "denied": "warn", "alarm": "bad"}
 
 
 @pages.get("/doors")
@@ -45,25 +39,25 @@ def index() -> str:
         captures=len(session().held.captures),
         door_files=f"{REPORT_SUFFIX} {CAPTURE_SUFFIX}",
         settings=site().settings,
-        zones=doors.time_zones(),
-        local_zone=doors.local_time_zone(),
+        zones=time_zones(),
+        local_zone=local_time_zone(),
     )
 
 
 @pages.post("/doors")
 def pair() -> Response:
     with site().transaction():
-        # Pairing again would apply this form's settings to a door that is in use.
+        # The form shows a new door's defaults, which must not replace the settings of one in use.
         if name_key(field("name")) in site().settings.doors:
-            raise EdgeIrisError(f'The site already has a door called "{field("name")}".')
-        key = doors.pair(
+            return key(field("name"))
+        pairing = doors.pair(
             site(),
             field("name"),
             everyone=field("admits") == "everyone",
             time_zone=field("zone"),
             infrared=field("camera") != "visible",
         )
-    _offer_key(f'"{key.door}" is paired.', key)
+    _offer_key(f'"{pairing.door.name}" is paired.', pairing.key)
     return back()
 
 
@@ -71,13 +65,16 @@ def pair() -> Response:
 def show(name: str) -> str:
     pager = Pager()
     with site().reading():
+        status = door_status(site(), name)
         people = sorted(admitted(site(), name), key=lambda pair: pair[0].name.casefold())
         return render_template(
             "door.html",
-            status=door_status(site(), name),
+            status=status,
+            visible_light=doors.visible_light_warning(site(), status.visible_light, name),
             people=pager.cut(people),
             pager=pager,
-            zones=doors.time_zones(),
+            removal_warning=doors.removal_warning,
+            zones=time_zones(),
         )
 
 
@@ -110,24 +107,30 @@ def export(name: str) -> Response:
         "Copy it to a USB stick, plug that into the door, then read the stick here."
     )
     offer(text, door + BUNDLE_SUFFIX, made.bundle)
-    if names := made.status.visible_light:
-        notify(
-            f'"{door}" has an infrared camera, and may not recognise these people from their '
-            f"visible-light pictures: {listed(names)}.",
-            "warn",
-        )
+    _warn_of(made)
     return back()
+
+
+@pages.post("/bundles")
+def export_every() -> Response:
+    folder = path_field("folder")
+    for path, made in export_all(site(), folder, session().report):
+        notify(f"Wrote {path}, which holds {counted(made.status.people, 'person')}.")
+        _warn_of(made)
+    return back("Plug the stick into each door, then read it here.")
 
 
 @pages.post("/doors/<name>/key")
 def key(name: str) -> Response:
-    _offer_key("This is the key that the door has now.", site().door_key(name))
+    pairing = doors.pair(site(), site().door(name).name)
+    _offer_key(f"{doors.paired_again(pairing.door)} Its settings are unchanged.", pairing.key)
     return back()
 
 
 @pages.post("/doors/<name>/replace-key")
 def replace_key(name: str) -> Response:
-    _offer_key("The key is replaced; export a new bundle too.", doors.replace_key(site(), name))
+    text = "The key is replaced. The door needs this key file, then a new bundle."
+    _offer_key(text, doors.replace_key(site(), name))
     return back()
 
 
@@ -140,66 +143,31 @@ def config(name: str) -> Response:
 
 @pages.post("/doors/<name>/remove")
 def remove(name: str) -> Response:
-    doors.remove_door(site(), name)
-    notify(f'"{name}" is removed from the site.')
+    status = doors.remove_door(site(), name)
+    notify(f'"{status.door.name}" is removed from the site.')
+    notify(doors.removal_warning(status), "warn")
     return go("doors.index")
 
 
 @pages.post("/stick")
 def read_stick() -> Response:
     files = uploads()
-    collected = collect(site(), files)
-    session().held.captures = captures_among(files)
-    if not (collected.doors or collected.refused or session().held.captures):
-        raise EdgeIrisError("No door has written to that stick. Plug it into a door first.")
-    if collected.doors:
-        receipts = counted(collected.receipts, "new receipt")
-        notify(f"Read {receipts} and {counted(collected.log_entries, 'log entry')}.")
-    for reason in collected.refused:
-        notify(for_page(reason), "warn")
+    read = read_files(site(), files)
+    session().held.captures = [file for file in files if file[0] in read.captures]
+    if read.collected.doors:
+        notify(read.summary)
+    for text in read.warnings:
+        notify(text, "warn")
+    for error in read.collected.refused:
+        notify(str(error), "warn", error.remedy)
     return go("doors.index")
 
 
-@pages.get("/log")
-def log() -> str:
-    pager, problem = Pager(), ""
-    entries: list[AuditEntry] = []
-    # Links go by number, which keeps names out of the browser's history.
-    number = request.args.get("number", type=int)
-    person = field("person") if number is None else site().person(number).name
-    try:
-        entries, pager.total = audit_log(
-            site(),
-            person=_person_named(person),
-            door=field("door") or None,
-            day=day_field("day"),
-            limit=pager.size,
-            offset=pager.offset,
-        )
-    except EdgeIrisError as error:
-        problem = str(error)
-    return render_template(
-        "log.html",
-        entries=entries,
-        pager=pager,
-        person=person,
-        problem=problem,
-        tones=_TONE_OF_EVENT,
-        doors=site().doors(),
-        filtered=any(request.args.values()),
-    )
+def _warn_of(made: Export) -> None:
+    for text, remedy in made.warnings:
+        notify(text, "warn", remedy)
 
 
 def _offer_key(text: str, key: DoorKey) -> None:
     advice = "Copy the key file to the door, then delete it here: it is the door's secret."
     offer(f"{text} {advice}", f"{key.door}.key", key.to_bytes())
-
-
-def _person_named(text: str) -> int | None:
-    """Part of a name will do, if it fits only one person."""
-    if not text:
-        return None
-    found = [] if site().find_person(text) else search_people(site(), text)
-    if len(found) > 1:
-        raise EdgeIrisError(f"That could be any of: {listed([person.name for person in found])}.")
-    return found[0].id if found else site().person(text).id

@@ -2,14 +2,12 @@
 
 import secrets
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from edge_iris.bundle.messages import Side
-from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX, STICK_FOLDER
 from edge_iris.desk.exchange import Pager, field, go, notify, session, site, uploads
 from edge_iris.desk.outlines import outlined
 from edge_iris.enrollment.enrol import discard, enrol, enrol_files
@@ -17,6 +15,8 @@ from edge_iris.enrollment.jobs import Confirmed
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
 from edge_iris.enrollment.submissions import Gathered, checked_name, gather
 from edge_iris.errors import EdgeIrisError, Step
+from edge_iris.site.doors import visible_light_warning
+from edge_iris.site.exchange.stick import to_enrol
 from edge_iris.site.site import NotFoundError
 
 pages = Blueprint("enrol", __name__)
@@ -32,13 +32,7 @@ def start() -> str:
 
 @pages.post("/enrol", endpoint="enrol")
 def enrol_dropped() -> Response:
-    files = uploads()
-    if any(_written_by_door(path) for path, _ in files):
-        # Whatever else is on a door's stick was not put there to be enrolled.
-        files = captures_among(files)
-        if not files:
-            raise EdgeIrisError("That stick holds no captures. Read it on the Doors page.")
-    return _enrol_files(files, field("person") or None)
+    return _enrol_files(to_enrol(uploads()), field("person") or None)
 
 
 @pages.post("/people/<int:number>/images")
@@ -59,8 +53,6 @@ def result(run: str) -> ResponseReturnValue:
         return go("enrol.start")
     enrolment, pager = _enrolment(run), Pager(_PEOPLE_A_PAGE)
     troubled_first = sorted(enumerate(enrolment.people), key=lambda pair: _is_fine(pair[1]))
-    doors = site().doors()
-    infrared = not doors or any(door.infrared for door in doors)
     return render_template(
         "enrolled.html",
         run=run,
@@ -68,7 +60,7 @@ def result(run: str) -> ResponseReturnValue:
         outcomes=pager.cut(troubled_first),
         pager=pager,
         counts={verdict.name: enrolment.count(verdict) for verdict in PictureVerdict},
-        visible_light=enrolment.in_visible_light if infrared else [],
+        visible_light=visible_light_warning(site(), enrolment.in_visible_light),
         label=site().label,
         Step=Step,
     )
@@ -125,18 +117,6 @@ def discard_capture(run: str, person: int) -> Response:
         session().held.enrolment, session().held.enrolment_id = None, ""
         return go("enrol.start")
     return _show(lambda: Enrolment(others, before.skipped, before.unnamed))
-
-
-def captures_among(files: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
-    paths = ((PurePosixPath(file[0]), file) for file in files)
-    return [
-        f for p, f in paths if p.suffix.lower() == CAPTURE_SUFFIX and not p.name.startswith(".")
-    ]
-
-
-def _written_by_door(path: str) -> bool:
-    parsed = PurePosixPath(path)
-    return STICK_FOLDER in parsed.parts and parsed.suffix.lower() in (CAPTURE_SUFFIX, REPORT_SUFFIX)
 
 
 def _given_name() -> str:

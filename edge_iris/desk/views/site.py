@@ -1,13 +1,12 @@
 """The site as a whole: what needs attention, backups, the passphrase, retention and history."""
 
 import io
-from datetime import date
 
 from flask import Blueprint, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from edge_iris.bundle.atomic import atomic_writer
+from edge_iris.bundle.atomic import atomic_writer, names_a_folder
 from edge_iris.desk.exchange import (
     Pager,
     back,
@@ -21,10 +20,11 @@ from edge_iris.desk.exchange import (
     site,
 )
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
-from edge_iris.errors import EdgeIrisError
-from edge_iris.site import backup, privacy
+from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.site import backup, passphrase, privacy
 from edge_iris.site.door_status import door_statuses
 from edge_iris.site.history import history
+from edge_iris.site.logs import latest_alarms
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.standing import lacks_consent
 
@@ -47,6 +47,7 @@ def overview() -> str:
             failing=[p for p in active if any(eye.problem for eye in p.eyes)],
             due=len(privacy.due_for_erasure(site())),
             statuses=door_statuses(site()),
+            alarms=latest_alarms(site()),
             changes=history(site(), limit=_RECENT_CHANGES)[0],
         )
 
@@ -58,13 +59,15 @@ def settings() -> str:
 
 @pages.post("/site/backup")
 def back_up() -> Response:
-    name = f"{site().path.name}-{date.today()}{backup.BACKUP_SUFFIX}"
+    name = backup.backup_name(site())
     if "file" not in request.form and _fits_in_memory():
         buffer = io.BytesIO()
         backup.write_backup(site(), buffer, session().report)
         offer("The backup is made. Keep it away from this computer.", name, buffer.getvalue())
         return back()
     path = path_field("file")
+    if names_a_folder(field("file").strip('"')):
+        path.mkdir(parents=True, exist_ok=True)
     path = path / name if path.is_dir() else path
     if path.exists():
         raise EdgeIrisError(f"{path} already exists. Choose another name.")
@@ -75,8 +78,12 @@ def back_up() -> Response:
 
 @pages.post("/site/passphrase")
 def change_passphrase() -> Response:
-    site().change_passphrase(request.form["old"], new_passphrase())
-    return back("The passphrase is changed. Earlier backups still open with the old one.")
+    old, new = request.form["old"], new_passphrase()
+    doors = passphrase.change_passphrase(site(), old, new, session().report)
+    notify("The passphrase is changed, and the site's keys with it.")
+    if doors:
+        notify(passphrase.handover_warning(doors), "warn", Remedy(Step.EXPORT))
+    return back()
 
 
 @pages.get("/site/retention")

@@ -1,97 +1,130 @@
-"""Reading what doors wrote on a stick: receipts, logs and configs."""
+"""Taking in what doors send: receipts, logs and configs, in any order and any number of times."""
 
 import hashlib
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.messages import Log, Receipt, SavedConfig
-from edge_iris.bundle.sealing import SealError, read_sealed, unseal
-from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX, find_reports
+from edge_iris.bundle.messages import Capture, Log, Receipt, SavedConfig, Stamp
+from edge_iris.bundle.sealing import SealError
+from edge_iris.bundle.stick import CAPTURE_SUFFIX
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.logs import add_entries
+from edge_iris.site.exchange import order
+from edge_iris.site.exchange.opening import ReplacedKeyError, opener
+from edge_iris.site.exchange.order import Heard
+from edge_iris.site.log_intake import add_log
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
+from edge_iris.site.store import exported as rows
 
 
 @dataclass(slots=True)
 class Collected:
-    """What was new. `doors` names every door heard from; `door_status` tells how each stands."""
+    """What was new. `doors` names every door heard from; `door_status` tells how each stands.
+
+    `lost_entries` were dropped by a door before they could be collected. `outdated` counts the
+    files from a door's former key, each of which is among the `refused` only the first time.
+    """
 
     doors: list[str] = field(default_factory=list)
     receipts: int = 0
     log_entries: int = 0
+    lost_entries: int = 0
+    alarms: int = 0
     configs: int = 0
-    refused: list[str] = field(default_factory=list)
-
-
-def collect_stick(site: Site, stick: Path) -> Collected:
-    if not stick.is_dir():
-        raise EdgeIrisError(f"{stick} is not a folder. Give the stick's folder or drive.")
-    paths = find_reports(stick)
-    if not paths:
-        raise EdgeIrisError(f"No door has written to {stick}. Plug the stick into a door first.")
-    collected = Collected()
-    for path in paths:
-        try:
-            _take(site, path.relative_to(stick).as_posix(), read_sealed(path), collected)
-        except (SealError, OSError) as error:
-            collected.refused.append(str(error))
-    return collected
+    outdated: int = 0
+    refused: list[EdgeIrisError] = field(default_factory=list)
+    overtaken: set[str] = field(default_factory=set)  # Doors whose receipt here was an old one.
 
 
 def collect(site: Site, files: Iterable[tuple[str, bytes]]) -> Collected:
-    """Take the reports among `files`, given as (path, content). Captures are for `enroll`."""
+    """Take sealed files, given as (a name for messages, content). Each is one transaction."""
     collected = Collected()
     for name, data in files:
-        path = PurePosixPath(name)
-        if path.suffix.lower() == REPORT_SUFFIX and not path.name.startswith("."):
-            try:
-                _take(site, name, data, collected)
-            except SealError as error:
-                collected.refused.append(str(error))
+        with site.transaction():
+            _take(site, name, data, collected)
     return collected
 
 
 def _take(site: Site, name: str, data: bytes, collected: Collected) -> None:
-    with site.transaction():
-        keys = [site.door_key(door.name) for door in site.doors()]
-        key, message = unseal(data, name, site.settings.keys, keys)
-        if not isinstance(message, Receipt | Log | SavedConfig):
+    tag = site.vault.tag("collected", hashlib.sha256(data).digest())
+    seen = rows.was_collected(site.database, tag)
+    try:
+        opened = opener(site)(data, name)
+        if isinstance(opened.message, Capture):
             raise SealError(f"{name} is a capture. Name it *{CAPTURE_SUFFIX} and enrol it.")
-        door = site.door(key.door)
-        if door.name not in collected.doors:
-            collected.doors.append(door.name)
+    except SealError as error:
+        if seen or isinstance(error, ReplacedKeyError):
+            collected.outdated += 1
+            rows.mark_collected(site.database, tag)
+        if not seen:
+            collected.refused.append(error)
+        return
+    door = opened.door
+    if door.name not in collected.doors:
+        collected.doors.append(door.name)
+    if seen:
+        return
+    rows.mark_collected(site.database, tag)
+    match opened.message:
+        case Receipt() as receipt:
+            if not _confirm(site, door, receipt, opened.site_keys):
+                collected.overtaken.add(door.name)
+            collected.receipts += 1
+        case Log() as log:
+            added = add_log(site, door, log)
+            collected.log_entries += added.entries
+            collected.lost_entries += added.lost
+            collected.alarms += added.alarms
+        # A config of version 1 has no place of its own, so it shares that of its stick's receipt.
+        case SavedConfig() as config if config.stamp or door.name not in collected.overtaken:
+            collected.configs += _keep_config(site, door, config)
 
-        # A door's clock cannot be trusted to order its receipts, so the one read last counts.
-        # An old stick that is read again must then not count a second time.
-        tag = site.vault.tag("collected", hashlib.sha256(data).digest())
-        if not site.database.run_many("INSERT OR IGNORE INTO collected VALUES (?)", [(tag,)]):
-            return
-        match message:
-            case Receipt():
-                _confirm(site, door, message)
-                collected.receipts += 1
-            case Log(entries):
-                if added := add_entries(site, door, entries):
-                    site.note(f'read {added:,} log entries from "{door.name}"')
-                    collected.log_entries += added
-            case SavedConfig(text) if text != door.config:
-                site.save_door(replace(door, config=text))
-                site.note(f'kept the config of "{door.name}"')
-                collected.configs += 1
 
-
-def _confirm(site: Site, door: DoorRecord, receipt: Receipt) -> None:
-    door = replace(
-        door, confirmed_serial=receipt.serial, confirmed_at=time.time(), problem=receipt.problem
-    )
-    if receipt.serial is not None and receipt.serial > door.serial:
-        # A bundle exported after the backup that this site came from. Anyone may be in it.
-        door = replace(door, serial=receipt.serial, exported_content=b"", confirmed_serial=None)
+def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
+    """Returns whether the receipt may be the door's last."""
+    stamp = receipt.stamp or Stamp(order.UNSTAMPED, 0, receipt.serial or 0, 0)
+    if stamp.lowest_serial > door.serial:
+        # Exported after the backup that this site came from. The next serial must pass it.
+        door = replace(door, serial=stamp.lowest_serial, exported_content=b"")
+    door, heard = _hear(door, stamp, receipt.written_at)
+    heard = replace(heard, holds=receipt.serial, problem=receipt.problem, site_keys=site_keys)
+    receipts = order.last_of(door.receipts, heard)
+    if heard in receipts:
+        since_restore = max(heard.written_at or 0, stamp.lowest_serial / 1000)
+        door = replace(
+            door,
+            receipts=receipts,
+            confirmed_at=time.time(),
+            awaits_key=False,
+            trusts_former_key=any(r.site_keys < len(site.settings.former_keys) for r in receipts),
+            unheard_since=door.unheard_since if since_restore < (door.unheard_since or 0) else None,
+        )
     site.save_door(door)
     held = "no bundle" if receipt.serial is None else f"bundle {receipt.serial}"
-    site.note(f'read a receipt: "{door.name}" holds {held}')
+    if heard in receipts:
+        site.note(f'read a receipt: "{door.name}" holds {held}')
+    else:
+        site.note(f'passed over an older receipt, from when "{door.name}" held {held}')
+    return heard in receipts
+
+
+def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
+    """Returns whether the text is new."""
+    stamp = config.stamp or Stamp(order.UNSTAMPED, 0, 0, 0)
+    door, heard = _hear(door, stamp, config.written_at)
+    last = order.last_of([door.config_heard] if door.config_heard else [], heard)[-1]
+    changed = last == heard and config.text != door.config
+    site.save_door(replace(door, config=config.text if changed else door.config, config_heard=last))
+    if changed:
+        site.note(f'kept the config of "{door.name}"')
+    return changed
+
+
+def _hear(door: DoorRecord, stamp: Stamp, written_at: float) -> tuple[DoorRecord, Heard]:
+    serial = max(door.serial, stamp.lowest_serial)
+    door = replace(door, cards={stamp.card: serial} | door.cards)
+    written = order.believable(written_at, stamp, time.time())
+    return door, Heard(stamp, written, serial, door.cards[stamp.card])

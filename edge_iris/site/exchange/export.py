@@ -1,18 +1,27 @@
 """Galleries out of the site: a door's bundle, and everybody's for `identify`."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.bundle import pack_bundle
-from edge_iris.bundle.rules import Person, Rules
+from edge_iris.bundle.atomic import atomic_writer, write_durably
+from edge_iris.bundle.bundle import BUNDLE_SUFFIX, pack_bundle
+from edge_iris.bundle.stick import READABLE
 from edge_iris.enrollment.derive import refresh_templates, stale_eyes
-from edge_iris.errors import EdgeIrisError
-from edge_iris.site.access import admitted, recognisable
+from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.site.access import recognisable
+from edge_iris.site.admission import admission_at
 from edge_iris.site.backup import needs_confirmation
-from edge_iris.site.door_status import DoorStatus, content_digest, door_status
+from edge_iris.site.captures import dealt_with_at
+from edge_iris.site.cards import missing_cards
+from edge_iris.site.door_status import DoorStatus, door_status
+from edge_iris.site.doors import visible_light_warning
+from edge_iris.site.exchange.content import content_digest, terms_of
+from edge_iris.site.exchange.holdings import record_export
 from edge_iris.site.eyes import fused_templates
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Progress, Site
@@ -23,32 +32,31 @@ from edge_iris.vision.template import EnrolledEye
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """`status` tells how many people the bundle holds, and whose pictures are in visible light."""
+    """`warnings` tell why the door may not admit those whom the bundle holds."""
 
     bundle: bytes
     serial: int
     eyes: int
     status: DoorStatus
+    warnings: list[tuple[str, Remedy | None]]
 
 
-def export_bundle(site: Site, name: str, progress: Progress | None = None) -> Export:
-    if needs_confirmation(site):
-        raise EdgeIrisError(
-            "This site was restored from a backup, which may predate a revocation. Check and "
-            "confirm who may enter before the first export: edge-iris confirm SITE"
-        )
+def export_bundle(
+    site: Site,
+    name: str,
+    progress: Progress | None = None,
+    deliver: Callable[[bytes], None] | None = None,
+) -> Export:
+    """The export is recorded only if `deliver`, which gets the bundle, returns."""
+    _require_confirmed(site)
     site.door(name)
     refresh_templates(site, progress)
     with site.transaction():
-        door, people, now = site.door(name), admitted(site, name), time.time()
+        door, admission, now = site.door(name), admission_at(site, name), time.time()
         # Counting alone would repeat serials after a restore; the clock alone can be set back.
         serial = max(door.serial + 1, int(now * 1000))
-        gallery = _gallery(site, [person for person, _ in people], progress)
-        owners = [
-            Person(person.name, Rules(door.time_zone, access.schedules))
-            for person, access in people
-            for _ in person.usable_eyes
-        ]
+        gallery = _gallery(site, [site.person(number) for number in admission.people], progress)
+        owners = [admission.person(n) for n, held in admission.people.items() for _ in held.eyes]
         bundle = pack_bundle(
             site.settings.keys,
             site.door_key(name),
@@ -57,16 +65,39 @@ def export_bundle(site: Site, name: str, progress: Progress | None = None) -> Ex
             owners=owners,
             gallery=gallery.to_bytes(),
             exported_at=now,
+            terms=terms_of(admission),
+            dealt_with=frozenset(dealt_with_at(site, door.id)),
+            former_keys=site.settings.former_keys,
         )
-        site.database.run_many(
-            "INSERT INTO exported VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT (door, person, name_tag) DO UPDATE SET serial = excluded.serial",
-            [(door.id, p.id, site.name_tag(p.name), now, serial) for p, _ in people],
-        )
-        content = content_digest(door, people)
+        record_export(site, door, serial, admission)
+        content = content_digest(site, door)
         site.save_door(replace(door, serial=serial, exported_at=now, exported_content=content))
-        site.note(f'exported bundle {serial} for "{door.name}" ({len(people):,} in it)')
-        return Export(bundle, serial, len(owners), door_status(site, name))
+        site.note(f'exported bundle {serial} for "{door.name}" ({len(admission.people):,} in it)')
+        if deliver:
+            deliver(bundle)
+        status = door_status(site, name)
+        return Export(bundle, serial, len(owners), status, _warnings(site, status))
+
+
+def export_to_file(site: Site, name: str, path: Path, progress: Progress | None = None) -> Export:
+    """The file gets its name only once the site has recorded the export."""
+    with atomic_writer(path, READABLE) as file:
+        return export_bundle(site, name, progress, partial(write_durably, file))
+
+
+def export_all(
+    site: Site, folder: Path, progress: Progress | None = None
+) -> Iterator[tuple[Path, Export]]:
+    """Write every door's bundle into `folder`, which is made if need be."""
+    _require_confirmed(site)
+    if not site.doors():
+        raise EdgeIrisError("There are no doors.", Remedy(Step.PAIR_DOOR))
+    if folder.is_file():
+        raise EdgeIrisError(f"{folder} is a file. Give the stick's folder or drive.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for door in site.doors():
+        path = folder / f"{door.name}{BUNDLE_SUFFIX}"
+        yield path, export_to_file(site, door.name, path, progress)
 
 
 def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery, list[str]]:
@@ -75,6 +106,22 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
     with site.reading():
         people = recognisable(site)
         return _gallery(site, people), [p.name for p in people for _ in p.usable_eyes]
+
+
+def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]:
+    name = status.door.name
+    texts = visible_light_warning(site, status.visible_light, name), missing_cards(site, name)
+    for_key = [caution for caution in status.cautions if caution[1].step == Step.WRITE_KEY]
+    return [*for_key, *((text, None) for text in texts if text)]
+
+
+def _require_confirmed(site: Site) -> None:
+    if needs_confirmation(site):
+        raise EdgeIrisError(
+            "This site was restored from a backup, which may predate a revocation, so it exports "
+            "nothing until that is confirmed.",
+            Remedy(Step.CONFIRM_RESTORE),
+        )
 
 
 def _gallery(

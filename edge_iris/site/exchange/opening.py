@@ -16,17 +16,18 @@ class ReplacedKeyError(SealError):
 
 @dataclass(frozen=True, slots=True)
 class Opened:
-    """`for_former_key` tells that the door had not been handed the site's present keys."""
+    """`site_keys` is how often the site's keys had changed, as far as the door knew."""
 
     door: DoorRecord
     message: Message
-    for_former_key: bool
+    site_keys: int
 
 
 def opener(site: Site) -> Callable[[bytes, str], Opened]:
     """Gives `open(data, name)`, which needs the database no more. Messages call the file `name`."""
     settings = site.settings
-    site_keys = {keys.public_sealing: keys for keys in (*settings.former_keys, settings.keys)}
+    every = (*settings.former_keys, settings.keys)
+    site_keys = {keys.public_sealing: keys for keys in every}
     doors = {site.door_key(door.name).key_id: door for door in site.doors()}
     replaced = {
         key_id: door.name
@@ -54,6 +55,6 @@ def opener(site: Site) -> Callable[[bytes, str], Opened]:
             data, name, keys, [keys.door_key(door.name, door.secret)] if door else []
         )
         assert door  # Or unseal has refused it.
-        return Opened(door, message, keys != settings.keys)
+        return Opened(door, message, every.index(keys))
 
     return open_sealed

@@ -65,6 +65,8 @@ class Database:
         self._lock = threading.RLock()
         self._cache: dict[object, object] = {}
         self._seen_version = -1
+        # Runs before the first transaction after another program has written, and may refuse it.
+        self.guard: Callable[[], None] = lambda: None
         with self._explained():
             self._connection = sqlite3.connect(
                 path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -160,6 +162,7 @@ class Database:
         version = self.value("PRAGMA data_version")
         if version != self._seen_version:
             self._cache.clear()
+            self.guard()
             self._seen_version = version
 
     @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import msgpack
 
-from edge_iris.site.store import captures
+from edge_iris.site.store import captures, door_steps, exported, log
 from edge_iris.site.store.database import SITE_VERSION, Database
 from edge_iris.site.store.name_keys import key_names_again
 from edge_iris.site.store.vault import Vault
@@ -50,6 +50,10 @@ class OldSite:
 STEPS: list[str | Callable[[OldSite], None]] = [
     key_names_again,
     captures.TABLE,
+    exported.TABLE,
+    door_steps.record_what_doors_hold,
+    *log.COLUMNS,
+    door_steps.key_log_by_number,
 ]
 
 

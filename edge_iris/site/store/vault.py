@@ -11,10 +11,10 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from msgspec import Meta, Struct
 
 from edge_iris.bundle.keys import KEY_BYTES, derive, new_secret
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 
 SCRYPT_COST = 17  # log2 of scrypt's N, with r = 8: 128 MiB for each guess.
-ADVISED_PASSPHRASE_LENGTH = 12
+SHORTEST_PASSPHRASE = 12
 _NONCE_BYTES = 12
 
 
@@ -41,7 +41,7 @@ class Cipher:
             return self._aead.decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], place.encode())
         except (InvalidTag, ValueError, TypeError) as error:
             raise DamagedError(
-                f"The site is damaged or was altered ({place}). Restore it from a backup."
+                f"The site is damaged or was altered ({place}).", Remedy(Step.RESTORE)
             ) from error
 
 
@@ -54,8 +54,11 @@ class WrappedKey(Struct, frozen=True):
 
     @classmethod
     def around(cls, master: bytes, passphrase: str, cost: int | None = None) -> Self:
-        if not passphrase.strip():
-            raise EdgeIrisError("The passphrase cannot be empty.")
+        if len(unicodedata.normalize("NFKC", passphrase).strip()) < SHORTEST_PASSPHRASE:
+            raise EdgeIrisError(
+                f"The passphrase is too short: it needs at least {SHORTEST_PASSPHRASE} characters, "
+                "or someone who copies the site could guess it. Four random words will do."
+            )
         salt, cost = new_secret(), cost or SCRYPT_COST
         return cls(cost, salt, _stretch(passphrase, salt, cost).encrypt(master, "master key"))
 
@@ -67,16 +70,16 @@ class WrappedKey(Struct, frozen=True):
 
 
 class Vault:
-    """The keys that derive from the master key."""
+    """The keys that derive from the master key. The key for tags is from the site's first one."""
 
-    def __init__(self, master: bytes) -> None:
+    def __init__(self, master: bytes, tagging: bytes | None = None) -> None:
         self.master = master
         self.records = Cipher(derive(master, "records"))
-        self._tagging = derive(master, "tags")
+        self.tagging = tagging or derive(master, "tags")
 
     def tag(self, kind: str, value: bytes) -> bytes:
         """A stand-in for `value` that can be looked up, yet tells nothing without the key."""
-        return hmac.digest(self._tagging, kind.encode() + b":" + value, "sha256")[:16]
+        return hmac.digest(self.tagging, kind.encode() + b":" + value, "sha256")[:16]
 
 
 def _stretch(passphrase: str, salt: bytes, cost: int) -> Cipher:

@@ -48,7 +48,7 @@ def run(door, *words):
 
 def test_a_capture_before_any_bundle_enrols_both_eyes_at_the_site(fitted, start, tmp_path):
     with Site.create(tmp_path / "site", "a long passphrase", kdf_cost=1) as site:
-        write_door_key(fitted.config.door.key_file, pair(site, "front"))
+        write_door_key(fitted.config.door.key_file, pair(site, "front").key)
         daemon = start()
         done = run(fitted, "capture", "Ann Lee")
         assert done.returncode == 0, done.stderr

@@ -1,0 +1,72 @@
+"""The doors' log, on the page and as a spreadsheet."""
+
+import io
+
+from flask import Blueprint, render_template, request, send_file
+from werkzeug import Response
+
+from edge_iris.desk.exchange import Pager, field, site
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.logs import AuditEntry, audit_log, events_logged, write_csv
+from edge_iris.site.plain_words import listed
+from edge_iris.site.schedules import parse_end
+from edge_iris.site.search import search_people
+
+pages = Blueprint("log", __name__)
+
+
+@pages.get("/log")
+def index() -> str:
+    pager, problem = Pager(), ""
+    entries: list[AuditEntry] = []
+    try:
+        entries, pager.total = _matching(pager.size, pager.offset)
+    except EdgeIrisError as error:
+        problem = str(error)
+    return render_template(
+        "log.html",
+        entries=entries,
+        pager=pager,
+        person=_person_asked_for(),
+        problem=problem,
+        doors=[*site().doors(), *site().settings.removed_doors.values()],
+        events=events_logged(site()),
+        filtered=any(request.args.values()),
+    )
+
+
+@pages.get("/log.csv")
+def as_csv() -> Response:
+    text = io.StringIO()
+    write_csv(_matching()[0], text)
+    # Without the mark at the start, Excel misreads every accent.
+    return send_file(io.BytesIO(text.getvalue().encode("utf-8-sig")), "text/csv", True, "log.csv")
+
+
+def _matching(limit: int | None = None, offset: int = 0) -> tuple[list[AuditEntry], int]:
+    return audit_log(
+        site(),
+        person=_person_named(_person_asked_for()),
+        door=field("door") or None,
+        events=[field("event")] if field("event") else [],
+        since=parse_end(field("since") or field("day")),
+        until=parse_end(field("until") or field("day")),
+        limit=limit,
+        offset=offset,
+    )
+
+
+def _person_asked_for() -> str:
+    # Links go by number, which keeps names out of the browser's history.
+    number = request.args.get("number", type=int)
+    return field("person") if number is None else site().label(site().person(number))
+
+
+def _person_named(text: str) -> int | None:
+    """Part of a name will do, if it fits only one person."""
+    if not text:
+        return None
+    found = [] if site().find_person(text) else search_people(site(), text)
+    if len(found) > 1:
+        raise EdgeIrisError(f"That could be any of: {listed([site().label(p) for p in found])}.")
+    return found[0].id if found else site().person(text).id

@@ -1,0 +1,28 @@
+"""What a door's bundle would hold if it were exported now."""
+
+import hashlib
+
+from msgspec import msgpack
+
+from edge_iris.bundle.rules import Calendar
+from edge_iris.bundle.terms import Terms
+from edge_iris.site.admission import Admission, admission_at
+from edge_iris.site.records import DoorRecord
+from edge_iris.site.site import Site
+from edge_iris.vision import fingerprint
+
+
+def terms_of(admission: Admission) -> Terms:
+    return Terms(admission.lockdown, Calendar(admission.time_zone, admission.holidays))
+
+
+def content_digest(site: Site, door: DoorRecord) -> bytes:
+    """Changes exactly when the bundle would, apart from its serial and the captures it clears.
+
+    It is taken from the bundle's own types. A template is named by its id, which is never reused.
+    """
+    admission = admission_at(site, door.name)
+    people = [(admission.person(n), holder.templates) for n, holder in admission.people.items()]
+    key = site.door_key(door.name)
+    content = fingerprint.FINGERPRINT, key.site_signing, key.key_id, terms_of(admission), people
+    return hashlib.sha256(msgpack.encode(content)).digest()

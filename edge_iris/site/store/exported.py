@@ -1,0 +1,43 @@
+"""What went out to the doors, and which sealed files have come back."""
+
+from edge_iris.site.store.database import Database
+
+# A row for each export. Its record has the people for whom no later row says the same.
+TABLE = "CREATE TABLE bundles (door INT, serial INT, record BLOB, PRIMARY KEY (door, serial))"
+
+
+def bundles_from(database: Database, door: int, serial: int) -> list[tuple[int, bytes]]:
+    """(serial, record), oldest first."""
+    sql = "SELECT serial, record FROM bundles WHERE door = ? AND serial >= ? ORDER BY serial"
+    return database.rows(sql, door, serial)
+
+
+def last_bundle(database: Database, door: int) -> tuple[int, bytes] | None:
+    sql = "SELECT serial, record FROM bundles WHERE door = ? ORDER BY serial DESC LIMIT 1"
+    return next(iter(database.rows(sql, door)), None)
+
+
+def has_bundle(database: Database, door: int, serial: int) -> bool:
+    return bool(database.value("SELECT 1 FROM bundles WHERE door = ? AND serial = ?", door, serial))
+
+
+def put_bundle(database: Database, door: int, serial: int, record: bytes) -> None:
+    database.run("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", door, serial, record)
+
+
+def delete_bundles(database: Database, door: int) -> None:
+    database.run("DELETE FROM bundles WHERE door = ?", door)
+
+
+def first_format_names(database: Database, door: int) -> list[tuple[bytes, float, int]]:
+    """(name tag, since, person) of those in bundles of format 1, which had no ids; latest first."""
+    sql = "SELECT name_tag, since, person FROM exported WHERE door = ? ORDER BY since DESC"
+    return database.rows(sql, door)
+
+
+def was_collected(database: Database, tag: bytes) -> bool:
+    return bool(database.value("SELECT 1 FROM collected WHERE tag = ?", tag))
+
+
+def mark_collected(database: Database, tag: bytes) -> None:
+    database.run("INSERT OR IGNORE INTO collected VALUES (?)", tag)

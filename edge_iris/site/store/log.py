@@ -1,0 +1,117 @@
+"""The rows of the doors' logs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edge_iris.site.store.database import Database
+from edge_iris.site.store.history import page
+
+COLUMNS = (
+    "ALTER TABLE log RENAME COLUMN day TO local_time",
+    "ALTER TABLE log ADD COLUMN log_id TEXT",
+    "ALTER TABLE log ADD COLUMN event_tag BLOB",
+    "ALTER TABLE log ADD COLUMN repeats INT",
+    "CREATE INDEX log_by_number ON log (door, log_id, number)",
+    "CREATE INDEX log_of_event ON log (event_tag, time, number)",
+)
+
+
+class Row(NamedTuple):
+    """`repeats` is 0 for a gap that the site worked out from the numbers around it."""
+
+    tag: bytes
+    door: int
+    time: float
+    number: int
+    local_time: str
+    person: int | None
+    name_tag: bytes | None
+    record: bytes
+    log_id: str
+    event_tag: bytes
+    repeats: int
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """`name_tags` finds what was logged of `person` before the site had them."""
+
+    person: int | None = None
+    name_tags: Sequence[bytes] = ()
+    door: int | None = None
+    event_tags: Sequence[bytes] = ()
+    since: str | None = None
+    before: str | None = None
+
+
+def put(database: Database, rows: Iterable[Row]) -> None:
+    database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_marks(Row._fields)})", rows)
+
+
+def repeats_between(
+    database: Database, door: int, log_id: str, first: int, last: int
+) -> dict[bytes, int]:
+    sql = "SELECT tag, repeats FROM log WHERE door = ? AND log_id = ? AND number BETWEEN ? AND ?"
+    return dict(database.rows(sql, door, log_id, first, last))
+
+
+def last_number(database: Database, door: int, log_id: str) -> int:
+    sql = "SELECT max(number) FROM log WHERE door = ? AND log_id = ?"
+    return database.value(sql, door, log_id) or 0
+
+
+def numbers(database: Database, door: int, log_id: str) -> list[tuple[int, float]]:
+    """(number, time) of each entry, in order."""
+    sql = "SELECT number, time FROM log WHERE door = ? AND log_id = ? AND repeats ORDER BY number"
+    return database.rows(sql, door, log_id)
+
+
+def delete_gaps(database: Database, door: int, log_id: str) -> None:
+    database.run("DELETE FROM log WHERE door = ? AND log_id = ? AND NOT repeats", door, log_id)
+
+
+def count(database: Database, selection: Selection) -> int:
+    where, values = _where(selection)
+    return int(database.value(f"SELECT count(*) FROM log WHERE {where}", *values))
+
+
+def newest_first(
+    database: Database, selection: Selection, limit: int | None = None, offset: int = 0
+) -> list[Row]:
+    where, values = _where(selection)
+    sql = f"SELECT * FROM log WHERE {where} ORDER BY time DESC, number DESC LIMIT ? OFFSET ?"
+    return [Row(*row) for row in database.rows(sql, *values, *page(limit, offset))]
+
+
+def one_of_each_event(database: Database) -> list[Row]:
+    found: list[Row] = []
+    sql = "SELECT * FROM log WHERE event_tag > ? ORDER BY event_tag LIMIT 1"
+    while rows := database.rows(sql, found[-1].event_tag if found else b""):
+        found.append(Row(*rows[0]))
+    return found
+
+
+def _where(selection: Selection) -> tuple[str, list[object]]:
+    tests: list[str] = ["1"]
+    values: list[object] = []
+    if selection.person is not None:
+        names = selection.name_tags
+        tests.append(f"(person = ? OR (person IS NULL AND name_tag IN ({_marks(names)})))")
+        values += [selection.person, *names]
+    if selection.event_tags:
+        tests.append(f"event_tag IN ({_marks(selection.event_tags)})")
+        values += selection.event_tags
+    for test, value in (
+        ("door = ?", selection.door),
+        ("local_time >= ?", selection.since),
+        ("local_time < ?", selection.before),
+    ):
+        if value is not None:
+            tests.append(test)
+            values.append(value)
+    return " AND ".join(tests), values
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
