@@ -52,6 +52,17 @@ def read_shots(folder: Path, most: int) -> list[Shot]:
     return [shot for shot in map_in_parallel(read, samples) if not refusal_of(shot.reading)]
 
 
+def enrol_first(shots: list[Shot]) -> tuple[dict[str, EnrolledEye], list[Shot]]:
+    """Each eye, enrolled from its first shots, and the shots that are left to visit with."""
+    enrolled, visits = {}, []
+    for eye, group in groupby(shots, lambda shot: shot.eye):
+        own = list(group)
+        first = max(1, min(3, len(own) - 1))
+        enrolled[eye] = enrol_eye([shot.reading.template for shot in own[:first]])
+        visits += own[first:]
+    return enrolled, visits
+
+
 def report_harder(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -> None:
     names, gallery = list(enrolled), Gallery.of(list(enrolled.values()))
     for name, alteration in HARDER.items():
@@ -116,12 +127,8 @@ def main() -> None:
     parser.add_argument("--visits", type=int, default=60, help="for each alteration")
     parser.add_argument("--pairs-of", type=int, default=760, help="the most images to read")
     options = parser.parse_args()
-    shots, enrolled, visits = read_shots(options.folder, options.pairs_of), {}, []
-    for eye, group in groupby(shots, lambda shot: shot.eye):
-        own = list(group)
-        first = max(1, min(3, len(own) - 1))
-        enrolled[eye] = enrol_eye([shot.reading.template for shot in own[:first]])
-        visits += own[first:]
+    shots = read_shots(options.folder, options.pairs_of)
+    enrolled, visits = enrol_first(shots)
     some = [visits[n] for n in np.random.default_rng(0).permutation(len(visits))[: options.visits]]
     report_harder(some, enrolled)
     report_useless(some, enrolled)

@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.texture_level import texture_level
 from edge_iris.vision.unwrap import Strip
 
 LEAST_IRIS_DIAMETER = 64.0
@@ -16,7 +17,10 @@ MOST_BLUR = 0.045
 LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
 LEAST_CERTAINTY = 0.79
+MOST_CLIPPED = 0.3
+LEAST_TEXTURE = 0.006
 
+_WHITE = 250
 _MARGIN = 40  # Of the detail cutout, outside the iris.
 _NEAR_BLUR, _FAR_BLUR = 0.8, 2.5
 
@@ -30,6 +34,8 @@ class Quality:
     brightness: float  # Mean grey level of the iris.
     in_frame: float  # Share of the iris's width or height that the frame holds.
     certainty: float  # The segmenter's, that this is an iris at all.
+    clipped: float  # Share of the visible iris that is plain white.
+    texture: float  # Its contrast above the noise.
 
     @property
     def score(self) -> float:
@@ -50,11 +56,15 @@ class Quality:
             return Refusal.TOO_CLOSE
         if self.brightness < LEAST_BRIGHTNESS:
             return Refusal.TOO_DARK
+        if self.clipped > MOST_CLIPPED:
+            return Refusal.WASHED_OUT
         if self.usable < LEAST_USABLE:
             return Refusal.HALF_CLOSED
         if self.sharpness < 0.5:
             return Refusal.BLURRED
-        return Refusal.NO_EYE if self.certainty < LEAST_CERTAINTY else None
+        if self.certainty < LEAST_CERTAINTY:
+            return Refusal.NO_EYE
+        return Refusal.NO_TEXTURE if self.texture < LEAST_TEXTURE else None
 
 
 def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
@@ -71,7 +81,16 @@ def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
         brightness=strip.brightness,
         in_frame=min(spans) / (2 * iris.radius),
         certainty=eye.certainty,
+        clipped=_clipped(eye),
+        texture=texture_level(eye, strip),
     )
+
+
+def _clipped(eye: Eye) -> float:
+    chances = eye.visible.values[::2, ::2]
+    step = len(eye.detail.values) // len(chances)
+    white = eye.detail.values[step // 2 :: step, step // 2 :: step] >= _WHITE
+    return float(chances[white].sum() / (chances.sum() + 1))
 
 
 def _blur(eye: Eye) -> float:

@@ -10,6 +10,9 @@ class Refusal(StrEnum):
     TOO_CLOSE = "too close"
     HALF_CLOSED = "eye half closed"
     TOO_DARK = "too dark"
+    WASHED_OUT = "washed out"
+    NO_TEXTURE = "no iris texture"
+    OUTSHONE = "too much daylight"  # Only a door can tell, from its unlit frames.
 
     @property
     def advice(self) -> str:
@@ -23,4 +26,7 @@ _ADVICE = {
     Refusal.TOO_CLOSE: "Move back, so that the whole iris is in the picture.",
     Refusal.HALF_CLOSED: "Open the eye wide, and keep hair and reflections off it.",
     Refusal.TOO_DARK: "Add light, or lengthen the exposure.",
+    Refusal.WASHED_OUT: "Use less light, or shorten the exposure.",
+    Refusal.NO_TEXTURE: "Light the eye with more infrared, lower the gain, and clean the lens.",
+    Refusal.OUTSHONE: "Shade the camera and the face from the sun.",
 }

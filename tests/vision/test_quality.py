@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from edge_iris.simulation.rooms import render_no_eye
+from edge_iris.simulation.scene import good_scene
 from edge_iris.vision.pipeline import read_eye, refusal_of
 from edge_iris.vision.refusal import Refusal
 from tests.vision.rendered import picture
@@ -17,11 +20,19 @@ from tests.vision.rendered import picture
         ({"iris_radius": 29}, Refusal.TOO_FAR),
         ({"openness": 0.28}, Refusal.HALF_CLOSED),
         ({"exposure": 0.04, "noise": 0}, Refusal.TOO_DARK),
+        ({"exposure": 3}, Refusal.WASHED_OUT),
         ({"openness": 0}, Refusal.NO_EYE),
     ],
 )
 def test_the_reason_names_what_was_wrong(changes, refusal):
     assert refusal_of(read_eye(picture(1, **changes))) == refusal
+
+
+@pytest.mark.parametrize("noise", [1, 2, 6])
+def test_noise_does_not_pass_for_texture(noise):
+    smooth = replace(good_scene(1).look, texture=0, reflections=0)
+    assert read_eye(picture(1, look=smooth, noise=noise)).refusal == Refusal.NO_TEXTURE
+    assert read_eye(picture(1, noise=noise)).refusal is None
 
 
 def test_an_iris_much_larger_than_the_frame_is_too_close():
