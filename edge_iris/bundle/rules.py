@@ -5,7 +5,7 @@ limit would admit people whom the site keeps out.
 """
 
 from collections.abc import Container
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from enum import StrEnum
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
@@ -69,6 +69,8 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
         """Each end is a whole day, or a `datetime` for a time of that day."""
         first_day, start = _day_and_minute(first, 0)
         last_day, end = _day_and_minute(last, MINUTES_PER_DAY)
+        if last_day and last_day > date.min and end == 0:  # One spelling for one moment.
+            last_day, end = last_day - timedelta(days=1), MINUTES_PER_DAY
         return cls(first_day, last_day, hours, start, end)
 
     @property

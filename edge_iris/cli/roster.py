@@ -1,5 +1,6 @@
 """Commands that import and export the roster."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.cli.arguments import AsJson, SitePath, Yes, open_site, output_file
-from edge_iris.cli.reports import name_doors_to_export
+from edge_iris.cli.arguments import AsJson, SitePath, Yes, file_name, open_site, output_file
+from edge_iris.cli.changes import reported
 from edge_iris.cli.terminal import next_step, print_json, progress, require_yes, say, warn
 from edge_iris.site.plain_words import counted
 from edge_iris.site.roster.export import export_roster
-from edge_iris.site.roster.questions import Answers, DateOrder, Question, RosterError
+from edge_iris.site.roster.meanings import describe_meaning, forget
+from edge_iris.site.roster.questions import Answers, DateOrder, LastRows, Question, RosterError
+from edge_iris.site.site import Site
 
 if TYPE_CHECKING:
     from edge_iris.site.roster.changes import Preview
@@ -27,10 +30,19 @@ app.add_typer(roster, name="roster", rich_help_panel="People")
 @roster.command("import")
 def import_(
     path: SitePath,
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or xlsx file.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV, xlsx or ods file.")],
     dates: Annotated[DateOrder | None, Option(help="How to read 03/04/2030.")] = None,
     sheet: Annotated[str | None, Option(help="The sheet, if several list people.")] = None,
     encoding: Annotated[str | None, Option(help="Of a CSV file that is not UTF-8.")] = None,
+    last_rows: Annotated[LastRows | None, Option(help="What rows apart at the end are.")] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="HEADING=MEANING", help='A column, or "ignore". It is remembered.'),
+    ] = None,
+    value: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN:TEXT=MEANING", help='Another text, or "ignore". It is remembered.'),
+    ] = None,
     preview: Annotated[bool, Option("--preview", help="Only show what would change.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -43,46 +55,67 @@ def import_(
         raise RosterError("With --json nothing can be asked. Add --preview or --yes.")
     with file.open("rb") as opened:
         data = opened.read(MAX_ROSTER_BYTES + 1)
-    read = _read(data, Answers(dates, sheet, encoding), ask=not as_json and sys.stdin.isatty())
+    answers = Answers(dates, sheet, encoding, last_rows, tuple(column or ()), tuple(value or ()))
     with open_site(path) as site:
+        read = _read(site, data, answers, ask=not as_json and sys.stdin.isatty())
         with progress("Checking") as report:
             plan = preview_roster(site, read, report)
         for change in plan.changes if as_json else ():
             print_json(change)
         for line in () if as_json else _describe(plan):
             say(line)
-        for note in plan.notes:
+        for note in (*plan.notes, *map(describe_meaning, read.meanings)):
             warn(note)
-        if preview or not plan.changes:
+        if preview:
             return
-        require_yes("Make these changes?", yes)
-        with progress("Importing") as report:
+        if plan.changes:
+            require_yes("Make these changes?", yes)
+        with reported(site, as_json=as_json), progress("Importing") as report:
             import_roster(site, read, plan.token, report)
-        if not as_json:
-            say("The roster is imported.", "green")
-            name_doors_to_export(site)
+            if plan.changes and not as_json:
+                say("The roster is imported.", "green")
+
+
+@roster.command()
+def meanings(
+    path: SitePath,
+    forgotten: Annotated[
+        str | None, Option("--forget", metavar="TEXT", help="Forget this heading or value.")
+    ] = None,
+) -> None:
+    """List what the site was told that headings and values mean."""
+    with open_site(path) as site:
+        if forgotten is not None:
+            forget(site, forgotten)
+            say(f'Forgot what "{forgotten}" means.', "green")
+        known = site.settings.roster_meanings
+    for line in [*map(describe_meaning, known)] or [
+        "Only the usual headings and values are known."
+    ]:
+        say(line)
 
 
 @roster.command()
 def export(
-    path: SitePath, out: Annotated[Path, Option(metavar="FILE.csv", help="The file to write.")]
+    path: SitePath,
+    out: Annotated[Path, Option(metavar="FILE.csv", parser=file_name, help="The file to write.")],
 ) -> None:
     """Write everybody's status, groups, consent, doors, dates and hours as CSV."""
     if out.suffix.lower() == ".xlsx":
         raise RosterError("The roster is exported as CSV, which spreadsheets open. Name it *.csv.")
-    with open_site(path) as site, output_file(out, ".csv") as file:
+    with open_site(path) as site, output_file(out, ".csv", secret=True) as file:
         file.write(export_roster(site))
         count = len(site.people())
     say(f"Wrote {counted(count, 'person')} to {out}. It is not encrypted.", "green")
     next_step("roster", "import", path, out, why="after editing it")
 
 
-def _read(data: bytes, answers: Answers, *, ask: bool) -> "Roster":
+def _read(site: Site, data: bytes, answers: Answers, *, ask: bool) -> "Roster":
     from edge_iris.site.roster.entries import read_roster
 
     while True:
         try:
-            return read_roster(data, answers)
+            return read_roster(data, answers, site.settings.roster_meanings)
         except Question as question:
             answers = answers.answering(question, _choose(question, ask))
 
@@ -90,7 +123,9 @@ def _read(data: bytes, answers: Answers, *, ask: bool) -> "Roster":
 def _choose(question: Question, ask: bool) -> str:
     values = list(question.choices)
     if not ask:
-        options = (f"  --{question.topic} {v}  ({m})" for v, m in question.choices.items())
+        options = (
+            f"  --{question.topic} {shlex.quote(v)}  ({m})" for v, m in question.choices.items()
+        )
         raise RosterError("\n".join([f"{question} Add one of:", *options]))
     say(str(question))
     for number, value in enumerate(values, 1):
@@ -102,8 +137,10 @@ def _choose(question: Question, ask: bool) -> str:
 
 
 def _describe(plan: "Preview") -> Iterator[str]:
+    yield from plan.gains
+    yield from plan.losses
     for change in plan.changes:
-        yield f"{'Add' if change.new else 'Change'} {change.name}"
+        yield f"{'Add' if change.new else 'Change'} {change.label}"
         for each in change.differences:
             before = "" if change.new else f"{each.before or 'none'} -> "
             yield f"  {each.what}: {before}{each.after or 'none'}"

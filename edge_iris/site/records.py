@@ -149,6 +149,14 @@ class DoorRecord(Struct, frozen=True):
         return f"DoorRecord(name={self.name!r})"  # Keeps the secret out of logs.
 
 
+class Meaning(Struct, frozen=True):
+    """What `text` means in this site's rosters: under `column` or, with none, as a heading."""
+
+    column: str
+    text: str
+    means: str
+
+
 class Settings(Struct, frozen=True):
     """Doors and groups are keyed by `name_key`. `restored_from` is set until it is confirmed."""
 
@@ -163,6 +171,7 @@ class Settings(Struct, frozen=True):
     restored_from: float | None = None
     former_keys: tuple[SiteKeys, ...] = ()
     removed_doors: dict[str, DoorRecord] = {}
+    roster_meanings: tuple[Meaning, ...] = ()
     holidays: tuple[date, ...] = ()
     lockdown: bool = False
     lockdown_exceptions: tuple[int, ...] = ()  # Ids of the doors that differ from the whole site.

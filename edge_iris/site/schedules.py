@@ -1,6 +1,7 @@
 """Dates and schedules as people type them, and back."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from edge_iris.bundle.hours import format_hours
@@ -28,7 +29,7 @@ def parse_day(text: str) -> date:
     return days[0]
 
 
-def parse_end(text: str) -> date | None:
+def parse_end(text: str, read_day: Callable[[str], date] = parse_day) -> date | None:
     """Read one end of a period: a day, a `datetime` for a day with a time, or None for "none"."""
     plain = " ".join(text.lower().split())
     if plain in ("", "none"):
@@ -37,14 +38,14 @@ def parse_end(text: str) -> date | None:
     if not parts or not (parts["minute"] or parts["half"]):
         if ":" in plain:
             raise _bad_time(text)
-        return parse_day(text)
+        return read_day(text)
     hour, minute, half = int(parts["hour"]), int(parts["minute"] or 0), parts["half"]
     if half and not 1 <= hour <= 12:
         raise _bad_time(text)
     minutes = (hour % 12 + 12 * (half == "pm") if half else hour) * 60 + minute
     if minute > 59 or minutes > MINUTES_PER_DAY or ":" in parts["day"]:
         raise _bad_time(text)
-    day = parse_day(parts["day"])
+    day = read_day(parts["day"])
     if day == date.max:
         return day  # Stands for "never" in many files, and has no next midnight.
     return datetime.combine(day, time()) + timedelta(minutes=minutes)

@@ -9,6 +9,7 @@ from werkzeug import Response
 from edge_iris.desk.exchange import Pager, back, field, go, notify, offer, session, site, uploads
 from edge_iris.desk.session import PendingRoster
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.roster import meanings
 from edge_iris.site.roster.changes import StalePreviewError, import_roster, preview_roster
 from edge_iris.site.roster.entries import MAX_ROSTER_MB, read_roster
 from edge_iris.site.roster.export import export_roster
@@ -21,12 +22,12 @@ pages = Blueprint("roster", __name__, url_prefix="/roster")
 def index() -> str:
     pending = session().held.roster
     if pending is None:
-        return render_template("roster.html", limit=MAX_ROSTER_MB)
+        return _page("roster.html", pending=None, limit=MAX_ROSTER_MB)
     if pending.preview is None:
-        return render_template("roster_question.html", pending=pending)
+        return _page("roster_question.html", pending=pending)
     pager = Pager()
     changes = pager.cut(pending.preview.changes)
-    return render_template("roster_preview.html", pending=pending, changes=changes, pager=pager)
+    return _page("roster_preview.html", pending=pending, changes=changes, pager=pager)
 
 
 @pages.post("")
@@ -45,6 +46,26 @@ def answer() -> Response:
     return _consider(
         pending.name, pending.data, pending.answers.answering(pending.question, choice)
     )
+
+
+@pages.post("/heading")
+def map_heading() -> Response:
+    meanings.remember(site(), [meanings.heading_meaning(field("heading"), field("column"))])
+    return _read_again()
+
+
+@pages.post("/value")
+def map_value() -> Response:
+    meanings.remember(
+        site(), [meanings.value_meaning(field("under"), field("text"), field("means"))]
+    )
+    return _read_again()
+
+
+@pages.post("/forget")
+def forget() -> Response:
+    meanings.forget(site(), field("text"))
+    return _read_again()
 
 
 @pages.post("/import")
@@ -74,6 +95,27 @@ def export() -> Response:
     return back()
 
 
+def _page(template: str, **values: object) -> str:
+    return render_template(
+        template,
+        meanings={meanings.describe_meaning(m): m.text for m in site().settings.roster_meanings},
+        heading_meanings=[(each, each) for each in meanings.HEADING_MEANINGS],
+        value_columns=[(each, each) for each in meanings.VALUE_COLUMNS],
+        **values,
+    )
+
+
+def _read_again() -> Response:
+    """A roster that no longer reads is shown as such, and the meaning is kept all the same."""
+    pending, session().held.roster = session().held.roster, None
+    try:
+        if pending:
+            return _consider(pending.name, pending.data, pending.answers)
+    except EdgeIrisError as error:
+        notify(str(error), "warn")
+    return go("roster.index")
+
+
 def _pending() -> PendingRoster:
     if pending := session().held.roster:
         return pending
@@ -83,7 +125,7 @@ def _pending() -> PendingRoster:
 def _consider(name: str, data: bytes, answers: Answers) -> Response:
     pending = PendingRoster(name, data, answers)
     try:
-        roster = read_roster(data, answers)
+        roster = read_roster(data, answers, site().settings.roster_meanings)
         preview = preview_roster(site(), roster, session().report)
         session().held.roster = replace(pending, roster=roster, preview=preview)
     except Question as question:

@@ -4,27 +4,32 @@ A preview is an import that is undone, so the two cannot disagree.
 """
 
 import hashlib
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec import msgpack
 
-from edge_iris.bundle.names import name_key
-from edge_iris.bundle.rules import Schedule
+from edge_iris.site import people
 from edge_iris.site.access import DoorPolicy, policies_of
+from edge_iris.site.admission import who_may_pass
+from edge_iris.site.cards import set_card
+from edge_iris.site.difference import differences
+from edge_iris.site.effect_words import sentences
+from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.entries import Problems, Roster
+from edge_iris.site.roster.matching import Subject, match_people
+from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.schedules import describe
+from edge_iris.site.search import resembling
 from edge_iris.site.site import Progress, Site
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class Detail:
     """An empty `before` or `after` means none: no group, no date, no way through the door."""
 
     what: str
@@ -34,9 +39,17 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class PersonChange:
+    """`gains` says that they could enter somewhere, at some time, where they cannot today."""
+
     name: str
     new: bool
-    differences: list[Difference]
+    differences: list[Detail]
+    staff_number: str | None
+    gains: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.staff_number})" if self.staff_number else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +60,8 @@ class Preview:
     unchanged: int
     absent: int
     notes: list[str]
+    gains: list[str]
+    losses: list[str]
 
     @property
     def added(self) -> int:
@@ -88,75 +103,94 @@ def import_roster(
                 "The site has changed since the preview, so nothing was imported. "
                 "Look at the preview again."
             )
+        remember(site, roster.meanings)
         if done.changes:
             site.note(f"imported a roster: {done.added:,} added, {done.changed:,} changed")
         return done
 
 
 def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
-    before = {name_key(person.name): person for person in site.people()}
-    old_groups = {group.name for group in site.groups()}
-    policies = policies_of(site)  # A roster changes no door and no group's rules.
     problems, notes = Problems(), list(roster.notes)
-    changes, unchanged = [], 0
-    for done, lines in enumerate(roster.people, 1):
-        key = name_key(lines[0].name)
-        old = before.pop(key, None)
-        with problems.in_row(lines[0].row):
-            notes += merge_person(site, lines, roster.columns)
-        new = site.find_person(key)
-        if new and new != old:
-            changes.append(PersonChange(new.name, old is None, _differences(old, new, policies)))
-        elif new:
-            unchanged += 1
+    subjects = match_people(site, roster.people, problems)
+    named = {subject.person.id for subject in subjects if subject.person}
+    absent = len(site.people()) - len(named)
+    lookalikes = list(_lookalikes(site, subjects, named))
+    old_groups = {group.name for group in site.groups()}
+    passing = who_may_pass(site)
+    policies = policies_of(site)  # A roster changes no door and no group's rules.
+    uncarded, merged = [], []
+    for done, subject in enumerate(subjects, 1):
+        line = subject.lines[0]
+        with problems.in_row(line.row):
+            if subject.person is None and was_erased(site, line.name, line.staff_number):
+                notes.append(f"{line.name} was erased, and is not added again.")
+                continue
+            person = subject.person or people.add_person(site, line.name, line.staff_number)
+            outcome = merge_person(site, person, subject.lines, subject.stamp)
+            notes += outcome.notes
+            uncarded.append((subject, person.id, outcome.card))
         if progress:
-            progress(done, len(roster.people))
+            progress(done, len(subjects))
+    for subject, person_id, card in uncarded:
+        with problems.in_row(subject.lines[0].row):
+            merged.append((subject.person, set_card(site, person_id, card)))
     problems.refuse()
-    notes += _lookalikes([change.name for change in changes if change.new], before.values())
+
+    notes += lookalikes
     if new_groups := [group.name for group in site.groups() if group.name not in old_groups]:
         notes.append(f"New groups, with no doors yet: {', '.join(new_groups)}.")
-    changes.sort(key=lambda change: change.new)  # Changes to those who can enter matter most.
-    return Preview(changes, unchanged, len(before), notes)
+    shifts = differences(passing, who_may_pass(site))
+    gainers = {gain.person_id for gain in shifts.gains}
+    changes = [
+        PersonChange(new.name, old is None, details, new.staff_number, new.id in gainers)
+        for old, new in merged
+        if new != old and ((details := _details(old, new, policies)) or old is None)
+    ]
+    changes.sort(key=lambda change: (not change.gains, change.new))
+    gains, losses = sentences(site, shifts.gains, "gain"), sentences(site, shifts.losses, "lose")
+    return Preview(changes, len(merged) - len(changes), absent, notes, gains, losses)
 
 
-def _lookalikes(added: list[str], absent: Iterable[PersonRecord]) -> Iterator[str]:
+def _lookalikes(site: Site, subjects: Sequence[Subject], named: set[int]) -> Iterator[str]:
     """A row that misses its person adds another, and leaves the first one's access as it was."""
-    known = {_outline(name): p.name for p in absent for name in (*p.former_names, p.name)}
-    for name in added:
-        if other := known.get(_outline(name)):
-            yield f'"{name}" is added as a new person. If this is "{other}", use that spelling.'
+    for name in (subject.lines[0].name for subject in subjects if subject.person is None):
+        if other := next((p for p in resembling(site, name) if p.id not in named), None):
+            yield (
+                f'"{name}" is added as a new person. If this is "{site.label(other)}", use that '
+                "spelling and their staff number, if they have one."
+            )
 
 
-def _outline(name: str) -> str:
-    """The same for spellings that differ in accents, punctuation or the order of their words."""
-    letters = re.sub(r"[^\w\s,-]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return " ".join(sorted(re.findall(r"\w+", letters)))
-
-
-def _differences(
+def _details(
     old: PersonRecord | None, new: PersonRecord, policies: list[DoorPolicy]
-) -> list[Difference]:
-    before = _facts(old, policies) if old else {"Status": "active"}
+) -> list[Detail]:
     after = _facts(new, policies)
+    given = {"Name": new.name, "Staff number": new.staff_number or "", "Status": "active"}
+    before = _facts(old, policies) if old else given
     return [
-        Difference(what, before.get(what, "") if old else "", after.get(what, ""))
+        Detail(what, before.get(what, "") if old else "", after.get(what, ""))
         for what in after | before
         if before.get(what, "") != after.get(what, "")
     ]
 
 
 def _facts(person: PersonRecord, policies: list[DoorPolicy]) -> dict[str, str]:
-    """Doors are given by their effect: dropping someone's own rule can let a wider one apply."""
-    dates = Schedule(person.first_day, person.last_day)
+    """Doors are given by their effect, and by their own rule too where the dates cut it short."""
     facts = {
+        "Name": person.name,
+        "Staff number": person.staff_number or "",
         "Status": person.status.value,
         "Groups": ", ".join(person.groups),
+        "Card number": str(person.card or ""),
         "Consent": str(person.consent_on or ""),
-        "Valid": describe(dates) if dates.time_limited else "",
-        "Barred from": ", ".join(person.barred),
+        "Valid": describe(person.dates) if person.dates.time_limited else "",
+        "Barred from": ", ".join(sorted(person.barred)),
     }
     for policy in policies:
         if access := policy.access(person):
             when = " or ".join(map(describe, access.schedules))
-            facts[f'Door "{access.door}"'] = f"{when} ({access.through})"
+            own = person.doors.get(access.door)
+            hidden = own and (own.first_day or own.last_day) and (own,) != access.schedules
+            through = f"{access.through}: {describe(own)}" if own and hidden else access.through
+            facts[f'Door "{access.door}"'] = f"{when} ({through})"
     return facts

@@ -13,6 +13,7 @@ _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?")
 # Digits, or letters other than the Chinese, Japanese and Korean marks for year, month and day.
 _PART = re.compile(r"\d+|[^\W\d_年月日년월일]+")
 _LONGEST_DATE = 60
+_FIRST_YEAR_OF_LAST_CENTURY = 69  # As POSIX reads two digits.
 
 
 def spell(day: date) -> str:
@@ -51,7 +52,7 @@ def _date(year: str, month: str, day: str) -> date | None:
     named = [n for n, name in enumerate(names) if len(month) >= 3 and name.startswith(month)]
     with suppress(ValueError, OverflowError):
         if len(year) == 2:
-            year = "20" + year
+            year = ("19" if int(year) >= _FIRST_YEAR_OF_LAST_CENTURY else "20") + year
         if int(year) >= 1900:
             return date(int(year), named[0] if named else int(month), int(day))
     return None

@@ -5,15 +5,22 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.columns import Column
+from edge_iris.site.roster.stamps import stamp_of
+from edge_iris.site.schedules import written
 from edge_iris.site.search import search_people
 from edge_iris.site.site import Site
 from edge_iris.spreadsheet import as_cell
 
-_HEADER: list[Column] = [c for c in Column if c not in (Column.FIRST_NAME, Column.LAST_NAME)]
+_READ_ONLY = (Column.FIRST_NAME, Column.LAST_NAME, Column.LEAVING)
+# Programs may know the other columns by their place.
+_LAST = (Column.STAFF_NUMBER, Column.FACILITY, Column.CARD, Column.STAMP)
+_HEADER = [*(column for column in Column if column not in (*_READ_ONLY, *_LAST)), *_LAST]
 
 
 def export_roster(site: Site) -> bytes:
@@ -22,8 +29,14 @@ def export_roster(site: Site) -> bytes:
     writer = csv.DictWriter(text, _HEADER, quoting=csv.QUOTE_ALL)
     writer.writeheader()
     for person in search_people(site):
+        who = {
+            Column.NAME: person.name,
+            Column.STAFF_NUMBER: person.staff_number,
+            Column.STAMP: stamp_of(site, person),
+        }
         for row in _rows(person):
-            writer.writerow({column: as_cell(str(value or "")) for column, value in row.items()})
+            cells = (row | who).items()
+            writer.writerow({column: as_cell(str(value or "")) for column, value in cells})
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -36,21 +49,23 @@ def _rows(person: PersonRecord) -> Iterator[dict[Column, object]]:
     shares_row = len(rules) == 1 and not (rules[0][0].first_day or rules[0][0].last_day)
     schedule, doors = rules.pop() if shares_row else (Schedule(), "")
     yield {
-        Column.NAME: person.name,
         Column.STATUS: person.status,
         Column.GROUPS: ", ".join(person.groups),
         Column.CONSENT: person.consent_on,
+        # In one cell, a spreadsheet would take the two for a time of day.
+        Column.FACILITY: person.card and str(person.card.facility),
+        Column.CARD: person.card and str(person.card.number),
         Column.BARRED: ", ".join(person.barred),
-        **_rule(Schedule(person.first_day, person.last_day, schedule.hours), doors),
+        **_rule(replace(person.dates, hours=schedule.hours), doors),
     }
     for schedule, doors in rules:
-        yield {Column.NAME: person.name, **_rule(schedule, doors)}
+        yield _rule(schedule, doors)
 
 
 def _rule(schedule: Schedule, doors: str) -> dict[Column, object]:
     return {
         Column.DOORS: doors,
-        Column.FROM: schedule.first_day,
-        Column.UNTIL: schedule.last_day,
+        Column.FROM: written(schedule.first),
+        Column.UNTIL: written(schedule.last),
         Column.HOURS: format_hours(schedule.hours),
     }

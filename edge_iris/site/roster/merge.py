@@ -1,75 +1,188 @@
 """Brings one person into line with their rows of a roster, through the site's own operations."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
 
+from msgspec.structs import replace
+
+from edge_iris.bundle.card import Card
+from edge_iris.bundle.names import name_key
 from edge_iris.bundle.rules import Schedule
-from edge_iris.site import access, allowing, people
+from edge_iris.site import access, allowing, caveats, people
+from edge_iris.site.cards import set_card
 from edge_iris.site.groups import set_groups
-from edge_iris.site.marks import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
-from edge_iris.site.roster.columns import Column
-from edge_iris.site.roster.entries import Line
+from edge_iris.site.roster.columns import NOTHING, Column
+from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.questions import RosterError
+from edge_iris.site.roster.stamps import PersonTerms, stamped_hashes
 from edge_iris.site.site import Site
+from edge_iris.site.time_sets import end_of
 
 
-def merge_person(site: Site, lines: Sequence[Line], columns: Set[Column]) -> list[str]:
-    """Returns what the rows ask for in vain: an old roster must not let anyone back in."""
-    name = lines[0].name
-    if was_erased(site, name):
-        return [f"{name} was erased, and is not added again."]
-    person = site.find_person(name) or people.add_person(site, name)
-    if Column.GROUPS in columns:
-        set_groups(site, person.id, [group for line in lines for group in line.groups])
-    if general := next((line for line in lines if len(lines) == 1 or not line.doors), None):
-        dates = _filled(general.schedule, Schedule(person.first_day, person.last_day), columns)
-        allowing.set_validity(site, person.id, dates.first_day, dates.last_day)
-    _merge_doors(site, person, lines, columns)
-    return [*_merge_consent(site, person, lines), *_merge_status(site, person, lines)]
+@dataclass(frozen=True, slots=True)
+class Merged:
+    """`notes` say what the rows ask for in vain: an old roster must not let anyone back in.
+
+    `card` is still to be given, once every row has given up its old one, so that two can swap.
+    """
+
+    notes: list[str]
+    card: Card | None
 
 
-def _filled(given: Schedule, held: Schedule, columns: Set[Column]) -> Schedule:
-    """A column that the roster lacks leaves the site's value as it is."""
-    return Schedule(
-        (given if Column.FROM in columns else held).first_day,
-        (given if Column.UNTIL in columns else held).last_day,
-        (given if Column.HOURS in columns else held).hours,
+def merge_person(site: Site, person: PersonRecord, lines: Sequence[Line], stamp: str) -> Merged:
+    held, notes = PersonTerms.of(person), []
+    asked = _asked(site, lines, held)
+    wanted = _edits_only(site.label(person), asked, held, stamp) if stamp else asked
+    if wanted.hashes() != asked.hashes():
+        notes.append(
+            f"{site.label(person)} has been changed since the export. Cells that were not edited "
+            "leave that as it is."
+        )
+    if name_key(lines[0].name) not in map(name_key, (person.name, *person.former_names)):
+        people.rename(site, person.id, lines[0].name)
+    if wanted.hashes()["staff_number"] != held.hashes()["staff_number"]:
+        people.set_staff_number(site, person.id, wanted.staff_number)
+    set_groups(site, person.id, wanted.groups)
+    if (wanted.start, wanted.end) != (held.start, held.end):
+        dated = allowing.set_validity(site, person.id, wanted.start, wanted.end)
+        if wanted.end and _ends(wanted.end) > _ends(held.end):
+            notes += [
+                f"{site.label(dated)}: {c.text}" for c in caveats.after_setting_dates(site, dated)
+            ]
+    notes += _merge_doors(site, person, held, wanted)
+    notes += _merge_consent(site, person, wanted.consent)
+    notes += _merge_status(site, person, wanted.status)
+    _check_no_doors(site, person.id, lines)
+    if wanted.card != held.card:
+        set_card(site, person.id, None)
+    return Merged(notes, wanted.card)
+
+
+def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
+    """What the rows say. Where they have no say, the site's value stands."""
+
+    def told(column: Column) -> bool:
+        return all(column in line.columns for line in lines)
+
+    def doors_in(names: Iterable[str]) -> list[str]:
+        return [site.door(name).name for name in _real(names, site.settings.doors)]
+
+    dates = Schedule.between(held.start, held.end)
+    doors = {} if told(Column.DOORS) else dict(held.doors)
+    allowed, general = set(), None
+    for line in lines:
+        named = doors_in(line.doors)
+        if line.schedule.hours and not named:
+            raise RosterError('Weekly hours belong to a door. Name it in a column headed "Doors".')
+        if len(lines) == 1 or not named:
+            general = general or line
+        given = line.schedule if len(lines) > 1 else Schedule(hours=line.schedule.hours)
+        doors |= {d: _filled(given, held.doors.get(d, access.ALWAYS), line) for d in named}
+        allowed.update(named)
+    if general:
+        dates = _filled(general.schedule, dates, general)
+    ends = (dates.last, *(line.leaving for line in lines))
+    bars = doors_in(door for line in lines for door in line.barred)
+    if both := allowed.intersection(bars):
+        raise RosterError(f'{lines[0].name} is both allowed through and barred from "{min(both)}".')
+    groups = _real((group for line in lines for group in line.groups), site.settings.groups)
+    return PersonTerms(
+        staff_number=lines[0].staff_number or held.staff_number,
+        status=next((line.status for line in lines if line.status), held.status),
+        consent=next((line.consent for line in lines if line.consent), held.consent),
+        groups=_distinct(groups, () if told(Column.GROUPS) else held.groups),
+        start=dates.first,
+        end=min(filter(None, ends), key=_ends, default=None),
+        doors=doors,
+        bars=_distinct(bars, () if told(Column.BARRED) else held.bars),
+        card=next(
+            (line.card for line in lines if line.card), None if told(Column.CARD) else held.card
+        ),
     )
 
 
+def _ends(last: date | None) -> int:
+    return end_of(Schedule.between(None, last))
+
+
+def _real(names: Iterable[str], known: Collection[str]) -> list[str]:
+    """Without words such as "none", unless the site has a door or group that is called so."""
+    return [name for name in names if name.casefold() not in NOTHING or name_key(name) in known]
+
+
+def _distinct(names: Iterable[str], more: Iterable[str]) -> tuple[str, ...]:
+    return tuple({name_key(name): name for name in (*names, *more)}.values())
+
+
+def _filled(given: Schedule, held: Schedule, line: Line) -> Schedule:
+    return Schedule.between(
+        (given if Column.FROM in line.columns else held).first,
+        (given if Column.UNTIL in line.columns else held).last,
+        (given if Column.HOURS in line.columns else held).hours,
+    )
+
+
+def _edits_only(name: str, asked: PersonTerms, held: PersonTerms, stamp: str) -> PersonTerms:
+    asked_for, now, wanted = asked.hashes(), held.hashes(), asked
+    for term, exported in stamped_hashes(stamp).items():
+        if asked_for[term] == exported:
+            wanted = replace(wanted, **{term: getattr(held, term)})
+        elif now[term] not in (exported, asked_for[term]) and term != "status":
+            # A status can only be narrowed from here, and that must never wait.
+            raise RosterError(
+                f"Since the export, both this row and the site have changed {name}'s "
+                f"{term.replace('_', ' ')}. Export the roster again, and edit that."
+            )
+    return wanted
+
+
 def _merge_doors(
-    site: Site, person: PersonRecord, lines: Sequence[Line], columns: Set[Column]
-) -> None:
-    allowed = {site.door(door).name: line for line in lines for door in line.doors}
-    barred = {site.door(door).name for line in lines for door in line.barred}
-    if both := barred & allowed.keys():
-        raise RosterError(f'{person.name} is both allowed through and barred from "{min(both)}".')
-    for door, line in allowed.items():
-        given = line.schedule if len(lines) > 1 else Schedule(hours=line.schedule.hours)
-        held = person.doors.get(door, access.ALWAYS)
-        allowing.allow(site, person.id, door, _filled(given, held, columns))
-    governed = [
-        *(person.doors if Column.DOORS in columns else ()),
-        *(person.barred if Column.BARRED in columns else ()),
-    ]
-    for door in governed:
-        if door not in allowed and door not in barred:
+    site: Site, person: PersonRecord, held: PersonTerms, wanted: PersonTerms
+) -> Iterator[str]:
+    for door in sorted({*held.doors, *held.bars, *wanted.doors, *wanted.bars}):
+        if door in wanted.bars:
+            allowing.disallow(site, person.id, door)
+            if door in held.bars and door in wanted.doors:
+                yield (
+                    f'{site.label(person)} stays barred from "{door}". Only taking it out of '
+                    f'"{Column.BARRED}" lifts that.'
+                )
+        elif door not in wanted.doors:
             allowing.clear_rule(site, person.id, door)
-    for door in sorted(barred):
-        allowing.disallow(site, person.id, door)
+        elif wanted.doors[door] != held.doors.get(door):
+            allowed = allowing.allow(site, person.id, door, wanted.doors[door])
+            if wanted.doors[door].last_day:
+                yield from (c.text for c in caveats.after_allowing(site, allowed, door) if c.remedy)
 
 
-def _merge_consent(site: Site, person: PersonRecord, lines: Sequence[Line]) -> Iterator[str]:
-    day = next((line.consent for line in lines if line.consent), None)
-    withdrawn = person.consent_withdrawn_on
-    if day and withdrawn and day <= withdrawn:
-        yield f"{person.name} has withdrawn consent since the roster's date, which is not recorded."
-    elif day:
+def _check_no_doors(site: Site, person: int, lines: Sequence[Line]) -> None:
+    said_none = all([name_key(door) for door in line.doors] == ["none"] for line in lines)
+    if not said_none or "none" in site.settings.doors:
+        return
+    if site.person(person).status == PersonStatus.ACTIVE and (
+        ways := access.access_of(site, person)
+    ):
+        raise RosterError(
+            f'"none" under Doors could mean no door at all, but {lines[0].name} would pass '
+            f'"{ways[0].door}" through {ways[0].through}. Empty the cell to accept that; or name '
+            f'the door under "{Column.BARRED}", or set their Status to suspended.'
+        )
+
+
+def _merge_consent(site: Site, person: PersonRecord, day: date | None) -> Iterator[str]:
+    withdrawn, name = person.consent_withdrawn_on, site.label(person)
+    if day is None or day == person.consent_on:
+        return
+    if withdrawn and day <= withdrawn:
+        yield f"{name} has withdrawn consent since the roster's date, which is not recorded."
+    else:
         people.record_consent(site, person.id, day)
 
 
-def _merge_status(site: Site, person: PersonRecord, lines: Sequence[Line]) -> Iterator[str]:
-    status = next((line.status for line in lines if line.status), person.status)
+def _merge_status(site: Site, person: PersonRecord, status: PersonStatus) -> Iterator[str]:
     if status == person.status:
         return
     if status == PersonStatus.REVOKED:
@@ -77,4 +190,4 @@ def _merge_status(site: Site, person: PersonRecord, lines: Sequence[Line]) -> It
     elif person.status == PersonStatus.ACTIVE:
         people.suspend(site, person.id)
     else:
-        yield f"{person.name} stays {person.status}. A roster never lets anyone back in."
+        yield f"{site.label(person)} stays {person.status}. A roster never lets anyone back in."

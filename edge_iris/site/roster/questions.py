@@ -16,15 +16,21 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
 
 
+class LastRows(StrEnum):
+    PEOPLE = "people"
+    NOTES = "notes"
+
+
+Topic = Literal["dates", "sheet", "encoding", "last-rows", "column", "value"]
+
+
 class Question(RosterError):
     """The roster has more than one reading, and only its author knows which is right.
 
-    `choices` maps each value of the `Answers` field named by `topic` to what it would mean.
+    `choices` maps each answer on that `topic`, as `Answers.answering` takes it, to what it means.
     """
 
-    def __init__(
-        self, text: str, topic: Literal["dates", "sheet", "encoding"], choices: dict[str, str]
-    ) -> None:
+    def __init__(self, text: str, topic: Topic, choices: dict[str, str]) -> None:
         super().__init__(text)
         self.topic = topic
         self.choices = choices
@@ -32,9 +38,14 @@ class Question(RosterError):
 
 @dataclass(frozen=True, slots=True)
 class Answers:
+    """`columns` are written HEADING=MEANING, and `values` COLUMN:TEXT=MEANING."""
+
     dates: DateOrder | None = None
     sheet: str | None = None
     encoding: str | None = None
+    last_rows: LastRows | None = None
+    columns: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
 
     def answering(self, question: Question, choice: str) -> Self:
         match question.topic:
@@ -44,3 +55,9 @@ class Answers:
                 return replace(self, sheet=choice)
             case "encoding":
                 return replace(self, encoding=choice)
+            case "last-rows":
+                return replace(self, last_rows=LastRows(choice))
+            case "column":
+                return replace(self, columns=(*self.columns, choice))
+            case "value":
+                return replace(self, values=(*self.values, choice))

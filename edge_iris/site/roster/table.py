@@ -2,22 +2,20 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from edge_iris.site.roster.columns import columns_of
+from edge_iris.site.roster.meanings import Glossary
 from edge_iris.site.roster.questions import Question, RosterError
 
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 HEADER_WITHIN_ROWS = 50
 
-NO_HEADER = (
-    f"None of the first {HEADER_WITHIN_ROWS} rows is a header. "
-    'A roster needs a column headed "Name", or both "First name" and "Last name".'
-)
-
+# How a workbook spells a tab or line break. Programs that turn one into CSV leave it in.
+_ESCAPED_SPACE = re.compile("_x000[9AD]_")
 _SPACE = " \t\r\n\u00a0\u200b\ufeff"  # The last two come unseen with pasted text.
 _SEPARATORS = ",;\t|"
 _ENCODINGS = {
@@ -45,26 +43,27 @@ class Table:
 
     header: Row
     rows: dict[int, Row]
+    hidden: list[int] = field(default_factory=list)
 
 
 def tidy(cells: Iterable[str]) -> Row:
     """The cells without the space around them, less the empty ones at the end."""
-    row = [cell.strip(_SPACE).strip() for cell in cells]
+    row = [cell and _ESCAPED_SPACE.sub("\n", cell).strip(_SPACE).strip() for cell in cells]
     while row and not row[-1]:
         row.pop()
     return row
 
 
-def header_quality(row: Row) -> tuple[int, int]:
+def _header_quality(row: Row, glossary: Glossary) -> tuple[int, int]:
     """Higher for a likelier header: a title may say "Names" too, but names fewer columns."""
-    columns = columns_of(row[:MAX_COLUMNS])
+    columns = glossary.columns_of(row[:MAX_COLUMNS])
     return len(set(columns) - {None}), len(columns)
 
 
-def find_table(rows: Iterator[Row]) -> Table | None:
+def find_table(rows: Iterator[Row], glossary: Glossary) -> Table | None:
     top = list(islice(rows, HEADER_WITHIN_ROWS))
-    header = max(top, key=header_quality, default=[])
-    if not columns_of(header):
+    header = max(top, key=lambda row: _header_quality(row, glossary), default=[])
+    if not glossary.columns_of(header):
         return None
     first = top.index(header) + 1
     table = Table(header, {})
@@ -76,7 +75,20 @@ def find_table(rows: Iterator[Row]) -> Table | None:
     return table
 
 
-def read_csv(data: bytes, encoding: str | None) -> Table:
+def no_header(rows: Iterator[Row]) -> RosterError:
+    """Takes the widest of the first rows for a header in words that are not known."""
+    widest = max(islice(rows, HEADER_WITHIN_ROWS), key=len, default=[])[:MAX_COLUMNS]
+    if not widest:
+        return RosterError("The file is empty.")
+    return Question(
+        f"None of the first {HEADER_WITHIN_ROWS} rows is a header. A roster needs a column headed "
+        '"Name", or both "First name" and "Last name". Does one of these head the names?',
+        "column",
+        {f"{cell}=Name": cell for cell in widest if cell},
+    )
+
+
+def read_csv(data: bytes, encoding: str | None, glossary: Glossary) -> Table:
     try:
         text = data.decode(encoding or "utf-8-sig")
     except LookupError:
@@ -88,10 +100,10 @@ def read_csv(data: bytes, encoding: str | None) -> Table:
             "encoding",
             _ENCODINGS,
         ) from None
-    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator))
-    table = find_table(_csv_rows(text, separator))
+    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator, glossary))
+    table = find_table(_csv_rows(text, separator), glossary)
     if table is None:
-        raise RosterError(NO_HEADER if text.strip() else "The file is empty.")
+        raise no_header(_csv_rows(text, max(_SEPARATORS, key=text.count)))
     return table
 
 
@@ -100,16 +112,21 @@ def _reader(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
     return map(tidy, csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
 
 
-def _fit(text: str, separator: str) -> tuple[tuple[int, int], bool]:
-    """How well the separator splits the header. With one column, "Ng, Ada" must stay whole."""
+def _fit(text: str, separator: str, glossary: Glossary) -> tuple[int, ...]:
+    """How well the separator splits the header.
+
+    With one column, "Ng, Ada" must stay whole, but a separator that ends the lines must go.
+    """
     try:
-        rows = _reader(text, separator, strict=False)
-        quality = max(map(header_quality, islice(rows, HEADER_WITHIN_ROWS)), default=(0, 0))
+        top = islice(_reader(text, separator, strict=False), HEADER_WITHIN_ROWS)
+        header = max(top, key=lambda row: _header_quality(row, glossary), default=[])
+        quality = _header_quality(header, glossary)
         if quality != (1, 1):
-            return quality, True
-        return quality, all(len(row) <= 1 for row in _reader(text, separator, strict=False))
+            return quality
+        whole = all(len(row) <= 1 for row in _reader(text, separator, strict=False))
+        return *quality, header[0] == header[0].strip(_SEPARATORS), whole, separator in text
     except csv.Error:
-        return (0, 0), False
+        return (0, 0)
 
 
 def _csv_rows(text: str, separator: str) -> Iterator[Row]:

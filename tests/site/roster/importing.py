@@ -5,9 +5,11 @@ from edge_iris.site.roster.entries import read_roster
 from edge_iris.site.roster.questions import Answers
 
 
-def roster(text):
-    return read_roster(text if isinstance(text, bytes) else text.encode(), Answers())
+def roster(text, remembered=(), **answers):
+    data = text if isinstance(text, bytes) else text.encode()
+    return read_roster(data, Answers(**answers), remembered)
 
 
-def take(site, text):
-    return import_roster(site, roster(text), preview_roster(site, roster(text)).token)
+def take(site, text, **answers):
+    read = roster(text, site.settings.roster_meanings, **answers)
+    return import_roster(site, read, preview_roster(site, read).token)

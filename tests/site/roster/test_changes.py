@@ -8,13 +8,14 @@ from edge_iris.site.doors import pair
 from edge_iris.site.groups import add_group
 from edge_iris.site.history import history
 from edge_iris.site.roster.changes import (
-    Difference,
+    Detail,
     StalePreviewError,
     import_roster,
     preview_roster,
 )
 from edge_iris.site.roster.questions import RosterError
 from tests.site.roster.importing import roster, take
+from tests.site.samples import enrol, rules_at
 
 END = date(2031, 3, 25)
 SATURDAY = (WeeklySpan(5, 540, 720),)
@@ -37,8 +38,8 @@ def test_a_preview_shows_the_changes_and_makes_none(site):
     preview = preview_roster(site, roster("Name,Groups\nDi,Guests\nada,\nBo,"))
     assert (preview.added, preview.changed, preview.unchanged, preview.absent) == (1, 1, 1, 1)
     assert preview.changes[0].differences == [
-        Difference("Groups", "Staff", ""),
-        Difference('Door "front"', "at any time (Staff)", ""),
+        Detail("Groups", "Staff", ""),
+        Detail('Door "front"', "at any time (Staff)", ""),
     ]
     assert preview.notes == ["New groups, with no doors yet: Guests."]
     assert (site.people(), site.groups(), history(site)) == before
@@ -92,7 +93,7 @@ def test_a_dropped_rule_lets_no_wider_one_apply(site):
     take(site, "Name,Groups,Doors,Hours\nAda,Staff,front,Sat 09:00-12:00")
     [change] = preview_roster(site, roster("Name,Doors\nAda,")).changes
     assert change.differences == [
-        Difference('Door "front"', "Sat 09:00-12:00 (own rule)", "Sat 09:00-12:00 (Staff)")
+        Detail('Door "front"', "Sat 09:00-12:00 (own rule)", "Sat 09:00-12:00 (Staff)")
     ]
 
 
@@ -121,8 +122,71 @@ def test_an_old_roster_lets_nobody_back_in(site):
     ]
 
 
-@pytest.mark.parametrize("name", ["Zoe O'Brien", "O'Brien, Zoë", "Zoë OBrien", "Zoë Ng"])
+@pytest.mark.parametrize("name", ["Zoe O'Brien", "O'Brien, Zoë", "Zoë OBrien", "Ng, Zoë"])
 def test_a_new_name_that_may_mean_someone_known_is_pointed_out(site, name):
     people.rename(site, people.add_person(site, "Zoë Ng").id, "Zoë O'Brien")
     [note] = preview_roster(site, roster(f'Name\n"{name}"\nAda')).notes
     assert note.startswith(f'"{name}" is added as a new person. If this is "Zoë O\'Brien"')
+
+
+def test_gains_come_first(site):
+    enrol(site, Ada=1, Bo=2)
+    take(site, "Name,Doors\nAda,lab")
+    preview = preview_roster(site, roster("Name,Doors\nAda,\nBo,lab"))
+    assert [(change.name, change.gains) for change in preview.changes] == [
+        ("Bo", True),
+        ("Ada", False),
+    ]
+    assert (preview.gains, preview.losses) == (
+        ['Bo gains "lab" at any time.'],
+        ['Ada loses "lab" at any time.'],
+    )
+
+
+def test_a_change_that_other_dates_hide_still_has_its_detail(site):
+    rows = "Name,Doors,Until\nAda,,2031-03-25\nAda,lab,{}"
+    take(site, rows.format("2032-01-01"))
+    [change] = take(site, rows.format("2033-01-01")).changes
+    assert "2033-01-01" in change.differences[0].after
+
+
+def test_none_under_doors_never_leaves_a_door_open(site):
+    pair(site, "gate", everyone=True)
+    enrol(site, Ada=1)
+    with pytest.raises(RosterError, match='would pass "gate" through everyone'):
+        take(site, "Name,Doors\nAda,none")
+    take(site, "Name,Doors,Barred from\nAda,none,gate")
+    assert rules_at(site, "gate") == {}
+
+
+def test_none_is_a_group_only_where_the_site_has_one(site):
+    take(site, "Name,Groups\nAda,None")
+    assert site.person("Ada").groups == ()
+    add_group(site, "None")
+    take(site, "Name,Groups\nAda,None")
+    assert site.person("Ada").groups == ("None",)
+
+
+def test_a_list_of_doors_lifts_no_bar(site):
+    enrol(site, Ada=1)
+    allowing.disallow(site, "Ada", "lab")
+    [note] = take(site, "Name,Doors\nAda,lab").notes
+    assert note.startswith('Ada stays barred from "lab"')
+    assert rules_at(site, "lab") == {}
+
+
+def test_a_termination_date_ends_access_and_never_extends_it(site):
+    take(site, "Name,Termination date\nAda,2031-03-25")
+    take(site, "Name,Termination date\nAda,")
+    take(site, "Name,Termination date\nAda,2032-01-01")
+    assert site.person("Ada").last_day == END
+
+
+def test_a_time_of_day_is_kept(site):
+    take(site, "Name,Doors,From,Until\nAda,lab,2031-03-25 00:00,25 Mar 2031 3:30 PM")
+    assert rules(site, "Ada") == {"lab": (Schedule(END, END, end_minute=15 * 60 + 30),)}
+
+
+def test_hours_need_a_door(site):
+    with pytest.raises(RosterError, match="Row 2: Weekly hours belong to a door"):
+        take(site, "Name,Hours\nAda,Mon 08:00-09:00")

@@ -60,7 +60,7 @@ def test_what_is_not_a_date(text):
 
 
 @settings(derandomize=True, max_examples=200)
-@given(st.dates(date(2000, 1, 1), date(2099, 12, 31)))
+@given(st.dates(date(1969, 1, 1), date(2068, 12, 31)))
 def test_any_day_reads_back_in_the_order_that_it_was_written(day):
     assert parse_date(f"{day:%d/%m/%y}", DateOrder.DAY_FIRST) == day
     assert parse_date(f"{day:%m/%d/%Y}", DateOrder.MONTH_FIRST) == day

@@ -5,7 +5,7 @@ import pytest
 from edge_iris.bundle.rules import WeeklySpan
 from edge_iris.site.roster import entries
 from edge_iris.site.roster.entries import read_roster
-from edge_iris.site.roster.questions import Answers, Question, RosterError
+from edge_iris.site.roster.questions import Answers, LastRows, Question, RosterError
 
 CLEAN = "Name,Groups,Until\nZoë Ng,Staff,2031-03-25\n李 娜,Lab,\n"
 PEOPLE = [("Zoë Ng", ("Staff",), date(2031, 3, 25)), ("李 娜", ("Lab",), None)]
@@ -38,6 +38,13 @@ def people(text, **answers):
         CLEAN.replace("Name,Groups,Until", "FULL_NAME,group(s),End Date"),
         "Expires,ID,Surname,First name,Group\n25.3.2031,7,Ng,Zoë,Staff\n,8,娜,李,Lab\n",
         "Name,Surname,Groups,Until\nZoë,Ng,Staff,3/25/31\n李,娜,Lab,\n",
+        "Name,Surname,Groups,Until\nZoë Ng,Ng,Staff,3/25/31\n李 娜,李,Lab,\n",
+        "Full name,Surname,Groups,Until\nZoë Ng,Ng,Staff,3/25/31\n李 娜,Li,Lab,\n",
+        "First Name [Required],Last Name*,Groups,Until\nZoë,Ng,Staff,3/25/31\n李,娜,Lab,\n",
+        CLEAN.replace("Ng", "Ng_x000D_").replace("李 娜", "李_x000D_娜"),
+        CLEAN + "Confidential\n",
+        CLEAN + "\nHR export - CONFIDENTIAL,,Page 1 of 1\nGenerated on 3 March 2031\n",
+        CLEAN + "\n,Ask Kim before changing this\n",
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(text):
@@ -46,6 +53,39 @@ def test_a_roster_reads_the_same_however_it_was_saved(text):
 
 def test_a_comma_in_a_single_column_is_part_of_the_name():
     assert people("Name\nNg, Ada\nBo\n") == [("Ng, Ada", (), None), ("Bo", (), None)]
+
+
+@pytest.mark.parametrize(
+    "text", ["Name;\nAda;\nBo;", "Name\nAda;\nBo;", "Name,\nAda,\nBo", "Name|\nAda|\nBo|"]
+)
+def test_a_separator_that_ends_the_lines_is_no_part_of_a_name(text):
+    assert [name for name, _, _ in people(text)] == ["Ada", "Bo"]
+
+
+def test_a_last_row_that_stands_apart_is_asked_about():
+    text = CLEAN + "\nAcme Widgets\n"
+    with pytest.raises(Question, match='row 5 on, "Acme Widgets" stands apart'):
+        read(text)
+    assert people(text, last_rows=LastRows.NOTES) == PEOPLE
+    assert people(text, last_rows=LastRows.PEOPLE) == [*PEOPLE, ("Acme Widgets", (), None)]
+
+
+@pytest.mark.parametrize("name", ["Jimmy Page", "Count Basie", "Ann Created", "Bo"])
+def test_a_last_row_with_only_a_name_is_a_person(name):
+    assert people(CLEAN + name) == [*PEOPLE, (name, (), None)]
+
+
+def test_two_digit_years_of_the_last_century():
+    assert people("Name,Until\nAda,31/12/98") == [("Ada", (), date(1998, 12, 31))]
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [("Terminated", "revoked"), ("INACTIVE", "suspended"), ("On leave", "suspended")],
+)
+def test_the_statuses_of_hr_programs(typed, status):
+    [[line]] = read(f"Name,Employment status\nAda,{typed}").people
+    assert line.status == status
 
 
 def test_lists_and_hours_in_one_cell():
@@ -80,9 +120,10 @@ def test_another_encoding_is_asked_about_and_never_guessed(encoding):
         ("Name,Groups\nNg, Ada,Staff", 'Row 2: "Staff" stands under no heading'),
         ('Name,Groups\nAda,"Staff\nBo,Lab\n', "Row 2 is not valid CSV"),
         ("Name,Until\nAda,#REF!", 'Row 2: "Until" holds #REF!'),
-        ("Name,Status\nAda,left", 'Row 2: "left" is not a status'),
-        ("Name,Hours\nAda,Mon 08:00-09:00", "Row 2: Weekly hours belong to a door"),
-        ("Name,ID\nAda,1\nADA,2", 'Row 3: "ADA" is also in row 2'),
+        ("Name,Status\nAda,Active (on leave)", "Row 2: .* is not a status"),
+        ("Name,Doors,Hours\nAda,lab,None", "Row 2: .* could mean never, or no limit"),
+        ("Name,Floor\nAda,1\nADA,2", 'Row 3: "ADA" is also in row 2'),
+        ("Name,Doors,E-mail\nAda,front,a@x\nAda,lab,b@x", 'row 2, with another "E-mail"'),
         ("Name,Doors,Groups\nAda,front,A\nAda,lab,B", "row 2, with other groups"),
         ("Name,Doors,Until\nAda,lab,2031-01-01\nAda,lab,", "row 2, with the same door"),
         ("Name\nAda\n-----", 'Row 3: "-----" is not a name'),

@@ -1,0 +1,88 @@
+"""What a roster can say of one person, and the stamp by which an export remembers it.
+
+The stamp holds a short hash of each term as it was exported. A cell that still has that hash was
+not edited, so it cannot undo what has been changed at the site since.
+"""
+
+import hashlib
+from base64 import b32encode
+from datetime import date
+from typing import Self
+
+from msgspec import Struct, msgpack
+from msgspec.structs import asdict
+
+from edge_iris.bundle.card import Card
+from edge_iris.bundle.names import name_key, staff_key
+from edge_iris.bundle.rules import Schedule
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.site import Site
+
+_HASH_LETTERS = 5
+
+
+class PersonTerms(Struct, frozen=True):
+    """Stamps list these in order, so a new term goes last."""
+
+    staff_number: str | None
+    status: PersonStatus
+    consent: date | None
+    groups: tuple[str, ...]
+    start: date | None
+    end: date | None
+    doors: dict[str, Schedule]
+    bars: tuple[str, ...]
+    card: Card | None
+
+    @classmethod
+    def of(cls, person: PersonRecord) -> Self:
+        return cls(
+            person.staff_number,
+            person.status,
+            person.consent_on,
+            person.groups,
+            person.dates.first,
+            person.dates.last,
+            person.doors,
+            person.barred,
+            person.card,
+        )
+
+    def hashes(self) -> dict[str, str]:
+        """Equal for terms that differ only as a spreadsheet might change them."""
+        terms = asdict(self) | {
+            "staff_number": staff_key(self.staff_number or ""),
+            "groups": sorted(map(name_key, self.groups)),
+            "bars": sorted(self.bars),
+        }
+        return {
+            term: _letters(hashlib.sha256(msgpack.encode(value, order="deterministic")).digest())
+            for term, value in terms.items()
+        }
+
+
+def stamp_of(site: Site, person: PersonRecord) -> str:
+    return f"{_signed_id(site, person.id)}-{''.join(PersonTerms.of(person).hashes().values())}"
+
+
+def stamped_id(site: Site, stamp: str) -> int | None:
+    """Whose stamp this is, if it is one of this site's."""
+    signed = stamp.rpartition("-")[0]
+    number = signed.rpartition("-")[2]
+    known = number.isdecimal() and len(number) < 19 and signed == _signed_id(site, int(number))
+    return int(number) if known else None
+
+
+def stamped_hashes(stamp: str) -> dict[str, str]:
+    letters = stamp.rpartition("-")[2]
+    starts = range(0, len(letters), _HASH_LETTERS)
+    hashes = (letters[start : start + _HASH_LETTERS] for start in starts)
+    return dict(zip(PersonTerms.__struct_fields__, hashes, strict=False))
+
+
+def _signed_id(site: Site, person: int) -> str:
+    return f"{_letters(site.vault.tag('roster stamp', str(person).encode()))}-{person}"
+
+
+def _letters(digest: bytes) -> str:
+    return b32encode(digest)[:_HASH_LETTERS].decode().lower()
