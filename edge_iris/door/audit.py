@@ -63,7 +63,8 @@ def read_log(path: Path) -> list[LogEntry]:
     return list(export_log(path).entries)
 
 
-def export_log(path: Path) -> Log:
+def export_log(path: Path, after: int = 0, limit: int = -1) -> Log:
+    """The first `limit` entries, or all, whose number is above `after`."""
     try:
         path.stat()
     except FileNotFoundError:
@@ -76,7 +77,8 @@ def export_log(path: Path) -> Log:
             if "events" not in (tables := _tables(log, path)):
                 return Log(())
             select = _SELECT if "details" in tables else f"SELECT {_COLUMNS} FROM events"
-            rows = log.execute(f"{select} ORDER BY number").fetchall()
+            select += " WHERE number > ? ORDER BY number LIMIT ?"
+            rows = log.execute(select, (after, limit)).fetchall()
             named = "identity" in tables
             log_id = log.execute("SELECT log_id FROM identity").fetchone()[0] if named else ""
     except sqlite3.Error as error:

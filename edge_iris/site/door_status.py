@@ -45,7 +45,7 @@ class Leftover:
     person_id: int
     name: str
     label: str
-    why: str  # "revoked", "erased", "suspended", "not allowed", "no usable eye", or from _WHY.
+    why: str  # "revoked", "erased", "suspended", "not allowed", "no usable eye", or how.
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,7 +161,7 @@ def _leftover(site: Site, number: int, what: Gained, admission: Admission) -> Le
     if person.status != PersonStatus.ACTIVE:
         why = person.status.value
     elif number in admission.people:
-        why = _WHY[what]
+        why = "in spite of the lockdown" if admission.lockdown else _WHY[what]
     else:
         why = "not allowed" if person.usable_eyes else "no usable eye"
     return Leftover(number, person.name, site.label(person), why)

@@ -273,3 +273,13 @@ def test_help_loads_no_vision_library():
     )
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert ran.stdout.strip() == "set()"
+
+
+def test_a_folder_that_is_missing_is_made_and_written_into(run):
+    run("pair s back --out back.key")
+    run("export s front --out one/stick/")
+    run("export s --all --out every")
+    run("backup s --out safe/")
+    assert [path.name for path in Path("one/stick").iterdir()] == ["front.bundle"]
+    assert sorted(path.name for path in Path("every").iterdir()) == ["back.bundle", "front.bundle"]
+    assert [path.suffix for path in Path("safe").iterdir()] == [".backup"]

@@ -101,3 +101,22 @@ def test_the_log_by_person_door_and_day(clerk, site, query, expected):
     assert "3 log entries" in clerk.send("/stick", files)
     page = clerk.open(f"/log?{query}")
     assert "".join(mark for mark in "abc" if f"[{mark}]" in page) == expected
+
+
+def test_alarms_are_on_the_overview_and_the_log_saves_as_csv(clerk, site):
+    pair(site, "front")
+    entries = LogEntry(1, 1.9e9, "alarm", reason="forced"), LogEntry(3, 1.9e9, "denied", count=4)
+    assert "1 log entry, which a door dropped" in clerk.send(
+        "/stick", stick(site, "front", Log(entries))
+    )
+    assert "front Alarm Forced" in clerk.open("/")
+    assert "4 times" in clerk.open("/log?event=denied")
+    rows = clerk.client.get("/log.csv?event=gap").text.splitlines()
+    assert [row.split(",")[2] for row in rows] == ["event", "gap"]
+
+
+def test_every_bundle_goes_to_a_stick_at_once(clerk, site, tmp_path):
+    for door in ("front", "lab"):
+        pair(site, door)
+    clerk.send("/bundles", folder=str(tmp_path / "usb"))
+    assert sorted(path.stem for path in (tmp_path / "usb").iterdir()) == ["front", "lab"]

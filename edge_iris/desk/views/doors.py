@@ -111,7 +111,7 @@ def export(name: str) -> Response:
     return back()
 
 
-@pages.post("/bundles")
+@pages.post("/bundles", endpoint="export_all")
 def export_every() -> Response:
     folder = path_field("folder")
     for path, made in export_all(site(), folder, session().report):

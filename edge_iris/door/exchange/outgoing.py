@@ -6,15 +6,29 @@ it has to say without those before it.
 
 import time
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
+
+from msgspec import Struct
 
 from edge_iris.bundle.messages import Log, Receipt, SavedConfig, Stamp
 from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.stick import find_captures
+from edge_iris.door.audit import MERGE_REACH, MERGED, export_log
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import installed_header, lowest_serial, read_key
 from edge_iris.door.exchange.memory import Memory, recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
+
+_ENTRIES_A_PART = 10 * MERGE_REACH
+
+
+class LogMark(Struct, frozen=True):
+    """How far a log was sent: for good through `settled`, then (number, count) of what may grow."""
+
+    log_id: str = ""
+    settled: int = 0
+    growing: frozenset[tuple[int, int]] = frozenset()
 
 
 def sealed_receipt(config: Config, problem: str = "") -> bytes:
@@ -34,6 +48,20 @@ def sealed_config(config: Config, text: str) -> bytes:
 def sealed_log(config: Config, log: Log) -> bytes:
     """`log` may be any part of the audit log. Its entries' numbers give them their place."""
     return seal(read_key(config), log)
+
+
+def log_news(config: Config, sent: LogMark) -> tuple[bytes, LogMark] | None:
+    """The next part of the log, sealed, and the mark to go on from. None once all is sent."""
+    log = export_log(config.log_file, sent.settled, _ENTRIES_A_PART)
+    if log.log_id != sent.log_id:
+        log, sent = export_log(config.log_file, 0, _ENTRIES_A_PART), LogMark(log.log_id)
+    new = tuple(entry for entry in log.entries if (entry.number, entry.count) not in sent.growing)
+    if not new:
+        return None
+    growing = list(takewhile(lambda e: e.event in MERGED, reversed(log.entries[-MERGE_REACH:])))
+    settled = growing[-1].number - 1 if growing else new[-1].number
+    mark = LogMark(log.log_id, settled, frozenset((e.number, e.count) for e in growing))
+    return sealed_log(config, Log(new, log.log_id)), mark
 
 
 def waiting_captures(config: Config) -> list[Path]:
