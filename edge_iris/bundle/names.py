@@ -26,6 +26,8 @@ _SHAPING = re.compile(
 _LOOK_ALIKES = str.maketrans("\u2010\u2011\u2800", "-- ")  # Two hyphens, and Braille's blank.
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")  # What word processors make of O'Brien.
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+_AS_QUANTITY = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[ ,.']\d{3})+|\d+)(?:[.,]00?)?")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 
 
 def printable(text: str) -> str:
@@ -70,12 +72,18 @@ def clean_staff_number(text: str) -> str:
             f'"{number}" cannot be a staff number. Use 1 to {MAX_STAFF_NUMBER_LENGTH} characters '
             'without round brackets, and do not begin with "id:".'
         )
+    if _ROUNDED.fullmatch(number):
+        raise EdgeIrisError(
+            f'A spreadsheet has rounded the staff number "{number}". Format its column as text.'
+        )
     return number
 
 
 def staff_key(text: str) -> str:
-    """Equal for two spellings of one staff number. Spreadsheets drop leading zeros."""
-    key = name_key(text)
+    """Equal for two spellings of one staff number. Spreadsheets format it as a quantity."""
+    key = name_key(unicodedata.normalize("NFKC", text))
+    if quantity := _AS_QUANTITY.fullmatch(key):
+        key = re.sub(r"\D", "", quantity["whole"])
     return (key.lstrip("0") or "0") if key.isdigit() else key
 
 

@@ -45,3 +45,17 @@ def test_a_former_name_adds_nobody(site):
     people.rename(site, "Ann Lee", "Ann Berg")
     with pytest.raises(RosterError, match='"Ann Lee" is now called "Ann Berg"'):
         take(site, "Name,Status\nAnn Lee,Terminated")
+
+
+@pytest.mark.parametrize("number", ["01001", "1,001", "1.001", "1 001", "1001.0", "1,001.00"])
+def test_a_staff_number_that_a_spreadsheet_has_formatted_still_finds_its_person(site, number):
+    take(site, "Name,Staff number\nAda Ng,1001")
+    take(site, f"Name;Staff number;Status\nAda Ng;{number};Terminated")
+    assert [(person.staff_number, person.status) for person in site.people()] == [
+        ("1001", "revoked")
+    ]
+
+
+def test_a_rounded_staff_number_is_refused(site):
+    with pytest.raises(RosterError, match="rounded"):
+        take(site, "Name,Staff number\nAda Ng,1.23457E+11")
