@@ -117,6 +117,11 @@ def line_of(row: int, cells: Cells, order: DateOrder | None) -> Line:
 def _card(facility: str, number: str) -> Card | None:
     if not number:
         return None
+    if number.count(":") == 2:
+        raise RosterError(
+            f'A spreadsheet has made a time, "{number}", of the card number. Format its column as '
+            f'text, or give "{Column.FACILITY}" a column of its own.'
+        )
     card = parse_card(f"{facility}:{number}" if facility and number.isdecimal() else number)
     if facility and card != parse_card(f"{facility}:{card.number}"):
         raise RosterError(f"The card number {card} is not of the facility code {facility}.")

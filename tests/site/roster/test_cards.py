@@ -38,7 +38,7 @@ def test_two_people_swap_cards_in_one_import(site):
         ("Name,Card\nBo,1:1", "Row 2: Ada already has the card number 1:1"),
         ("Name,Card\nBo,1:2\nCy,1:2", "Row 3: Bo already has"),
         ("Name,Card\nBo,256:2", "does not fit"),
-        ("Name,Card\nBo,69:36:00", "no card number"),
+        ("Name,Card\nBo,69:36:00", "has made a time"),
         ("Name,Facility,Card\nBo,2,1:2", "not of the facility code 2"),
     ],
 )

@@ -51,9 +51,7 @@ def test_a_former_name_adds_nobody(site):
 def test_a_staff_number_that_a_spreadsheet_has_formatted_still_finds_its_person(site, number):
     take(site, "Name,Staff number\nAda Ng,1001")
     take(site, f"Name;Staff number;Status\nAda Ng;{number};Terminated")
-    assert [(person.staff_number, person.status) for person in site.people()] == [
-        ("1001", "revoked")
-    ]
+    assert [(p.staff_number, p.status) for p in site.named("Ada Ng")] == [("1001", "revoked")]
 
 
 def test_a_rounded_staff_number_is_refused(site):
