@@ -38,6 +38,10 @@ class Clerk:
     def value(self, name):
         return re.search(rf'name="{name}" value="([^"]*)"', self.html)[1]
 
+    def action(self, path):
+        """The address of the last page's form, with the token of what the page showed."""
+        return html.unescape(re.search(rf'action="({path}(\?[^"]*)?)"', self.html)[1])
+
     def pictures(self):
         return re.findall(r'<img src="(/(?:enrol|images)/[^"]+)"', self.html)
 

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
 from edge_iris.site.doors import pair
+from edge_iris.site.groups import set_groups
 from tests.site.samples import PASSPHRASE, UNSEEN_SHOT, enrol, png, shots
 
 PATIENCE_MS = 90_000  # Only a failing test waits this long.
@@ -214,6 +215,36 @@ def test_by_keyboard_in_a_narrow_window(site, open_desk):
     for path in ("", "people", "people/1", "roster", "doors", "doors/front", "log", "site"):
         page.goto(root + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 320, path
+
+
+def test_double_clicks_cancelled_dialogs_and_searching(site, open_desk):
+    enrol(site, ada=1)
+    set_groups(site, "ada", ["Day", "Lab", "Night"])
+    page = open_desk()
+    unlock(page)
+    go(page, "People")
+    with page.expect_navigation():
+        page.get_by_role("searchbox").press_sequentially("ad\n")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    go(page, "ada")
+
+    # However slow the machine, the second click comes before the next page's timers run.
+    page.clock.install(time=0)
+    page.clock.pause_at(1000)
+    for first, second in (("Suspend", "Resume"), ("Leave Day", "Leave Lab")):
+        page.clock.run_for(1000)
+        with page.expect_navigation():
+            press(page, first)
+        page.clock.run_for(300)
+        expect(page.get_by_role("button", name=second)).to_be_disabled()
+    assert (site.person("ada").status, site.person("ada").groups) == ("suspended", ("Lab", "Night"))
+    page.clock.resume()
+
+    press(page, "Rename")
+    page.get_by_label("Name", exact=True).fill("a slip")
+    page.keyboard.press("Escape")
+    press(page, "Rename")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("ada")
 
 
 def test_too_large_a_file_is_not_sent(site, open_desk):

@@ -1,0 +1,42 @@
+"""The door as the judge: a bundle is exported and installed, and the policy is shown a person."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from edge_iris.bundle.keys import write_door_key
+from edge_iris.door.config_file import load_config
+from edge_iris.door.exchange.installed import install_bundle, open_installed
+from edge_iris.site.exchange.export import export_bundle
+from tests.door.policy.played import Played
+
+CONFIG = """
+door = { key_file = "door.key", state_dir = "state" }
+camera = { source = "files", folder = "." }
+lock = { driver = "simulated" }
+"""
+
+
+def installed(site, door):
+    folder = site.path.parent / f"door-{door}"
+    if not folder.exists():
+        (folder / "state").mkdir(parents=True)
+        (folder / "door.toml").write_text(CONFIG)
+        write_door_key(folder / "door.key", site.door_key(door))
+    config = load_config(folder / "door.toml")
+    (folder / "new.bundle").write_bytes(export_bundle(site, door).bundle)
+    install_bundle(folder / "new.bundle", config)
+    return open_installed(config)
+
+
+def admits(site, name, *moments, door="front"):
+    """Those of the moments, such as "2031-06-30 15:00" on its own clock, at which it unlocks."""
+    zone = ZoneInfo(site.door(door).time_zone)
+    found = [person for person in installed(site, door).owners if person.name == name]
+
+    def unlocks(moment):
+        played = Played(unix=datetime.fromisoformat(moment).replace(tzinfo=zone).timestamp())
+        played.wait_for_scan()
+        played.sees(found[0])
+        return played.unlocked
+
+    return [moment for moment in moments if found and unlocks(moment)]
