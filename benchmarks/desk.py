@@ -48,6 +48,8 @@ PAGES = {
     "overview": "",
     "people, last page": "people?page=999",
     "search": "people?q=son+77",
+    "people of a door": "people?door=front",
+    "people, expired": "people?status=expired",
     "one person": "people/10",
     "groups": "groups",
     "doors": "doors",
@@ -57,6 +59,16 @@ PAGES = {
     "history": "site/history",
     "retention": "site/retention",
     "list after a restore": "site/confirm",
+}
+_RULE = {"group": "Group 1", "door": "lab"}
+CHANGES = {  # A page, a form of it, and the form that undoes that.
+    "suspend one person": ("people/10", ("people/10/suspend", {}), ("people/10/resume", {})),
+    "a group's hours": (
+        "group?name=Group+1",
+        ("group/allow", _RULE | {"hours": "Sat"}),
+        ("group/allow", _RULE | {"hours": "Mon-Fri 08:00-18:00"}),
+    ),
+    "lock every door down": ("closures", ("closures/lockdown", {}), ("closures/lift", {})),
 }
 
 
@@ -97,6 +109,11 @@ class Browser:
             assert form is not None or response.url == self._root + path
             return response.read()
 
+    def send(self, path, form):
+        """As the page's script does, which gets no page in return."""
+        data, headers = urllib.parse.urlencode(form).encode(), {"X-Requested-With": "fetch"}
+        self._opener.open(urllib.request.Request(self._root + path, data, headers)).close()
+
     def export(self, path):
         return self.get(re.search(r'href="/([^"]+)" download', self.get(path, {}).decode())[1])
 
@@ -126,6 +143,29 @@ def time_pages(browser, other_program):
     return met
 
 
+def time_changes(browser):
+    """Each form works out its gains and losses. The page that follows is timed apart."""
+    print(f"  {f'median of {REPEATS}, ms':<24}{'form':>8}{'page':>8}{'form CPU':>10}")
+    met = True
+    for label, (page, *forms) in CHANGES.items():
+        runs = []
+        for _ in range(REPEATS):
+            for path, fields in forms:
+                browser.get(page)
+                wall, cpu, _ = timed(browser.send, path, fields)
+                after, _, shown = timed(browser.get, page)
+                assert re.search(rb" (gain|lose)s? &#34;", shown)
+                runs.append((wall, after, cpu))
+        wall, after, cpu = map(statistics.median, zip(*runs, strict=True))
+        in_time = max(wall, after) < PAGE_TARGET
+        mark = "" if in_time else "  MISSED"
+        print(
+            f"  {label:<24}{wall * 1e3:8.0f}{after * 1e3:8.0f}{cpu * 1e3:10.0f}{mark}", flush=True
+        )
+        met &= in_time
+    return met
+
+
 def time_exports(browser, site):
     met = True
     for label, path in (("bundle", "doors/front/export"), ("roster", "roster/export")):
@@ -149,7 +189,8 @@ def measure(path, count, fused):
         threading.Thread(target=server.run, daemon=True).start()
         browser = Browser(address(server))
         browser.get("unlock", {"passphrase": PASSPHRASE})
-        met = time_exports(browser, other_program)
+        met = time_changes(browser)
+        met &= time_exports(browser, other_program)
         with other_program.transaction():
             other_program.save_settings(replace(other_program.settings, restored_from=time.time()))
         met &= time_pages(browser, other_program)

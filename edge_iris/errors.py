@@ -57,3 +57,7 @@ class EdgeIrisError(Exception):
 
 class ImageError(EdgeIrisError):
     """An image file that cannot be used."""
+
+
+class WrongPassphraseError(EdgeIrisError):
+    """A passphrase that does not open the site or the backup."""

@@ -29,13 +29,17 @@ def reported(site: Site, *, atomic: bool = True, as_json: bool = False) -> Itera
         _tell(site, effect)
 
 
-def _tell(site: Site, effect: Effect) -> None:
+def tell_shifts(site: Site, effect: Effect) -> None:
     for sentence in sentences(site, effect.gains, "gain"):
         say(sentence, "yellow")
     for sentence in sentences(site, effect.losses, "lose"):
         say(sentence)
     if not (effect.gains or effect.losses):
         say(no_shift(effect))
+
+
+def _tell(site: Site, effect: Effect) -> None:
+    tell_shifts(site, effect)
     if effect.may_still_admit:
         say(still_admitting(effect), "bold red")
     if effect.to_export:

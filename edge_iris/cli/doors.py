@@ -167,16 +167,16 @@ def replace_key(path: SitePath, name: DoorName, out: KeyOut) -> None:
     """Give a door a new key, because the door or its key file was lost or stolen."""
     with open_site(path) as site:
         door = site.door(name)
-        with site.transaction(), output_file(out, ".key", KEY_FILE_START, secret=True) as file:
+        with reported(site), output_file(out, ".key", KEY_FILE_START, secret=True) as file:
             file.write(operations.replace_key(site, name).to_bytes())
-        say(
-            f'"{door.name}" has a new key. The old one opens no new bundle, and the site no '
-            "longer trusts what it sealed. A door with the new key refuses the old bundles.",
-            "green",
-        )
-        _say_key_written(out)
-        reports.warn_of_leftovers(door_status(site, name))
-        next_step(*reports.export_command(site, door.name), why="to go with the new key file")
+            say(
+                f'"{door.name}" has a new key. The old one opens no new bundle, and the site no '
+                "longer trusts what it sealed. A door with the new key refuses the old bundles.",
+                "green",
+            )
+            _say_key_written(out)
+            reports.warn_of_leftovers(door_status(site, name))
+        say("The new bundle goes to the door together with the new key file.", "bold")
 
 
 @door_app.command()

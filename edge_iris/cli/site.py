@@ -16,6 +16,7 @@ from edge_iris.cli.arguments import (
     open_site,
     output_file,
 )
+from edge_iris.cli.changes import tell_shifts
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
 from edge_iris.cli.terminal import command, next_step, print_json, say, table
@@ -24,12 +25,15 @@ from edge_iris.errors import Remedy, Step
 from edge_iris.site import backup as backups
 from edge_iris.site import history as changes
 from edge_iris.site.door_status import door_statuses
+from edge_iris.site.effects import effect_of_restore
+from edge_iris.site.listing import StatusFilter, list_people
 from edge_iris.site.passphrase import BACKUPS_OUTDATED, change_passphrase, handover_warning
 from edge_iris.site.plain_words import counted
 from edge_iris.site.privacy import due_for_erasure
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, require_room_for_site, require_site
+from edge_iris.site.tally import tally_people
 
 app = typer.Typer()
 PANEL = "The site"
@@ -53,15 +57,15 @@ def init(path: SitePath) -> None:
 def status(path: SitePath) -> None:
     """Show how the site stands, and what needs doing."""
     with open_site(path) as site:
-        statuses, people = door_statuses(site), site.people()
+        statuses, tally = door_statuses(site), tally_people(site)
         for door in statuses:
             warn_of_leftovers(door)
-        by_status = (f"{sum(p.status == each for p in people):,} {each}" for each in PersonStatus)
-        say(f"{counted(len(people), 'person')}: {', '.join(by_status)}.")
-        active = [person for person in people if person.status == PersonStatus.ACTIVE]
+        by_status = (f"{tally.by_status[each]:,} {each}" for each in PersonStatus)
+        say(f"{counted(tally.by_status.total(), 'person')}: {', '.join(by_status)}.")
         for lacking, what in (
-            (sum(not person.usable_eyes for person in active), "Without a usable eye"),
-            (sum(not person.consent_on for person in active), "Without recorded consent"),
+            (len(list_people(site, status=StatusFilter.EXPIRED)), "Whose dates have ended"),
+            (tally.without_eye, "Without a usable eye"),
+            (tally.without_consent, "Without recorded consent"),
         ):
             if lacking:
                 say(f"{what}: {lacking:,}.")
@@ -127,6 +131,7 @@ def restore(
             site = backups.restore(file, path, passphrase, report)
     with site:
         say(f"Restored {path} as it was on {when(site.settings.restored_from)}.", "green")
+        tell_shifts(site, effect_of_restore(site))
     say("Anyone revoked or erased since then is back, so it exports nothing until you confirm it.")
     next_step("confirm", path)
 
@@ -141,9 +146,9 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
             return
         entrants = backups.who_may_enter(site)
         rows = [
-            (person.name, door.door, " or ".join(map(describe, door.schedules)))
+            (site.label(person), door.door, " or ".join(map(describe, door.schedules)))
             if door
-            else (person.name, "none", "")
+            else (site.label(person), "none", "")
             for person, doors in entrants.people
             for door in doors or (None,)
         ]

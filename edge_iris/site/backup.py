@@ -53,6 +53,11 @@ def backup_name(site: Site) -> str:
     return f"{site.path.absolute().name}-{date.today()}{BACKUP_SUFFIX}"
 
 
+def expected_bytes(site: Site) -> int:
+    """About how large a backup would be."""
+    return site.database.path.stat().st_size
+
+
 def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -> None:
     """The site's passphrase of today opens the backup, whatever it is changed to later."""
     database = site.database

@@ -47,6 +47,14 @@ def changing(site: Site, *, atomic: bool = True) -> Iterator[Effect]:
             _fill_in(effect, site, before, after)
 
 
+def effect_of_restore(restored: Site, in_use: Site | None = None) -> Effect:
+    """Against the site in use, if the backup is one of its own. Else all that it admits is a gain."""
+    keys = (in_use.settings.keys, *in_use.settings.former_keys) if in_use else ()
+    before = who_may_pass(in_use) if in_use and restored.settings.keys in keys else {}
+    found = differences(before, who_may_pass(restored))
+    return Effect(changed=True, gains=found.gains, losses=found.losses)
+
+
 def _fill_in(
     effect: Effect, site: Site, before: dict[int, Admission], after: dict[int, Admission]
 ) -> None:

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from edge_iris.bundle.messages import Receipt
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, WrongPassphraseError
 from edge_iris.site import backup
 from edge_iris.site.door_status import DoorState, door_status
 from edge_iris.site.doors import pair
@@ -14,7 +14,6 @@ from edge_iris.site.marks import was_erased
 from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.people import add_person, revoke
 from edge_iris.site.privacy import erase
-from edge_iris.site.store.vault import WrongPassphraseError
 from tests.site.samples import PASSPHRASE, confirm, enrol, png, report, rules_at, who_is
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, WrongPassphraseError
 from edge_iris.site.doors import pair
 from edge_iris.site.eyes import fused_templates
 from edge_iris.site.groups import add_group, join_group, set_groups
@@ -13,7 +13,7 @@ from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.people import add_person, revoke
 from edge_iris.site.site import Site
 from edge_iris.site.store import database
-from edge_iris.site.store.vault import DamagedError, WrongPassphraseError
+from edge_iris.site.store.vault import DamagedError
 from tests.site.samples import PASSPHRASE, enrol, png, site_bytes, who_is
 
 

@@ -26,6 +26,7 @@ from edge_iris.site.door_status import door_status, door_statuses
 from edge_iris.site.exchange.export import Export, export_all, export_bundle
 from edge_iris.site.exchange.stick import read_files
 from edge_iris.site.plain_words import counted
+from edge_iris.site.standing import has_times_left, minute_in
 from edge_iris.site.time_zones import local_time_zone, time_zones
 
 pages = Blueprint("doors", __name__)
@@ -66,6 +67,7 @@ def show(name: str) -> str:
     pager = Pager()
     with site().reading():
         status = door_status(site(), name)
+        now = minute_in(status.door.time_zone)
         people = sorted(admitted(site(), name), key=lambda pair: pair[0].name.casefold())
         return render_template(
             "door.html",
@@ -73,6 +75,8 @@ def show(name: str) -> str:
             visible_light=doors.visible_light_warning(site(), status.visible_light, name),
             people=pager.cut(people),
             pager=pager,
+            label=site().label,
+            is_over=lambda access: not has_times_left(access.schedules, now),
             removal_warning=doors.removal_warning,
             zones=time_zones(),
         )

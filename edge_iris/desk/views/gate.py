@@ -19,6 +19,8 @@ from edge_iris.desk.exchange import (
 from edge_iris.desk.session import Notice
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import backup
+from edge_iris.site.effect_words import no_shift, sentences
+from edge_iris.site.effects import effect_of_restore
 from edge_iris.site.site import DATABASE_NAME, Site, require_room_for_site
 
 pages = Blueprint("gate", __name__)
@@ -92,7 +94,10 @@ def _restore(*, beside: bool) -> Response:
     with _one_at_a_time, upload.stream if upload else path_field("file").open("rb") as file:
         restored = backup.restore(file, folder, request.form["passphrase"], progress)  # type: ignore[arg-type]
     text = f"The site is restored to {folder}. From now on, start the desk with that folder."
-    return _enter(restored, Notice(text))
+    in_use = session().site if beside else restored
+    effect = effect_of_restore(restored, in_use if beside else None)
+    told = sentences(restored, effect.gains, "gain") + sentences(in_use, effect.losses, "lose")
+    return _enter(restored, Notice(text), Notice("\n".join(told) or no_shift(effect), "warn"))
 
 
 def _enter(site: Site, *notices: Notice) -> Response:

@@ -25,8 +25,7 @@ from edge_iris.site import backup, passphrase, privacy
 from edge_iris.site.door_status import door_statuses
 from edge_iris.site.history import history
 from edge_iris.site.logs import latest_alarms
-from edge_iris.site.records import PersonStatus
-from edge_iris.site.standing import lacks_consent
+from edge_iris.site.tally import tally_people
 
 pages = Blueprint("site", __name__)
 
@@ -36,15 +35,14 @@ _RECENT_CHANGES = 6
 @pages.get("/")
 def overview() -> str:
     with site().reading():
-        everybody = site().people()
-        active = [person for person in everybody if person.status == PersonStatus.ACTIVE]
+        tally = tally_people(site())
         return render_template(
             "overview.html",
             settings=site().settings,
-            people=len(everybody),
-            enrolled=sum(bool(person.usable_eyes) for person in active),
-            without_consent=sum(map(lacks_consent, active)),
-            failing=[p for p in active if any(eye.problem for eye in p.eyes)],
+            people=tally.by_status.total(),
+            enrolled=tally.recognisable,
+            without_consent=tally.without_consent,
+            failing=tally.failing,
             due=len(privacy.due_for_erasure(site())),
             statuses=door_statuses(site()),
             alarms=latest_alarms(site()),
@@ -145,4 +143,4 @@ def download(key: str) -> Response:
 
 def _fits_in_memory() -> bool:
     """A backup that goes through the browser is held whole, and must fit the way back too."""
-    return site().database.path.stat().st_size <= MAX_UPLOAD_BYTES
+    return backup.expected_bytes(site()) <= MAX_UPLOAD_BYTES

@@ -11,15 +11,11 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from msgspec import Meta, Struct
 
 from edge_iris.bundle.keys import KEY_BYTES, derive, new_secret
-from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.errors import EdgeIrisError, Remedy, Step, WrongPassphraseError
 
 SCRYPT_COST = 17  # log2 of scrypt's N, with r = 8: 128 MiB for each guess.
 SHORTEST_PASSPHRASE = 12
 _NONCE_BYTES = 12
-
-
-class WrongPassphraseError(EdgeIrisError):
-    pass
 
 
 class DamagedError(EdgeIrisError):
