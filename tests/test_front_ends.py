@@ -33,7 +33,7 @@ STEPS = [
     (
         f"group allow s Staff front --hours '{DAYS}'",
         ("/group/allow", STAFF | FRONT | {"hours": DAYS}),
-        'ann loses "front" Mon-Fri 00:00-08:00, 18:00-24:00; Sat, Sun 00:00-24:00.',
+        'ann loses "front" Mon-Fri 00:00-08:00, 18:00-24:00; Sat-Sun 00:00-24:00.',
     ),
     (
         "allow s ann front --until '2091-06-05 15:00'",

@@ -8,7 +8,7 @@ import edge_iris
 
 PACKAGE = Path(edge_iris.__file__).parent
 SQL = re.compile(
-    r"\b(SELECT .*FROM|INSERT .*INTO|UPDATE \S+ SET|DELETE FROM|PRAGMA|(CREATE|ALTER|DROP) TABLE)\b",
+    r"\b(SELECT .*FROM|INSERT .*INTO|UPDATE \S+ SET|DELETE FROM|PRAGMA|[A-Z]{4,} TABLE)\b",
     re.DOTALL,
 )
 BELOW_THE_OPERATIONS = re.compile(r"database|vault|save_\w+|note|new_person|drop_people|encrypt")

@@ -48,7 +48,7 @@ def changing(site: Site, *, atomic: bool = True) -> Iterator[Effect]:
 
 
 def effect_of_restore(restored: Site, in_use: Site | None = None) -> Effect:
-    """Against the site in use, if the backup is one of its own. Else all that it admits is a gain."""
+    """Against the site in use, if the backup is its own. Else all that it admits is a gain."""
     keys = (in_use.settings.keys, *in_use.settings.former_keys) if in_use else ()
     before = who_may_pass(in_use) if in_use and restored.settings.keys in keys else {}
     found = differences(before, who_may_pass(restored))

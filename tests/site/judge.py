@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange.installed import install_bundle, open_installed
+from edge_iris.door.policy.state import Lockdown
+from edge_iris.door.policy.vocabulary import CalendarChanged
 from edge_iris.site.exchange.export import export_bundle
 from tests.door.policy.played import Played
 
@@ -31,10 +33,13 @@ def installed(site, door):
 def admits(site, name, *moments, door="front"):
     """Those of the moments, such as "2031-06-30 15:00" on its own clock, at which it unlocks."""
     zone = ZoneInfo(site.door(door).time_zone)
-    found = [person for person in installed(site, door).owners if person.name == name]
+    bundle = installed(site, door)
+    found, terms = [person for person in bundle.owners if person.name == name], bundle.terms
 
     def unlocks(moment):
-        played = Played(unix=datetime.fromisoformat(moment).replace(tzinfo=zone).timestamp())
+        unix = datetime.fromisoformat(moment).replace(tzinfo=zone).timestamp()
+        played = Played(unix=unix, lockdown=Lockdown(from_site=terms.lockdown))
+        played.then(CalendarChanged(terms.calendar))
         played.wait_for_scan()
         played.sees(found[0])
         return played.unlocked
