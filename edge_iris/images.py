@@ -3,9 +3,9 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import cv2
 import numpy as np
@@ -46,12 +46,36 @@ def decode_record_image(image: iso_records.RecordImage, name: str) -> NDArray[np
     return pixels[:: -1 if image.upside_down else 1, :: -1 if image.mirrored else 1].copy()
 
 
+def side_in_record(path: Path) -> Literal["left", "right"] | None:
+    """Of the image that `read_image` gives. None if the file does not say, or is damaged."""
+    with suppress(ImageError), opened(path) as file:
+        if (data := file.read()).startswith(iso_records.SIGNATURE):
+            return iso_records.images_in(data, path.name)[0].side
+    return None
+
+
 def encode_png(image: NDArray[np.uint8]) -> bytes:
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
     return cv2.imencode(".png", pixels)[1].tobytes()
 
 
-def eight_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+def from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """As `decode_image` gives a file, from numbers of any depth. An alpha channel is dropped."""
+    if array.dtype.kind not in "uif":
+        raise ImageError(f"the array holds {array.dtype}, and an image holds integers or floats")
+    if array.ndim not in (2, 3) or not array.size or np.atleast_3d(array).shape[2] > 4:
+        raise ImageError(
+            f"the array's shape is {array.shape}, and an image's is (height, width) or "
+            "(height, width, 3)"
+        )
+    _check_size(array.shape[:2], "the array")
+    array = np.atleast_3d(array)
+    return _eight_bits(
+        np.ascontiguousarray(array[..., :3] if array.shape[2] > 2 else array[..., 0])
+    )
+
+
+def _eight_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """Spreads the range that a deep image really uses over 8 bits."""
     if pixels.dtype == np.uint8:
         return pixels
@@ -98,7 +122,7 @@ def _decode_file(data: bytes, name: str) -> NDArray[np.uint8]:
     """Refuses by the stated size before any memory is spent on pixels."""
     try:
         if data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS:
-            return eight_bits(_decode_heif(data, name))
+            return _decode_heif(data, name)
         with Image.open(io.BytesIO(data), formats=FORMATS) as header:
             _check_size(header.size, name)
             header.verify()
@@ -113,20 +137,19 @@ def _decode_file(data: bytes, name: str) -> NDArray[np.uint8]:
         pixels = None
     if pixels is None:
         raise ImageError(f"{name} is damaged or cut short")
-    pixels = eight_bits(pixels)
+    pixels = _eight_bits(pixels)
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels)
 
 
-def _decode_heif(data: bytes, name: str) -> NDArray[Any]:
+def _decode_heif(data: bytes, name: str) -> NDArray[np.uint8]:
     import pi_heif  # Few files need it.
 
     heif = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
     _check_size(heif.size, name)
-    pixels = np.atleast_3d(np.asarray(heif))
-    return np.array(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0])
+    return from_array(np.array(heif))
 
 
-def _check_size(size: tuple[int, int], name: str) -> None:
+def _check_size(size: tuple[int, ...], name: str) -> None:
     if size[0] * size[1] > MAX_PIXELS:
         raise _too_large(name)
 

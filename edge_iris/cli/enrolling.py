@@ -36,7 +36,7 @@ def enroll(
         list[Path],
         Argument(
             metavar="FOLDER...",
-            help="Folders of PERSON/left and PERSON/right, a door's stick or captures, or images.",
+            help="Folders of PERSON/left and PERSON/right, a stick, captures, images or videos.",
         ),
     ],
     person: Annotated[str | None, Option(help="The one person whom they all show.")] = None,
@@ -60,7 +60,8 @@ def enroll(
 
     confirmed = Confirmed(again=again, other_eye=other_eye, replace=replace)
     with open_site(path) as site:
-        gathered = gather(site, files_under(sources), person, _SIDES.get(side))
+        with progress("Reading videos") as report:
+            gathered = gather(site, files_under(sources), person, _SIDES.get(side), report)
         with reported(site, atomic=False, as_json=as_json):
             with progress("Enrolling") as report:
                 enrolment = enrol(site, gathered, confirmed, report)

@@ -22,6 +22,7 @@ def print_pictures_as_json(enrolment: "Enrolment") -> None:
             print_json(
                 {
                     "image": each.picture.path,
+                    "part": each.picture.part or None,
                     "person": outcome.name,
                     "person_id": outcome.person.id if outcome.person else None,
                     "side": each.picture.side,
@@ -44,7 +45,7 @@ def print_refusals(enrolment: "Enrolment") -> None:
     for outcome in enrolment.people:
         for each in outcome.pictures:
             if each.objection:
-                line = f"refused  {each.picture.path}: {each.reason}. {_advice(each.objection)}"
+                line = f"refused  {each.picture.label}: {each.reason}. {_advice(each.objection)}"
                 say(line.rstrip(), "yellow")
 
 

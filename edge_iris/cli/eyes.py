@@ -22,6 +22,12 @@ app = typer.Typer()
 
 PANEL = "Measuring"
 MAX_COMPARED_IMAGES = 25_000  # Their distances fill 2.5 GB.
+_ENDINGS = {
+    "picture": ".png",
+    "mask": ".mask.png",
+    "strip": ".strip.png",
+    "strip_mask": ".strip-mask.png",
+}
 
 
 @app.command(rich_help_panel=PANEL)
@@ -31,27 +37,16 @@ def match(
     as_json: AsJson = False,
 ) -> None:
     """Say whether two images show the same eye."""
-    from edge_iris.vision.iris_code import distance
-    from edge_iris.vision.threshold import threshold
+    from edge_iris import library
 
-    ones, others = _good_codes(first), _good_codes(second)
-    apart, limit = min(distance(one, other) for one in ones for other in others), threshold(1)
+    result = library.match(first, second)
+    apart, limit = result.distance, result.threshold
     if as_json:
-        print_json({"same": apart <= limit, "distance": apart, "threshold": limit})
+        print_json({"same": result.same_eye, "distance": apart, "threshold": limit})
         return
-    verdict = "Same eye" if apart <= limit else "Different eyes"
+    verdict = "Same eye" if result.same_eye else "Different eyes"
     say(f"{verdict}: distance {apart:.3f}, threshold {limit:.3f} (lower is more alike).", "bold")
     next_step("inspect", first, second, "--out", "inspected", why="to see what was compared")
-
-
-def _good_codes(path: Path) -> list["IrisCode"]:
-    from edge_iris.images import read_image
-    from edge_iris.vision.pipeline import read_eyes, refusal_of
-
-    readings = read_eyes(read_image(path))
-    if refusal := refusal_of(readings[0] if readings else None):
-        raise EdgeIrisError(f"Cannot compare {path}: {refusal}. {refusal.advice}")
-    return [each.template.code for each in readings if not each.refusal]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -62,12 +57,12 @@ def inspect(
 ) -> None:
     """Draw what recognition sees in each image: boundaries, mask, strip and quality."""
     from edge_iris.images import encode_png, read_image
-    from edge_iris.vision.inspection import draw_sheet
+    from edge_iris.vision.inspection import bare_strip, draw_sheet
     from edge_iris.vision.overlay import usable_mask
     from edge_iris.vision.pipeline import read_eye, refusal_of
 
     targets = _picture_paths(images, out)
-    _refuse_to_overwrite(images, [path for pair in targets for path in pair])
+    _refuse_to_overwrite(images, [path for paths in targets for path in paths.values()])
     out.mkdir(parents=True, exist_ok=True)
 
     def draw(index: int) -> "Reading | ImageError | None":
@@ -76,20 +71,20 @@ def inspect(
         except ImageError as error:
             return error
         reading = read_eye(image)
-        sheet, mask = targets[index]
-        sheet.write_bytes(encode_png(draw_sheet(image, reading)))
-        mask.write_bytes(encode_png(usable_mask(reading, image.shape)))
+        drawn = draw_sheet(image, reading), usable_mask(reading, image.shape), *bare_strip(reading)
+        for path, picture in zip(targets[index].values(), drawn, strict=True):
+            path.write_bytes(encode_png(picture))
         return reading
 
     unread = []
     results = map_in_parallel(draw, range(len(images)))
-    for path, (sheet, mask), result in zip(images, targets, results, strict=True):
+    for path, written, result in zip(images, targets, results, strict=True):
         if isinstance(result, ImageError):
             unread.append(str(result))
             if as_json:
                 print_json({"image": str(path), "reason": str(result)})
         elif as_json:
-            files = {"image": str(path), "picture": str(sheet), "mask": str(mask)}
+            files = {kind: str(file) for kind, file in {"image": path, **written}.items()}
             print_json(files | _measurements(result))
         else:
             figures = f" ({result.quality.describe()})" if result else ""
@@ -112,18 +107,18 @@ def _measurements(reading: "Reading | None") -> dict[str, object]:
     }
 
 
-def _picture_paths(images: Sequence[Path], out: Path) -> list[tuple[Path, Path]]:
-    """STEM.png and STEM.mask.png; images that share a stem get STEM-2, STEM-3 and so on."""
+def _picture_paths(images: Sequence[Path], out: Path) -> list[dict[str, Path]]:
+    """Images that share a stem get STEM-2, STEM-3 and so on."""
     taken: set[str] = set()
     repeats: dict[str, int] = {}
     paths = []
     for image in images:
         stem, key = image.stem, image.stem.casefold()
-        while taken & (names := {stem.casefold(), f"{stem}.mask".casefold()}):
+        while taken & (names := {f"{stem}{end}".casefold() for end in _ENDINGS.values()}):
             repeats[key] = repeats.get(key, 1) + 1
             stem = f"{image.stem}-{repeats[key]}"
         taken |= names
-        paths.append((out / f"{stem}.png", out / f"{stem}.mask.png"))
+        paths.append({kind: out / f"{stem}{end}" for kind, end in _ENDINGS.items()})
     return paths
 
 

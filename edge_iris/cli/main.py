@@ -3,8 +3,6 @@
 import io
 import os
 import sys
-from importlib.metadata import version
-from typing import Annotated
 
 import typer
 
@@ -24,9 +22,10 @@ from edge_iris.cli import (
     site,
     stick,
 )
-from edge_iris.cli.terminal import complain, say
+from edge_iris.cli.terminal import complain
 from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
+from edge_iris.version_option import VersionOption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
@@ -48,21 +47,8 @@ for module in (
     app.add_typer(module.app)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from edge_iris.vision.fingerprint import FINGERPRINT
-
-        say(f"Edge Iris {version('edge-iris')}, pipeline {FINGERPRINT}")
-        raise typer.Exit
-
-
 @app.callback()
-def _options(
-    _: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+def _options(_: VersionOption = False) -> None:
     """Enrol people's eyes, and export them to iris doors. New here? Try: edge-iris demo
 
     The passphrase comes from a prompt, or from EDGE_IRIS_PASSPHRASE.

@@ -43,7 +43,8 @@ def enrol_paths(
     **confirmed: Unpack[Confirmed],
 ) -> Enrolment:
     """Enrol folders of eyes, sticks, sealed captures and single images."""
-    return enrol(site, gather(site, files_under(sources), person, side), confirmed, progress)
+    gathered = gather(site, files_under(sources), person, side, progress)
+    return enrol(site, gathered, confirmed, progress)
 
 
 def enrol_files(
@@ -57,7 +58,7 @@ def enrol_files(
 ) -> Enrolment:
     """The same for files in memory, each with its path from the chosen folder's name down."""
     offered = [Offered(path, partial(bytes, data)) for path, data in files]
-    return enrol(site, gather(site, offered, person, side), confirmed, progress)
+    return enrol(site, gather(site, offered, person, side, progress), confirmed, progress)
 
 
 def enrol(

@@ -13,7 +13,7 @@ from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import clean_name, name_key
 from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.image_formats import IMAGE_SUFFIXES
+from edge_iris.image_formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 MAX_FILES = 2_000_000
 
@@ -84,11 +84,13 @@ def lay_out(paths: Iterable[str], *, person: str | None = None, side: Side | Non
             continue
         if suffix == CAPTURE_SUFFIX:
             layout.captures.append(path)
-        elif suffix in IMAGE_SUFFIXES:
+        elif suffix in IMAGE_SUFFIXES or suffix in VIDEO_SUFFIXES:
             pictures.append(_Path(path))
         else:
-            kinds = ", ".join(sorted(IMAGE_SUFFIXES))
-            layout.skipped.append(Skipped(path, f"not a kind of image that can be read ({kinds})"))
+            kinds = ", ".join([*sorted(IMAGE_SUFFIXES), *sorted(VIDEO_SUFFIXES)])
+            layout.skipped.append(
+                Skipped(path, f"not a kind of image or video that can be read ({kinds})")
+            )
 
     context = _Context(pictures)
     spellings: dict[str, set[str]] = defaultdict(set)

@@ -9,7 +9,8 @@ from typing import TypedDict
 from edge_iris.bundle.names import name_key
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.objections import Objection
-from edge_iris.enrollment.submissions import Picture, Submission
+from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.submissions import Submission
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import marks
 from edge_iris.site.captures import dealt_with

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from edge_iris.bundle.messages import Side
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.records import PersonStatus
+from edge_iris.vision.refusal import Refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,12 @@ CHANGED = Objection("a file changed while it was being enrolled", "Enrol it agai
 OTHER_EYE = _question(
     "matches nothing that is enrolled under this name", "It may be a stranger's.", Step.OTHER_EYE
 )
+EYES_IN_TURN = _question(
+    "the video shows two different eyes, one after the other",
+    "They may be two people's. Film one eye at a time.",
+    Step.OTHER_EYE,
+)
+SECOND_EYE = _question("is a second eye in the video", "It may be a stranger's.", Step.OTHER_EYE)
 NAMESAKE = _question(
     "does not match the eyes enrolled under this name",
     f"A namesake needs a name or staff number of their own. {_STORED_MAY_BE_WRONG}",
@@ -66,6 +73,10 @@ LONE = Objection(
     _WHOSE,
     Remedy(Step.NAME_SIDE),
 )
+
+
+def poor(refusal: Refusal) -> Objection:
+    return Objection(refusal.value, refusal.advice)
 
 
 def too_many(limit: int) -> Objection:

@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from edge_iris.enrollment.folders import Skipped
 from edge_iris.enrollment.objections import Objection
-from edge_iris.enrollment.submissions import Offered, Picture, Submission
+from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.submissions import Offered, Submission
 from edge_iris.errors import Step
 from edge_iris.site.records import PersonRecord
 

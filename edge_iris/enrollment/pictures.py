@@ -2,17 +2,47 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from edge_iris.bundle.messages import Side
-from edge_iris.enrollment.objections import Objection, unreadable
+from edge_iris.bundle.names import printable
+from edge_iris.enrollment.objections import Objection, poor, unreadable
 from edge_iris.errors import ImageError
 from edge_iris.images import decode_image
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.template import Template
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """Read only when it is needed, so that a large folder never lies in memory.
+
+    `part` says which of a video's or a record's pictures it is. A `doubt` comes from the whole
+    video, and refuses the picture whatever it shows.
+    """
+
+    path: str
+    side: Side | None
+    read: Callable[[], bytes] = field(repr=False, compare=False)
+    folder: tuple[str, ...] = ()
+    part: str = ""
+    doubt: Objection | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.path} {self.part}" if self.part else self.path
+
+    @property
+    def file_name(self) -> str:
+        return printable(PurePosixPath(f"{self.label}.png" if self.part else self.path).name)
+
+    @property
+    def chosen_alone(self) -> bool:
+        return "/" not in self.path
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +70,9 @@ def examine(
         return BadPicture(unreadable(error))
     reading = choose_eye(read_eyes(image), side=side, centre=centre)
     if reading is None:
-        return BadPicture(Objection(Refusal.NO_EYE.value, Refusal.NO_EYE.advice))
+        return BadPicture(poor(Refusal.NO_EYE))
     if refusal := reading.refusal:
-        return BadPicture(Objection(refusal.value, refusal.advice), reading.template)
+        return BadPicture(poor(refusal), reading.template)
     digest = hashlib.sha256(data).digest()
     return GoodPicture(digest, reading.template, _centre(reading), is_visible_light(image))
 

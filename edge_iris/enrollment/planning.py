@@ -12,7 +12,7 @@ from edge_iris.enrollment.outcomes import PictureOutcome, PictureVerdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
 from edge_iris.enrollment.sorting import Labelled, SortedEye, groups_of, sort_pictures, to_replace
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.records import EyeRecord
 from edge_iris.vision.iris_code import IrisCode
 from edge_iris.vision.template import EnrolledEye, Template
@@ -114,7 +114,12 @@ def _examine(plan: Plan, place: int) -> None:
         result = BadPicture(objections.unreadable(error, waits=True))
     if result.template:
         plan.codes[place] = result.template.code
-    if isinstance(result, BadPicture):
+    doubt = picture.doubt
+    if doubt and not (
+        doubt.remedy == Remedy(Step.OTHER_EYE) and plan.job.confirmed.get("other_eye")
+    ):
+        plan.refuse([place], doubt)
+    elif isinstance(result, BadPicture):
         plan.refuse([place], result.objection)
     else:
         plan.good[place] = result

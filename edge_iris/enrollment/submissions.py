@@ -5,19 +5,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from edge_iris.bundle.messages import Capture, Side
-from edge_iris.bundle.names import clean_name, name_key, printable
+from edge_iris.bundle.names import clean_name, name_key
 from edge_iris.bundle.sealing import MAX_SEALED_BYTES, SealError, capture_id
 from edge_iris.bundle.stick import CAPTURE_SUFFIX, find_captures, is_stick
 from edge_iris.enrollment.folders import Skipped, lay_out, person_folders, walk
+from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.unpacking import unpacked
 from edge_iris.errors import EdgeIrisError, Step
-from edge_iris.image_formats import MAX_FILE_BYTES
+from edge_iris.image_formats import byte_limit
 from edge_iris.site.directory import BY_ID
 from edge_iris.site.exchange.opening import Opened, opener
 from edge_iris.site.plain_words import listed
-from edge_iris.site.site import Site
+from edge_iris.site.site import Progress, Site
 
 Read = Callable[[], bytes]
 Open = Callable[[bytes, str], Opened]
@@ -35,24 +37,6 @@ class Offered:
     def folder(self) -> tuple[str, ...]:
         """Equal for the files of one person's folder, whatever their sides and sessions."""
         return (*person_folders(f"{self.above}/file"), *person_folders(self.path))
-
-
-@dataclass(frozen=True, slots=True)
-class Picture:
-    """Read only when it is needed, so that a large folder never lies in memory."""
-
-    path: str
-    side: Side | None
-    read: Read = field(repr=False, compare=False)
-    folder: tuple[str, ...] = ()
-
-    @property
-    def file_name(self) -> str:
-        return printable(PurePosixPath(self.path).name)
-
-    @property
-    def chosen_alone(self) -> bool:
-        return "/" not in self.path
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +87,11 @@ def files_under(sources: Sequence[Path]) -> list[Offered]:
 
 
 def gather(
-    site: Site, files: Iterable[Offered], person: str | None = None, side: Side | None = None
+    site: Site,
+    files: Iterable[Offered],
+    person: str | None = None,
+    side: Side | None = None,
+    progress: Progress | None = None,
 ) -> Gathered:
     """One submission for each person in the folders, then one for each capture, oldest first."""
     person = person and checked_name(site, person)
@@ -112,9 +100,10 @@ def gather(
         offered[file.path].append(file)
     layout = lay_out(offered, person=person, side=side)
     pictures: dict[str, list[Picture]] = defaultdict(list)
-    for image in layout.images:
-        same_path = offered[image.path]
-        pictures[image.person] += [Picture(f.path, image.side, f.read, f.folder) for f in same_path]
+    placed = [(image, file) for image in layout.images for file in offered[image.path]]
+    whole = [Picture(file.path, image.side, file.read, file.folder) for image, file in placed]
+    for (image, _), parts in zip(placed, unpacked(whole, progress), strict=True):
+        pictures[image.person] += parts
     claims = {image.person for image in lay_out(offered).images} if person else ()
     submissions = [
         Submission(name, found, bool(person), tuple(sorted(claims)))
@@ -183,13 +172,13 @@ def _captured_image(file: Offered, open_sealed: Open, place: int) -> bytes:
 
 
 def _read_file(path: Path) -> bytes:
-    limit = MAX_SEALED_BYTES if path.suffix.lower() == CAPTURE_SUFFIX else MAX_FILE_BYTES
+    limit = MAX_SEALED_BYTES if path.suffix.lower() == CAPTURE_SUFFIX else byte_limit(path)
     try:
         details = path.stat()
         if not stat.S_ISREG(details.st_mode):
             raise EdgeIrisError(f"{path.name} is not an ordinary file.")
         if details.st_size > limit:
-            raise EdgeIrisError(f"{path.name} is larger than the limit of {limit // 2**20} MiB.")
+            raise EdgeIrisError(f"{path.name} is larger than the limit of {limit // 10**6} MB.")
         return path.read_bytes()
     except OSError as error:
         raise EdgeIrisError(f"Cannot read {path.name}: {error.strerror}.") from error

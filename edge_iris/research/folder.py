@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.names import printable
-from edge_iris.enrollment.folders import lay_out, walk
+from edge_iris.enrollment.folders import Placed, lay_out, walk
 from edge_iris.errors import EdgeIrisError
-from edge_iris.image_formats import IMAGE_SUFFIXES
+from edge_iris.image_formats import IMAGE_SUFFIXES, is_record, is_video
+from edge_iris.images import side_in_record
 
 _UPOL = re.compile(r"(?P<person>\d{3})(?P<side>[LR])_\d", re.IGNORECASE)
 _CASIA_V1 = re.compile(r"(?P<person>\d{3})_(?P<session>[12])_\d")
@@ -39,7 +40,7 @@ class EyeFolder:
 
 
 def read_folder(folder: Path) -> EyeFolder:
-    """List a folder's images without opening them."""
+    """List a folder's images without decoding them."""
     if not folder.is_dir():
         raise EdgeIrisError(f"{folder} is not a folder.")
     paths = dict(walk(folder))
@@ -54,8 +55,11 @@ def read_folder(folder: Path) -> EyeFolder:
     layout = lay_out(shown for shown, path in paths.items() if path not in named)
     skipped = {_name(each.path): each.reason for each in layout.skipped}
     skipped |= dict.fromkeys(map(_name, layout.captures), "a sealed capture, which needs its site")
-    sided = {image.person for image in layout.images if image.side}
-    for image in layout.images:
+    videos = [image.path for image in layout.images if is_video(image.path)]
+    skipped |= dict.fromkeys(map(_name, videos), "a video, and only still images are measured")
+    stills = [_with_own_side(i, paths[i.path]) for i in layout.images if not is_video(i.path)]
+    sided = {image.person for image in stills if image.side}
+    for image in stills:
         path, name = paths[image.path], _name(image.path)
         if image.side or image.person not in sided:
             samples.append(Sample(path, name, image.person, image.side, _session(path)))
@@ -67,6 +71,10 @@ def read_folder(folder: Path) -> EyeFolder:
             f"{folder} holds no images of eyes as PERSON/left/* and PERSON/right/*.{first}"
         )
     return EyeFolder(sorted(samples, key=lambda s: (s.person, s.eye, s.name)), skipped)
+
+
+def _with_own_side(image: Placed, path: Path) -> Placed:
+    return replace(image, side=side_in_record(path) or image.side) if is_record(path) else image
 
 
 def _name(shown: str) -> str:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from edge_iris.vision.overlay import draw_boundaries, tint
 from edge_iris.vision.pipeline import Reading, refusal_of
-from edge_iris.vision.unwrap import Strip
+from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, sheet_points
 
 Picture = NDArray[np.uint8]
 
@@ -32,6 +32,16 @@ def draw_sheet(image: Picture, reading: Reading | None) -> Picture:
             _stretched(np.dstack([code] * 3), 96, cv2.INTER_NEAREST),
         ]
     return np.vstack(parts)
+
+
+def bare_strip(reading: Reading | None) -> tuple[Picture, Picture]:
+    """The strip's grey levels, and its mask with 255 on usable iris. Black with no eye."""
+    if reading is None:
+        blank = np.zeros((ROWS, COLUMNS), np.uint8)
+        return blank, blank
+    fine = reading.eye.detail.sample(*sheet_points(reading.eye))
+    grey = np.rint(cv2.resize(fine, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)).clip(0, 255)
+    return grey.astype(np.uint8), reading.strip.usable.astype(np.uint8) * np.uint8(255)
 
 
 def _around_the_eye(picture: Picture, reading: Reading | None) -> Picture:

@@ -41,11 +41,26 @@ def test_inspect_measures_and_masks(capsys, tmp_path):
     assert not read_image(tmp_path / "seen" / "wall.mask.png").any()
 
 
+def test_the_bare_strip_runs_anticlockwise_from_the_right_in_the_images_own_greys(capsys, tmp_path):
+    image = read_image("eyes/ann/left/0.png")
+    image[107:114, 195:215] = 255
+    (tmp_path / "a.png").write_bytes(encode_png(image))
+    (seen,) = run_command("inspect a.png --out seen --json", capsys).json
+    strip, mask = read_image(seen["strip"]), read_image(seen["strip_mask"])
+    assert (seen["strip"][-11:], seen["strip_mask"][-16:]) == ("a.strip.png", "a.strip-mask.png")
+    assert (strip.shape, set(mask.flat)) == (mask.shape, {0, 255})
+    assert strip[-2, 0] > 240
+    assert mask[-2, 0] == 0
+    iris = image[read_image(seen["mask"]) > 0]
+    assert np.median(strip[mask > 0]) == pytest.approx(np.median(iris), rel=0.15)
+
+
 def test_inspect_keeps_images_of_one_name_apart_and_goes_on_past_a_bad_one(capsys, tmp_path):
     line = "inspect eyes/ann/left/0.png gone.png eyes/bo/left/0.png --out seen"
     assert "gone.png" in run_command(line, capsys, fails=True).err
     names = {path.name for path in (tmp_path / "seen").iterdir()}
-    assert names == {"0.png", "0.mask.png", "0-2.png", "0-2.mask.png"}
+    kinds = ("png", "mask.png", "strip.png", "strip-mask.png")
+    assert names == {f"{stem}.{kind}" for stem in ("0", "0-2") for kind in kinds}
 
 
 def test_inspect_never_overwrites_an_input(capsys, tmp_path):

@@ -1,9 +1,10 @@
 import pytest
 
+from edge_iris import image_formats
 from edge_iris.bundle.messages import Capture, CapturedImage, Log, Receipt, SavedConfig
 from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.stick import save_capture
-from edge_iris.enrollment import jobs, known_eyes, submissions
+from edge_iris.enrollment import jobs, known_eyes
 from edge_iris.enrollment.enrol import enrol_files, enrol_paths
 from edge_iris.enrollment.outcomes import PictureVerdict
 from edge_iris.images import encode_png
@@ -154,7 +155,7 @@ def test_a_capture_from_a_stolen_door_is_not_enrolled(site):
     stolen = pair(site, "front").key
     replace_key(site, "front")
     enrolment = enrol_files(site, [("x.capture", seal(stolen, capture("mallory", 1)))])
-    assert "replaced key" in enrolment.skipped[0].reason
+    assert "no longer has" in enrolment.skipped[0].reason
     assert not enrolment.any_enrolled
 
 
@@ -163,7 +164,7 @@ def test_input_past_the_limits_is_refused(site, tmp_path, monkeypatch):
     assert set(refusals(enrol_files(site, shots("a/left", 1))).values()) == {
         "more than 1 images for one person"
     }
-    monkeypatch.setattr(submissions, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(image_formats, "MAX_FILE_BYTES", 1000)
     (tmp_path / "big.png").write_bytes(png(1))
     [outcome] = enrol_paths(site, [tmp_path / "big.png"], person="a").people
     assert "larger than the limit" in outcome.pictures[0].objection.advice

@@ -71,7 +71,7 @@ def test_several_chosen_folders_are_each_a_person():
         (["Ann/left/1.png", "Ann/old/1.png"], "one person or several"),
         (["eyes/ann/left/1.png", "eyes/Ann/right/1.png"], "letter case"),
         (["eyes/a\x1bb/left/1.png"], "not text"),
-        (["eyes/Ann/left/1.heic"], "not a kind of image"),
+        (["eyes/Ann/left/1.psd"], "not a kind of image"),
     ],
 )
 def test_what_is_ambiguous_is_skipped_with_the_reason(paths, why):

@@ -80,7 +80,8 @@ def name_images(run: str) -> Response:
     before = _enrolment(run)
 
     def named() -> Enrolment:
-        gathered = gather(site(), before.unnamed, _given_name(), _SIDES.get(field("side")))
+        side = _SIDES.get(field("side"))
+        gathered = gather(site(), before.unnamed, _given_name(), side, session().report)
         after = enrol(site(), gathered, {}, session().report)
         paths = {file.path for file in before.unnamed}
         skipped = [each for each in before.skipped if each.path not in paths]

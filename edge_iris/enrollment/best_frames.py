@@ -1,0 +1,101 @@
+"""The eyes that a video shows, each with the few frames of it that are worth enrolling."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.enrollment.comparing import belong_together
+from edge_iris.enrollment.sorting import groups_of
+from edge_iris.images import encode_png
+from edge_iris.videos import frames
+from edge_iris.vision.eye import Boundary
+from edge_iris.vision.iris_code import IrisCode, distance
+from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.refusal import Refusal
+
+FRAMES_KEPT = 5
+_FRAMES_READ = 150
+_LEAST_SIGHTINGS = 3  # Fewer, beside an eye that is seen often, are blinks and glances aside.
+_WITNESSES = 12
+_CUT = (4, 3)  # Half the width and height that is kept, in iris radii. A second eye is 10 away.
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """An eye in one frame."""
+
+    frame: int
+    seconds: float
+    iris: Boundary
+    code: IrisCode
+    score: float
+    refusal: Refusal | None
+
+
+def sightings_in(video: bytes, name: str) -> list[Sighting]:
+    return [
+        Sighting(n, frame.seconds, r.eye.iris, r.template.code, r.score, r.refusal)
+        for n, frame in enumerate(frames(video, name, about=_FRAMES_READ))
+        for r in read_eyes(frame.pixels)
+    ]
+
+
+def eyes_among(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
+    """The good sightings of each eye in order of time, the eye that is seen most first."""
+    good = [each for each in sightings if not each.refusal]
+    groups = groups_of([each.code for each in good], belong_together)
+    eyes = sorted(([good[n] for n in sorted(group)] for group in groups), key=len, reverse=True)
+    return [eye for eye in eyes if len(eye) >= min(_LEAST_SIGHTINGS, len(eyes[0]) / 4)]
+
+
+def seen_together(one: Sequence[Sighting], other: Sequence[Sighting]) -> bool:
+    shared = {each.frame for each in one} & {each.frame for each in other}
+    return 2 * len(shared) > min(len(one), len(other))
+
+
+def best_of(eye: Sequence[Sighting]) -> list[Sighting]:
+    """From the sharper half, the most typical of each stretch of time, so that pupils differ."""
+    if len(eye) >= 2 * FRAMES_KEPT:
+        middling = median(each.score for each in eye)
+        eye = [each for each in eye if each.score >= middling]
+    witnesses = eye[:: max(1, len(eye) // _WITNESSES)]
+    oddness = [fmean(distance(each.code, other.code) for other in witnesses) for each in eye]
+    stretches = np.array_split(np.arange(len(eye)), min(FRAMES_KEPT, len(eye)))
+    leaders = [min(stretch, key=oddness.__getitem__) for stretch in stretches]
+    kept: list[Sighting] = []
+    for n in sorted(leaders, key=oddness.__getitem__):
+        # Each must match all the others: a fade from one person to another links them in a chain.
+        if all(belong_together(eye[n].code, other.code) for other in kept):
+            kept.append(eye[n])
+    return sorted(kept, key=lambda each: each.frame)
+
+
+def most_telling(refused: Sequence[Sighting]) -> Sighting:
+    """The best of those that have the commonest fault."""
+    [(fault, _)] = Counter(each.refusal for each in refused).most_common(1)
+    return max((each for each in refused if each.refusal == fault), key=lambda each: each.score)
+
+
+def cut_out(video: bytes, name: str, wanted: Sequence[Sighting]) -> list[bytes]:
+    """A PNG of each. Decoding again is cheaper than holding every frame until the choice."""
+    files: dict[int, bytes] = {}
+    for number, frame in enumerate(frames(video, name, about=_FRAMES_READ)):
+        for n, each in enumerate(wanted):
+            if each.frame == number:
+                files[n] = encode_png(_around(frame.pixels, each.iris))
+        if len(files) == len(wanted):
+            break
+    return [files[n] for n in range(len(wanted))]
+
+
+def _around(pixels: NDArray[np.uint8], iris: Boundary) -> NDArray[np.uint8]:
+    columns, rows = (
+        slice(max(0, int(middle - reach * iris.radius)), int(middle + reach * iris.radius))
+        for middle, reach in zip((iris.x, iris.y), _CUT, strict=True)
+    )
+    cut = pixels[rows, columns]
+    return np.ascontiguousarray(cut[..., 0] if (cut == cut[..., :1]).all() else cut)
