@@ -64,10 +64,14 @@ def difference(before: Admission, after: Admission, now: float | None = None) ->
         return found
     comparison = _Comparison(before, after, time.time() if now is None else now)
     compare, admits = cache(comparison.gained_and_lost), cache(comparison.admits)
+    # Thousands of people share one object of times, which is slow to hash.
+    compared: dict[tuple[int, int], tuple[Times, Times]] = {}
     for number, holder in (before.people | after.people).items():
         old, new = before.times.get(number, ()), after.times.get(number, ())
         if old != new or comparison.terms_differ:
-            gained, lost = compare(old, new)
+            if (pair := (id(old), id(new))) not in compared:
+                compared[pair] = compare(old, new)
+            gained, lost = compared[pair]
             if gained:
                 found.gains.append(Shift(after.door, number, holder.name, Gained.TIMES, gained))
             if lost:

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.admission import Admission, admission_at
 from edge_iris.site.difference import Gained
 from edge_iris.site.exchange import holdings
 from edge_iris.site.exchange.content import content_digest
-from edge_iris.site.records import DoorRecord, PersonStatus
+from edge_iris.site.plain_words import NAMES_SHOWN
+from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.vision import fingerprint
 
@@ -38,9 +42,11 @@ class Doubt(StrEnum):
     CARDS = "has sent receipts that differ, and the site cannot tell which SD card is in use."
 
 
-@dataclass(frozen=True, slots=True)
-class Leftover:
-    """Someone whom the door may still admit when it should not. `label` tells namesakes apart."""
+class Leftover(Struct, frozen=True, gc=False):
+    """Someone whom the door may still admit when it should not.
+
+    `label` tells namesakes apart, among the first few, which are all that a warning names.
+    """
 
     person_id: int
     name: str
@@ -124,10 +130,7 @@ def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
     lost: dict[int, Gained] = {}
     for loss in holdings.losses_not_delivered(site, door, last_is_current=current):
         lost.setdefault(loss.person_id, loss.what)
-    leftovers = sorted(
-        (_leftover(site, number, what, admission) for number, what in lost.items()),
-        key=lambda left: (left.why != "revoked", left.why != "erased", left.name),
-    )
+    leftovers = _leftovers(site, lost, admission)
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
     named = [label for number, label in visible if door.infrared and number in admission.people]
     needs_export = not current or not _last_bundle_settles(doubt, door)
@@ -154,8 +157,20 @@ def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
     return [(person.id, site.label(person)) for person in sorted(people, key=lambda p: p.name)]
 
 
-def _leftover(site: Site, number: int, what: Gained, admission: Admission) -> Leftover:
-    person = site.find_person(number)
+def _leftovers(site: Site, lost: dict[int, Gained], admission: Admission) -> list[Leftover]:
+    """The revoked first, then the erased. After a lockdown they are everybody."""
+    people = site.derived("by id", lambda: {person.id: person for person in site.people()})
+    found = [_leftover(n, people.get(n), what, admission) for n, what in lost.items()]
+    found.sort(key=lambda left: (left.why != "revoked", left.why != "erased", left.name))
+    for place, left in enumerate(found[:NAMES_SHOWN]):
+        if person := people.get(left.person_id):
+            found[place] = replace(left, label=site.label(person))
+    return found
+
+
+def _leftover(
+    number: int, person: PersonRecord | None, what: Gained, admission: Admission
+) -> Leftover:
     if person is None:
         return Leftover(number, ERASED_PERSON, ERASED_PERSON, "erased")
     if person.status != PersonStatus.ACTIVE:
@@ -164,4 +179,4 @@ def _leftover(site: Site, number: int, what: Gained, admission: Admission) -> Le
         why = "in spite of the lockdown" if admission.lockdown else _WHY[what]
     else:
         why = "not allowed" if person.usable_eyes else "no usable eye"
-    return Leftover(number, person.name, site.label(person), why)
+    return Leftover(number, person.name, person.name, why)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from edge_iris.site.difference import Gained, Shift, Times
 from edge_iris.site.effects import Effect
@@ -15,8 +17,8 @@ _SENTENCES_SHOWN = 12
 def sentences(site: Site, shifts: Sequence[Shift], verb: str) -> list[str]:
     """Like 'Ann, Bob gain "front" Sat 09:00-12:00.' `verb` is "gain" or "lose"."""
     people: dict[tuple[str, Gained, Times], list[int]] = defaultdict(list)
-    for shift in shifts:
-        people[shift.door, shift.what, shift.times].append(shift.person_id)
+    for key, run in groupby(shifts, attrgetter("door", "what", "times")):
+        people[key] += [shift.person_id for shift in run]
     doors: dict[tuple[tuple[int, ...], Gained, Times], list[str]] = defaultdict(list)
     for (door, what, times), numbers in people.items():
         doors[tuple(numbers), what, times].append(f'"{door}"')
