@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec import Meta
@@ -19,6 +19,7 @@ INSTALLED_STATE_DIR = Path("/var/lib/edge-iris")
 
 # GPIO numbers as Broadcom counts them, not positions on the header.
 Pin = Annotated[int, Meta(ge=0, le=27)]
+Baud = Literal[9600, 19200, 38400, 57600, 115200, 230400]
 
 
 class ConfigError(EdgeIrisError):
@@ -63,6 +64,7 @@ _ABILITIES = {
 class Driver(Choice):
     GPIO = "gpio"
     SIMULATED = "simulated"
+    PANEL = "panel"
 
 
 class ConfigSection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -112,6 +114,14 @@ class LockConfig(ConfigSection, frozen=True):
     unlock_level: Level | None = None
     open_seconds: Annotated[float, Meta(gt=0, le=300)] = 5.0
     bolt: bool = False  # It can lock only a door that is shut.
+
+
+class PanelConfig(ConfigSection, frozen=True):
+    port: Path | None = None
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Baud = 9600
+    key_file: Path = Path("panel.key")
+    secure: bool = True
 
 
 class GpioConfig(ConfigSection, frozen=True):
@@ -193,6 +203,7 @@ class Config(ConfigSection, frozen=True):
     camera: CameraConfig = CameraConfig()
     lights: LightsConfig = LightsConfig()
     liveness: LivenessConfig = LivenessConfig()
+    panel: PanelConfig = PanelConfig()
     gpio: GpioConfig = GpioConfig()
     inputs: InputsConfig = InputsConfig()
     open_hours: OpenHoursConfig = OpenHoursConfig()
@@ -203,6 +214,11 @@ class Config(ConfigSection, frozen=True):
     scanner: ScannerConfig = ScannerConfig()
     log: LogConfig = LogConfig()
     courier: CourierConfig = CourierConfig()
+
+    @property
+    def is_reader(self) -> bool:
+        """Whether a panel decides, and drives the lock."""
+        return self.lock.driver is Driver.PANEL
 
     @property
     def bundle_file(self) -> Path:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from msgspec.structs import asdict, fields, replace
 from edge_iris.bundle.names import printable
 from edge_iris.door.config import (
     CONFIG_VERSION,
+    Baud,
     Choice,
     Config,
     ConfigError,
@@ -35,15 +37,16 @@ def load_config(path: Path) -> Config:
 def parse_config(text: str, path: Path) -> Config:
     """Checks `text` as if it were the file at `path`, whose folder relative paths start from."""
     try:
-        config = _convert(_tables(text), Config, "")
+        config = _anchored(_convert(_tables(text), Config, ""), path.absolute().parent)
         _check_source(config)
         _check_lock(config.lock)
         _check_lights(config)
+        _check_panel(config)
         _check_modes(config)
         _check_pins_differ(config)
     except ConfigError as error:
         raise type(error)(f"{path}: {error}") from None
-    return _anchored(config, path.absolute().parent)
+    return config
 
 
 def load_wiring(path: Path) -> Config:
@@ -115,6 +118,8 @@ def _value(value: object, kind: Any, key: str, where: str) -> object:
         return msgspec.convert(value, kind, dec_hook=_path)
     except msgspec.ValidationError as error:
         problem = str(error).replace(" | null", "").replace("`", "")
+        if kind == Baud:
+            problem = f"Expected one of {', '.join(map(str, get_args(Baud)))}"
         for option in (kind, *get_args(kind)):
             if isinstance(option, type) and issubclass(option, Choice):
                 problem = f"Expected {_choices(option)}"
@@ -142,7 +147,7 @@ def _unknown(key: str, where: str, known: list[str]) -> str:
 
 
 def _check_source(config: Config) -> None:
-    if not config.camera.can.open_real_lock and config.lock.driver is not Driver.SIMULATED:
+    if not config.camera.can.open_real_lock and config.lock.driver is Driver.GPIO:
         raise ConfigError(
             'a real lock is refused with [camera] source = "files": pictures must never open a '
             'real door. Set [lock] driver = "simulated", or use the camera.'
@@ -173,6 +178,39 @@ def _check_lights(config: Config) -> None:
             "white_pin, or choose glints alone with [liveness] reflex = false, which lets a print "
             "with its pupil cut out open the door."
         )
+
+
+def panel_port(config: Config) -> Path:
+    """Pictures must never open a real door, so with the files camera no real port is given."""
+    if (port := config.panel.port) is None:
+        raise ConfigError('[panel] port has no default. Set it to one like "/dev/ttyUSB0".')
+    if config.camera.can.open_real_lock:
+        return port
+    target = os.path.realpath(port)
+    yet_to_come = not target.startswith("/dev/") and not os.path.lexists(target)
+    if not yet_to_come and not re.fullmatch(r"/dev/(pts/|ttys)\d+", target):
+        raise ConfigError(
+            f'with [camera] source = "files", [panel] port must be a pseudo-terminal, and {port} '
+            "is not: pictures must never open a real door."
+        )
+    return Path(target)
+
+
+def _check_panel(config: Config) -> None:
+    if not config.is_reader:
+        return
+    inputs = config.inputs
+    lone_keypad = None if config.second_factor.enabled else inputs.keypad_pin
+    for job, key, value in (
+        ("the exit button", "[inputs] exit_button_pin", inputs.exit_button_pin),
+        ("the fire input", "[inputs] fire_pin", inputs.fire_pin),
+        ("keeping open hours", "[open_hours] weekly", config.open_hours.weekly),
+        ("a bolt", "[lock] bolt", config.lock.bolt or None),
+        ("a keypad that is no second factor", "[inputs] keypad_pin", lone_keypad),
+    ):
+        if value is not None:
+            raise ConfigError(f'with driver = "panel", {job} is the panel\'s job. Remove {key}.')
+    panel_port(config)
 
 
 def _check_modes(config: Config) -> None:

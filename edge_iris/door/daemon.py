@@ -1,6 +1,7 @@
 """Puts a door together and runs it."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -13,6 +14,7 @@ from edge_iris.door.controller.tick import Controller
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.files_camera import VisitorQueue
 from edge_iris.door.hardware.gpio import GpioError, GpioPins
+from edge_iris.door.hardware.panel.key import read_panel_key
 from edge_iris.door.hardware.pins import Pins, SimulatedPins
 from edge_iris.door.ipc.socket import is_running
 from edge_iris.door.last_good import LastGood, keep_as_last_good, read_last_good
@@ -86,6 +88,10 @@ def run_door(
 
 def _controller(config: Config, pins: Pins, faults: dict[str, str]) -> Controller:
     files = None if config.camera.can.watch else VisitorQueue(config.camera.folder)
+    if config.is_reader and sys.platform != "linux":
+        raise EdgeIrisError('[lock] driver = "panel" needs Linux.')
+    if config.is_reader and files is not None and config.panel.secure:
+        read_panel_key(config.panel.key_file)  # The files would wait for the panel for ever.
     return Controller(Door(config, paced=files is None), pins, files, faults)
 
 

@@ -84,7 +84,8 @@ def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
 
 def _drive_to_locked(config: Config) -> None:
     switch_off(Config(lock=config.lock, gpio=config.gpio))
-    print("Locked." if config.lock.driver is Driver.GPIO else "The lock is simulated.")
+    not_ours = "The panel has the lock." if config.is_reader else "The lock is simulated."
+    print("Locked." if config.lock.driver is Driver.GPIO else not_ours)
 
 
 app.add_typer(admin.app)

@@ -65,7 +65,8 @@ def lockdown(
         lasting = set_at_door(config, _administrator())
     status = _once_noticed(config, not off)
     if not off:
-        print("Lockdown: every eye and the keypad are refused. The exit button works.")
+        still = "The panel's other readers work" if config.is_reader else "The exit button works"
+        print(f"Lockdown: every eye and the keypad are refused. {still}.")
         print("To lift it: edge-iris-door lockdown --off")
     else:
         print("The door's own lockdown is lifted." if before.at_door else "None was set here.")

@@ -67,6 +67,8 @@ def csv_bytes(entries: Iterable[LogEntry]) -> bytes:
 
 
 def lock_words(status: DaemonStatus) -> str:
+    if status.panel:
+        return "worked by its panel"
     if status.relocks_in_seconds is not None:
         return f"unlocked, and locks in {spell_duration(status.relocks_in_seconds)}"
     return "locked" if status.locked else f"unlocked {_KEPT_OPEN[status.kept_open_by]}"
@@ -78,6 +80,8 @@ def lockdown_words(places: Iterable[str]) -> str:
 
 
 def _mode_rows(status: DaemonStatus) -> Iterator[tuple[str, str]]:
+    if status.panel:
+        yield "Panel", status.panel
     if status.lockdown:
         yield "Lockdown", lockdown_words(status.lockdown)
     if status.holiday:

@@ -4,7 +4,7 @@ from edge_iris.bundle.hours import format_hours
 from edge_iris.bundle.rules import wall_clock
 from edge_iris.door.clock import Trust
 from edge_iris.door.hardware.pins import Input
-from edge_iris.door.ipc.requests import BundleInUse, DaemonStatus
+from edge_iris.door.ipc.requests import BundleInUse, DaemonStatus, PanelState
 from edge_iris.door.policy import open_hours
 from edge_iris.door.policy.state import Door, Release
 from edge_iris.door.policy.vocabulary import Moment
@@ -45,4 +45,11 @@ def status_of(
         open_hours=format_hours(spans) or None,
         open_hours_obstacle=open_hours.obstacle(door, moment) if spans else None,
         second_factor=door.config.second_factor.enabled,
+        panel=_panel(door, faults) if door.config.is_reader else None,
     )
+
+
+def _panel(door: Door, faults: dict[str, str]) -> PanelState:
+    if not door.panel_met or "panel" in faults:
+        return PanelState.UNCONNECTED
+    return PanelState.SECURE if door.config.panel.secure else PanelState.CLEAR

@@ -6,16 +6,20 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
 from edge_iris.door.clock import ClockWatch, describe
 from edge_iris.door.controller.delivery import Delivery
+from edge_iris.door.controller.jobs import Jobs
 from edge_iris.door.controller.lockdown_watch import LockdownWatch
 from edge_iris.door.controller.reporter import Health, Reporter
+from edge_iris.door.controller.signals import Signals
 from edge_iris.door.controller.status import status_of
 from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
 from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.hardware.files_camera import VisitorQueue
+from edge_iris.door.hardware.panel.news import PanelLink, PanelNews, PanelSignal, ReadSettled
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
 from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.messages import (
@@ -28,13 +32,10 @@ from edge_iris.door.ipc.messages import (
     Recognised,
     Rejected,
     Scan,
-    Unwatched,
 )
 from edge_iris.door.ipc.requests import (
-    AimRequest,
     AnnounceRequest,
     BundleInUse,
-    CaptureRequest,
     DaemonStatus,
     LockRequest,
     Note,
@@ -44,7 +45,6 @@ from edge_iris.door.ipc.requests import (
 )
 from edge_iris.door.ipc.socket import Call, RequestServer
 from edge_iris.door.policy import step as policy
-from edge_iris.door.policy.cues import Cue, CuePlayer
 from edge_iris.door.policy.state import Door, Lockdown
 from edge_iris.door.policy.vocabulary import (
     Action,
@@ -54,18 +54,23 @@ from edge_iris.door.policy.vocabulary import (
     PolicyInput,
     ReportEvent,
     ScannerLent,
+    SendRead,
     SetAlarm,
     SetLock,
     Show,
     StartScan,
     Tick,
+    WithdrawRead,
 )
+
+if TYPE_CHECKING:
+    from edge_iris.door.hardware.panel.reader import PanelReader
 
 TICK_SECONDS = 0.02
 FLUSH_SECONDS = 3.0
 OVERDUE = "Answers come too late to be used. Stop other work on this computer, or cool it."
 
-Message = FromScanner | Call | Health | ReportEvent | Lockdown
+Message = FromScanner | Call | Health | ReportEvent | Lockdown | PanelNews
 
 
 class Controller:
@@ -82,11 +87,10 @@ class Controller:
             door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))
         )
         self._lockdown = LockdownWatch(door.config, self._inbox.put)
-        self._cues, self._systemd = CuePlayer(), Notifier()
-        self._signal = (False, False)
+        self._signals, self._systemd = Signals(pins), Notifier()
         self._scanner: Supervisor | None = None
         self._bundle: BundleInUse | None = None
-        self._job: Call | None = None
+        self._panel: PanelReader | None = None
         self._started, self._ready = time.monotonic(), False
 
     def run(
@@ -101,6 +105,7 @@ class Controller:
             self._delivery = Delivery(config, on_event, lambda *fault: post(Health(*fault)))
             undo.callback(self._flush, stopping)
             self._reporter = Reporter(self._delivery, self._clock)
+            self._jobs = Jobs(self._reporter, self._signals.cues)
             self._begin()
             if not self._door.config_broken:
                 self._scanner = Supervisor(config, open_doorway, self._from_scanner)
@@ -112,6 +117,12 @@ class Controller:
                 threading.Thread(target=watch, args=[stop_watching], daemon=True).start()
             undo.callback(stop_watching.set)
             undo.callback(self._end)
+            if config.is_reader:
+                from edge_iris.door.hardware.panel.reader import PanelReader
+
+                self._panel = PanelReader(config, post)
+                undo.callback(self._close_panel, self._panel)
+                self._panel.set_tamper(self._door.tampered)
             if self._scanner is None:
                 self._announce_ready()
             while not stopping() and not self._finished():
@@ -139,6 +150,12 @@ class Controller:
                     button, "It is pressed at start: stuck, or its level is wrong."
                 )
 
+    def _close_panel(self, panel: "PanelReader") -> None:
+        panel.close()
+        while self._door.read and not self._inbox.empty():
+            if isinstance(message := self._inbox.get(), ReadSettled):
+                self._step(message)
+
     def _end(self) -> None:
         self._pins.close()
         if not self._door.locked:
@@ -157,14 +174,13 @@ class Controller:
         for name, active in self._inputs.changes(self._pins.read(), now):
             self._reporter.health(name, None)
             self._step(InputChanged(name, active))
+            if name is Input.TAMPER and self._panel:
+                self._panel.set_tamper(active)
         if message is not None:
             self._receive(message)
         self._step(Tick())
         self._reporter.health("recognition", OVERDUE if self._door.overdue else None)
-        if (signal := self._cues.light_and_buzzer(time.monotonic())) != self._signal:
-            self._signal = signal
-            self._pins.write(Output.LIGHT, signal[0])
-            self._pins.write(Output.BUZZER, signal[1])
+        self._signals.show(time.monotonic())
         self._systemd.alive(now)
 
     def _next_message(self) -> Message | None:
@@ -192,11 +208,15 @@ class Controller:
                 case SetAlarm(on):
                     self._pins.write(Output.ALARM, on)
                 case Show(cue):
-                    self._cues.play(cue, time.monotonic())
+                    self._signals.cues.play(cue, time.monotonic())
                 case StartScan(scan) if self._scanner and self._files is None:
                     self._scanner.send(Scan(scan))
                 case StartScan(scan) if self._scanner and self._files and self._files.first:
                     self._scanner.send(Scan(scan, os.fsencode(self._files.first)))
+                case SendRead(card, expires) if self._panel:
+                    self._panel.send(card, expires)
+                case WithdrawRead(why) if self._panel:
+                    self._panel.withdraw(why)
                 case ReportEvent(event, reason, person, ends_attempt):
                     image = self._files.leave() if self._files and ends_attempt else None
                     name, person_id = (person.name, person.id) if person else (None, None)
@@ -217,7 +237,7 @@ class Controller:
                 if self._files and self._files.first and self._door.scan is not None:
                     self._carry_out([ReportEvent(Kind.DENIED, f"cut off: {reason}", None, True)])
                 self._step(message)
-                self._end_job(Reply(reason, ok=False))
+                self._jobs.end(Reply(reason, ok=False))
             case BundleInUse() if message != self._bundle:
                 self._bundle, self._clock.not_before = message, message.exported_at
                 self._reporter.health("bundle", None)
@@ -228,20 +248,20 @@ class Controller:
                 self._bundle = None
                 self._reporter.health("bundle", reason)
                 self._step(CalendarChanged(None))
-            case Lockdown():
+            case Lockdown() | ReadSettled():
                 self._step(message)
-            case Guidance(cue=cue) if self._door.scan is not None or self._job:
-                if self._cues.play(cue, time.monotonic()):
+            case PanelLink(fault):
+                self._reporter.health("panel", fault)
+                self._step(message)
+            case PanelSignal() if self._signals.obey(message, time.monotonic()) and message.words:
+                self._reporter.report(Kind.GUIDANCE, f"panel: {message.words}")
+            case Guidance(cue=cue) if self._door.scan is not None or self._jobs.current:
+                if self._signals.cues.play(cue, time.monotonic()):
                     self._reporter.report(Kind.GUIDANCE, cue.value)
-            case Note() if self._job:
-                self._job.answers.put(message)
-            case Glimpse() if self._job and self._scanner:
-                if self._job.hung_up.is_set():
-                    self._scanner.send(Unwatched())
-                elif self._job.answers.empty():  # Or a stalled terminal would fill the memory.
-                    self._job.answers.put(message)
+            case Note() | Glimpse() if self._scanner:
+                self._jobs.pass_on(message, self._scanner)
             case Reply():
-                self._end_job(message)
+                self._jobs.end(message)
                 self._step(Ready())
             case Call() if reply := self._answer(message):
                 message.answers.put(reply)
@@ -255,25 +275,24 @@ class Controller:
         if time.monotonic() > call.expires:
             return Reply("The daemon was too busy to act in time. Try again.", ok=False)
         match call.request:
+            case UnlockRequest() | LockRequest() if self._config.is_reader:
+                return Reply("This door is a panel's reader. The panel has the lock.", ok=False)
             case UnlockRequest() | LockRequest():
                 self._step(call.request)
                 if isinstance(call.request, UnlockRequest) and policy.closed_to_all(self._door):
                     return Reply(self._why_closed(), ok=False)
             case AnnounceRequest(cue=cue, event=event, reason=reason):
-                self._cues.play(cue, time.monotonic())
+                self._signals.cues.play(cue, time.monotonic())
                 if event:
                     self._reporter.report(event, reason)
             case StatusRequest():
                 pass
             case _ if self._scanner is None:
                 return Reply(self._reporter.faults["config"], ok=False)
-            case _ if self._job:
-                return Reply("The camera is busy with another aim, capture or check.", ok=False)
-            case _ if not self._door.scanner_ready:
-                why = self._reporter.faults.get("camera") or self._reporter.faults.get("scanner")
-                return Reply(why or "The camera is still starting. Try again.", ok=False)
+            case _ if refusal := self._jobs.refusal(self._door.scanner_ready):
+                return Reply(refusal, ok=False)
             case job:
-                self._job = call
+                self._jobs.current = call
                 self._step(ScannerLent())
                 self._scanner.send(job)
                 return None
@@ -284,19 +303,6 @@ class Controller:
             return self._reporter.faults["config"]
         site = self._door.lockdown.from_site
         return f"The door is in lockdown, set {'by the site' if site else 'here'}. Lift that first."
-
-    def _end_job(self, reply: Reply) -> None:
-        if self._job is None:
-            return
-        call, self._job = self._job, None
-        outcome = "done" if reply.ok else f"failed: {reply.text}"
-        if isinstance(call.request, CaptureRequest):
-            self._reporter.report(Kind.CAPTURE, outcome, call.request.name)
-            self._cues.play(Cue.DONE if reply.ok else Cue.FAILED, time.monotonic())
-        else:
-            aimed = isinstance(call.request, AimRequest)
-            self._reporter.report(Kind.AIM if aimed else Kind.CHECK, outcome)
-        call.answers.put(reply)
 
     def _announce_ready(self) -> None:
         """A door without a camera is ready too: its exit button works, and its log says why."""
@@ -310,7 +316,7 @@ class Controller:
             self._door,
             self._now(),
             inputs=self._inputs.settled,
-            scanner_at_job=self._job is not None,
+            scanner_at_job=self._jobs.current is not None,
             scanner_pid=self._scanner.pid if self._scanner else None,
             bundle=self._bundle,
             trust=self._clock.trust,

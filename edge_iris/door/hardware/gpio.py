@@ -92,8 +92,9 @@ def _fitted_inputs(config: Config) -> dict[Input, Wire]:
         Input.KEYPAD: (inputs.keypad_pin, inputs.keypad_granted_level),
         Input.DOOR_CONTACT: (inputs.door_contact_pin, inputs.door_contact_open_level),
         Input.TAMPER: (inputs.tamper_pin, inputs.tamper_open_level),
+        Input.FIRE: (inputs.fire_pin, inputs.fire_active_level),
     }
-    return {name: (pin, level) for name, (pin, level) in wires.items() if pin is not None}
+    return {name: (pin, level) for name, (pin, level) in wires.items() if pin is not None and level}
 
 
 def _request(

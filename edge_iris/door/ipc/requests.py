@@ -1,5 +1,6 @@
 """What an administrator's command asks of the running daemon, and what it gets back."""
 
+from enum import StrEnum
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -74,6 +75,12 @@ class BundleInUse(Struct, frozen=True, tag=True):
     calendar: Calendar = Calendar()
 
 
+class PanelState(StrEnum):
+    UNCONNECTED = "not connected"
+    SECURE = "connected, on the secure channel"
+    CLEAR = "connected, in clear text"
+
+
 class DaemonStatus(Struct, frozen=True):
     locked: bool
     relocks_in_seconds: float | None
@@ -94,3 +101,5 @@ class DaemonStatus(Struct, frozen=True):
     open_hours: str | None = None
     open_hours_obstacle: str | None = None
     second_factor: bool = False
+    panel: PanelState | None = None
+    """None at a door that drives its own lock."""

@@ -8,14 +8,16 @@ from edge_iris.door.policy.vocabulary import Action, Moment, ReportEvent, Transi
 
 
 def door_opened(door: Door, now: Moment) -> Transition:
-    if door.locked and now.monotonic > door.may_open_until and door.config.alarm.forced:
+    watched = door.config.alarm.forced and not door.config.is_reader
+    if watched and door.locked and now.monotonic > door.may_open_until:
         return _raise(door, Alarm.FORCED, now.monotonic)
     return door, []
 
 
 def follow(door: Door, moment: Moment) -> Transition:
     now = moment.monotonic
-    open_since = None if door.may_stand_open else door.open_since
+    # Only a panel knows when it has opened the door, and for how long.
+    open_since = None if door.may_stand_open or door.config.is_reader else door.open_since
     too_long = open_since is not None and now - open_since >= door.config.alarm.held_open_seconds
     causes = {Alarm.FIRE: door.fire, Alarm.TAMPER: door.tampered, Alarm.HELD_OPEN: too_long}
     actions: list[Action] = []

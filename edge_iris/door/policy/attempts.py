@@ -17,7 +17,8 @@ _NO_GUESS = {*Refusal, Denial.LOCKDOWN}
 
 def ask_for_scan(door: Door, now: Moment) -> Transition:
     idle = door.scanner_ready and not door.busy and door.scan is None
-    if not idle or now.monotonic < door.no_scan_until:
+    files_await_panel = door.config.is_reader and not door.paced and not door.panel_met
+    if not idle or files_await_panel or now.monotonic < door.no_scan_until:
         return door, []
     scan = door.scans_asked + 1
     expires = now.monotonic + 2 * door.config.camera.visit_seconds + SCAN_SLACK_SECONDS

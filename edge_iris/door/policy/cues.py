@@ -10,6 +10,7 @@ class Cue(StrEnum):
     HOLD_STILL = "hold still"
     OTHER_EYE = "other eye"
     SECOND_FACTOR = "second factor"
+    SENT = "sent"
     GRANTED = "granted"
     REFUSED = "refused"
     WORKING = "working"
@@ -41,6 +42,7 @@ RHYTHMS = {
     Cue.HOLD_STILL: Rhythm("##########", ".........."),
     Cue.OTHER_EYE: Rhythm("##..##.........", "##..##........."),
     Cue.SECOND_FACTOR: Rhythm("######.#.#.....", "###.#.........."),
+    Cue.SENT: Rhythm("#..", "#.."),
     Cue.GRANTED: Rhythm("###############", "######........."),
     Cue.REFUSED: Rhythm("##.##.##.......", "##.##.##......."),
     Cue.WORKING: Rhythm("#.........", ".........."),
@@ -63,6 +65,9 @@ class CuePlayer:
             self._cue, self._started = cue, now
         self._ends = now + RHYTHMS[cue].seconds
         return fresh
+
+    def playing(self, now: float) -> bool:
+        return now < self._ends
 
     def light_and_buzzer(self, now: float) -> tuple[bool, bool]:
         if self._cue is None or now >= self._ends:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from edge_iris.door.events import Kind
 from edge_iris.door.policy import open_hours
 from edge_iris.door.policy.cues import Cue
-from edge_iris.door.policy.state import Door, Release
-from edge_iris.door.policy.vocabulary import Grant, Moment, ReportEvent, SetLock, Show, Transition
+from edge_iris.door.policy.state import Door, Grant, Release
+from edge_iris.door.policy.vocabulary import Moment, ReportEvent, SetLock, Show, Transition
 
 # A relay takes about this long to move, and the visitor is owed the whole of open_seconds.
 RELAY_SECONDS = 0.005

@@ -44,6 +44,14 @@ class FirstFactor:
     expires: float
 
 
+@dataclass(frozen=True, slots=True)
+class Grant:
+    """Leave to pass once. It has a person when an eye earned it."""
+
+    reason: str
+    person: Person | None = None
+
+
 Opening = tuple[date, WeeklySpan]
 """One stretch of open hours, with the day on which it began."""
 
@@ -69,6 +77,9 @@ class Door:
     tampered: bool = False
     alarms: tuple[tuple[Alarm, float], ...] = ()  # Each with its earliest end.
 
+    panel_met: bool = False  # It has polled, at some time since the start.
+    read: Grant | None = None  # On its way to the panel.
+
     scanner_ready: bool = False
     scans_asked: int = 0
     scan: int | None = None  # The only one whose answer counts.
@@ -90,4 +101,5 @@ class Door:
     def busy(self) -> bool:
         """Someone's turn is not over, so the next visitor waits."""
         awaits_keypad = self.first_factor is not None and self.first_factor.person is not None
-        return awaits_keypad or self.unlocked_until is not None or self.release is Release.BOLT
+        passing = self.unlocked_until is not None or self.release is Release.BOLT
+        return awaits_keypad or self.read is not None or passing

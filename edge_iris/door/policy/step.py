@@ -1,6 +1,7 @@
 """Who is granted, from a credential and the door's mode. No clock, pin or file is inside.
 
-`relay` turns a grant into an open lock, `attempts` paces the scanner, and `alarms` watches.
+`relay` turns a grant into an open lock and `panel` into a card read. `attempts` paces the scanner,
+and `alarms` watches.
 """
 
 from dataclasses import replace
@@ -8,16 +9,16 @@ from functools import partial
 
 from edge_iris.bundle.rules import Denial, Person
 from edge_iris.door.events import Kind
+from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
-from edge_iris.door.policy import alarms, attempts, open_hours, relay
+from edge_iris.door.policy import alarms, attempts, open_hours, panel, relay
 from edge_iris.door.policy.cues import Cue
-from edge_iris.door.policy.state import Door, FirstFactor, Lockdown
+from edge_iris.door.policy.state import Door, FirstFactor, Grant, Lockdown
 from edge_iris.door.policy.vocabulary import (
     Action,
     CalendarChanged,
-    Grant,
     InputChanged,
     Moment,
     PolicyInput,
@@ -26,6 +27,7 @@ from edge_iris.door.policy.vocabulary import (
     SetAlarm,
     Show,
     Transition,
+    WithdrawRead,
     in_turn,
 )
 
@@ -96,6 +98,12 @@ def _react(event: PolicyInput, door: Door, now: Moment) -> Transition:
             return _change_lockdown(door, event, now)
         case CalendarChanged(calendar=calendar):
             return replace(door, calendar=calendar), []
+        case PanelLink(fault=None):
+            return replace(door, panel_met=True), []
+        case ReadSettled(failure=failure):
+            return panel.settled(door, failure, now)
+        case UnlockRequest() | LockRequest() if door.config.is_reader:
+            return door, []
         case UnlockRequest(by=by) if closed := closed_to_all(door):
             return door, [ReportEvent(Kind.DENIED, f"{closed}: administrator {by}")]
         case UnlockRequest(seconds=seconds, by=by) if seconds is not None:
@@ -114,8 +122,7 @@ def _present(door: Door, iris: Person | None, now: Moment) -> Transition:
     person = iris or (first.person if first and paired else None)
     if paired:
         door = replace(door, first_factor=None)  # Spent, whatever comes of it.
-    holidays = door.calendar.holidays if door.calendar else ()
-    if reason := closed_to_all(door) or (person and person.rules.denial(now.unix, holidays)):
+    if reason := closed_to_all(door) or (person and _kept_out(door, person, now)):
         door, slowing = attempts.failed(door, now, reason) if person else (door, [])
         return door, _denial(str(reason), person, ends_attempt=person is not None) + slowing
     if second_factor.enabled and not paired:
@@ -127,9 +134,18 @@ def _present(door: Door, iris: Person | None, now: Moment) -> Transition:
     return _carry_out(open_hours.note_entry(door, now), Grant(reason, person), now)
 
 
+def _kept_out(door: Door, person: Person, now: Moment) -> Denial | None:
+    holidays = door.calendar.holidays if door.calendar else ()
+    no_card = Denial.NO_CARD if door.config.is_reader and person.card is None else None
+    return person.rules.denial(now.unix, holidays) or no_card
+
+
 def _carry_out(door: Door, grant: Grant, now: Moment) -> Transition:
     """The one way from a grant to whatever opens the door."""
-    return relay.open_for(replace(door, scan=None), grant, now)
+    if not door.config.is_reader:
+        return relay.open_for(replace(door, scan=None), grant, now)
+    card = grant.person.card if grant.person else None
+    return panel.send(replace(door, scan=None), grant, card, now) if card else (door, [])
 
 
 def _expire_first_factor(door: Door, now: Moment) -> Transition:
@@ -166,4 +182,5 @@ def _change_lockdown(door: Door, lockdown: Lockdown, now: Moment) -> Transition:
     # Whoever came in earlier may have left, so open hours wait for a first person again.
     door, denial = _drop_first_factor(replace(door, entry_days=()), Denial.LOCKDOWN.value)
     door, locking = relay.end_unlocks(door, now, Denial.LOCKDOWN.value, at_once=True)
-    return door, actions + locking + denial
+    withdrawal: list[Action] = [WithdrawRead(Denial.LOCKDOWN.value)] if door.read else []
+    return door, withdrawal + actions + locking + denial

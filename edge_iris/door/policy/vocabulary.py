@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from edge_iris.bundle.card import Card
 from edge_iris.bundle.rules import Calendar, Person
 from edge_iris.door.events import Kind
+from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Ready, ScanResult
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
@@ -52,15 +54,9 @@ PolicyInput = (
     | ScanResult
     | UnlockRequest
     | LockRequest
+    | PanelLink
+    | ReadSettled
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Grant:
-    """Leave to pass once. It has a person when an eye earned it."""
-
-    reason: str
-    person: Person | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +89,18 @@ class StartScan:
     scan: int
 
 
-Action = SetLock | SetAlarm | Show | StartScan | ReportEvent
+@dataclass(frozen=True, slots=True)
+class SendRead:
+    card: Card
+    expires: float
+
+
+@dataclass(frozen=True, slots=True)
+class WithdrawRead:
+    why: str
+
+
+Action = SetLock | SetAlarm | Show | StartScan | SendRead | WithdrawRead | ReportEvent
 Transition = tuple[Door, list[Action]]
 
 

@@ -51,7 +51,7 @@ def test_relock_undoes_what_a_killed_daemon_left_driven(door, chip, command, unl
     door.configure(camera=CAMERA, **wiring)
     chip.levels = {17: not locked, 23: True}
     command("relock")
-    assert chip.levels == {17: locked, 23: False, 24: False}
+    assert chip.levels == {17: locked, 23: False, 24: False, 25: False}
 
     door.configure(camera={"mistyped": 1}, **wiring)
     chip.levels[17] = not locked

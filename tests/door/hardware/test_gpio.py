@@ -36,6 +36,14 @@ def test_inputs_are_pulled_up_so_a_cut_wire_is_an_alarm_and_never_a_press(door, 
     assert [name for name, on in pins.read().items() if on] == [Input.EXIT_BUTTON, Input.KEYPAD]
 
 
+@pytest.mark.parametrize(("level", "when_cut"), [("high", True), ("low", False)])
+def test_the_fire_inputs_level_decides_what_a_cut_wire_does(door, chip, level, when_cut):
+    pins = GpioPins(wire(door, inputs={"fire_pin": 6, "fire_active_level": level}))
+    assert pins.read() == {Input.FIRE: when_cut}
+    chip.levels[6] = False
+    assert pins.read() == {Input.FIRE: not when_cut}
+
+
 def test_each_output_has_its_own_pin_and_level(door, chip):
     signal = {"light_pin": 20, "buzzer_pin": 21, "buzzer_on_level": "low"}
     pins = GpioPins(wire(door, signal=signal, alarm={"pin": 0}))
