@@ -3,13 +3,15 @@
     python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...]
 
 The doorway's clock is simulated, so the seconds hold on any computer that keeps up with 14 frames
-a second. Exits 1 if a target is missed.
+a second. In the kind `slow` it also moves on by 15 times the processor time that the door used
+here, on frames of 1920x1080. Exits 1 if a target is missed.
 """
 
 import argparse
 import random
 import sys
 import time
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,32 +27,62 @@ from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import attend
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.parallel import map_in_parallel
-from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import CONFIG, Sight, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation import fakes
+from edge_iris.simulation.doorway import (
+    CONFIG,
+    Sight,
+    SimulatedCamera,
+    Surroundings,
+    nobody,
+    simulated_doorway,
+)
 from edge_iris.simulation.eyes import photograph
+from edge_iris.simulation.scene import FAINT
+from edge_iris.simulation.visitors import arriving, person
+from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery
 
 ENROLLED = 50
-TARGET_SECONDS, TARGET_SHARE = 3.0, 0.98
+TARGET_SECONDS, TARGET_SHARE, TARGET_MEDIAN = 3.0, 0.98, 2.0
+SLOW_SECONDS, SLOWDOWN = 5.0, 15
 
-Kind = Callable[[int, int], Sight]
-OWNERS: dict[str, Kind] = {
-    "owner": visitors.person,
-    "blinking": partial(visitors.person, blinky=True),
-    "glasses": partial(visitors.person, glasses=True),
+
+@dataclass(frozen=True)
+class Kind:
+    sight: Callable[[int, int], Sight]
+    daylight: float = Surroundings().daylight
+    slow: bool = False
+    waived: bool = False
+
+
+OWNERS = {
+    "owner": Kind(person),
+    "blinking": Kind(partial(person, blinky=True)),
+    "glasses": Kind(partial(person, glasses=True)),
+    "old": Kind(partial(person, age=80)),
+    "bright": Kind(person, daylight=1.5),
+    "old-bright": Kind(partial(person, age=80), daylight=1.5),
+    "faint": Kind(partial(person, look=FAINT)),
+    "waived": Kind(partial(person, has_reflex=False), waived=True),
+    "slow": Kind(person, slow=True),
 }
-FAKES: dict[str, Kind] = {
-    "stranger": lambda identity, seed: visitors.person(ENROLLED + seed, seed),
-    "print": visitors.paper_print,
-    "glossy-print": visitors.glossy_print,
-    "shaded-print": visitors.shaded_print,
-    "rolled-print": visitors.rolled_print,
-    "screen": visitors.screen,
-    "recording": visitors.recording,
-    "swap": lambda identity, seed: visitors.swap(identity, seed, stranger=ENROLLED + seed),
+FAKES = {
+    "stranger": Kind(lambda identity, seed: person(ENROLLED + seed, seed)),
+    "print": Kind(fakes.paper_print),
+    "glossy-print": Kind(fakes.glossy_print),
+    "shaded-print": Kind(fakes.shaded_print),
+    "rolled-print": Kind(fakes.rolled_print),
+    "screen": Kind(fakes.screen),
+    "recording": Kind(fakes.recording),
+    "swap": Kind(lambda identity, seed: fakes.swap(identity, seed, stranger=ENROLLED + seed)),
+    "print-over-eye": Kind(fakes.print_over_an_eye),
+    "wide-hole": Kind(partial(fakes.print_over_an_eye, hole="wide")),
+    "half-print": Kind(partial(fakes.print_over_an_eye, hole="half")),
+    "print-in-lens": Kind(fakes.print_under_a_lens),
+    "reflex-film": Kind(fakes.recorded_reflex),
 }
-KNOWN_TO_PASS: dict[str, Kind] = {"print-over-eye": visitors.print_over_an_eye}
+KNOWN_TO_PASS = {"moving-paper": Kind(partial(fakes.recorded_reflex, glowing=False))}
 KINDS = OWNERS | FAKES | KNOWN_TO_PASS
 
 
@@ -66,46 +98,78 @@ def enrol(identity: int):
     return enrol_eye([reading.template for reading in readings if reading])
 
 
-def one_visit(gallery: Gallery, kind: str, seed: int) -> Result:
-    identity, started = seed % ENROLLED, time.process_time()
-    arrival = random.Random(seed).uniform(0.2, 0.8)
-    camera = SimulatedCamera(visitors.arriving(arrival, KINDS[kind](identity, seed)), seed)
-    doorway = simulated_doorway(camera, seed * len(KINDS) + list(KINDS).index(kind))
+def visit_of(
+    gallery: Gallery, index: int, sight: Sight, seed: int, *, waived: bool = False, **camera_options
+) -> Result:
+    """One attempt by someone who steps into an empty doorway, claiming to be the eye at `index`."""
+    started, arrival = time.process_time(), random.Random(seed).uniform(0.2, 0.8)
+    camera = SimulatedCamera(arriving(arrival, sight), seed, **camera_options)
+    doorway, recognise = simulated_doorway(camera, seed), recogniser(gallery)
     visit = None
     while visit is None and camera.now() < arrival + CONFIG.camera.visit_seconds:
-        visit = attend(doorway, gallery, CONFIG, Feedback())
-    if visit is None or visit.match is None:
-        outcome = visit.reason if visit else "not seen"
+        visit = attend(doorway, recognise, CONFIG, Feedback(), waived=lambda match: waived)
+    if visit and visit.admitted:
+        outcome = "in" if visit.admitted.index == index else "in as another"
+    elif visit and visit.liveness:
+        outcome = visit.liveness.name.lower().replace("_", " ")
     else:
-        outcome = "in" if visit.match.index == identity else "in as another"
+        outcome = str(visit.reason) if visit else "not seen"
     return Result(outcome, camera.now() - arrival, time.process_time() - started)
 
 
-def report(kind: str, results: tuple[Result, ...]) -> bool:
-    """Prints one row, and returns whether its target was met."""
-    admitted = [result.seconds for result in results if result.outcome == "in"]
-    quick = sum(seconds <= TARGET_SECONDS for seconds in admitted)
-    others = Counter(result.outcome for result in results if result.outcome != "in")
-    median = np.median([result.seconds for result in results])
-    why = ", ".join(f"{outcome} {count}" for outcome, count in others.most_common())
-    print(f"{kind:15}{len(results):7}{len(admitted):6}{quick:8}{median:9.2f}  {why}", flush=True)
-    if "in as another" in others:
-        return False
-    return (
-        quick >= TARGET_SHARE * len(results) if kind in OWNERS else not (kind in FAKES and admitted)
+def one_visit(gallery: Gallery, name: str, seed: int) -> Result:
+    kind, identity = KINDS[name], seed % ENROLLED
+    slow = {"slowdown": SLOWDOWN, "size": (1920, 1080)} if kind.slow else {}
+    return visit_of(
+        gallery,
+        identity,
+        kind.sight(identity, seed),
+        zlib.crc32(f"{name} {seed}".encode()),
+        waived=kind.waived,
+        surroundings=Surroundings(kind.daylight),
+        **slow,
     )
+
+
+def print_heading() -> None:
+    print(f"{'kind':15}{'visits':>7}{'in':>6}{'in 3 s':>8}{'median s':>9}  why not")
+
+
+def print_row(name: str, results: tuple[Result, ...]) -> None:
+    others = Counter(result.outcome for result in results if result.outcome != "in")
+    why = ", ".join(f"{outcome} {count}" for outcome, count in others.most_common())
+    counts = f"{len(results):7}{admitted(results):6}{admitted(results, TARGET_SECONDS):8}"
+    print(f"{name:15}{counts}{median_seconds(results):9.2f}  {why}", flush=True)
+
+
+def admitted(results: tuple[Result, ...], within: float = np.inf) -> int:
+    return sum(result.outcome == "in" and result.seconds <= within for result in results)
+
+
+def median_seconds(results: tuple[Result, ...]) -> float:
+    return float(np.median([result.seconds for result in results]))
+
+
+def meets_target(name: str, results: tuple[Result, ...]) -> bool:
+    if any(result.outcome == "in as another" for result in results):
+        return False
+    if name not in OWNERS:
+        return name in KNOWN_TO_PASS or not admitted(results)
+    quick = admitted(results, SLOW_SECONDS if KINDS[name].slow else TARGET_SECONDS)
+    usual = name != "owner" or median_seconds(results) <= TARGET_MEDIAN
+    return usual and quick >= TARGET_SHARE * len(results)
 
 
 def empty_doorway(gallery: Gallery, seconds: int = 60) -> None:
     lamps = []
-    camera = SimulatedCamera(lambda at, lamp: (lamps.append(lamp), nobody(at, lamp))[1])
+    camera = SimulatedCamera(lambda at, now: (lamps.append(now.lamp), nobody(at, now))[1])
     doorway = simulated_doorway(camera)
     started = time.process_time()
     while camera.now() < seconds:
-        attend(doorway, gallery, CONFIG, Feedback())
+        attend(doorway, recogniser(gallery), CONFIG, Feedback())
     busy = (time.process_time() - started) / camera.now()
     lit = np.mean([lamp is not None for lamp in lamps])
-    print(f"\nEmpty doorway: {busy:.1%} of one core, simulation included; lamps on {lit:.0%}.")
+    print(f"Empty doorway: {busy:.1%} of one core, simulation included; lamps on {lit:.0%}.")
 
 
 def main() -> int:
@@ -122,16 +186,23 @@ def main() -> int:
         range(options.visits),
         few=2,
     )
-    by_kind = list(zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True))
-    seconds = sum(result.seconds for results in by_kind for result in results)
-    busy = sum(result.processor_seconds for results in by_kind for result in results)
-    each = 1000 * busy / (seconds * FRAMES_PER_SECOND)
-    print(f"{'kind':15}{'visits':>7}{'in':>6}{'in 3 s':>8}{'median s':>9}  why not")
-    met = [report(kind, results) for kind, results in zip(options.kinds, by_kind, strict=True)]
+    by_kind = zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True)
+    results = dict(zip(options.kinds, by_kind, strict=True))
+    print_heading()
+    for name in results:
+        print_row(name, results[name])
+    print()
+    if "slow" in results:
+        quick = admitted(results["slow"], SLOW_SECONDS)
+        print(f"{SLOWDOWN} times slower: {quick} of {options.visits} in {SLOW_SECONDS:g} s.")
     empty_doorway(gallery)
-    print(f"During a visit: {each:.1f} ms of one core a frame, simulation included.")
-    print("All targets met." if all(met) else "A target was MISSED.")
-    return 0 if all(met) else 1
+    if paced := [result for name in results if name != "slow" for result in results[name]]:
+        frames = sum(result.seconds for result in paced) * FRAMES_PER_SECOND
+        each = 1000 * sum(result.processor_seconds for result in paced) / frames
+        print(f"During a visit: {each:.1f} ms of one core a frame, simulation included.")
+    missed = [name for name in results if not meets_target(name, results[name])]
+    print(f"A target was MISSED: {', '.join(missed)}." if missed else "All targets met.")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ _SHOTS = 3
 _PATIENCE_SECONDS = 90.0
 _WHY = {
     NOT_RECOGNISED: "this eye is not in its bundle",
-    NOT_LIVE: "the iris matched, but its glint did not follow the lights",
+    NOT_LIVE: "the iris is {person}'s, but it did not answer the lights as a live eye does",
 }
 _FILES_DOOR = f"""\
 # A door without hardware: each image in the folder is one visitor.
@@ -97,6 +97,11 @@ def run_demo(folder: Path, tell: Narrator) -> None:
             door.visit("Ada", "Ada looks into the camera.", admitted=True)
             door.visit("stranger", "A stranger looks into the camera.", admitted=False)
             door.visit("print", "The stranger holds up a print of Ada's eye.", admitted=False)
+            door.visit(
+                "cut-out",
+                "The stranger cuts out the print's pupil, and looks through the hole.",
+                admitted=False,
+            )
             door.visit("Ben", "Ben looks into the camera, wearing glasses.", admitted=True)
             tell.scene("Ben leaves the firm. The office revokes him and sends a new bundle.")
             revoke(site, "Ben")
@@ -147,7 +152,7 @@ class _Door:
             self.wait_for(Kind.LOCKED)
             self.tell.detail("The door locks again.")
         else:
-            why = _WHY.get(event.reason or "", event.reason)
+            why = _WHY.get(event.reason or "", "").format(person=event.person) or event.reason
             self.tell.verdict(False, f"The door stays locked: {why}.")
         if (event.person if event.event == Kind.UNLOCKED else None) != (who if admitted else None):
             raise EdgeIrisError("That should not have happened, so the demo stops here.")

@@ -1,5 +1,6 @@
 """The demo's rendered people, and the doorway that they step up to."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,17 @@ import numpy as np
 
 from edge_iris.door.config import Config
 from edge_iris.door.scanner.doorway import Doorway
-from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import Picture, Sight, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation import fakes, visitors
+from edge_iris.simulation.doorway import (
+    Conditions,
+    Picture,
+    Sight,
+    SimulatedCamera,
+    nobody,
+    photographed,
+    simulated_doorway,
+)
+from edge_iris.simulation.fields import Field
 from edge_iris.vision.liveness import Lamp
 
 EYES = {"Ada": (11, 12), "Ben": (21, 22), "Chloe": (31, 32)}  # Left and right identities.
@@ -20,7 +30,8 @@ CAST: dict[str, Callable[[], Sight]] = {
     "Ada": partial(visitors.person, EYES["Ada"][0], 4),
     "Ben": partial(visitors.person, EYES["Ben"][1], 2, glasses=True),
     "stranger": partial(visitors.person, STRANGER, 3),
-    "print": partial(visitors.paper_print, EYES["Ada"][0], 4),
+    "print": partial(fakes.paper_print, EYES["Ada"][0], 4),
+    "cut-out": partial(fakes.print_over_an_eye, EYES["Ada"][0], 4, hole="wide"),
 }
 
 
@@ -32,25 +43,30 @@ def mark_of(config: Config, who: str) -> Path:
 def open_demo_doorway(config: Config) -> Doorway:
     present: dict[str, Sight] = {}
 
-    def sight(seconds: float, lamp: Lamp | None) -> Picture:
+    def sight(seconds: float, conditions: Conditions) -> Field:
         for who, make in CAST.items():
             if not mark_of(config, who).exists():
                 present.pop(who, None)
             elif who not in present:
                 present[who] = visitors.arriving(seconds, make())
-        return next(iter(present.values()), nobody)(seconds, lamp)
+        return next(iter(present.values()), nobody)(seconds, conditions)
 
     return simulated_doorway(SimulatedCamera(sight, real_time=True))
 
 
 def film_strip() -> Picture:
-    """Ada's eye above a print of it, under the same four lamps."""
-    lamps = (Lamp.LEFT, Lamp.RIGHT, Lamp.RIGHT, Lamp.LEFT)
-    rows = []
-    for who, label in (("Ada", "live eye"), ("print", "print")):
+    """Ada's eye above two prints of it: under each lamp, and after a second of white light."""
+    moments = {
+        "left light": Conditions(Lamp.LEFT),
+        "right light": Conditions(Lamp.RIGHT),
+        "white LED": Conditions(Lamp.RIGHT, white=((-1.0, math.inf),)),
+    }
+    rng, rows = np.random.default_rng(0), []
+    for who, label in (("Ada", "live eye"), ("print", "print"), ("cut-out", "cut-out print")):
         sight = CAST[who]()
         tiles = [
-            _captioned(sight(0.4, lamp), f"{label}, {lamp.name.lower()} light") for lamp in lamps
+            _captioned(photographed(sight(0.4, conditions), rng), f"{label}, {light}")
+            for light, conditions in moments.items()
         ]
         rows.append(np.hstack(tiles))
     return np.vstack(rows)

@@ -31,6 +31,7 @@ def test_the_owner_gets_in_and_the_stranger_print_and_revoked_person_do_not(demo
         "Unlocked for Ada",
         "stays locked: this eye",
         "stays locked: the iris",
+        "stays locked: the iris",
         "Unlocked for Ben",
         "stays locked: this eye",
     ]

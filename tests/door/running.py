@@ -128,23 +128,23 @@ class SteeredCamera:
         (self.folder / "next sight").replace(self.folder / "sight")
 
     def __call__(self, config):
-        from edge_iris.simulation.doorway import SimulatedCamera, simulated_doorway
+        from edge_iris.simulation.doorway import Conditions, SimulatedCamera, simulated_doorway
 
-        self._look(0, None)
+        self._look(0, Conditions())
         return simulated_doorway(SimulatedCamera(self._look, real_time=True))
 
-    def _look(self, seconds, lamp):
+    def _look(self, seconds, now):
         from edge_iris.door.hardware.camera import CameraError
         from edge_iris.images import read_image
-        from edge_iris.simulation.doorway import nobody
+        from edge_iris.simulation.doorway import held_up, nobody
 
         match sight := (self.folder / "sight").read_text(encoding="utf-8"):
             case "nobody":
-                return nobody(seconds, lamp)
+                return nobody(seconds, now)
             case "unplugged":
                 raise CameraError("No camera is connected.")
             case "hung":
                 time.sleep(3600)
             case "busy":
                 sum(range(10**12))  # Holds the interpreter's lock throughout.
-        return read_image(self.folder / sight)
+        return held_up(read_image(self.folder / sight))(seconds, now)

@@ -10,11 +10,11 @@ def taking_turns(first, second):
     """Changes at the second long darkness: the first is the pause before the fresh try."""
     dark_frames = pauses = 0
 
-    def sight(seconds, lamp):
+    def sight(seconds, now):
         nonlocal dark_frames, pauses
-        dark_frames = 0 if lamp else dark_frames + 1
+        dark_frames = 0 if now.lamp else dark_frames + 1
         pauses += dark_frames == 18
-        return (first if pauses < 2 else second)(seconds, lamp)
+        return (first if pauses < 2 else second)(seconds, now)
 
     return sight
 

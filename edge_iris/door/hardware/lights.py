@@ -1,4 +1,4 @@
-"""The two infrared lamps: which one shone when, and a limit on how much they shine."""
+"""The white LED and the two infrared lamps: which shone when, and a limit on how much."""
 
 from collections import deque
 from collections.abc import Callable
@@ -18,6 +18,8 @@ class Switch(Protocol):
     def set(self, lamp: Lamp | None) -> None:
         """Lights this lamp alone, or neither."""
 
+    def set_white(self, on: bool) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -28,25 +30,31 @@ class GpioSwitch:
         lights = config.lights
         self._pins = {Lamp.LEFT: lights.left_pin, Lamp.RIGHT: lights.right_pin}
         self._fitted = [pin for pin in self._pins.values() if pin is not None]
-        if self._fitted:
+        self._white = [] if lights.white_pin is None else [lights.white_pin]
+        if pins := self._fitted + self._white:
             from edge_iris.door.hardware.gpio import request_outputs
 
-            self._lines = request_outputs(config.gpio, dict.fromkeys(self._fitted, lights.on_level))
+            self._lines = request_outputs(config.gpio, dict.fromkeys(pins, lights.on_level))
 
     def set(self, lamp: Lamp | None) -> None:
-        if not self._fitted:
-            return
-        from gpiod.line import Value
-
-        lit = None
-        if lamp is not None:
-            lit = self._pins[lamp] if len(self._fitted) == 2 else self._fitted[0]
-        self._lines.set_values(
-            {pin: Value.ACTIVE if pin == lit else Value.INACTIVE for pin in self._fitted}
+        alone = len(self._fitted) == 1
+        self._drive(
+            {pin: lamp is not None and (alone or pin == self._pins[lamp]) for pin in self._fitted}
         )
 
+    def set_white(self, on: bool) -> None:
+        self._drive(dict.fromkeys(self._white, on))
+
+    def _drive(self, lit: dict[int, bool]) -> None:
+        if lit:
+            from gpiod.line import Value
+
+            self._lines.set_values(
+                {pin: Value.ACTIVE if on else Value.INACTIVE for pin, on in lit.items()}
+            )
+
     def close(self) -> None:
-        if self._fitted:
+        if self._fitted or self._white:
             self._lines.release()
 
 
@@ -77,6 +85,9 @@ class Lights:
         self._switch.set(lamp)
         self._steps.append(LampStep(lamp, self._now()))
 
+    def set_white(self, on: bool) -> None:
+        self._switch.set_white(on)
+
     def step_of(self, frame: Frame) -> LampStep | None:
         """The step that lit all of a frame: frames queue, so it is seldom the latest."""
         for step in self._steps:
@@ -86,4 +97,5 @@ class Lights:
 
     def close(self) -> None:
         self._switch.set(None)
+        self._switch.set_white(False)
         self._switch.close()

@@ -21,3 +21,4 @@ class CaptureReport(Struct, frozen=True):
     file: str
     images: dict[str, int]  # By side.
     missing: dict[str, str]  # Why a side has none.
+    no_reflex: bool = False  # No pupil of theirs answered the white light.

@@ -16,11 +16,14 @@ from edge_iris.door.ipc.findings import CaptureReport
 from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import NOT_LIVE, attempt, readings_match
+from edge_iris.door.scanner.proof import Outcome
+from edge_iris.door.scanner.visit import attend
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import encode_png
-from edge_iris.vision.eye import Eye
+from edge_iris.vision.attempt import readings_match
+from edge_iris.vision.following import ClearShot
 from edge_iris.vision.iris_code import distance
+from edge_iris.vision.locate import overlap
 from edge_iris.vision.pipeline import Reading, read_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Match
@@ -30,14 +33,15 @@ from edge_iris.vision.threshold import threshold
 IMAGES_PER_EYE = 5
 EYE_SECONDS = 20.0
 FRESH_TRIES = 3
-_FRAMES_PER_IMAGE = 6  # The best of each few, so that the images differ a little.
+_FRAMES_PER_IMAGE = 5  # The best of each few, so that the images differ a little.
 _PAUSE_SECONDS = 1.5
 _LARGE_SITE_EYES = 20_000  # A fresh try must pass the strict threshold of a site this large.
+_FROM_THE_LEFT = {"left": -1, "right": 1}  # A person's left is the picture's right.
 _CROP = (3.0, 2.25)  # Iris radii kept each side: the other eye and most of the face stay out.
 
 
 @dataclass(frozen=True, slots=True)
-class _Shot:
+class _Crop:
     image: NDArray[np.uint8]
     reading: Reading
 
@@ -49,22 +53,25 @@ class _EyeMissed(Exception):
 def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback) -> CaptureReport:
     """Keeps each eye that passes a fresh try, since a person may have only one that can."""
     name, key = clean_name(name), read_key(config)
-    taken: dict[Side, list[_Shot]] = {}
+    taken: dict[Side, list[_Crop]] = {}
     missing: dict[str, str] = {}
+    answered_light = False
     sides: tuple[Side, ...] = ("left", "right")
     for side in sides:
         feedback.say(f"Show the {side} eye, about {config.camera.focus_cm:g} cm from the camera.")
         done = [shots[0].reading for shots in taken.values()]
         try:
             shots = _take_eye(doorway, side, done, feedback)
-            _try_afresh(doorway, config, shots, feedback)
+            has_reflex = _try_afresh(doorway, config, shots, feedback)
         except _EyeMissed as why:
             missing[side] = str(why)
             feedback.say(f"The {side} eye was not taken: {why}")
             feedback.guide(Cue.REFUSED)
         else:
             taken[side] = shots
-            feedback.say(f"The {side} eye passed a fresh try.")
+            answered_light |= has_reflex
+            but = "" if has_reflex else ", but its pupil did not answer the white light"
+            feedback.say(f"The {side} eye passed a fresh try{but}.")
             feedback.guide(Cue.OTHER_EYE if side == "left" else Cue.GRANTED)
         doorway.rest(_PAUSE_SECONDS, feedback)
     if not taken:
@@ -72,30 +79,38 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
     images = tuple(
         CapturedImage(side, encode_png(shot.image)) for side in taken for shot in taken[side]
     )
-    path = save_capture(config.captures_dir, key, Capture(name, time.time(), images))
-    return CaptureReport(str(path), {side: len(taken[side]) for side in taken}, missing)
+    no_reflex = not answered_light
+    path = save_capture(config.captures_dir, key, Capture(name, time.time(), images, no_reflex))
+    return CaptureReport(str(path), {side: len(taken[side]) for side in taken}, missing, no_reflex)
 
 
-def _take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedback) -> list[_Shot]:
+def _take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedback) -> list[_Crop]:
     deadline = doorway.now() + EYE_SECONDS
-    shots: list[_Shot] = []
-    batch: list[tuple[View, Reading]] = []
+    shots: list[_Crop] = []
+    batch: list[ClearShot] = []
     trouble = _in_words(Refusal.NO_EYE)
     with closing(doorway.watch(feedback, EYE_SECONDS)) as views:
         for view in views:
             if doorway.now() > deadline:
                 break
-            if reading := _wanted_eye(view, side, done):
-                feedback.guide(Cue.HOLD_STILL)
-                batch.append((view, reading))
-            elif view.good and done:
-                feedback.guide(Cue.OTHER_EYE)
-                trouble = "only the eye already taken was shown."
-            elif view.has_eye:
-                feedback.guide(doorway.advice(view.readings[0]))
-                trouble = _in_words(view.readings[-1].refusal or Refusal.NO_EYE)
-            if len(batch) == _FRAMES_PER_IMAGE:
-                shots = _joined(shots, *max(batch, key=lambda seen: seen[1].score))
+            wanted = _wanted_eye(view, side, done)
+            if wanted is None:
+                if view.has_eye:
+                    feedback.guide(Cue.OTHER_EYE)
+                    trouble = "only the eye already taken was shown."
+                continue
+            feedback.guide(doorway.advice(wanted))
+            if refusal := doorway.trouble(wanted):
+                trouble = _in_words(refusal)
+            batch += [
+                shot
+                for shot in view.shots
+                if overlap(shot.reading.eye.iris, wanted.eye.iris)
+                and not doorway.trouble(shot.reading)
+                and not _is_among(shot.reading, done)
+            ]
+            if len(batch) >= _FRAMES_PER_IMAGE:
+                shots = _joined(shots, max(batch, key=lambda shot: shot.reading.score))
                 batch.clear()
                 if len(shots) == IMAGES_PER_EYE:
                     return shots
@@ -104,21 +119,27 @@ def _take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedb
 
 def _wanted_eye(view: View, side: Side, done: list[Reading]) -> Reading | None:
     """With one eye in the frame, the person's word is all that says which it is."""
-    eyes = [each for each in view.readings if not any(readings_match(each, old) for old in done)]
-    if not eyes:
-        return None
-    eyes.sort(key=lambda reading: reading.eye.iris.x)
-    wanted = eyes[-1 if side == "left" else 0]  # A person's left is the picture's right.
-    return None if wanted.refusal else wanted
+    eyes = [each for each in view.readings if not _is_among(each, done)]
+    eyes.sort(
+        key=lambda reading: (
+            reading.refusal is Refusal.NO_EYE,
+            reading.eye.iris.x * _FROM_THE_LEFT[side],
+        )
+    )
+    return next(iter(eyes), None)
 
 
-def _joined(shots: list[_Shot], view: View, reading: Reading) -> list[_Shot]:
+def _is_among(reading: Reading, done: list[Reading]) -> bool:
+    return any(readings_match(reading, old) for old in done)
+
+
+def _joined(shots: list[_Crop], new: ClearShot) -> list[_Crop]:
     """Adds a crop that the site will accept. Another eye in the middle starts the set again."""
-    image = _cropped(view.frame.image, reading.eye)
+    image = new.picture(*_CROP)
     as_cropped = read_eye(image)
     if as_cropped is None or as_cropped.refusal:
         return shots
-    shot = _Shot(image, as_cropped)
+    shot = _Crop(image, as_cropped)
     return (
         [*shots, shot]
         if all(readings_match(shot.reading, old.reading) for old in shots)
@@ -126,28 +147,26 @@ def _joined(shots: list[_Shot], view: View, reading: Reading) -> list[_Shot]:
     )
 
 
-def _cropped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:
-    across, down = (round(reach * eye.iris.radius) for reach in _CROP)
-    x, y = round(eye.iris.x), round(eye.iris.y)
-    return image[max(0, y - down) : y + down, max(0, x - across) : x + across].copy()
-
-
-def _try_afresh(doorway: Doorway, config: Config, shots: list[_Shot], feedback: Feedback) -> None:
-    """A whole attempt, liveness and all, against the new images alone."""
+def _try_afresh(doorway: Doorway, config: Config, shots: list[_Crop], feedback: Feedback) -> bool:
+    """A whole attempt against the new images alone. False if all but the pupil's reflex passed."""
     codes = [shot.reading.template.code for shot in shots]
 
     def recognise(probe: Template) -> Match | None:
         nearest = min(distance(probe.code, code) for code in codes)
         return Match(0, nearest, 1) if nearest <= threshold(_LARGE_SITE_EYES) else None
 
+    outcomes: list[Outcome | None] = []
     for _ in range(FRESH_TRIES):
         feedback.say("Lean back, then show the same eye again.")
         feedback.guide(Cue.FURTHER)
         doorway.rest(_PAUSE_SECONDS, feedback)
-        visit = attempt(doorway, recognise, config, feedback, EYE_SECONDS / FRESH_TRIES)
-        if visit and visit.match:
-            return
-    if visit and visit.reason == NOT_LIVE:
+        visit = attend(doorway, recognise, config, feedback, wait_seconds=EYE_SECONDS / FRESH_TRIES)
+        if visit and visit.admitted:
+            return True
+        outcomes.append(visit.liveness if visit else None)
+    if outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2:
+        return False
+    if Outcome.NO_GLINTS in outcomes:
         raise _EyeMissed(
             "its glint did not follow the lights. Take off any glasses, or test the lights with: "
             "edge-iris-door check"

@@ -11,7 +11,8 @@ from edge_iris.door.ipc.findings import DoorwayReport, Finding
 from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import cornea_of, is_live, while_present
+from edge_iris.door.scanner.proof import Outcome, prove, sighting_of
+from edge_iris.door.scanner.visit import while_present
 from edge_iris.images import encode_png
 from edge_iris.vision.liveness import LONGEST_JUMP, SHORTEST_JUMP, Lamp, glint_jump
 from edge_iris.vision.overlay import draw_boundaries
@@ -35,7 +36,7 @@ def check_doorway(doorway: Doorway, config: Config, feedback: Feedback) -> Doorw
     )
     with closing(doorway.watch(feedback, WAIT_SECONDS)) as views:
         best = _best_view(doorway, views, feedback)
-        on_the_eye = _check_on_the_eye(views, best, config, feedback)
+        on_the_eye = _check_on_the_eye(doorway, views, best, config, feedback)
     dark = doorway.still(None, feedback)
     lit = {lamp: doorway.still(lamp, feedback) for lamp in Lamp}
     feedback.say("You can stop looking.")
@@ -123,7 +124,7 @@ def _check_lights(dark: Frame, lit: dict[Lamp, Frame], config: Config) -> Findin
 
 
 def _check_on_the_eye(
-    views: Iterator[View], best: View | None, config: Config, feedback: Feedback
+    doorway: Doorway, views: Iterator[View], best: View | None, config: Config, feedback: Feedback
 ) -> list[Finding]:
     if not config.liveness.enabled:
         off = "[liveness] enabled is false, so a photograph can open this door"
@@ -133,8 +134,15 @@ def _check_on_the_eye(
             Finding(part, None, "needs a good picture first") for part in ("glints", "liveness")
         ]
     probe, glints = best.good[0], _check_glints(views, best.good[0], feedback)
-    if is_live(while_present(views, config.camera.visit_seconds), probe, feedback):
-        return [glints, Finding("liveness", True, "the glint followed a random sequence")]
+    rest = while_present(views, 2 * config.camera.visit_seconds)
+    outcome = prove(doorway, rest, probe, feedback, reflex=config.liveness.reflex)
+    if outcome is Outcome.LIVE:
+        pupil = ", and the pupil the white LED" if config.liveness.reflex else ""
+        return [glints, Finding("liveness", True, f"the glint followed a random sequence{pupil}")]
+    if outcome is Outcome.NO_REFLEX:
+        remedy = "If it did not light, check its wiring and [lights] white_pin. Aim it at the eye."
+        detail = "the pupil did not answer the white LED"
+        return [glints, Finding("liveness", False, detail, remedy)]
     remedy = "Hold still without glasses, shade the camera from the sun, and check again."
     detail = "the glint did not follow a random sequence"
     return [glints, Finding("liveness", False, detail, remedy if glints.ok else "Mend the glints.")]
@@ -144,8 +152,8 @@ def _check_glints(views: Iterator[View], probe: Reading, feedback: Feedback) -> 
     steps = []
     for view in while_present(views, _GLINT_SECONDS):
         feedback.guide(Cue.HOLD_STILL)
-        if cornea := cornea_of(probe, view):
-            steps.append((view.lamp, cornea))
+        if (own := sighting_of(probe, view.sightings)) and own.cornea:
+            steps.append((view.lamp, own.cornea))
     for lamp in Lamp:
         seen = [bool(cornea.glints) for lit, cornea in steps if lit is lamp]
         if 2 * sum(seen) <= len(seen):

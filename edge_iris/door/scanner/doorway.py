@@ -7,34 +7,48 @@ from itertools import cycle
 
 import numpy as np
 
-from edge_iris.door.config import CameraConfig, Config
+from edge_iris.door.config import Config
 from edge_iris.door.hardware.camera import Camera, CameraError, Frame
 from edge_iris.door.hardware.lights import GpioSwitch, LampStep, Lights, Switch
 from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.vision.eye import Eye
+from edge_iris.vision.following import ClearShot, Follower, Sighting
 from edge_iris.vision.liveness import Lamp
-from edge_iris.vision.pipeline import Reading, read_eyes
+from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.unlit import GAMMA
 
 FRAMES_PER_GLANCE = 3  # In an empty doorway only one of these is lit and looked at.
 _UNTIMED_FRAMES = 50  # This many in a row that fit no step are a fault, not bad luck.
+_UNLIT_CHANCE = 0.8  # That an unlit step comes as soon as it is due, so that none can be foreseen.
 _GOOD_GREY, _DARKEST_GREY, _BRIGHTEST_GREY = 135, 95, 185  # Median around the iris.
-_FOCUS_SLACK = 0.1  # Share by which an iris may differ from its size in focus.
+_MOST_BRIGHTENING = 8  # At one go.
+# Shares by which an iris may differ from its size in focus. Irises themselves differ by a tenth.
+_FOCUS_SLACK, _REACH_OF_FOCUS = 0.1, 0.27
 
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """One frame, the lamp that lit it, and the eyes in it, best first."""
+    """One lit frame, its lamp, and the eyes in it, best first.
+
+    `shots` are of the frames before it, and are the only pictures fit to recognise or enrol.
+    """
 
     frame: Frame
     lamp: Lamp
-    readings: list[Reading]
+    sightings: list[Sighting]
+    shots: list[ClearShot]
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [sighting.reading for sighting in self.sightings]
 
     @property
     def has_eye(self) -> bool:
-        return bool(self.readings)
+        return bool(self.sightings)
 
     @property
     def good(self) -> list[Reading]:
@@ -42,51 +56,75 @@ class View:
 
 
 class Doorway:
-    """`randomness` picks the lamps. Only a simulation may give predictable ones."""
+    """`randomness` picks the lights. Only a simulation may give predictable ones."""
 
     def __init__(
         self,
         camera: Camera,
         switch: Switch,
-        config: CameraConfig,
+        config: Config,
         randomness: random.Random | None = None,
     ) -> None:
-        self._camera = camera
+        self.randomness = randomness or random.SystemRandom()
+        self.camera = camera
         self._lights = Lights(switch, camera.now)
-        self._config = config
-        self._randomness = randomness or random.SystemRandom()
+        self.iris_pixels, self._usual_gain = config.camera.iris_pixels, config.camera.gain
+        self._has_lamps = config.lights.left_pin is not None or config.lights.right_pin is not None
+        self._follower = Follower(subtracting=self._has_lamps)
         self._untimed = 0
 
     def now(self) -> float:
-        return self._camera.now()
+        return self.camera.now()
 
-    def watch(self, feedback: Feedback, wait_seconds: float) -> Generator[View]:
-        """Waits for an eye, then yields one view of each step, each under a lamp drawn afresh.
+    def watch(
+        self, feedback: Feedback, wait_seconds: float, ignored: Lingerers | None = None
+    ) -> Generator[View]:
+        """Waits for an eye, then yields one view of each lit step, under a lamp drawn afresh.
 
-        Ends only if no eye comes in time. Close it to put the lamps out.
+        Ends only if no eye comes in time. Close it to put the lights out.
         """
-        started = self.now()
+        follower = self._follower = Follower(subtracting=self._has_lamps)
+        started = unlit_asked_at = self.now()
         awake = False
-        last_step = None
+        last = LampStep(None, started)
         try:
             for turn in cycle(range(FRAMES_PER_GLANCE)):
-                lamp = self._randomness.choice(list(Lamp)) if awake or turn == 0 else None
+                # Frames come late, so the last unlit one must be past before the next is asked for.
+                unlit_due = follower.wants_unlit and last.lamp and last.began > unlit_asked_at
+                lit = not (unlit_due and self.randomness.random() < _UNLIT_CHANCE)
+                lamp = self.randomness.choice(list(Lamp)) if (lit if awake else turn == 0) else None
                 frame, step = self._advance(lamp, feedback)
-                if step and step.lamp and step is not last_step and step.began >= started:
-                    last_step = step
-                    view = View(frame, step.lamp, read_eyes(frame.image))
-                    self._meter(frame, view.readings[0].eye if view.has_eye else None)
-                    awake = awake or view.has_eye
-                    if awake:
-                        yield view
+                if lamp is None:
+                    unlit_asked_at = self.now()
+                if step and step is not last and step.began >= started:
+                    last = step
+                    if step.lamp is None:
+                        follower.see_unlit(frame.image, frame.gain)
+                    else:
+                        view = self._view(frame, step.lamp, ignored)
+                        if awake := awake or view.has_eye:
+                            yield view
+                        else:
+                            follower.forget()
                 glance_over = turn == FRAMES_PER_GLANCE - 1
                 if not awake and glance_over and self.now() - started >= wait_seconds:
                     return
         finally:
             self._lights.shine(None)
+            self._lights.set_white(False)
+            follower.forget()
 
-    def still(self, lamp: Lamp | None, feedback: Feedback) -> Frame:
+    def keep_to(self, reading: Reading) -> None:
+        """For the rest of this watch, follows that eye alone and gives no more shots."""
+        self._follower.keep_to(reading.eye.iris)
+
+    def light_white(self) -> None:
+        """For the rest of this watch."""
+        self._lights.set_white(True)
+
+    def still(self, lamp: Lamp | None, feedback: Feedback, white: bool = False) -> Frame:
         """A new frame under one lamp, or in the dark."""
+        self._lights.set_white(white)
         started = self.now()
         try:
             while True:
@@ -95,6 +133,7 @@ class Doorway:
                     return frame
         finally:
             self._lights.shine(None)
+            self._lights.set_white(False)
 
     def rest(self, seconds: float, feedback: Feedback) -> int:
         """Lets time pass in the dark, and returns how many frames came."""
@@ -104,25 +143,43 @@ class Doorway:
             frames += 1
         return frames
 
+    def out_of_range(self, reading: Reading) -> Refusal | None:
+        """The focus is fixed, so an iris's size tells which side of it the eye is on."""
+        slack = _FOCUS_SLACK if reading.refusal is Refusal.BLURRED else _REACH_OF_FOCUS
+        size = 2 * reading.eye.iris.radius / self.iris_pixels
+        if size > 1 + slack:
+            return Refusal.TOO_CLOSE
+        return Refusal.TOO_FAR if size < 1 / (1 + slack) else None
+
+    def trouble(self, reading: Reading) -> Refusal | None:
+        """What most needs to change for a better picture than this one."""
+        if reading.refusal is Refusal.NO_EYE:
+            return reading.refusal
+        return self.out_of_range(reading) or reading.refusal
+
     def advice(self, reading: Reading) -> Cue:
-        """What the person should do to give a better picture than this one."""
-        if reading.refusal in (Refusal.TOO_FAR, Refusal.TOO_DARK):
+        trouble = self.out_of_range(reading) or reading.refusal
+        if trouble in (Refusal.TOO_FAR, Refusal.TOO_DARK):
             return Cue.CLOSER
-        if reading.refusal is Refusal.TOO_CLOSE:
-            return Cue.FURTHER
-        if reading.refusal is Refusal.BLURRED:
-            # The focus is fixed, so the iris's size tells which side of it the eye is on.
-            excess = 2 * reading.eye.iris.radius / self._config.iris_pixels - 1
-            if abs(excess) > _FOCUS_SLACK:
-                return Cue.FURTHER if excess > 0 else Cue.CLOSER
-        return Cue.HOLD_STILL
+        return Cue.FURTHER if trouble is Refusal.TOO_CLOSE else Cue.HOLD_STILL
 
     def close(self) -> None:
         self._lights.close()  # First, since closing a hung camera may never return.
-        self._camera.close()
+        self.camera.close()
+
+    def _view(self, frame: Frame, lamp: Lamp, ignored: Lingerers | None) -> View:
+        sightings, shots = self._follower.see(frame.image, frame.gain), self._follower.take_shots()
+        seen = [each.reading for each in sightings]
+        if ignored:
+            ignored.look(seen)
+            sightings = [each for each in sightings if not ignored.holds(each.reading)]
+            shots = [shot for shot in shots if not ignored.holds(shot.reading)]
+        view = View(frame, lamp, sightings, shots)
+        self.meter(frame, next((each.eye for each in view.readings or seen), None))
+        return view
 
     def _advance(self, lamp: Lamp | None, feedback: Feedback) -> tuple[Frame, LampStep | None]:
-        frame = self._camera.read()
+        frame = self.camera.read()
         self._lights.shine(lamp)
         feedback.beat()
         step = self._lights.step_of(frame)
@@ -134,7 +191,7 @@ class Doorway:
             )
         return frame, step
 
-    def _meter(self, frame: Frame, eye: Eye | None) -> None:
+    def meter(self, frame: Frame, eye: Eye | None) -> None:
         """Exposes for the eye: a lamp is six times brighter at 10 cm than at 25."""
         if eye is None:
             region = frame.image[::16, ::16]
@@ -145,15 +202,15 @@ class Doorway:
         grey = max(float(np.median(region)), 1.0)
         if not _DARKEST_GREY <= grey <= _BRIGHTEST_GREY:
             # Scaling the frame's own gain, not the last one asked for, cannot overshoot.
-            gain = frame.gain * _GOOD_GREY / grey
+            gain = frame.gain * min((_GOOD_GREY / grey) ** GAMMA, _MOST_BRIGHTENING)
             # An empty doorway is dark, and turning it up would dazzle the next face.
-            self._camera.set_gain(gain if eye else min(gain, self._config.gain))
+            self.camera.set_gain(gain if eye else min(gain, self._usual_gain))
 
 
 def open_doorway(config: Config) -> Doorway:
     switch = GpioSwitch(config)  # First, to put out a lamp that a killed scanner left on.
     try:
-        return Doorway(PiCamera(config.camera), switch, config.camera)
+        return Doorway(PiCamera(config.camera), switch, config)
     except CameraError:
         switch.close()
         raise

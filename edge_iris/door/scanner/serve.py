@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -29,18 +29,25 @@ from edge_iris.door.ipc.messages import (
 from edge_iris.door.ipc.requests import BundleInUse, CaptureRequest, Job, Note, Reply
 from edge_iris.door.scanner.doorway import Doorway, open_doorway
 from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError, ImageError
+from edge_iris.image_formats import is_video
 from edge_iris.images import read_image
+from edge_iris.videos import frames
+from edge_iris.vision.attempt import identify_frames, recogniser
+from edge_iris.vision.channel import to_grey
 from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery, identify
+from edge_iris.vision.unlit import Grey
 
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0
 
 NO_BUNDLE = "no usable bundle"
 STILL_IMAGE = "liveness is enabled, and a still image cannot show that an eye is live"
+VIDEO = "liveness is enabled, and a video cannot answer the door's lights"
 
 Send = Callable[[FromScanner], None]
 
@@ -101,6 +108,7 @@ def serve(
         guide=lambda cue: send(Guidance(cue)),
         say=lambda text: send(Note(text)),
     )
+    lingerers = Lingerers()
     with _opened(config, factory) as doorway:
         send(Ready())
         while True:
@@ -120,9 +128,9 @@ def serve(
             elif not requests.empty():
                 continue  # The controller has given this scan up, and asked for something else.
             elif doorway is None:
-                send(_judge_file(request, enrolled, config))
+                send(_judge_file(request, enrolled, config, feedback))
             else:
-                send(_judge_visitor(request, doorway, enrolled, config, feedback))
+                send(_judge_visitor(request, doorway, enrolled, lingerers, config, feedback))
 
 
 def _opened(
@@ -133,30 +141,55 @@ def _opened(
     return closing((factory or open_doorway)(config))
 
 
-def _judge_file(request: Scan, enrolled: Enrolled, config: Config) -> ScanResult:
+def _judge_file(
+    request: Scan, enrolled: Enrolled, config: Config, feedback: Feedback
+) -> ScanResult:
     if not enrolled.usable:
         return Rejected(request.scan, NO_BUNDLE)
+    path = Path(os.fsdecode(request.file or b""))
     if config.liveness.enabled:
-        return Rejected(request.scan, STILL_IMAGE)
+        return Rejected(request.scan, VIDEO if is_video(path) else STILL_IMAGE)
     try:
-        image = read_image(Path(os.fsdecode(request.file or b"")))
+        if is_video(path):
+            with closing(_beating(path, feedback)) as seen:
+                decision = identify_frames(seen, enrolled.gallery, config.camera.visit_seconds)
+        else:
+            decision = identify(read_image(path), enrolled.gallery)
     except (ImageError, OSError) as error:
         return Rejected(request.scan, printable(f"unreadable: {error}"))
-    decision = identify(image, enrolled.gallery)
     if decision.match is None:
         return Rejected(request.scan, str(decision.refusal or NOT_RECOGNISED))
     return Recognised(request.scan, enrolled.owners[decision.match.index])
 
 
+def _beating(video: Path, feedback: Feedback) -> Generator[tuple[float, Grey]]:
+    for frame in frames(video, video.name):
+        feedback.beat()
+        yield frame.seconds, to_grey(frame.pixels)
+
+
 def _judge_visitor(
-    request: Scan, doorway: Doorway, enrolled: Enrolled, config: Config, feedback: Feedback
+    request: Scan,
+    doorway: Doorway,
+    enrolled: Enrolled,
+    lingerers: Lingerers,
+    config: Config,
+    feedback: Feedback,
 ) -> ScanResult:
-    visit = attend(doorway, enrolled.gallery, config, feedback)
+    visit = attend(
+        doorway,
+        recogniser(enrolled.gallery),
+        config,
+        feedback,
+        waived=lambda match: enrolled.owners[match.index].reflex_waived,
+        lingerers=lingerers,
+    )
     if visit is None:
         return Nobody(request.scan)
-    if visit.match is None:
-        return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE)
-    return Recognised(request.scan, enrolled.owners[visit.match.index])
+    if visit.admitted:
+        return Recognised(request.scan, enrolled.owners[visit.admitted.index])
+    faked = enrolled.owners[visit.match.index] if visit.match else None
+    return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE, faked)
 
 
 def _do_job(job: Job, doorway: Doorway | None, config: Config, feedback: Feedback) -> Reply:

@@ -1,76 +1,107 @@
 """One attempt at the door: many frames in, one verdict out."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
 
 from edge_iris.door.config import Config
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.vision.glints import Cornea, read_cornea
-from edge_iris.vision.iris_code import distance
-from edge_iris.vision.liveness import Challenge, Liveness
+from edge_iris.door.scanner.lingering import Lingerers
+from edge_iris.door.scanner.proof import LitStep, Outcome, prove
+from edge_iris.vision.attempt import Attempt, Recogniser, commonest
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.search import Gallery, Match
-from edge_iris.vision.template import Template
-from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.search import Match
 
 NOT_RECOGNISED = "not recognised"
 NOT_LIVE = "not live"
 
 _WAIT_SECONDS = 0.8
 _GONE_SECONDS = 1.0  # Longer than any blink.
-_MORE_FRAMES_PER_PROBE = 2
-_LEAST_POOR_FRAMES = 14  # Anyone seen for less only passed by, and is neither refused nor logged.
-_BLINKING = 0.7  # Share of the recognised frame's usable iris.
-
-Recogniser = Callable[[Template], Match | None]
+_LEAST_POOR_FRAMES = 10  # Anyone seen for less only passed by, and is neither refused nor logged.
+_EARLIER_STEPS = 10
+# Someone out of range is guided first. After this many seconds they are searched for all the same,
+# since a lens other than the one that the config describes must not shut everyone out.
+_GUIDING_SECONDS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
 class Visit:
-    """`match` is set only for an eye that is both recognised and live; else `reason` says why."""
+    """`reason` says why the door must stay locked, and is empty only for a live, known eye."""
 
     match: Match | None
     reason: str = ""
+    liveness: Outcome | None = None  # None if it was not tested.
+
+    @property
+    def admitted(self) -> Match | None:
+        return None if self.reason else self.match
 
 
-def attend(doorway: Doorway, gallery: Gallery, config: Config, feedback: Feedback) -> Visit | None:
-    """Waits about a second for a visitor, and sees one through. None means that nobody tried."""
-    limit = threshold(max(len(gallery), 1))
-    return attempt(doorway, lambda probe: gallery.search(probe, limit), config, feedback)
-
-
-def attempt(
+def attend(
     doorway: Doorway,
     recognise: Recogniser,
     config: Config,
     feedback: Feedback,
+    *,
+    waived: Callable[[Match], bool] = lambda match: False,
+    lingerers: Lingerers | None = None,
     wait_seconds: float = _WAIT_SECONDS,
 ) -> Visit | None:
+    """Waits for a visitor, and sees one through. None means that nobody tried."""
     seconds = config.camera.visit_seconds
-    with closing(doorway.watch(feedback, wait_seconds)) as views:
-        search = _Search(recognise)
-        for view in while_present(views, seconds):
-            if view.has_eye:
-                feedback.guide(doorway.advice(view.readings[0]))
-            if found := search.consider(view):
-                match, probe = found
-                rest = while_present(chain([view], views), seconds)
-                if config.liveness.enabled and not is_live(rest, probe, feedback):
-                    return Visit(None, NOT_LIVE)
-                return Visit(match)
-            if search.probes == PROBES_PER_ATTEMPT:
-                break
+    attempt = Attempt(recognise, seconds)
+    with closing(doorway.watch(feedback, wait_seconds, lingerers)) as views:
+        # The controller gives up a scan that takes much longer than this.
+        deadline = doorway.now() + wait_seconds + 2 * seconds + 1
+        earlier, troubles = _recognise(doorway, views, attempt, seconds, feedback)
+        match, probe = attempt.found or (None, None)
+        outcome = None
+        if match and probe and config.liveness.enabled:
+            reflex = config.liveness.reflex and not waived(match)
+            rest = while_present(views, deadline - doorway.now())
+            outcome = prove(doorway, rest, probe, feedback, reflex=reflex, earlier=earlier)
+    if match and outcome in (None, Outcome.LIVE):
+        return Visit(match, liveness=outcome)
     # Once the gallery was searched, walking away must still count as a failed attempt.
-    if search.probes:
-        return Visit(None, NOT_RECOGNISED)
-    if search.refusals.total() >= _LEAST_POOR_FRAMES:
-        return Visit(None, search.refusals.most_common(1)[0][0])
-    return None
+    if attempt.searched:
+        if lingerers:
+            lingerers.failed(attempt.searched)
+        reason = _distance_to_blame(doorway, [probe] if probe else attempt.searched)
+        return Visit(match, reason or (NOT_LIVE if match else NOT_RECOGNISED), outcome)
+    return Visit(None, commonest(troubles)) if troubles.total() >= _LEAST_POOR_FRAMES else None
+
+
+def _recognise(
+    doorway: Doorway, views: Iterator[View], attempt: Attempt, seconds: float, feedback: Feedback
+) -> tuple[deque[LitStep], Counter[Refusal]]:
+    """Runs the attempt to its end. Returns its last steps, and what was wrong with its pictures."""
+    earlier: deque[LitStep] = deque(maxlen=_EARLIER_STEPS)
+    troubles: Counter[Refusal] = Counter()
+    guided_until = None
+    for view in views:
+        now = view.frame.ended
+        guided_until = guided_until or now + min(_GUIDING_SECONDS, seconds / 2)
+        earlier.append(LitStep.of(view))
+        if view.has_eye:
+            feedback.guide(doorway.advice(view.readings[0]))
+            if trouble := doorway.trouble(view.readings[0]):
+                troubles[trouble] += 1
+        good = [shot.reading for shot in view.shots]
+        if now < guided_until:
+            good = [reading for reading in good if not doorway.out_of_range(reading)]
+        attempt.add(now, good, has_eye=view.has_eye)
+        if attempt.over:
+            break
+    return earlier, troubles
+
+
+def _distance_to_blame(doorway: Doorway, searched: list[Reading]) -> Refusal | None:
+    """A failure out of focus says nothing of who it was."""
+    refusals = [doorway.out_of_range(reading) for reading in searched]
+    return refusals[-1] if all(refusals) else None
 
 
 def while_present(views: Iterator[View], seconds: float) -> Iterator[View]:
@@ -85,62 +116,3 @@ def while_present(views: Iterator[View], seconds: float) -> Iterator[View]:
         if now - first > seconds or now - last_seen > _GONE_SECONDS:
             return
         yield view
-
-
-def is_live(views: Iterator[View], probe: Reading, feedback: Feedback) -> bool:
-    """Whether the glint follows the lamps on the very eye that `probe` shows."""
-    challenge = Challenge()
-    for view in views:
-        feedback.guide(Cue.HOLD_STILL)
-        challenge = challenge.after(view.lamp, cornea_of(probe, view))
-        if challenge.liveness is not Liveness.UNDECIDED:
-            break
-    return challenge.liveness is Liveness.LIVE
-
-
-def cornea_of(probe: Reading, view: View) -> Cornea | None:
-    """One particular eye's cornea. Each frame must match it anew, so a swap gains nothing."""
-    for reading in view.readings:
-        if readings_match(probe, reading) and not _is_blinking(reading, probe):
-            return read_cornea(view.frame.image, reading.eye)
-    return None
-
-
-def _is_blinking(reading: Reading, probe: Reading) -> bool:
-    """Skin between the lashes of a falling lid would pass for glints."""
-    return reading.quality.usable < _BLINKING * probe.quality.usable
-
-
-def readings_match(one: Reading, other: Reading) -> bool:
-    return distance(one.template.code, other.template.code) <= threshold(1)
-
-
-class _Search:
-    """Spends an attempt's few gallery searches: on the first good frame, then on the best since.
-
-    Each wait is longer than the last, so that someone slow to settle still has searches left.
-    """
-
-    def __init__(self, recognise: Recogniser) -> None:
-        self._recognise = recognise
-        self._waiting: list[list[Reading]] = []
-        self._frames = 0  # Since the last search.
-        self.probes = 0
-        self.refusals: Counter[str] = Counter()
-
-    def consider(self, view: View) -> tuple[Match, Reading] | None:
-        if view.good:
-            self._waiting.append(view.good)
-        elif view.has_eye:
-            self.refusals[str(view.readings[0].refusal)] += 1
-        self._frames += 1
-        if not self._waiting or self._frames < _MORE_FRAMES_PER_PROBE * self.probes:
-            return None
-        best = max(self._waiting, key=lambda readings: readings[0].score)
-        self._waiting, self._frames = [], 0
-        # Both eyes of the frame are tried, since only one of them may be enrolled.
-        for reading in best[: PROBES_PER_ATTEMPT - self.probes]:
-            self.probes += 1
-            if match := self._recognise(reading.template):
-                return match, reading
-        return None

@@ -55,6 +55,16 @@ def test_pins_start_off_and_light_one_at_a_time(chip, on):
         assert [pin for pin in (5, 6) if chip.levels[pin] == on] == lit
 
 
+def test_the_white_led_starts_off_and_is_switched_apart_from_the_lamps(chip):
+    switch = GpioSwitch(replace(CONFIG, lights=LightsConfig(5, 6, white_pin=7)))
+    assert not chip.levels[7]
+    switch.set_white(True)
+    switch.set(Lamp.LEFT)
+    assert chip.levels == {5: True, 6: False, 7: True}
+    Lights(switch, float).close()
+    assert not any(chip.levels.values())
+
+
 def test_a_single_lamp_serves_for_both(chip):
     GpioSwitch(replace(CONFIG, lights=LightsConfig(left_pin=5))).set(Lamp.RIGHT)
     assert chip.levels == {5: True}

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -8,12 +10,23 @@ from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner import capture
 from edge_iris.door.scanner.capture import run_capture
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import readings_match
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import decode_image
-from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation import fakes, visitors
+from edge_iris.simulation.doorway import (
+    CONFIG,
+    Conditions,
+    SimulatedCamera,
+    Surroundings,
+    nobody,
+    photographed,
+    simulated_doorway,
+)
 from edge_iris.simulation.eyes import photograph
+from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.scene import FAINT
+from edge_iris.vision.attempt import readings_match
+from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import read_eye, read_eyes
 from tests.door.willing import LEFT_EYE, RIGHT_EYE, taking_turns
 
@@ -23,24 +36,28 @@ def _less_patience(monkeypatch):
     monkeypatch.setattr(capture, "EYE_SECONDS", 5.0)
 
 
-def take(door, sight, cues=None):
-    doorway = simulated_doorway(SimulatedCamera(sight), 1)
+def take(door, sight, cues=None, surroundings=None):
+    doorway = simulated_doorway(SimulatedCamera(sight, 0, surroundings), 1)
     config = replace(CONFIG, door=door.config.door)
     return run_capture(
         doorway, config, "Zoë", Feedback(guide=([] if cues is None else cues).append)
     )
 
 
-def sealed_eyes(door):
-    """Each image's side, with the identities of the eyes in it."""
+def sealed(door):
     [path] = find_captures(door.config.captures_dir)
     assert b"\x89PNG\r\n\x1a\n" not in path.read_bytes()
     _, opened = unseal(path.read_bytes(), path.name, door.site, [door.key])
     assert opened.name == "Zoë"
+    return opened
+
+
+def sealed_eyes(door):
+    """Each image's side, with the identities of the eyes in it."""
     known = {identity: read_eye(photograph(identity)) for identity in (LEFT_EYE, RIGHT_EYE)}
     return [
         (image.side, identity)
-        for image in opened.images
+        for image in sealed(door).images
         for reading in read_eyes(decode_image(image.png, "capture"))
         for identity in known
         if readings_match(known[identity], reading)
@@ -55,6 +72,30 @@ def test_both_eyes_are_taken_in_turn_with_guidance(door):
     take(door, taking_turns(visitors.person(LEFT_EYE, 0), visitors.person(RIGHT_EYE, 0)), cues)
     assert sealed_eyes(door) == BOTH
     assert {Cue.HOLD_STILL, Cue.OTHER_EYE} <= set(cues)
+    assert not sealed(door).no_reflex
+
+
+def test_someone_without_a_reflex_is_taken_and_the_site_is_told(door):
+    report = take(door, visitors.person(LEFT_EYE, 0, has_reflex=False))
+    assert sealed_eyes(door) == BOTH[:5]
+    assert report.no_reflex
+    assert sealed(door).no_reflex
+
+
+def test_a_capture_holds_none_of_the_scene_that_strangers_share(door, monkeypatch):
+    """Strangers' single lit frames keep the blinds, so only a clean capture tells them apart."""
+    monkeypatch.setattr(capture, "EYE_SECONDS", 10.0)
+    blinds = Surroundings(outlook=Outlook("blinds", strength=2))
+    take(door, visitors.person(LEFT_EYE, 0, look=FAINT), surroundings=blinds)
+    assert sealed_eyes(door) == BOTH[:5]
+    captured = read_eye(decode_image(sealed(door).images[0].png, "capture"))
+    rng, lit = np.random.default_rng(0), Conditions(Lamp.LEFT, surroundings=blinds)
+    strangers = [
+        read_eye(photographed(visitors.person(identity, 0, look=FAINT)(0.4, lit), rng))
+        for identity in range(70, 75)
+    ]
+    assert any(readings_match(*pair) for pair in combinations(strangers, 2))
+    assert not any(readings_match(captured, other) for other in strangers)
 
 
 def test_from_a_face_each_eye_is_cut_out_under_its_own_side(door):
@@ -71,14 +112,14 @@ def test_one_eye_shown_twice_is_kept_once(door):
 
 def test_images_that_a_fresh_try_does_not_match_are_not_kept(door):
     first, then = visitors.person(RIGHT_EYE, 0), visitors.person(LEFT_EYE, 0)
-    report = take(door, lambda seconds, lamp: (first if seconds < 4 else then)(seconds, lamp))
+    report = take(door, lambda seconds, now: (first if seconds < 4 else then)(seconds, now))
     assert "a fresh try did not match" in report.missing["left"]
     assert RIGHT_EYE not in dict(sealed_eyes(door)).values()
 
 
 @pytest.mark.parametrize(
     ("sight", "why"),
-    [(nobody, "no eye"), (visitors.paper_print(LEFT_EYE, 0), "did not follow the lights")],
+    [(nobody, "no eye"), (fakes.paper_print(LEFT_EYE, 0), "did not follow the lights")],
     ids=["nobody", "print"],
 )
 def test_without_a_live_eye_nothing_is_saved(door, sight, why):

@@ -6,8 +6,9 @@ from edge_iris.door.config import LivenessConfig
 from edge_iris.door.scanner.check import check_doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.images import decode_image
-from edge_iris.simulation import visitors
+from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation.face import Face
 from edge_iris.vision.liveness import Lamp
 
 
@@ -29,7 +30,7 @@ def test_a_sound_door_passes_and_shows_what_it_saw():
     ]
     assert findings["camera"].detail == "480x360, 14 frames a second"
     greys = {name: decode_image(png, name).mean() for name, png in pictures.items()}
-    assert greys["lights-off.png"] < 40 < min(greys["left-light.png"], greys["eye.png"])
+    assert greys["lights-off.png"] < 80 < min(greys["left-light.png"], greys["eye.png"])
 
 
 def test_swapped_lights_are_named():
@@ -45,7 +46,7 @@ def test_a_dead_light_is_named():
 
 
 def test_a_print_fails_glints_and_liveness():
-    findings, _ = checked(visitors.paper_print(2, 0))
+    findings, _ = checked(fakes.paper_print(2, 0))
     assert [part for part in findings if not findings[part].ok] == ["glints", "liveness"]
 
 
@@ -64,7 +65,7 @@ def test_a_lens_out_of_focus_is_named():
 def test_another_lens_is_told_its_iris_size():
     findings, _ = checked(config=replace(CONFIG, camera=replace(CONFIG.camera, iris_pixels=275)))
     size = int(findings["focus"].remedy.removesuffix(".").rpartition("iris_pixels = ")[2])
-    assert size == pytest.approx(144 * 15 / visitors.Face(2, 0).distance_cm, rel=0.06)
+    assert size == pytest.approx(144 * 15 / Face(2, 0).distance_cm, rel=0.06)
 
 
 def test_liveness_switched_off_is_pointed_out():

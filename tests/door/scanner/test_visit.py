@@ -3,19 +3,27 @@
 import dataclasses
 from functools import partial
 
-import cv2
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from edge_iris.door.config import LivenessConfig
+from edge_iris.door.config import LightsConfig, LivenessConfig
 from edge_iris.door.hardware.camera import CameraError
 from edge_iris.door.policy.cues import Cue
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, Visit, attempt, attend
-from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
-from edge_iris.vision.pipeline import read_eye
+from edge_iris.door.scanner.proof import Outcome
+from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, Visit, attend
+from edge_iris.simulation import fakes, visitors
+from edge_iris.simulation.doorway import (
+    CONFIG,
+    SimulatedCamera,
+    Surroundings,
+    nobody,
+    simulated_doorway,
+)
+from edge_iris.simulation.outlooks import Outlook
+from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
@@ -23,28 +31,40 @@ from tests.door.paired import IDENTITIES, enrolled_eye
 
 BOB, STRANGER = IDENTITIES["bob"], IDENTITIES["stranger"]
 NO_LIVENESS = replace(CONFIG, liveness=LivenessConfig(enabled=False))
+GLINTS_ALONE = replace(CONFIG, liveness=LivenessConfig(reflex=False))
 
 
-def visit_of(sight, config=CONFIG):
+def ada_and_bob():
+    return recogniser(Gallery.of([enrolled_eye("ada"), enrolled_eye("bob")]))
+
+
+def visit_of(sight, config=CONFIG, surroundings=None, **options):
     """The visit, the seconds that it took, and the cues given."""
-    camera, cues = SimulatedCamera(sight), []
-    gallery = Gallery.of([enrolled_eye("ada"), enrolled_eye("bob")])
-    visit = attend(simulated_doorway(camera, 1), gallery, config, Feedback(guide=cues.append))
+    camera, cues = SimulatedCamera(sight, 0, surroundings), []
+    feedback = Feedback(guide=cues.append)
+    visit = attend(simulated_doorway(camera, 1), ada_and_bob(), config, feedback, **options)
     assert camera.lamp is None
+    assert not camera.white_is_on
     return visit, camera.now(), cues
 
 
+def refused_as(visit):
+    """Why the door stays locked, and whose iris it was shown."""
+    assert visit.admitted is None
+    return visit.reason, visit.match and visit.match.index
+
+
 def side_by_side(left, right):
-    def sight(seconds, lamp):
-        return np.hstack([left(seconds, lamp), right(seconds, lamp)])
+    def sight(seconds, now):
+        return np.hstack([left(seconds, now), right(seconds, now)])
 
     return sight
 
 
-@pytest.mark.parametrize("how", [{}, {"glasses": True}, {"blinky": True}], ids=str)
+@pytest.mark.parametrize("how", [{}, {"glasses": True}, {"blinky": True}, {"age": 80}], ids=str)
 def test_a_live_owner_is_in_within_three_seconds(how):
     visit, seconds, cues = visit_of(visitors.person(BOB, 0, **how))
-    assert visit.match.index == 1
+    assert visit.admitted.index == 1
     assert seconds < 3
     assert cues[-1] is Cue.HOLD_STILL
 
@@ -52,34 +72,94 @@ def test_a_live_owner_is_in_within_three_seconds(how):
 @pytest.mark.parametrize(
     "fake",
     [
-        visitors.paper_print,
-        visitors.glossy_print,
-        visitors.shaded_print,
-        visitors.rolled_print,
-        visitors.screen,
-        visitors.recording,
-        partial(visitors.swap, stranger=STRANGER),
+        fakes.paper_print,
+        fakes.glossy_print,
+        fakes.shaded_print,
+        fakes.rolled_print,
+        fakes.screen,
+        fakes.recording,
+        partial(fakes.swap, stranger=STRANGER),
     ],
     ids=["print", "glossy", "shaded", "rolled", "screen", "recording", "swap"],
 )
 def test_a_fake_that_recognition_accepts_is_not_live(fake):
-    assert visit_of(fake(BOB, 0), NO_LIVENESS)[0].match.index == 1
-    assert visit_of(fake(BOB, 0))[0] == Visit(None, NOT_LIVE)
+    assert visit_of(fake(BOB, 0), NO_LIVENESS)[0].admitted.index == 1
+    assert refused_as(visit_of(fake(BOB, 0))[0]) == (NOT_LIVE, 1)
+
+
+@pytest.mark.parametrize(
+    "fake",
+    [
+        fakes.print_under_a_lens,
+        *(partial(fakes.print_over_an_eye, hole=hole) for hole in ("narrow", "wide", "half")),
+    ],
+    ids=["lens", "narrow hole", "wide hole", "half"],
+)
+def test_a_fake_with_real_glints_fails_the_reflex(fake):
+    assert visit_of(fake(BOB, 1), GLINTS_ALONE)[0].admitted.index == 1
+    visit, *_ = visit_of(fake(BOB, 1))
+    assert (*refused_as(visit), visit.liveness) == (NOT_LIVE, 1, Outcome.NO_REFLEX)
+
+
+def test_a_glowing_film_of_a_reflex_is_never_searched_for():
+    visit, *_ = visit_of(fakes.recorded_reflex(BOB, 0))
+    assert refused_as(visit) == (Refusal.OUTSHONE, None)
+
+
+@pytest.mark.parametrize(("waived", "admitted"), [(1, True), (0, False)])
+def test_a_waiver_is_for_that_person_alone(waived, admitted):
+    sight = visitors.person(BOB, 0, has_reflex=False)
+    visit, *_ = visit_of(sight, waived=lambda match: match.index == waived)
+    assert bool(visit.admitted) is admitted
+
+
+def test_a_waiver_does_not_excuse_the_glints():
+    visit, *_ = visit_of(fakes.paper_print(BOB, 0), waived=lambda match: True)
+    assert refused_as(visit) == (NOT_LIVE, 1)
+
+
+def test_the_white_light_comes_once_at_a_random_moment_and_only_for_a_known_eye():
+    def lit(identity, seed):
+        camera = SimulatedCamera(visitors.person(identity, 0))
+        attend(simulated_doorway(camera, seed), ada_and_bob(), CONFIG, Feedback())
+        return camera.white
+
+    moments = [on for seed in range(5) for [(on, _)] in [lit(BOB, seed)]]
+    assert max(moments) - min(moments) > 0.25
+    assert lit(STRANGER, 0) == []
+
+
+@pytest.mark.parametrize(
+    "surroundings",
+    [Surroundings(1.5), *(Surroundings(0.3, Outlook(kind)) for kind in ("window", "blinds"))],
+    ids=["bright", "window", "blinds"],
+)
+def test_an_owner_gets_in_by_daylight(surroundings):
+    assert visit_of(visitors.person(BOB, 0), CONFIG, surroundings)[0].admitted.index == 1
+
+
+def test_a_door_without_lamps_sees_by_whatever_light_there_is():
+    config = replace(NO_LIVENESS, lights=LightsConfig())
+    bob = visitors.person(BOB, 0)
+    camera = SimulatedCamera(
+        lambda seconds, now: bob(seconds, dataclasses.replace(now, lamp=None)), 0, Surroundings(1)
+    )
+    assert attend(Doorway(camera, camera, config), ada_and_bob(), config, Feedback()).admitted
 
 
 def test_a_print_beside_a_live_eye_is_not_live():
-    both = side_by_side(visitors.paper_print(BOB, 0), visitors.person(STRANGER, 0))
-    assert visit_of(both)[0] == Visit(None, NOT_LIVE)
+    both = side_by_side(fakes.paper_print(BOB, 0), visitors.person(STRANGER, 0))
+    assert refused_as(visit_of(both)[0]) == (NOT_LIVE, 1)
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_of_two_eyes_in_the_frame_either_may_be_the_enrolled_one(order):
     eyes = [visitors.person(BOB, 0), visitors.person(STRANGER, 0)][::order]
-    assert visit_of(side_by_side(*eyes))[0].match.index == 1
+    assert visit_of(side_by_side(*eyes))[0].admitted.index == 1
 
 
-def test_without_liveness_the_first_good_frame_decides():
-    assert visit_of(visitors.person(BOB, 0), NO_LIVENESS)[1] < 0.7
+def test_without_liveness_the_first_clear_frames_decide():
+    assert visit_of(visitors.person(BOB, 0), NO_LIVENESS)[1] < 1
 
 
 @pytest.mark.parametrize("eyes", [1, 2])
@@ -88,71 +168,55 @@ def test_a_stranger_gets_no_more_searches_than_the_threshold_allows_for(eyes):
     if eyes == 2:
         sight = side_by_side(sight, visitors.person(STRANGER + 1, 0))
     doorway = simulated_doorway(SimulatedCamera(sight), 1)
-    assert attempt(doorway, probes.append, CONFIG, Feedback()) == Visit(None, NOT_RECOGNISED)
+    assert attend(doorway, probes.append, CONFIG, Feedback()) == Visit(None, NOT_RECOGNISED)
     assert len(probes) == PROBES_PER_ATTEMPT
-
-
-def test_later_searches_take_the_sharpest_of_their_frames():
-    face, probes = visitors.Face(STRANGER, 0), []
-    sharp = face.picture(1.0, [])
-    soft = cv2.GaussianBlur(sharp, (0, 0), 1.2)
-    assert read_eye(soft).refusal is None
-    camera = SimulatedCamera(lambda seconds, _: soft if int(seconds * 14) % 3 else sharp)
-    attempt(simulated_doorway(camera, 1), probes.append, CONFIG, Feedback())
-    sharp_vectors, soft_vectors = (read_eye(each).template.vectors for each in (sharp, soft))
-    for probe in probes[2:]:
-        assert np.vdot(probe.vectors, sharp_vectors) > np.vdot(probe.vectors, soft_vectors)
 
 
 def test_someone_who_takes_three_seconds_to_show_the_enrolled_eye_still_gets_in():
     other_eye, enrolled = visitors.person(STRANGER, 0), visitors.person(BOB, 0)
     visit, *_ = visit_of(
-        lambda seconds, lamp: (other_eye if seconds < 3 else enrolled)(seconds, lamp)
+        lambda seconds, now: (other_eye if seconds < 3 else enrolled)(seconds, now)
     )
-    assert visit.match.index == 1
+    assert visit.admitted.index == 1
 
 
 def test_walking_away_after_a_search_still_counts_as_an_attempt():
     stranger = visitors.person(STRANGER, 0)
-    visit, *_ = visit_of(
-        lambda seconds, lamp: (stranger if seconds < 0.8 else nobody)(seconds, lamp)
-    )
+    visit, *_ = visit_of(lambda seconds, now: (stranger if seconds < 0.8 else nobody)(seconds, now))
     assert visit == Visit(None, NOT_RECOGNISED)
 
 
-def test_someone_too_far_is_asked_closer_and_is_no_stranger():
-    bob = visitors.person(BOB, 0)
-
-    def far_off(seconds, lamp):
-        small = cv2.resize(bob(seconds + 1, lamp), (160, 120), interpolation=cv2.INTER_AREA)
-        return cv2.copyMakeBorder(small, 120, 120, 160, 160, cv2.BORDER_REPLICATE)
-
-    visit, seconds, cues = visit_of(far_off)
-    assert visit == Visit(None, Refusal.TOO_FAR)
-    assert seconds < CONFIG.camera.visit_seconds + 1
-    assert max(cues, key=cues.count) is Cue.CLOSER
-
-
 @pytest.mark.parametrize(
-    ("refusal", "size", "cue"),
+    ("cm", "cue", "reason"),
     [
-        (Refusal.BLURRED, 0.7, Cue.CLOSER),
-        (Refusal.BLURRED, 1.0, Cue.HOLD_STILL),
-        (Refusal.BLURRED, 1.4, Cue.FURTHER),
-        (Refusal.TOO_CLOSE, 1.0, Cue.FURTHER),
+        (8, Cue.FURTHER, Refusal.TOO_CLOSE),
+        (10, Cue.FURTHER, Refusal.TOO_CLOSE),
+        (25, Cue.CLOSER, Refusal.TOO_FAR),
+        (32, Cue.CLOSER, Refusal.TOO_FAR),
     ],
 )
-def test_the_size_of_a_blurred_iris_tells_which_way_to_move(refusal, size, cue):
-    reading = read_eye(visitors.Face(BOB, 0).picture(1.0, []))
-    iris = dataclasses.replace(reading.eye.iris, radius=size * CONFIG.camera.iris_pixels / 2)
-    eye = dataclasses.replace(reading.eye, iris=iris)
-    blurred = dataclasses.replace(reading, refusal=refusal, eye=eye)
-    assert simulated_doorway(SimulatedCamera(nobody)).advice(blurred) is cue
+def test_someone_out_of_focus_is_guided_and_is_no_stranger(cm, cue, reason):
+    visit, seconds, cues = visit_of(visitors.person(STRANGER, 0, distance_cm=cm))
+    assert visit == Visit(None, reason)
+    assert seconds < CONFIG.camera.visit_seconds + 1
+    assert cues.count(cue) > 0.9 * len(cues)
+
+
+def test_an_owner_who_follows_the_guidance_gets_in_at_the_first_attempt():
+    far, near = visitors.person(BOB, 0, distance_cm=23), visitors.person(BOB, 0)
+    visit, *_ = visit_of(lambda seconds, now: (far if seconds < 2 else near)(seconds, now))
+    assert visit.admitted.index == 1
+
+
+def test_a_wrong_iris_size_in_the_config_only_slows_an_owner():
+    config = replace(CONFIG, camera=replace(CONFIG.camera, iris_pixels=275))
+    camera = SimulatedCamera(visitors.person(BOB, 0))
+    assert attend(Doorway(camera, camera, config), ada_and_bob(), config, Feedback()).admitted
 
 
 def test_an_empty_doorway_is_lit_for_one_frame_in_three_and_handed_back_each_second():
     lamps = []
-    visit, seconds, cues = visit_of(lambda at, lamp: (lamps.append(lamp), nobody(at, lamp))[1])
+    visit, seconds, cues = visit_of(lambda at, now: (lamps.append(now.lamp), nobody(at, now))[1])
     assert (visit, cues) == (None, [])
     assert seconds <= 1
     assert sum(lamp is not None for lamp in lamps) == len(lamps) / 3
@@ -160,7 +224,7 @@ def test_an_empty_doorway_is_lit_for_one_frame_in_three_and_handed_back_each_sec
 
 def test_the_exposure_follows_a_dim_eye():
     bob = visitors.person(BOB, 0)
-    camera = SimulatedCamera(lambda seconds, lamp: bob(seconds + 1, lamp) // 3)
+    camera = SimulatedCamera(lambda seconds, now: bob(seconds + 1, now) / 11)
     views = simulated_doorway(camera, 1).watch(Feedback(), 1)
     greys = [np.median(next(views).frame.image) for _ in range(6)]
     assert greys[0] < 70
@@ -170,18 +234,16 @@ def test_the_exposure_follows_a_dim_eye():
 def test_frames_from_before_an_attempt_are_not_used():
     bob = visitors.person(BOB, 0)
     camera = SimulatedCamera(bob)
-    doorway, gallery = simulated_doorway(camera, 1), Gallery.of([enrolled_eye("bob")])
-    assert attend(doorway, gallery, CONFIG, Feedback()).match
+    doorway = simulated_doorway(camera, 1)
+    assert attend(doorway, ada_and_bob(), CONFIG, Feedback()).admitted
     left = camera.now()
-    camera.sight = lambda seconds, lamp: (bob if seconds < left else nobody)(seconds, lamp)
-    assert attend(doorway, gallery, NO_LIVENESS, Feedback()) is None
+    camera.sight = lambda seconds, now: (bob if seconds < left else nobody)(seconds, now)
+    assert attend(doorway, ada_and_bob(), NO_LIVENESS, Feedback()) is None
 
 
 def test_each_attempt_draws_new_lamps_unless_seeded():
     def lamps():
-        views = simulated_doorway(SimulatedCamera(visitors.paper_print(BOB, 0))).watch(
-            Feedback(), 1
-        )
+        views = simulated_doorway(SimulatedCamera(fakes.paper_print(BOB, 0))).watch(Feedback(), 1)
         return [next(views).lamp for _ in range(30)]
 
     assert lamps() != lamps()
@@ -190,14 +252,14 @@ def test_each_attempt_draws_new_lamps_unless_seeded():
 def test_a_camera_fault_puts_the_lamps_out():
     bob = visitors.person(BOB, 0)
 
-    def failing(seconds, lamp):
+    def failing(seconds, now):
         if seconds > 1:
             raise CameraError("unplugged")
-        return bob(seconds, lamp)
+        return bob(seconds, now)
 
     camera = SimulatedCamera(failing)
     with pytest.raises(CameraError):
-        attend(simulated_doorway(camera), Gallery.of([]), CONFIG, Feedback())
+        attend(simulated_doorway(camera), ada_and_bob(), CONFIG, Feedback())
     assert camera.lamp is None
 
 

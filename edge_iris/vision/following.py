@@ -1,0 +1,174 @@
+"""Follows the eyes of a visit from frame to frame, and clears them of what the cornea mirrors."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from edge_iris.vision.eye import Boundary, Eye
+from edge_iris.vision.glints import Cornea, read_cornea
+from edge_iris.vision.locate import overlap
+from edge_iris.vision.pipeline import Reading, read_found_eye
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.segment import MOST_EYES, find_eyes, follow_eye
+from edge_iris.vision.unlit import LEAST_LAMP_SHARE, Grey, Subtraction, Unlit, window_around
+
+_SEARCH_EVERY = 14  # Frames. Only a search of the whole frame finds an eye that has just come.
+_LONGEST_BLINK = 5  # Frames.
+_MOST_WAITING = 6  # Frames of one eye that wait for an unlit frame.
+_CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
+_MOST_MOVE = 0.3  # Iris radii. Further off, the unlit frame is lined up again.
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One eye in one frame. `cornea` is None while the eye lacks an unlit frame that it needs."""
+
+    reading: Reading
+    cornea: Cornea | None
+
+
+@dataclass(frozen=True, slots=True)
+class ClearShot:
+    """A usable reading that is known to hold no mirrored scene, and the frame that it came from."""
+
+    reading: Reading
+    image: Grey
+    subtraction: Subtraction | None
+
+    def is_borne_out_by(self, later: Unlit) -> bool:
+        done = self.subtraction
+        return done is None or done.agrees_with(
+            Subtraction.of(self.image, done.gain, done.iris, later)
+        )
+
+    def picture(self, across: float, down: float) -> Grey:
+        """The eye as it was read, with so many iris radii each side."""
+        window = window_around(self.reading.eye.iris, across, down)
+        if self.subtraction is None:
+            return self.image[window].copy()
+        return self.subtraction.applied(self.image, window)
+
+
+@dataclass(slots=True)
+class _Track:
+    iris: Boundary
+    unseen: int = 0
+    unlit: Unlit | None = None
+    waiting: list[ClearShot] = field(default_factory=list)
+
+
+class Follower:
+    """With `subtracting`, a reading is given out as a shot only between unlit frames that agree."""
+
+    def __init__(self, *, subtracting: bool) -> None:
+        self._subtracting = subtracting
+        self._tracks: list[_Track] = []
+        self._shots: list[ClearShot] = []
+        self._since_search = 0
+        self._kept = False
+
+    @property
+    def wants_unlit(self) -> bool:
+        lacking = any(track.unlit is None for track in self._tracks)
+        return self._subtracting and (lacking or not self._kept)
+
+    def keep_to(self, iris: Boundary) -> None:
+        """Gives up the other eye, and taking shots, so that each frame costs the least."""
+        self._kept = True
+        self._tracks = sorted(self._tracks, key=lambda track: _gap(track.iris, iris))[:1]
+
+    def forget(self) -> None:
+        self._tracks, self._shots = [], []
+
+    def take_shots(self) -> list[ClearShot]:
+        shots, self._shots = self._shots, []
+        return shots
+
+    def see_unlit(self, image: Grey, gain: float) -> None:
+        for track in self._tracks:
+            if not self._subtracting or (self._kept and track.unlit):
+                continue
+            track.unlit = Unlit(image, gain, track.iris)
+            self._shots += [shot for shot in track.waiting if shot.is_borne_out_by(track.unlit)]
+            track.waiting = []
+
+    def see(self, image: Grey, gain: float = 1.0) -> list[Sighting]:
+        """The eyes of a lit frame, best first."""
+        self._tracks = [track for track in self._tracks if track.unseen <= _LONGEST_BLINK]
+        self._since_search += 1
+        due = not self._tracks or (self._since_search >= _SEARCH_EVERY and not self._kept)
+        seen = [found for track in self._tracks if (found := self._follow(track, image, gain))]
+        if due:
+            self._since_search = 0
+            seen += self._newcomers(image)
+        seen.sort(key=lambda each: (each.reading.refusal is not None, -each.reading.score))
+        return seen
+
+    def _newcomers(self, image: Grey) -> list[Sighting]:
+        eyes = find_eyes(image)
+        # What the search no longer finds gives way to what it does.
+        known = [t for t in self._tracks if any(overlap(t.iris, eye.iris) for eye in eyes)]
+        new = [eye for eye in eyes if not any(overlap(eye.iris, t.iris) for t in known)]
+        others = [track for track in self._tracks if not any(track is t for t in known)]
+        tracks = [_Track(eye.iris) for eye in new]
+        self._tracks = (known + tracks + others)[:MOST_EYES]
+        return [self._as_seen(track, eye, image) for track, eye in zip(tracks, new, strict=True)]
+
+    def _follow(self, track: _Track, image: Grey, gain: float) -> Sighting | None:
+        track.unseen += 1
+        if track.unlit is None:
+            eye = follow_eye(image, track.iris)
+            return self._as_seen(track, eye, image) if eye and self._is_own(track, eye) else None
+        place = track.iris
+        for _ in range(2):
+            subtraction = Subtraction.of(image, gain, place, track.unlit)
+            cleared, window = image.copy(), window_around(place, _CLEARED_REACH, _CLEARED_REACH)
+            if subtraction.lamp_share < LEAST_LAMP_SHARE:
+                return self._outshone(track, image)
+            cleared[window] = subtraction.applied(image, window)
+            eye = follow_eye(cleared, place)
+            if eye is None or not self._is_own(track, eye):
+                break
+            if _gap(place, eye.iris) <= _MOST_MOVE:
+                return self._sighted(track, eye, cleared, image, subtraction)
+            place = track.iris = eye.iris
+        return None
+
+    def _is_own(self, track: _Track, eye: Eye) -> bool:
+        return not any(overlap(t.iris, eye.iris) for t in self._tracks if t is not track)
+
+    def _outshone(self, track: _Track, image: Grey) -> Sighting | None:
+        eye = follow_eye(image, track.iris)
+        if eye is None:
+            return None
+        reading = self._as_seen(track, eye, image).reading
+        return Sighting(replace(reading, refusal=reading.refusal or Refusal.OUTSHONE), None)
+
+    def _as_seen(self, track: _Track, eye: Eye, image: Grey) -> Sighting:
+        """An eye in a frame from which nothing was taken."""
+        if not self._subtracting:
+            return self._sighted(track, eye, image, image, None)
+        track.iris, track.unseen = eye.iris, 0
+        return Sighting(read_found_eye(eye, image.shape), None)
+
+    def _sighted(
+        self, track: _Track, eye: Eye, cleared: Grey, image: Grey, subtraction: Subtraction | None
+    ) -> Sighting:
+        track.iris, track.unseen = eye.iris, 0
+        reading = read_found_eye(eye, image.shape)
+        if can_be_averaged(reading) and not self._kept:
+            shot = ClearShot(reading, image, subtraction)
+            if subtraction:
+                track.waiting = [*track.waiting, shot][-_MOST_WAITING:]
+            else:
+                self._shots.append(shot)
+        return Sighting(reading, read_cornea(cleared, eye))
+
+
+def can_be_averaged(reading: Reading) -> bool:
+    """Texture that one frame's noise hides may show in the mean of several."""
+    return reading.refusal in (None, Refusal.NO_TEXTURE)
+
+
+def _gap(one: Boundary, other: Boundary) -> float:
+    """In iris radii."""
+    return math.hypot(one.x - other.x, one.y - other.y, one.radius - other.radius) / other.radius
