@@ -1,7 +1,7 @@
 import pytest
 
 from edge_iris import image_formats
-from edge_iris.bundle.messages import Capture, CapturedImage, Log, Receipt, SavedConfig
+from edge_iris.bundle.messages import Log, Receipt, SavedConfig
 from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.stick import save_capture
 from edge_iris.enrollment import jobs, known_eyes
@@ -12,18 +12,11 @@ from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.site.doors import pair, replace_key
 from edge_iris.site.eyes import image_file, images_of
 from edge_iris.site.people import rename, revoke
-from tests.site.samples import enrol, png, refusals, shots, site_bytes, who_is, write_back
+from tests.site.samples import capture, enrol, png, refusals, shots, site_bytes, who_is, write_back
 
 
 def eyes_of(site, name):
     return [(eye.side, eye.images) for eye in site.person(name).eyes]
-
-
-def capture(name, left=None, right=None, at=0.0):
-    sides = [(side, eye) for side, eye in (("left", left), ("right", right)) if eye]
-    return Capture(
-        name, at, tuple(CapturedImage(s, png(eye, n)) for s, eye in sides for n in (0, 1))
-    )
 
 
 def test_enrolled_eyes_are_recognised_and_their_files_kept(site):

@@ -5,7 +5,7 @@ from itertools import count
 
 from edge_iris.bundle import stick as layout
 from edge_iris.bundle.bundle import open_bundle
-from edge_iris.bundle.messages import Receipt, Stamp
+from edge_iris.bundle.messages import Capture, CapturedImage, Receipt, Stamp
 from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images import decode_image, encode_png
@@ -13,7 +13,7 @@ from edge_iris.simulation.eyes import photograph
 from edge_iris.site.exchange.collect import collect
 from edge_iris.site.exchange.export import export_bundle, site_gallery
 from edge_iris.vision import fingerprint
-from edge_iris.vision.search import identify
+from edge_iris.vision.search import Gallery, identify
 
 PASSPHRASE = "correct horse battery staple"
 CHEAP_KDF = 4
@@ -25,6 +25,12 @@ _SEQUENCE = count(1)
 @cache
 def png(eye, shot=0, colour=False):
     return encode_png(photograph(eye, shot, colour=colour))
+
+
+def capture(name, left=None, right=None, at=0.0, **more):
+    sides = [(side, eye) for side, eye in (("left", left), ("right", right)) if eye]
+    images = tuple(CapturedImage(side, png(eye, n)) for side, eye in sides for n in (0, 1))
+    return Capture(name, at, images, **more)
 
 
 def shots(folder, eye, numbers=(0, 1), colour=False):
@@ -53,6 +59,15 @@ def at_the_door(site, door):
     path = site.path.parent / "exported.bundle"
     path.write_bytes(export_bundle(site, door).bundle)
     return open_bundle(path, site.door_key(door), fingerprint.FINGERPRINT)
+
+
+def opened_for(site, *visitors, door="front"):
+    """Whom the door's next bundle takes each rendered eye, or picture, for."""
+    bundle = at_the_door(site, door)
+    gallery = Gallery.from_bytes(bundle.gallery)
+    seen = (decode_image(png(v, UNSEEN_SHOT), "") if isinstance(v, int) else v for v in visitors)
+    matches = (identify(picture, gallery).match for picture in seen)
+    return [match and bundle.owners[match.index].name for match in matches]
 
 
 def rules_at(site, door):
