@@ -5,7 +5,7 @@ door's "everyone". Adding the rules up instead would make an end date mean nothi
 that is open to everyone.
 """
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from edge_iris.bundle.rules import Schedule
@@ -68,6 +68,13 @@ class DoorPolicy:
         rules = self.group_rules(person)
         schedules = tuple(dict.fromkeys(rules.values()))
         return Access(self.door.name, schedules, ", ".join(rules)) if rules else None
+
+
+def rules_key(person: PersonRecord) -> bytes:
+    """All that a `DoorPolicy` reads of a person. Thousands share one, and so their access."""
+    dates = person.first_day, person.last_day, person.start_minute, person.end_minute
+    own = person.doors, person.barred, person.lapsed, person.limits, person.extensions
+    return msgpack.encode((person.groups, dates, own))
 
 
 def policies_of(site: Site) -> list[DoorPolicy]:

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from edge_iris.bundle.card import Card
 from edge_iris.bundle.rules import Person, Rules, Schedule
-from edge_iris.site.access import DoorPolicy, recognisable
-from edge_iris.site.records import DoorRecord, PersonRecord
+from edge_iris.site.access import DoorPolicy, rules_key
+from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
 
@@ -53,17 +53,26 @@ def admission_at(site: Site, door: str) -> Admission:
 
 
 def _work_out(site: Site, door: DoorRecord) -> Admission:
-    holders = site.derived("holders", lambda: [(p, _holder(p)) for p in recognisable(site)])
-    access_of = DoorPolicy(site, door).access
+    examples, holders = site.derived("holders", lambda: _holders(site))
+    access = list(map(DoorPolicy(site, door).access, examples))
     people, times = {}, {}
-    for person, holder in holders:
-        if access := access_of(person):
-            people[person.id], times[person.id] = holder, access.schedules
+    for number, holder, example in holders:
+        if allowed := access[example]:
+            people[number], times[number] = holder, allowed.schedules
     holidays, lockdown = site.settings.holidays, site.settings.locks(door)
     return Admission(door.name, door.time_zone, people, times, holidays, lockdown)
 
 
-def _holder(person: PersonRecord) -> Holder:
-    eyes = person.usable_eyes
-    templates, origins = tuple([eye.id for eye in eyes]), tuple([eye.origin for eye in eyes])
-    return Holder(person.name, templates, origins, person.reflex_waived, person.card)
+def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, int]]]:
+    """One example of each set of rules, and everybody's id, holder and example's place."""
+    places: dict[object, int] = {}
+    examples, holders = [], []
+    for person in site.people():
+        if person.status == PersonStatus.ACTIVE and (eyes := person.usable_eyes):
+            place = places.setdefault(rules_key(person), len(examples))
+            if place == len(examples):
+                examples.append(person)
+            templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
+            holder = Holder(person.name, templates, origins, person.reflex_waived, person.card)
+            holders.append((person.id, holder, place))
+    return examples, holders

@@ -7,10 +7,8 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
-from msgspec import msgpack
-
 from edge_iris.bundle.rules import Schedule
-from edge_iris.site.access import Access, policies_of
+from edge_iris.site.access import Access, policies_of, rules_key
 from edge_iris.site.admission import admission_at
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
@@ -52,9 +50,7 @@ def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonReco
     words: dict[object, str] = {}
 
     def word(person: PersonRecord) -> str:
-        # Thousands of people share their groups and dates, and so their standing.
-        rules = person.doors, person.barred, person.lapsed, person.limits, person.extensions
-        key = msgpack.encode((person.status, person.groups, person.dates, rules))
+        key = person.status, rules_key(person)
         if key not in words:
             words[key] = standing_of(site, person).word
         return words[key]

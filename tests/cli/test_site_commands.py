@@ -132,6 +132,20 @@ def test_groups(run):
     assert admits(run) == {}
 
 
+def test_whom_a_door_admits_and_whose_dates_have_ended(run):
+    run("add s Carol")
+    run("valid s bob --until '2020-01-01 15:00'")
+    assert [person["name"] for person in run("people s --door FRONT --json").json] == ["alice"]
+    assert re.search(r"alice +active .* at any time", run("people s --door front").out)
+    assert "no door called" in run("people s --door nowhere", fails=True).err
+    assert re.search(r"bob +expired .*not recorded\n", run("people s").out)
+    assert "Whose dates have ended: 1." in run("status s").out
+    [bob] = run("people s --status expired --json").json
+    assert (bob["status"], [door["door"] for door in bob["doors"]]) == ("active", ["front"])
+    assert (bob["standing"], bob["open_doors"]) == ("expired", [])
+    assert (bob["last_day"], bob["valid_until"]) == ("2020-01-01", "2020-01-01 15:00")
+
+
 def test_looking_after_people(run):
     run("add s Carol")
     run("rename s bob Robert")
