@@ -20,7 +20,6 @@ _QUICK = {"people", "rules", "groups", "closures", "cards"}
 _NOT_ABOUT_ACCESS = {
     "doors.config",
     "doors.export",
-    "doors.export_every",
     "doors.key",
     "doors.read_stick",
     "people.export",

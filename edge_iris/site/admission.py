@@ -66,7 +66,8 @@ def _work_out(site: Site, door: DoorRecord) -> Admission:
 def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, int]]]:
     """One example of each set of rules, and everybody's id, holder and example's place."""
     places: dict[object, int] = {}
-    examples, holders = [], []
+    examples: list[PersonRecord] = []
+    holders = []
     for person in site.people():
         if person.status == PersonStatus.ACTIVE and (eyes := person.usable_eyes):
             place = places.setdefault(rules_key(person), len(examples))
