@@ -88,18 +88,17 @@ def pair(
     camera: CameraKind = None,
 ) -> None:
     """Add a door and write its key file. For a door that the site has, the same key again."""
-    with open_site(path) as site:
-        with reported(site), output_file(out, ".key", KEY_FILE_START, secret=True) as file:
-            pairing = operations.pair(
-                site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
-            )
-            file.write(pairing.key.to_bytes())
-            if not pairing.new:
-                say(operations.paired_again(pairing.door))
-            _say_settings(pairing.door)
-            _say_key_written(out)
+    with change_site(path) as site, output_file(out, ".key", KEY_FILE_START, secret=True) as file:
+        pairing = operations.pair(
+            site, name, everyone=everyone, time_zone=time_zone, infrared=_infrared(camera)
+        )
+        file.write(pairing.key.to_bytes())
+        if not pairing.new:
+            say(operations.paired_again(pairing.door))
+        _say_settings(pairing.door)
+        _say_key_written(out)
         if pairing.new and not pairing.door.everyone:
-            say(f"First let people through it: {command('allow', path, 'PERSON', name)}")
+            say(f"Let people through it with: {command('allow', path, 'PERSON', name)}")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -109,7 +108,7 @@ def export(
         FileOrFolder,
         Option(metavar="BUNDLE", parser=FileOrFolder, help="A file, or a stick's folder."),
     ],
-    name: Annotated[str | None, Argument(metavar="[DOOR]", help="The door's name.")] = None,
+    name: Annotated[str | None, Argument(metavar="DOOR", help="The door's name.")] = None,
     every_door: Annotated[bool, Option("--all", help="Every door's, into a folder.")] = False,
 ) -> None:
     """Write a door's bundle: the eyes and rules of those who may pass it."""
