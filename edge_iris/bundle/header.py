@@ -119,9 +119,9 @@ def _foreign(name: str, *, names_our_key: bool) -> BundleError:
     if names_our_key:
         return BundleError(
             Fault.FORMER_SITE_KEY,
-            f"{name} was signed with a key that this door no longer trusts: it is older than the "
-            "site's last change of passphrase, or comes from an older backup. Export it again. "
-            "A site that was restored from such a backup must first give the door a new key file.",
+            f"{name} was signed with a former key of the site, which this door no longer trusts: "
+            "it is older than the last change of passphrase, or comes from an older backup. Export "
+            "it again. A site restored from such a backup must first give the door a new key file.",
         )
     return BundleError(
         Fault.OTHER_SITE,
