@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from edge_iris.bundle.keys import read_door_key
-from edge_iris.bundle.messages import Capture
+from edge_iris.bundle.messages import Capture, CapturedImage
 from edge_iris.bundle.stick import save_capture
 from edge_iris.images import encode_png
 from edge_iris.simulation.eyes import photograph
@@ -49,9 +49,10 @@ def as_pi(home, line):
 
 def leave_a_capture(home):
     """As `capture` would, which needs a person who answers the lights."""
-    images = tuple(encode_png(photograph(IDENTITIES["ada"], shot)) for shot in range(3))
+    pngs = (encode_png(photograph(IDENTITIES["ada"], shot)) for shot in range(3))
+    images = tuple(CapturedImage("left", png) for png in pngs)
     key = read_door_key(home / "etc/edge-iris/door.key")
-    save_capture(home / "var/lib/edge-iris/captures", key, Capture("Ada", 0, {"left": images}))
+    save_capture(home / "var/lib/edge-iris/captures", key, Capture("Ada", 0, images))
     chroot(home, "chown -R edge-iris: /var/lib/edge-iris")
 
 

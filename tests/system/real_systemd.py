@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,7 +23,7 @@ LOCK, EXIT_BUTTON, LIGHT, WHITE_LED = 17, 22, 12, 18
 WIRING = f"""
 gpio.chip = "{CHIP}"
 lock = {{ driver = "gpio", pin = {LOCK}, unlock_level = "high", open_seconds = 2 }}
-lights = {{ left_pin = 20, right_pin = 21, white_pin = 22 }}
+lights = {{ left_pin = 20, right_pin = 21 }}
 inputs.exit_button_pin = {EXIT_BUTTON}
 signal.light_pin = {LIGHT}
 """
@@ -49,8 +48,8 @@ def old_door(card, tmp_path_factory):
     folder = released.copy("door", card / "root")
     (folder / "door.toml").write_text(WIRING)
     site = released.copy("site", tmp_path_factory.mktemp("old"))
-    export = "-m", "edge_iris.cli.main", "export", site, "front", "--out", folder / "new.bundle"
-    run(sys.executable, *export, env=os.environ | {"EDGE_IRIS_PASSPHRASE": PASSPHRASE})
+    export = "edge-iris", "export", site, "front", "--out", folder / "new.bundle"
+    run(*export, env=os.environ | {"EDGE_IRIS_PASSPHRASE": PASSPHRASE})
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +118,13 @@ def test_the_first_release_is_installed_and_set_up(pi):
     pi.run("sudo edge-iris-door install /root/door/state/current.bundle")
 
 
+def test_the_first_release_refuses_a_new_bundle_and_keeps_its_own(pi):
+    failed, output = pi.attempt("sudo edge-iris-door install /root/door/new.bundle")
+    assert failed
+    assert "Upgrade Edge Iris on the door" in output
+    pi.run("cmp /root/door/state/current.bundle /var/lib/edge-iris/current.bundle")
+
+
 def test_an_upgrade_names_the_white_led_and_the_bundle_and_changes_nothing(pi):
     before = pi.run(f"{CURRENT}; cat {CONFIG}"), show(pi, "MainPID")
     failed, output = pi.attempt("sudo /root/edge-iris/install.sh")
@@ -143,7 +149,8 @@ def test_the_upgrade_swaps_version_bundle_and_config(pi):
     old, serial = pi.run(CURRENT), status(pi)["bundle"]["serial"]
     pi.run("sudo /root/edge-iris/install.sh /root/door/new.bundle")
     assert pi.run(CURRENT) != old
-    wait_for_serial(pi, serial + 1)
+    pi.wait_until(f"edge-iris-door status | grep 'serial [0-9]' | grep -qv {serial}")
+    assert status(pi)["bundle"]["serial"] > serial
     assert (status(pi)["faults"], pi.level(LOCK), pi.level(WHITE_LED)) == ({}, 0, 0)
     assert pi.run(f"stat -c '%a %U %G' {CONFIG}") == "640 root edge-iris"
     assert f"gpio={WHITE_LED}=op,dl,pd" in pi.run("cat /boot/firmware/edge-iris-pins.txt")
@@ -187,6 +194,14 @@ def test_a_hangup_during_the_pulse_leaves_the_door_locked_and_running(pi):
 
 def test_the_exit_button_works_with_no_bundle(pi):
     press_the_exit_button(pi)
+
+
+def test_the_exit_button_works_while_aiming_and_the_camera_comes_back_afterwards(pi):
+    pi.run("edge-iris-door aim >/tmp/seen & echo $! >/tmp/aiming")
+    pi.wait_until("grep -q 'No eye' /tmp/seen")
+    press_the_exit_button(pi)
+    pi.run("kill -HUP $(cat /tmp/aiming)")
+    pi.wait_until("edge-iris-door log --event aim | grep -q done")
 
 
 def test_with_a_broken_config_the_door_starts_and_the_exit_button_works(pi):
