@@ -74,6 +74,9 @@ class Reader:
                 self._door_command("setup", key, typed=BENCH_ANSWERS)
                 with self.pi.config.open("a") as config:  # The simulated camera's lens.
                     config.write(f"[camera]\niris_pixels = {CONFIG.camera.iris_pixels}\n")
+            case ["sudo", "edge-iris-door", "aim"]:
+                with self._daemon(ada_at_the_camera):
+                    self._door_command("aim", "--seconds", "1")
             case ["sudo", "edge-iris-door", "check"]:
                 with self._daemon(ada_at_the_camera):
                     self._door_command("check", "--wait", "0", status=1)

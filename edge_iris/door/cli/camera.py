@@ -35,6 +35,12 @@ def capture(
     print(printable(f"Sealed images of {name}, {images}, in {report.file}"))
     for side in report.missing:
         print(f"The {side} eye is missing. One will do; to add it, capture again.")
+    if report.no_reflex:
+        print(
+            "Their pupil did not answer the white light, so doors will refuse them. If `check` "
+            "passes and they wear no patterned lenses, waive the test after enrolling: "
+            "edge-iris waive-reflex SITE PERSON"
+        )
     print("Next: plug in a USB stick, take it to the PC and run: edge-iris enroll SITE STICK")
 
 
@@ -52,7 +58,7 @@ def check(
     ] = 20,
     as_json: JsonOption = False,
 ) -> None:
-    """Try the camera, focus, lights, glints, liveness, inputs, clock and bundle."""
+    """Set the focus, and try the camera, lights, liveness, inputs, clock and bundle."""
     config = load_config(config_file)
     report = self_test.try_doorway(config, _say)
     findings = [

@@ -24,5 +24,5 @@ def signals_put_off() -> Iterator[list[int]]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-        for number in received:
-            signal.raise_signal(number)
+        for got in received:
+            signal.raise_signal(got)

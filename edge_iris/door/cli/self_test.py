@@ -41,14 +41,14 @@ def try_doorway(config: Config, say: Say) -> DoorwayReport:
         if is_running(config):
             return msgspec.convert(ask_daemon(config, CheckRequest(), say).result, DoorwayReport)
         from edge_iris.door.scanner.check import check_doorway
-        from edge_iris.door.scanner.doorway import open_doorway
+        from edge_iris.door.scanner.focusing import open_in_focus
 
-        with closing(open_doorway(config)) as doorway:
+        with closing(open_in_focus(config)) as doorway:
             return check_doorway(doorway, config, Feedback(say=say))
     except EdgeIrisError as error:
         untried = [
             Finding(part, None, "needs the camera")
-            for part in ("focus", "lights", "glints", "liveness")
+            for part in ("focus", "lights", "glints", "liveness", "white LED", "speed")
         ]
         return DoorwayReport([Finding("camera", False, "cannot be used", str(error)), *untried])
 

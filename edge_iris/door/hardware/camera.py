@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from edge_iris.errors import EdgeIrisError
 
 FRAMES_PER_SECOND = 14  # The most that a Camera Module 3 gives at full resolution.
-GAMMA = 2.2  # A frame's grey level is 255 * light ** (1 / GAMMA), whatever is in it.
 
 
 class CameraError(EdgeIrisError):

@@ -15,7 +15,7 @@ class EyeMeasures(Struct, frozen=True):
     sharpness: float
     brightness: float  # The iris's mean grey level.
     glints: dict[str, bool]  # By lamp.
-    mirrored: float  # The light of a scene in the cornea, as a share of the eye's under a lamp.
+    mirrored: float  # The contrast of a scene in the cornea, as a share of the lit iris's light.
     refusal: str | None
 
 

@@ -1,52 +1,70 @@
-"""Tries the camera, focus, lights, glints and liveness on the installer's own eye."""
+"""Sets the focus on the installer's own eye, and tries the camera and the lights on it."""
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
+from dataclasses import dataclass
 from statistics import median
 
+from edge_iris.door.calibration import Focus, store_focus, stored_focus
 from edge_iris.door.config import Config
 from edge_iris.door.hardware.camera import Frame
 from edge_iris.door.ipc.findings import DoorwayReport, Finding
 from edge_iris.door.policy.cues import Cue
+from edge_iris.door.scanner.check_liveness import check_liveness
 from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.proof import Outcome, prove, sighting_of
+from edge_iris.door.scanner.focusing import sweep_lens
 from edge_iris.door.scanner.visit import while_present
 from edge_iris.images import encode_png
-from edge_iris.vision.liveness import LONGEST_JUMP, SHORTEST_JUMP, Lamp, glint_jump
+from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.overlay import draw_boundaries
-from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
 
 WAIT_SECONDS = 20.0
 _AIMING_SECONDS = 10.0
-_GOOD_VIEWS = 10
-_GLINT_SECONDS = 2.5
+_GOOD_VIEWS = 20
 _LEAST_FRAME_RATE = 10
+_LEAST_PROCESSED = 4  # A second. The reflex needs some before it begins and some before it fades.
 _LEAST_BRIGHTENING = 5.0  # Grey levels that a working lamp adds to a near face.
-_SIZE_SLACK = 0.25
-_LAMP_PLACES = "Mount the lights level with the lens, 6 cm each side of it."
+
+
+@dataclass(slots=True)
+class _Sitting:
+    """What the first seconds of a visit showed."""
+
+    best: View | None
+    iris_sizes: list[float]  # Of the good views.
+    processed_per_second: float | None
 
 
 def check_doorway(doorway: Doorway, config: Config, feedback: Feedback) -> DoorwayReport:
     camera = _check_camera(doorway, feedback)
     feedback.say(
-        f"Look into the camera from about {config.camera.focus_cm:g} cm, until told to stop."
+        f"Look into the camera from {config.camera.focus_cm:g} cm, where visitors will stand, "
+        "and keep still until told to stop."
     )
-    with closing(doorway.watch(feedback, WAIT_SECONDS)) as views:
-        best = _best_view(doorway, views, feedback)
-        on_the_eye = _check_on_the_eye(doorway, views, best, config, feedback)
-    dark = doorway.still(None, feedback)
-    lit = {lamp: doorway.still(lamp, feedback) for lamp in Lamp}
+    nominal = Focus.nominal(config.camera)
+    try:
+        position = _find_focus(doorway, feedback) if doorway.camera.can_focus else None
+        if position is None:
+            doorway.camera.set_lens((stored_focus(config) or nominal).lens_position)
+        with closing(doorway.watch(feedback, WAIT_SECONDS)) as views:
+            sitting = _sit(doorway, views, feedback)
+            focus = _settle_focus(doorway, position, sitting, config)
+            probe = sitting.best.good[0] if sitting.best and sitting.best.good else None
+            liveness = check_liveness(doorway, views, probe, config, feedback)
+        dark = doorway.still(None, feedback)
+        lit = {lamp: doorway.still(lamp, feedback) for lamp in Lamp}
+    finally:
+        doorway.camera.set_lens((stored_focus(config) or nominal).lens_position)
     feedback.say("You can stop looking.")
 
     pictures = {"lights-off.png": encode_png(dark.image)}
     for lamp, frame in lit.items():
         pictures[f"{lamp.name.lower()}-light.png"] = encode_png(frame.image)
-    if best:
+    if best := sitting.best:
         pictures["eye.png"] = encode_png(draw_boundaries(best.frame.image, best.readings[0]))
-    findings = [camera, _check_focus(best, config), _check_lights(dark, lit, config), *on_the_eye]
+    findings = [camera, focus, _check_lights(dark, lit, config), *liveness, _check_speed(sitting)]
     return DoorwayReport(findings, pictures)
 
 
@@ -54,53 +72,77 @@ def _check_camera(doorway: Doorway, feedback: Feedback) -> Finding:
     height, width = doorway.still(None, feedback).image.shape
     started = doorway.now()
     rate = doorway.rest(1.0, feedback) / (doorway.now() - started)
-    detail = f"{width}x{height}, {rate:.0f} frames a second"
+    detail = f"{width}x{height}"
     if rate >= _LEAST_FRAME_RATE:
         return Finding("camera", True, detail)
     remedy = "Visits will be slow. Lower [camera] height or exposure_ms, and stop other programs."
-    return Finding("camera", False, detail, remedy)
+    return Finding("camera", False, f"{detail}, delivering only {rate:.0f} frames a second", remedy)
 
 
-def _best_view(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> View | None:
+def _find_focus(doorway: Doorway, feedback: Feedback) -> float | None:
+    """A lens far out shows no eye at all, so it sweeps while it waits for one."""
+    deadline = doorway.now() + WAIT_SECONDS
+    while (position := sweep_lens(doorway, feedback)) is None and doorway.now() < deadline:
+        pass
+    return position
+
+
+def _sit(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> _Sitting:
     def merit(view: View) -> tuple[bool, float]:
         return bool(view.good), view.readings[0].score
 
-    best, good = None, 0
+    best, sizes, times = None, [], []
     for view in while_present(views, _AIMING_SECONDS):
+        times.append(doorway.now())
         if view.has_eye:
-            feedback.guide(doorway.advice(view.readings[0]))
+            feedback.guide(Cue.HOLD_STILL if view.good else doorway.advice(view.readings[0]))
             best = max(best or view, view, key=merit)
-        good += bool(view.good)
-        if good == _GOOD_VIEWS:
+        sizes += [reading.quality.iris_diameter for reading in view.good[:1]]
+        if len(sizes) == _GOOD_VIEWS:
             break
-    return best
+    rate = (len(times) - 1) / (times[-1] - times[0]) if sizes and len(times) > 1 else None
+    return _Sitting(best, sizes, rate)
 
 
-def _check_focus(best: View | None, config: Config) -> Finding:
-    if best is None:
-        remedy = (
-            "Look at the saved pictures. If they are black, see to the lights and the lens cap; "
-            "if the face is cut off, aim the camera; if it is blurred, correct [camera] focus_cm."
-        )
-        return Finding("focus", False, f"no eye was seen in {WAIT_SECONDS:g} s", remedy)
-    quality = best.readings[0].quality
-    across = round(quality.iris_diameter)
-    detail = f"iris {across} px across, sharpness {quality.sharpness:.2f}"
-    if refusal := best.readings[0].refusal:
+def _settle_focus(
+    doorway: Doorway, position: float | None, sitting: _Sitting, config: Config
+) -> Finding:
+    """Stores the focus, but only one at which the eye was good."""
+    if sitting.best is None:
+        remedy = "Look at the saved pictures, and aim the camera with: edge-iris-door aim"
+        return Finding("focus", False, "no eye was seen", remedy)
+    reading = sitting.best.readings[0]
+    across = round(median(sitting.iris_sizes or [reading.quality.iris_diameter]))
+    detail = f"iris {across} px across, sharpness {reading.quality.sharpness:.2f}"
+    if refusal := reading.refusal:
         remedy = refusal.advice
         if refusal is Refusal.BLURRED:
-            remedy += " Set [camera] focus_cm to the eye's distance, or turn a manual lens."
+            remedy += " Clean the lens and filter, and turn a manual lens while watching aim."
         elif refusal is Refusal.TOO_DARK:
             remedy += " Raise [camera] exposure_ms."
         return Finding("focus", False, f"{refusal}: {detail}", remedy)
-    if abs(across / config.camera.iris_pixels - 1) > _SIZE_SLACK:
-        return Finding(
-            "focus",
-            False,
-            f"{detail}, but the guidance expects {config.camera.iris_pixels} px",
-            f"If you stood where visitors should, set [camera] iris_pixels = {across}.",
-        )
-    return Finding("focus", True, detail)
+    if position is None and doorway.camera.can_focus:
+        remedy = "Keep the same distance from start to end."
+        return Finding("focus", False, f"the lens found no one best position; {detail}", remedy)
+    nominal = Focus.nominal(config.camera).lens_position
+    try:
+        store_focus(config, Focus(nominal if position is None else position, across))
+    except OSError as error:
+        remedy = f"See that {config.door.state_dir} can be written, and has room."
+        return Finding("focus", False, f"cannot be stored: {error.strerror}", remedy)
+    doorway.iris_pixels = across
+    lens = "fixed lens" if position is None else f"lens at {position:.1f}"
+    return Finding("focus", True, f"stored: {lens}, {detail}")
+
+
+def _check_speed(sitting: _Sitting) -> Finding:
+    if (rate := sitting.processed_per_second) is None:
+        return Finding("speed", None, "needs a good picture first")
+    detail = f"{rate:.1f} lit frames processed a second during a visit"
+    if rate >= _LEAST_PROCESSED:
+        return Finding("speed", True, detail)
+    remedy = "Owners may fail liveness. Cool the Pi, check its supply, and stop other programs."
+    return Finding("speed", False, detail, remedy)
 
 
 def _check_lights(dark: Frame, lit: dict[Lamp, Frame], config: Config) -> Finding:
@@ -121,59 +163,3 @@ def _check_lights(dark: Frame, lit: dict[Lamp, Frame], config: Config) -> Findin
         )
         return Finding("lights", False, detail, remedy)
     return Finding("lights", True, detail)
-
-
-def _check_on_the_eye(
-    doorway: Doorway, views: Iterator[View], best: View | None, config: Config, feedback: Feedback
-) -> list[Finding]:
-    if not config.liveness.enabled:
-        off = "[liveness] enabled is false, so a photograph can open this door"
-        return [Finding("glints", None, "liveness is off"), Finding("liveness", None, off)]
-    if best is None or not best.good:
-        return [
-            Finding(part, None, "needs a good picture first") for part in ("glints", "liveness")
-        ]
-    probe, glints = best.good[0], _check_glints(views, best.good[0], feedback)
-    rest = while_present(views, 2 * config.camera.visit_seconds)
-    outcome = prove(doorway, rest, probe, feedback, reflex=config.liveness.reflex)
-    if outcome is Outcome.LIVE:
-        pupil = ", and the pupil the white LED" if config.liveness.reflex else ""
-        return [glints, Finding("liveness", True, f"the glint followed a random sequence{pupil}")]
-    if outcome is Outcome.NO_REFLEX:
-        remedy = "If it did not light, check its wiring and [lights] white_pin. Aim it at the eye."
-        detail = "the pupil did not answer the white LED"
-        return [glints, Finding("liveness", False, detail, remedy)]
-    remedy = "Hold still without glasses, shade the camera from the sun, and check again."
-    detail = "the glint did not follow a random sequence"
-    return [glints, Finding("liveness", False, detail, remedy if glints.ok else "Mend the glints.")]
-
-
-def _check_glints(views: Iterator[View], probe: Reading, feedback: Feedback) -> Finding:
-    steps = []
-    for view in while_present(views, _GLINT_SECONDS):
-        feedback.guide(Cue.HOLD_STILL)
-        if (own := sighting_of(probe, view.sightings)) and own.cornea:
-            steps.append((view.lamp, own.cornea))
-    for lamp in Lamp:
-        seen = [bool(cornea.glints) for lit, cornea in steps if lit is lamp]
-        if 2 * sum(seen) <= len(seen):
-            detail = f"the {lamp.name.lower()} light leaves no glint on the eye"
-            remedy = f"Aim it at the eye, and take off any diffuser or glasses. {_LAMP_PLACES}"
-            return Finding("glints", False, detail, remedy)
-    toward_lamp = median(
-        [
-            (glint_jump(before, after) or 0.0) * lamp
-            for (last, before), (lamp, after) in pairwise(steps)
-            if lamp is not last
-        ]
-    )
-    if toward_lamp < 0:
-        remedy = (
-            "If the saved pictures are upside down, change [camera] upside_down. Otherwise swap "
-            "[lights] left_pin and right_pin: left is the visitor's left."
-        )
-        return Finding("glints", False, "the glint jumps away from the light", remedy)
-    if toward_lamp == 0:
-        return Finding("glints", False, "the glint does not jump with the lights", _LAMP_PLACES)
-    detail = f"jumps {toward_lamp:.2f} iris radii ({SHORTEST_JUMP} to {LONGEST_JUMP} will do)"
-    return Finding("glints", True, detail)

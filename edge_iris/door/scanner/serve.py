@@ -26,9 +26,11 @@ from edge_iris.door.ipc.messages import (
     ToScanner,
     Unwatched,
 )
-from edge_iris.door.ipc.requests import BundleInUse, CaptureRequest, Job, Note, Reply
-from edge_iris.door.scanner.doorway import Doorway, open_doorway
+from edge_iris.door.ipc.requests import AimRequest, BundleInUse, CaptureRequest, Job, Note, Reply
+from edge_iris.door.scanner.aim import glimpses
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.focusing import open_in_focus
 from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
 from edge_iris.door.stamps import file_stamp
@@ -123,7 +125,13 @@ def serve(
             if isinstance(request, Unwatched):
                 continue  # It has ended the glimpses just by coming.
             enrolled.refresh()
-            if not isinstance(request, Scan):
+            if isinstance(request, AimRequest) and doorway:
+                for glimpse in glimpses(doorway, config, feedback, request.seconds):
+                    send(glimpse)
+                    if not requests.empty():
+                        break
+                send(Reply())
+            elif not isinstance(request, Scan):
                 send(_do_job(request, doorway, config, feedback))
             elif not requests.empty():
                 continue  # The controller has given this scan up, and asked for something else.
@@ -138,7 +146,7 @@ def _opened(
 ) -> AbstractContextManager[Doorway | None]:
     if not config.camera.can.watch:
         return nullcontext()
-    return closing((factory or open_doorway)(config))
+    return closing(open_in_focus(config, factory))
 
 
 def _judge_file(

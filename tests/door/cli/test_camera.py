@@ -78,6 +78,7 @@ def test_check_through_the_daemon_tries_every_part(fitted, start):
     assert found.pop("clock")["ok"] is not None  # Either way: it is this computer's.
     assert {part: line["ok"] for part, line in found.items()} == {
         **dict.fromkeys(["camera", "focus", "lights", "glints", "liveness"], True),
+        **dict.fromkeys(["white LED", "speed"], True),
         **{"exit button": None, "tamper switch": False, "bundle": True, "pictures": True},
     }
     assert "tamper_open_level" in found["tamper switch"]["remedy"]
