@@ -59,6 +59,7 @@ def pack_bundle(
     owners: Sequence[Person],
     gallery: bytes,
     exported_at: float = 0.0,
+    tightened_eyes: int = 0,
     terms: Terms = _NO_TERMS,
     dealt_with: frozenset[bytes] = frozenset(),
     former_keys: Sequence[SiteKeys] = (),
@@ -92,6 +93,7 @@ def pack_bundle(
         digest=digest.digest(),
         site_keys=(key.site_signing, key.site_sealing),
         lockdown=terms.lockdown,
+        tightened_eyes=tightened_eyes,
     )
     return b"".join([pack_header(header, site, key, handover), *rest])
 

@@ -35,6 +35,7 @@ class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     `site_keys` are the public keys, signing then sealing, that the door is to trust from now on.
     `lockdown` repeats the body's terms for the controller, which never opens a body.
+    `tightened_eyes` is only for telling: their records already ask for more evidence.
     """
 
     door: str
@@ -50,6 +51,7 @@ class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     digest: bytes
     site_keys: tuple[bytes, bytes] | None = None
     lockdown: bool = False
+    tightened_eyes: int = 0
 
 
 def pack_header(header: Header, site: SiteKeys, key: DoorKey, handover: bytes) -> bytes:

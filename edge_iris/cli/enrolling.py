@@ -123,6 +123,7 @@ def identify(
     with open_site(path) as site:
         with progress("Loading templates") as report:
             gallery, names = site_gallery(site, report)
+        reports.warn_of_tightening(site)
         reports.warn_of_failed_eyes(site)
 
     def decide(name: str) -> dict[str, object]:

@@ -51,6 +51,7 @@ def print_refusals(enrolment: "Enrolment") -> None:
 
 def print_warnings(site: Site, enrolment: "Enrolment") -> None:
     reports.warn_of_failed_eyes(site)
+    reports.warn_of_tightening(site)
     for outcome in enrolment.people:
         label = site.label(outcome.person) if outcome.person else outcome.name
         if outcome.resembles:

@@ -10,6 +10,7 @@ from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.plain_words import listed
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
+from edge_iris.site.tightened import tightening_warning
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:
@@ -37,6 +38,11 @@ def warn_of_leftovers(status: DoorStatus) -> None:
 
 def warn_of_visible_light(site: Site, names: Sequence[str]) -> None:
     if text := visible_light_warning(site, names):
+        warn(text)
+
+
+def warn_of_tightening(site: Site) -> None:
+    if text := tightening_warning(site):
         warn(text)
 
 

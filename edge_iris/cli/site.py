@@ -18,7 +18,13 @@ from edge_iris.cli.arguments import (
 )
 from edge_iris.cli.changes import tell_shifts
 from edge_iris.cli.doors import show_doors
-from edge_iris.cli.reports import name_doors_to_export, warn_of_failed_eyes, warn_of_leftovers, when
+from edge_iris.cli.reports import (
+    name_doors_to_export,
+    warn_of_failed_eyes,
+    warn_of_leftovers,
+    warn_of_tightening,
+    when,
+)
 from edge_iris.cli.terminal import command, next_step, print_json, say, table
 from edge_iris.command_advice import advised
 from edge_iris.errors import Remedy, Step
@@ -72,6 +78,7 @@ def status(path: SitePath) -> None:
         if due := due_for_erasure(site):
             say(f"Due for erasure: {len(due):,}. See: {command('retention', path)}", "yellow")
         warn_of_failed_eyes(site)
+        warn_of_tightening(site)
         say(f"Last backup: {when(site.settings.backed_up_at)}.")
         if site.settings.backup_outdated:
             say(advised(BACKUPS_OUTDATED, Remedy(Step.BACK_UP)), "yellow")

@@ -15,6 +15,7 @@ from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.derive import refresh_templates
 from edge_iris.enrollment.duplicates import refuse_duplicates
+from edge_iris.enrollment.galleries import check_strangers
 from edge_iris.enrollment.jobs import Confirmed, Jobs
 from edge_iris.enrollment.known_eyes import KnownEyes
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
@@ -84,6 +85,7 @@ def enrol(
             _record_capture(site, enrolment.people[-1])
         if progress:
             progress(len(enrolment.people), len(submissions))
+    check_strangers(site)
     return enrolment
 
 

@@ -1,18 +1,24 @@
 """Everybody's eyes, for asking whether a new one is enrolled already under another name."""
 
+from collections import deque
 from dataclasses import dataclass
+from itertools import compress, islice
 
 from edge_iris.enrollment.comparing import EVERY_TURN, eyes_in, other_views
 from edge_iris.site.eyes import images_of, refused_eyes
 from edge_iris.site.site import Site
-from edge_iris.site.store.eyes import count, templates_after
+from edge_iris.site.store.eyes import count, person_of, templates_after
 from edge_iris.vision import fingerprint
-from edge_iris.vision.iris_code import IrisCode
+from edge_iris.vision.iris_code import IrisCode, distance
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import EnrolledEye
-from edge_iris.vision.threshold import threshold
+from edge_iris.vision.template import EnrolledEye, records_of
+from edge_iris.vision.threshold import distance_at, threshold
+from edge_iris.vision.tightening import still_matching
 
 _BLOCK_EYES = 512
+# Under a reflection, refusing a new eye is a safer mistake than giving a known one a second name.
+_WRONG_REFUSAL_RATE = 0.01
+_MOST_MATCHES, _LATEST_EYES = 12, 12  # A match is weighed against the pairs among these.
 # A run that compares more pairs of eyes than this looks for mirror images and half turns alone.
 _MOST_PAIRS_AT_EVERY_TURN = 2_000_000
 
@@ -34,6 +40,7 @@ class KnownEyes:
     def __init__(self, site: Site, expected_new: int) -> None:
         self._site = site
         self._blocks: list[_Block] = []
+        self._latest: deque[tuple[int, EnrolledEye]] = deque(maxlen=_LATEST_EYES)
         self._newest = 0
         self._eyes = count(site.database) + expected_new
         self._turns = EVERY_TURN if self._eyes * expected_new <= _MOST_PAIRS_AT_EVERY_TURN else 2
@@ -54,10 +61,11 @@ class KnownEyes:
             ):
                 self._newest = rows[-1][0]
                 if found := [(row[0], eye) for row in rows for eye in self._opened(*row)]:
+                    self._latest.extend(found)
                     self._add([number for number, _ in found], [eye for _, eye in found])
 
     def matching(self, code: IrisCode) -> list[int]:
-        """Ids of the eyes that a door would take `code` for; some may be gone from the site."""
+        """Ids of the eyes that a door would take `code` for."""
         return self._matching(code, threshold(self._eyes))
 
     def matching_when_turned(self, code: IrisCode) -> list[int]:
@@ -67,11 +75,23 @@ class KnownEyes:
         return [eye for view in views for eye in self._matching(view, limit)]
 
     def _matching(self, code: IrisCode, limit: float) -> list[int]:
-        return [
-            block.ids[place]
+        found = {
+            block.ids[place]: block.gallery.eye(place)
             for block in self._blocks
             for place in block.gallery.matching(code, limit)
+        }
+        by_distance = sorted(found, key=lambda n: distance(code, found[n].code))
+        if not (closest := list(islice(filter(self._is_kept, by_distance), _MOST_MATCHES))):
+            return []
+        others = [
+            eye for n, eye in dict(self._latest).items() if n not in closest and self._is_kept(n)
         ]
+        lenient = distance_at(_WRONG_REFUSAL_RATE / self._eyes)
+        hold = still_matching(code, [found[n] for n in closest], others, lenient)
+        return list(compress(closest, hold))
+
+    def _is_kept(self, eye: int) -> bool:
+        return person_of(self._site.database, eye) is not None
 
     def _opened(self, eye: int, person: int, stored: bytes) -> list[EnrolledEye]:
         return eyes_in(self._site.cipher_of(person).decrypt(stored, f"eye {eye}"))
@@ -81,4 +101,5 @@ class KnownEyes:
         while blocks and 0 < len(blocks[-1].eyes) <= len(eyes):
             last = blocks.pop()
             ids, eyes = last.ids + ids, last.eyes + eyes
-        blocks.append(_Block(ids, Gallery.of(eyes), eyes if len(eyes) < _BLOCK_EYES else []))
+        gallery = Gallery(records_of(eyes))
+        blocks.append(_Block(ids, gallery, eyes if len(eyes) < _BLOCK_EYES else []))

@@ -21,7 +21,7 @@ from edge_iris.research.run import Run
 from edge_iris.vision import glcm, texture
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import CENTROID_SCALE, Template
+from edge_iris.vision.template import CENTROID_SCALE, Template, records_of
 from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, sheet_points
 
 DRAWS = 20
@@ -155,7 +155,7 @@ def _door_distances(
     """From each image to each eye. The door enrols an eye alone, so all draws share these."""
     enrolled = [enrol_eye([templates[image] for image in eye]) for eye in eyes]
     centroids = np.array([eye.centroids for eye in enrolled]) / CENTROID_SCALE
-    gallery = Gallery.of(enrolled)
+    gallery = Gallery(records_of(enrolled))
     upright, turned = [], []
     for template in templates:
         by_tilt = matching.distances(template.vectors.astype(np.float64), centroids)

@@ -142,6 +142,14 @@ class Site:
         loaded.settings = settings
         loaded.derived.clear()
 
+    def value(self, name: str, kind: type[T]) -> T | None:
+        stored = values.get(self.database, name)
+        return self.decrypt(stored, name, kind) if stored else None
+
+    def save_value(self, name: str, record: object) -> None:
+        values.put(self.database, name, self.encrypt(record, name))
+        self._loaded().derived.clear()
+
     def doors(self) -> list[DoorRecord]:
         return [door for _, door in sorted(self.settings.doors.items())]
 

@@ -31,4 +31,4 @@ def averaged(anchor: Reading, seen: Iterable[Reading]) -> Reading:
     usable = np.stack([np.roll(strip.usable, shift, axis=1) for strip, shift in turns])
     mean = pixels.mean(axis=0)
     strip = strip_of(mean, 2 * usable.sum(axis=0) > len(turns), anchor.strip.brightness)
-    return replace(anchor, strip=strip, template=template_of(strip, anchor.quality))
+    return replace(anchor, strip=strip, template=template_of(strip))

@@ -2,4 +2,4 @@
 
 # Raise this when the pinned template in tests/vision/test_fingerprint.py changes. Sites then
 # derive their templates again, and doors refuse bundles that carry another number.
-FINGERPRINT = 1
+FINGERPRINT = 2

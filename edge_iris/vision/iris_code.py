@@ -1,6 +1,5 @@
 """The iris code that confirms a match: signs of the strip's band-passed texture (after Daugman)."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -9,16 +8,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
-from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip
+from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, smooth_around
 
-_WAVELENGTHS = (14, 6)  # In columns.
-_BANDWIDTH = 0.5
-BANDS = len(_WAVELENGTHS)
+# Wavelengths in columns, at the pupil and at the limbus, and the filter's sigma in octaves.
+_BANDS = (((23, 15.5), 1.0), ((6.6, 8.1), 0.8))
+BANDS = len(_BANDS)
 BITS = BANDS * ROWS * COLUMNS
 PLANES_SHAPE = (2, COLUMNS, BANDS * ROWS // 8)
 SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
-_SHARP_WEIGHT = 0.6
-LEAST_BITS = BITS // 10
+_SHADING_CYCLES = 7  # Fewer than this round the iris are more shading than texture.
+# Noise flips a response that is under this share of its band's mean, so such a bit is left unknown.
+_FRAGILE = np.geomspace([0.63, 0.42], [0.14, 0.09], ROWS, dtype=np.float32).T[..., None]
+_BOLDEST = 1.9
+_USUAL_OVERLAP = 0.4
+LEAST_BITS = BITS // 16
 
 Signs = NDArray[np.int8]  # (BANDS, ROWS, COLUMNS) of +1, -1, and 0 for a bit that is not known.
 
@@ -39,11 +42,12 @@ class IrisCode:
         return np.asarray((positive - negative).T.reshape(BANDS, ROWS, COLUMNS))
 
 
-def _log_gabor(wavelength: float) -> NDArray[np.float32]:
-    """The gain at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
+def _log_gabor(wavelengths: tuple[float, float], bandwidth: float) -> NDArray[np.float32]:
+    """Each row's gain at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
     frequencies = np.fft.rfftfreq(COLUMNS)[1:].repeat(2)[:-1]
-    gain = np.exp(-(np.log(frequencies * wavelength) ** 2) / (2 * np.log(_BANDWIDTH) ** 2))
-    return np.concatenate([[0], gain]).astype(np.float32)
+    octaves = np.log2(np.outer(np.geomspace(*wavelengths, ROWS), frequencies))
+    gain = np.exp(-np.square(octaves / bandwidth) / 2)
+    return np.pad(gain, [(0, 0), (1, 0)]).astype(np.float32)
 
 
 def _radial_mean(taps: list[float]) -> NDArray[np.float32]:
@@ -52,11 +56,14 @@ def _radial_mean(taps: list[float]) -> NDArray[np.float32]:
     return np.asarray(taps @ np.eye(ROWS)[rows.clip(0, ROWS - 1)], np.float32)
 
 
-_FILTERS = np.stack([_log_gabor(wavelength) for wavelength in _WAVELENGTHS])[:, None]
+_FILTERS = np.stack([_log_gabor(*band) for band in _BANDS])
 # The coarse band is sharpened across rows, so that they repeat each other less; the fine band is
 # smoothed, against noise.
 _ACROSS_ROWS = np.stack(
-    [_radial_mean([1]) - 0.4 * _radial_mean([1 / 7] * 7), _radial_mean([0.2, 0.6, 0.2])]
+    [
+        (_radial_mean([1]) - 0.5 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.1, 0.8, 0.1]),
+        (_radial_mean([1]) + 0.2 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.15, 0.7, 0.15]),
+    ]
 )
 
 
@@ -75,16 +82,32 @@ def _weight(signs: Signs) -> float:
     spectra = [cv2.dft(band, flags=cv2.DFT_COMPLEX_OUTPUT) for band in padded]
     squares = sum(np.square(spectrum) for spectrum in spectra)
     power = np.asarray(squares).reshape(-1, 2) @ np.full(2, 1 / known, np.float32)
-    weight = float(np.mean(power * power) ** -0.25)
+    # The bands repeat each other too, the more so when a blur leaves the fine one nothing else.
+    overlap = 2 * float(np.vdot(*padded)) / known
+    repetition = float(np.mean(power * power)) * (1 + overlap**2) / (1 + _USUAL_OVERLAP**2)
     # What survives a blur is partly what all eyes share, such as the shading under a lid.
-    return weight * math.pow(min(1, weight / _SHARP_WEIGHT), 0.35)
+    by_cycles = power.reshape(-1, COLUMNS).sum(axis=0)
+    shading = 2 * by_cycles[:_SHADING_CYCLES].sum() / by_cycles.sum()
+    return float(repetition**-0.25 / (1 + 2 * shading**2))
 
 
 def encode(strip: Strip) -> IrisCode:
-    spectra = _ACROSS_ROWS @ (cv2.dft(strip.pixels, flags=cv2.DFT_ROWS) * _FILTERS)
-    response = cv2.idft(spectra.reshape(-1, COLUMNS), flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT)
-    signs = (response > 0).view(np.int8) - (response < 0).view(np.int8)
-    return IrisCode.of(signs.reshape(BANDS, ROWS, COLUMNS) * strip.usable)
+    spectra = (cv2.dft(strip.pixels, flags=cv2.DFT_ROWS) * _FILTERS).reshape(-1, COLUMNS)
+    passed = cv2.idft(spectra, flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT).reshape(_FILTERS.shape)
+    usable = strip.usable & ~_too_bold(np.abs(passed[0]), strip.usable.astype(np.float32))
+    response = (_ACROSS_ROWS @ passed) * usable
+    usual = np.abs(response).sum(axis=(1, 2), keepdims=True) / max(int(usable.sum()), 1)
+    least = _FRAGILE * usual
+    return IrisCode.of((response > least).view(np.int8) - (response < -least).view(np.int8))
+
+
+def _too_bold(strength: NDArray[np.float32], usable: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Patches with far more contrast than their row: a reflection, a lash or a lid's shadow."""
+    strength = strength * usable
+    overall = strength.sum() / (usable.sum() + 1)
+    row = (strength.sum(axis=1) + 10 * overall) / (usable.sum(axis=1) + 10)
+    nearby = smooth_around(strength, (15, 5)) / (smooth_around(usable, (15, 5)) + 0.05)
+    return np.asarray(nearby > _BOLDEST * row[:, None])
 
 
 def distance(one: IrisCode, other: IrisCode) -> float:

@@ -1,6 +1,6 @@
 """From a picture to a template. The PC and the door both come through here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,11 +51,8 @@ def refusal_of(best: Reading | None) -> Refusal | None:
 def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     strip = unwrap(eye, frame_shape)
     quality = assess(eye, strip, frame_shape)
-    return Reading(eye, strip, quality, template_of(strip, quality), quality.refusal)
+    return Reading(eye, strip, quality, template_of(strip), quality.refusal)
 
 
-def template_of(strip: Strip, quality: Quality) -> Template:
-    code = encode(strip)
-    # Far past the gate's limit for blur, bits come from shading and rounding, and prove little.
-    trusted = replace(code, weight=code.weight * min(1, 0.4 + 2 * quality.sharpness))
-    return Template(trusted, tile_features(strip))
+def template_of(strip: Strip) -> Template:
+    return Template(encode(strip), tile_features(strip))

@@ -11,8 +11,16 @@ from edge_iris.vision.networks import best_products
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.prefilter import Prefilter
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
+from edge_iris.vision.template import (
+    CENTROID_SCALE,
+    EYE_RECORD,
+    EnrolledEye,
+    EyeRecords,
+    Template,
+    records_of,
+)
 from edge_iris.vision.threshold import threshold
+from edge_iris.vision.tightening import tightened, tightenings
 
 _FIRST_CANDIDATES = 4
 _CHUNK = 512  # Eyes handled at a time, so that the work stays in the processor's cache.
@@ -28,7 +36,7 @@ class Match:
 class Gallery:
     """Enrolled eyes, known by their place in the sequence that they were given in."""
 
-    def __init__(self, records: NDArray[np.void]) -> None:
+    def __init__(self, records: EyeRecords) -> None:
         self._records = records
         self._planes, self._weights = records["planes"], records["weight"]
         self._centroids = records["centroids"]
@@ -38,7 +46,9 @@ class Gallery:
 
     @classmethod
     def of(cls, eyes: Sequence[EnrolledEye]) -> "Gallery":
-        return cls(np.frombuffer(b"".join(eye.to_bytes() for eye in eyes), EYE_RECORD))
+        """A gallery that asks for more evidence wherever these eyes' own pairs require it."""
+        records = records_of(eyes)
+        return cls(tightened(records, tightenings(records)))
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Gallery":
@@ -50,6 +60,9 @@ class Gallery:
 
     def __len__(self) -> int:
         return len(self._records)
+
+    def eye(self, index: int) -> EnrolledEye:
+        return EnrolledEye.from_bytes(self._records[index].tobytes())
 
     def rank(self, template: Template) -> NDArray[np.intp]:
         """Every eye's index, nearest centroid first."""

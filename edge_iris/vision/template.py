@@ -1,5 +1,6 @@
 """What recognition keeps of one image, and of one enrolled eye."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ CENTROID_SCALE = 400  # A unit vector's entries, times this, fill a signed byte.
 _CODE_FIELDS = [("planes", "u1", PLANES_SHAPE), ("weight", "<f4")]
 _TEMPLATE_RECORD = np.dtype([*_CODE_FIELDS, ("tiles", "<f4", TILE_SHAPE)])
 EYE_RECORD = np.dtype([*_CODE_FIELDS, ("centroids", "i1", (CENTROIDS, VECTOR_LENGTH))])
+
+EyeRecords = NDArray[np.void]  # Of EYE_RECORD.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,7 @@ class Template:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
         (record,) = np.frombuffer(data, _TEMPLATE_RECORD)
-        return cls(IrisCode(record["planes"], float(record["weight"])), record["tiles"])
+        return cls(code_of(record), record["tiles"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,4 +54,12 @@ class EnrolledEye:
     @classmethod
     def from_bytes(cls, data: bytes) -> "EnrolledEye":
         (record,) = np.frombuffer(data, EYE_RECORD)
-        return cls(IrisCode(record["planes"], float(record["weight"])), record["centroids"])
+        return cls(code_of(record), record["centroids"])
+
+
+def records_of(eyes: Iterable[EnrolledEye]) -> EyeRecords:
+    return np.frombuffer(b"".join(eye.to_bytes() for eye in eyes), EYE_RECORD)
+
+
+def code_of(record: np.void) -> IrisCode:
+    return IrisCode(record["planes"], float(record["weight"]))

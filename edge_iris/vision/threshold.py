@@ -28,6 +28,11 @@ def distance_at(pair_rate: float) -> float:
     return NormalDist(0.5, _MODELLED_SPREAD).inv_cdf(pair_rate / _SHIFTS)
 
 
+def evidence_of(distance: float) -> float:
+    """How far a distance lies under that of unrelated eyes, in strangers' spreads."""
+    return (0.5 - distance) / STRANGER_SPREAD
+
+
 def stranger_rate(distance: float) -> float:
     """The modelled share of strangers' pairs at or under `distance`."""
     return min(1.0, _SHIFTS * math.erfc((0.5 - distance) / (_MODELLED_SPREAD * math.sqrt(2))) / 2)

@@ -15,13 +15,13 @@ _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
 # From pupil (0) to limbus (1). Rows crowd toward the pupil, where the texture is richest and its
 # place most certain, and the outer rim is left out.
 _STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
-_DEPTHS = 0.02 + 0.85 * _STEPS**1.5
+_DEPTHS = 0.05 + 0.88 * _STEPS**1.35
 _BETWEEN_ENDS = np.stack([1 - _DEPTHS, _DEPTHS], axis=1)
 # The inner iris follows the pupil more stiffly than rubber would, in both place and width.
-_PULL_TOWARD_PUPIL = 0.35
-_STIFFNESS, _USUAL_WIDTH = 0.3, 0.58
+_PULL_TOWARD_PUPIL = 0.2
+_STIFFNESS, _USUAL_WIDTH = 0.15, 0.58
 
-_LEAST_VISIBILITY = 0.8
+_LEAST_VISIBILITY = 0.68
 _OUTLIER_DEPARTURE = 4.4  # Times the mean departure: 3.5 standard deviations.
 _BLACK_LEVEL = 0.04  # Of the mean brightness. It keeps the logarithm of a dark pixel finite.
 

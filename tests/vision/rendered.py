@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import render
 from edge_iris.simulation.scene import good_scene
@@ -30,3 +32,19 @@ def enrolled_eye(identity):
 def gallery():
     """Each eye's index is its identity."""
     return Gallery.of([enrolled_eye(identity) for identity in ENROLLED])
+
+
+@cache
+def behind_blinds(identity, shot=0):
+    """The same slats at the same place on every iris."""
+    image = picture(identity, shot)
+    iris = read_eye(image).eye.iris
+    down, across = np.indices(image.shape)
+    across, down = (across - iris.x) / iris.radius, (down - iris.y) / iris.radius
+    slats = (abs(across) < 0.8) & (abs(down) < 0.6) & (down % 0.16 < 0.08)
+    return (image + 26.0 * slats).clip(0, 255).astype(np.uint8)
+
+
+@cache
+def template_behind_blinds(identity, shot=0):
+    return read_eye(behind_blinds(identity, shot)).template

@@ -18,6 +18,7 @@ from edge_iris.errors import EdgeIrisError, Step
 from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.exchange.stick import to_enrol
 from edge_iris.site.site import NotFoundError
+from edge_iris.site.tightened import tightening_warning
 
 pages = Blueprint("enrol", __name__)
 
@@ -61,6 +62,7 @@ def result(run: str) -> ResponseReturnValue:
         pager=pager,
         counts={verdict.name: enrolment.count(verdict) for verdict in PictureVerdict},
         visible_light=visible_light_warning(site(), enrolment.in_visible_light),
+        tightening=tightening_warning(site()),
         label=site().label,
         Step=Step,
     )

@@ -26,6 +26,7 @@ from edge_iris.site.door_status import door_statuses
 from edge_iris.site.history import history
 from edge_iris.site.logs import latest_alarms
 from edge_iris.site.tally import tally_people
+from edge_iris.site.tightened import tightening_warning
 
 pages = Blueprint("site", __name__)
 
@@ -43,6 +44,7 @@ def overview() -> str:
             enrolled=tally.recognisable,
             without_consent=tally.without_consent,
             failing=tally.failing,
+            tightening=tightening_warning(site()),
             due=len(privacy.due_for_erasure(site())),
             statuses=door_statuses(site()),
             alarms=latest_alarms(site()),

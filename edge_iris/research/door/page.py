@@ -130,6 +130,12 @@ def _refusals(shots: Sequence[Shot], door: DoorFigures) -> Section:
         f"enrolled, the failure-to-enrol rate (FTE): {failed:,} of {offered:,}, "
         f"{percent(failed / offered)}."
     ]
+    if door.eyes_tightened:
+        blocks.append(
+            f"The threshold was tightened for {door.eyes_tightened:,} of the enrolled eyes, as a "
+            "site would, because different eyes look too alike. Look for a window or lamp that "
+            "all of them reflect, and shade the camera from it."
+        )
     if reasons := dict(refused.most_common()) | door.shut_out_by:
         rows: list[list[Cell]] = [
             [why, refused.get(why, ""), door.shut_out_by.get(why, 0)] for why in reasons

@@ -17,8 +17,9 @@ from edge_iris.research.door.shots import Shot
 from edge_iris.research.draws import Spread
 from edge_iris.research.run import Run
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import EnrolledEye
+from edge_iris.vision.template import EnrolledEye, records_of
 from edge_iris.vision.threshold import threshold
+from edge_iris.vision.tightening import tightened, tightenings
 
 LARGE_SITE_PEOPLE = 10_000
 # The part of the ranking in which the right eye should stand.
@@ -73,6 +74,7 @@ class DoorFigures:
     stranger_visits: int
     eyes_enrolled: int
     eyes_not_enrolled: list[str]
+    eyes_tightened: int
     this_site: AtThreshold
     large_site: AtThreshold
     shut_out_by: dict[str, int]
@@ -98,9 +100,11 @@ def measure(shots: Sequence[Shot], run: Run) -> DoorFigures:
     used = {shot.sample.name for group in offered.values() for shot in group}
     visitors = [shot for shot in shots if shot.sample.name not in used]
     limits = threshold(len(enrolled)), threshold(max(2 * LARGE_SITE_PEOPLE, len(enrolled)))
+    records = records_of(enrolled.values())
+    needed = tightenings(records)
     visit = partial(
         _visit,
-        Gallery.of(list(enrolled.values())),
+        Gallery(tightened(records, needed)),
         {eye: index for index, eye in enumerate(enrolled)},
         [offered[eye][0].sample.person for eye in enrolled],
         owners,
@@ -137,6 +141,7 @@ def measure(shots: Sequence[Shot], run: Run) -> DoorFigures:
         stranger_visits=len(others),
         eyes_enrolled=len(enrolled),
         eyes_not_enrolled=[eye for eye in offered if eye not in enrolled],
+        eyes_tightened=sum(len(each.eyes) for each in needed),
         this_site=at(limits[0], {v.image: v.admitted_as for v in visits}),
         large_site=at(limits[1], {v.image: v.admitted_at_large_site_as for v in visits}),
         shut_out_by=dict(Counter(v.shut_out_by for v in theirs if v.shut_out_by).most_common()),

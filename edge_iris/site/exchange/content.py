@@ -9,11 +9,18 @@ from edge_iris.bundle.terms import Terms
 from edge_iris.site.admission import Admission, admission_at
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
+from edge_iris.site.tightened import last_check
 from edge_iris.vision import fingerprint
 
 
 def terms_of(admission: Admission) -> Terms:
     return Terms(admission.lockdown, Calendar(admission.time_zone, admission.holidays))
+
+
+def tightened_at(site: Site, admission: Admission) -> list[int]:
+    """The origins of those of a door's eyes for which the threshold is tightened."""
+    origins = last_check(site).origins
+    return [eye for holder in admission.people.values() for eye in holder.eyes if eye in origins]
 
 
 def content_digest(site: Site, door: DoorRecord) -> bytes:
@@ -25,4 +32,4 @@ def content_digest(site: Site, door: DoorRecord) -> bytes:
     people = [(admission.person(n), holder.templates) for n, holder in admission.people.items()]
     key = site.door_key(door.name)
     content = fingerprint.FINGERPRINT, key.site_signing, key.key_id, terms_of(admission), people
-    return hashlib.sha256(msgpack.encode(content)).digest()
+    return hashlib.sha256(msgpack.encode((content, tightened_at(site, admission)))).digest()

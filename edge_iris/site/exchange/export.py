@@ -1,7 +1,7 @@
 """Galleries out of the site: a door's bundle, and everybody's for `identify`."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from edge_iris.bundle.atomic import atomic_writer, write_durably
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX, pack_bundle
 from edge_iris.bundle.stick import READABLE
-from edge_iris.enrollment.derive import refresh_templates, stale_eyes
+from edge_iris.enrollment.derive import refresh_templates
+from edge_iris.enrollment.galleries import gallery_of
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.access import recognisable
 from edge_iris.site.admission import admission_at
@@ -20,14 +21,12 @@ from edge_iris.site.captures import dealt_with_at
 from edge_iris.site.cards import missing_cards
 from edge_iris.site.door_status import DoorStatus, door_status
 from edge_iris.site.doors import visible_light_warning
-from edge_iris.site.exchange.content import content_digest, terms_of
+from edge_iris.site.exchange.content import content_digest, terms_of, tightened_at
 from edge_iris.site.exchange.holdings import record_export
-from edge_iris.site.eyes import fused_templates
-from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Progress, Site
+from edge_iris.site.tightened import tightening_warning
 from edge_iris.vision import fingerprint
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import EnrolledEye
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +54,9 @@ def export_bundle(
         door, admission, now = site.door(name), admission_at(site, name), time.time()
         # Counting alone would repeat serials after a restore; the clock alone can be set back.
         serial = max(door.serial + 1, int(now * 1000))
-        gallery = _gallery(site, [site.person(number) for number in admission.people], progress)
+        gallery = gallery_of(site, [site.person(number) for number in admission.people], progress)
         owners = [admission.person(n) for n, held in admission.people.items() for _ in held.eyes]
+        tightened = tightened_at(site, admission)
         bundle = pack_bundle(
             site.settings.keys,
             site.door_key(name),
@@ -65,6 +65,7 @@ def export_bundle(
             owners=owners,
             gallery=gallery.to_bytes(),
             exported_at=now,
+            tightened_eyes=len(tightened),
             terms=terms_of(admission),
             dealt_with=frozenset(dealt_with_at(site, door.id)),
             former_keys=site.settings.former_keys,
@@ -76,7 +77,9 @@ def export_bundle(
         if deliver:
             deliver(bundle)
         status = door_status(site, name)
-        return Export(bundle, serial, len(owners), status, _warnings(site, status))
+        warnings = _warnings(site, status)
+        warnings += [(tightening_warning(site), None)] if tightened else []
+        return Export(bundle, serial, len(owners), status, warnings)
 
 
 def export_to_file(site: Site, name: str, path: Path, progress: Progress | None = None) -> Export:
@@ -103,9 +106,9 @@ def export_all(
 def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery, list[str]]:
     """The eyes of everybody who is neither revoked nor suspended, and the name behind each."""
     refresh_templates(site, progress)
-    with site.reading():
+    with site.transaction():
         people = recognisable(site)
-        return _gallery(site, people), [p.name for p in people for _ in p.usable_eyes]
+        return gallery_of(site, people), [p.name for p in people for _ in p.usable_eyes]
 
 
 def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]:
@@ -122,16 +125,3 @@ def _require_confirmed(site: Site) -> None:
             "nothing until that is confirmed.",
             Remedy(Step.CONFIRM_RESTORE),
         )
-
-
-def _gallery(
-    site: Site, people: Sequence[PersonRecord], progress: Progress | None = None
-) -> Gallery:
-    if stale_eyes(site):
-        raise EdgeIrisError("Another version of Edge Iris is using this site. Close it, and retry.")
-    eyes = []
-    for done, person in enumerate(people, 1):
-        eyes += [EnrolledEye.from_bytes(data) for data in fused_templates(site, person)]
-        if progress:
-            progress(done, len(people))
-    return Gallery.of(eyes)
