@@ -20,6 +20,7 @@ _QUICK = {"people", "rules", "groups", "closures", "cards"}
 _NOT_ABOUT_ACCESS = {
     "doors.config",
     "doors.export",
+    "doors.export_all",
     "doors.key",
     "doors.read_stick",
     "people.export",
