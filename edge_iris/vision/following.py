@@ -3,24 +3,26 @@
 import math
 from dataclasses import dataclass, field, replace
 
+from edge_iris.vision.alignment import Grey
+from edge_iris.vision.carrying import Carrier
 from edge_iris.vision.eye import Boundary, Eye
 from edge_iris.vision.glints import Cornea, read_cornea
 from edge_iris.vision.locate import overlap
 from edge_iris.vision.pipeline import Reading, read_found_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segment import MOST_EYES, find_eyes, follow_eye
-from edge_iris.vision.unlit import LEAST_LAMP_SHARE, Grey, Subtraction, Unlit, window_around
+from edge_iris.vision.unlit import LEAST_LAMP_SHARE, Subtraction, Unlit, window_around
 
 _SEARCH_EVERY = 14  # Frames. Only a search of the whole frame finds an eye that has just come.
 _LONGEST_BLINK = 5  # Frames.
 _MOST_WAITING = 6  # Frames of one eye that wait for an unlit frame.
 _CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
-_MOST_MOVE = 0.3  # Iris radii. Further off, the unlit frame is lined up again.
+_MOST_MOVE, _MOST_GROWTH = 0.3, 0.06  # Iris radii. Further off, the unlit frame is lined up again.
 
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """One eye in one frame. `cornea` is None while the eye lacks an unlit frame that it needs."""
+    """One eye in one frame. `cornea` is None where its glints mean nothing."""
 
     reading: Reading
     cornea: Cornea | None
@@ -53,6 +55,8 @@ class _Track:
     iris: Boundary
     unseen: int = 0
     unlit: Unlit | None = None
+    placed: bool = False
+    carrier: Carrier | None = None
     waiting: list[ClearShot] = field(default_factory=list)
 
 
@@ -65,6 +69,7 @@ class Follower:
         self._shots: list[ClearShot] = []
         self._since_search = 0
         self._kept = False
+        self.hurried = False  # Outlines are carried on from frame to frame while they fit.
 
     @property
     def wants_unlit(self) -> bool:
@@ -87,7 +92,7 @@ class Follower:
         for track in self._tracks:
             if not self._subtracting or (self._kept and track.unlit):
                 continue
-            track.unlit = Unlit(image, gain, track.iris)
+            track.unlit, track.placed = Unlit(image, gain, track.iris), False
             self._shots += [shot for shot in track.waiting if shot.is_borne_out_by(track.unlit)]
             track.waiting = []
 
@@ -111,15 +116,22 @@ class Follower:
         others = [track for track in self._tracks if not any(track is t for t in known)]
         tracks = [_Track(eye.iris) for eye in new]
         self._tracks = (known + tracks + others)[:MOST_EYES]
-        return [self._as_seen(track, eye, image) for track, eye in zip(tracks, new, strict=True)]
+        # Someone who has only just come is still moving, which smears a glint.
+        return [
+            replace(self._sighted(track, eye, image), cornea=None)
+            for track, eye in zip(tracks, new, strict=True)
+        ]
 
     def _follow(self, track: _Track, image: Grey, gain: float) -> Sighting | None:
         track.unseen += 1
+        if self.hurried and track.carrier and (moved := track.carrier.to(image, track.iris)):
+            track.iris, track.unseen = moved.eye.iris, 0
+            return Sighting(moved, read_cornea(image, moved.eye))
         if track.unlit is None:
             eye = follow_eye(image, track.iris)
-            return self._as_seen(track, eye, image) if eye and self._is_own(track, eye) else None
+            return self._sighted(track, eye, image) if eye and self._is_own(track, eye) else None
         place = track.iris
-        for _ in range(2):
+        for last in (False, True):
             subtraction = Subtraction.of(image, gain, place, track.unlit)
             cleared, window = image.copy(), window_around(place, _CLEARED_REACH, _CLEARED_REACH)
             if subtraction.lamp_share < LEAST_LAMP_SHARE:
@@ -128,8 +140,12 @@ class Follower:
             eye = follow_eye(cleared, place)
             if eye is None or not self._is_own(track, eye):
                 break
-            if _gap(place, eye.iris) <= _MOST_MOVE:
-                return self._sighted(track, eye, cleared, image, subtraction)
+            if not track.placed:
+                # The lit frame after an unlit one is nearer in time than the last before it may be.
+                track.unlit, track.placed = replace(track.unlit, iris=eye.iris), True
+            grown = abs(eye.iris.radius / place.radius - 1)
+            if _gap(place, eye.iris) <= _MOST_MOVE and (grown <= _MOST_GROWTH or last):
+                return self._sighted(track, eye, image, subtraction)
             place = track.iris = eye.iris
         return None
 
@@ -140,28 +156,24 @@ class Follower:
         eye = follow_eye(image, track.iris)
         if eye is None:
             return None
-        reading = self._as_seen(track, eye, image).reading
+        reading, track.carrier = self._sighted(track, eye, image).reading, None
         return Sighting(replace(reading, refusal=reading.refusal or Refusal.OUTSHONE), None)
 
-    def _as_seen(self, track: _Track, eye: Eye, image: Grey) -> Sighting:
-        """An eye in a frame from which nothing was taken."""
-        if not self._subtracting:
-            return self._sighted(track, eye, image, image, None)
-        track.iris, track.unseen = eye.iris, 0
-        return Sighting(read_found_eye(eye, image.shape), None)
-
     def _sighted(
-        self, track: _Track, eye: Eye, cleared: Grey, image: Grey, subtraction: Subtraction | None
+        self, track: _Track, eye: Eye, image: Grey, subtraction: Subtraction | None = None
     ) -> Sighting:
         track.iris, track.unseen = eye.iris, 0
         reading = read_found_eye(eye, image.shape)
-        if can_be_averaged(reading) and not self._kept:
+        if can_be_averaged(reading):
             shot = ClearShot(reading, image, subtraction)
-            if subtraction:
+            if self._kept:
+                track.carrier = Carrier(image, reading)
+            elif subtraction:
                 track.waiting = [*track.waiting, shot][-_MOST_WAITING:]
-            else:
+            elif not self._subtracting:
                 self._shots.append(shot)
-        return Sighting(reading, read_cornea(cleared, eye))
+        # The lamps' glints outshine any scene, so they are read from the frame as it came.
+        return Sighting(reading, read_cornea(image, eye))
 
 
 def can_be_averaged(reading: Reading) -> bool:

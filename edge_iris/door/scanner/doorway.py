@@ -14,12 +14,12 @@ from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import Lingerers
+from edge_iris.vision.alignment import GAMMA
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.following import ClearShot, Follower, Sighting
 from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.unlit import GAMMA
 
 FRAMES_PER_GLANCE = 3  # In an empty doorway only one of these is lit and looked at.
 _UNTIMED_FRAMES = 50  # This many in a row that fit no step are a fault, not bad luck.
@@ -117,6 +117,10 @@ class Doorway:
     def keep_to(self, reading: Reading) -> None:
         """For the rest of this watch, follows that eye alone and gives no more shots."""
         self._follower.keep_to(reading.eye.iris)
+
+    def hurry(self) -> None:
+        """For the rest of this watch, the kept eye's pupil need not be measured."""
+        self._follower.hurried = True
 
     def light_white(self) -> None:
         """For the rest of this watch."""

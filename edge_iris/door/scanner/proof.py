@@ -61,6 +61,8 @@ def prove(
         proof.add(LitStep.of(view))
         if proof.decided:
             break
+        if proof.reflex is not Liveness.UNDECIDED:
+            doorway.hurry()
     return proof.outcome
 
 
@@ -79,7 +81,7 @@ class _Proof:
         self._probe = probe
         self._challenge: Challenge | None = None
         self.pupil = ReflexTest()
-        self._reflex = Liveness.UNDECIDED if reflex else Liveness.LIVE
+        self.reflex = Liveness.UNDECIDED if reflex else Liveness.LIVE
 
     def add(self, step: LitStep) -> None:
         seen = sighting_of(self._probe, step.sightings)
@@ -87,10 +89,10 @@ class _Proof:
             self._challenge = (self._challenge or Challenge()).after(
                 step.lamp, seen.cornea if seen else None
             )
-        if self._reflex is Liveness.UNDECIDED:
+        if self.reflex is Liveness.UNDECIDED:
             if seen and can_be_averaged(seen.reading):
                 self.pupil.add(step.seconds, seen.reading.eye)
-            self._reflex = self.pupil.liveness(step.seconds)
+            self.reflex = self.pupil.liveness(step.seconds)
 
     @property
     def _glints(self) -> Liveness:
@@ -100,11 +102,11 @@ class _Proof:
     def decided(self) -> bool:
         """A failed reflex waits for the glints, which tell a person without one from a print."""
         if self._glints is Liveness.LIVE:
-            return self._reflex is not Liveness.UNDECIDED
+            return self.reflex is not Liveness.UNDECIDED
         return self._glints is Liveness.NOT_LIVE
 
     @property
     def outcome(self) -> Outcome:
         if self._glints is not Liveness.LIVE:
             return Outcome.NO_GLINTS
-        return Outcome.LIVE if self._reflex is Liveness.LIVE else Outcome.NO_REFLEX
+        return Outcome.LIVE if self.reflex is Liveness.LIVE else Outcome.NO_REFLEX

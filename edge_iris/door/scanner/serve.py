@@ -38,11 +38,11 @@ from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.image_formats import is_video
 from edge_iris.images import read_image
 from edge_iris.videos import frames
+from edge_iris.vision.alignment import Grey
 from edge_iris.vision.attempt import identify_frames, recogniser
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery, identify
-from edge_iris.vision.unlit import Grey
 
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0

@@ -1,4 +1,3 @@
-from itertools import combinations
 
 import numpy as np
 import pytest
@@ -24,10 +23,10 @@ from edge_iris.simulation.doorway import (
 )
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.outlooks import Outlook
-from edge_iris.simulation.scene import FAINT
 from edge_iris.vision.attempt import readings_match
 from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import read_eye, read_eyes
+from edge_iris.vision.unlit import window_around
 from tests.door.willing import LEFT_EYE, RIGHT_EYE, taking_turns
 
 
@@ -82,20 +81,21 @@ def test_someone_without_a_reflex_is_taken_and_the_site_is_told(door):
     assert sealed(door).no_reflex
 
 
-def test_a_capture_holds_none_of_the_scene_that_strangers_share(door, monkeypatch):
-    """Strangers' single lit frames keep the blinds, so only a clean capture tells them apart."""
+def stripes(picture):
+    """How the light varies from row to row in the pupil, where there is only the mirrored scene."""
+    pupil = read_eye(picture).eye.pupil
+    middle = picture[window_around(pupil, 0.65, 0.65)]
+    return np.std((np.median(middle, axis=1) / np.median(picture)) ** 2.2)
+
+
+def test_a_capture_is_cleared_of_the_scene_that_strangers_share(door, monkeypatch):
     monkeypatch.setattr(capture, "EYE_SECONDS", 10.0)
     blinds = Surroundings(outlook=Outlook("blinds", strength=2))
-    take(door, visitors.person(LEFT_EYE, 0, look=FAINT), surroundings=blinds)
+    take(door, visitors.person(LEFT_EYE, 0), surroundings=blinds)
     assert sealed_eyes(door) == BOTH[:5]
-    captured = read_eye(decode_image(sealed(door).images[0].png, "capture"))
-    rng, lit = np.random.default_rng(0), Conditions(Lamp.LEFT, surroundings=blinds)
-    strangers = [
-        read_eye(photographed(visitors.person(identity, 0, look=FAINT)(0.4, lit), rng))
-        for identity in range(70, 75)
-    ]
-    assert any(readings_match(*pair) for pair in combinations(strangers, 2))
-    assert not any(readings_match(captured, other) for other in strangers)
+    lit = visitors.person(LEFT_EYE, 0)(0.4, Conditions(Lamp.LEFT, surroundings=blinds))
+    as_seen = stripes(photographed(lit, np.random.default_rng(0)))
+    assert all(stripes(decode_image(each.png, "")) < as_seen / 2 for each in sealed(door).images)
 
 
 def test_from_a_face_each_eye_is_cut_out_under_its_own_side(door):
