@@ -1,6 +1,5 @@
 """Commands that take eye images: enroll, identify, and looking after the stored ones."""
 
-import time
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -111,14 +110,20 @@ def discard(
 @app.command(rich_help_panel=PANEL)
 def identify(
     path: SitePath,
-    images: Annotated[list[str], Argument(metavar="IMAGE...", help="Images of eyes.")],
+    images: Annotated[
+        list[str],
+        Argument(
+            metavar="IMAGE...",
+            help="Images or videos.",
+        ),
+    ],
     as_json: AsJson = False,
 ) -> None:
-    """Give the door's decision on each image alone, without liveness or rules."""
-    from edge_iris.images import read_image
+    """Give the door's decision on each image or video alone, without liveness or rules."""
     from edge_iris.parallel import map_in_parallel
     from edge_iris.site.exchange.export import site_gallery
-    from edge_iris.vision import networks, search
+    from edge_iris.vision import networks
+    from edge_iris.visitor_files import identify_file
 
     with open_site(path) as site:
         with progress("Loading templates") as report:
@@ -130,14 +135,13 @@ def identify(
         line: dict[str, object] = dict.fromkeys(
             ("image", "person", "reason", "rank", "ms", "distance")
         )
+        networks.warm_up()  # Loading is no part of "ms".
         try:
-            image = read_image(Path(name))
+            timed = identify_file(Path(name), gallery)
         except ImageError as error:
             return line | {"image": name, "reason": f"unreadable: {error}", "ms": 0.0}
-        networks.warm_up()  # Loading is no part of "ms".
-        started = time.perf_counter()
-        decision = search.identify(image, gallery)
-        line |= {"image": name, "ms": round((time.perf_counter() - started) * 1000, 2)}
+        decision = timed.decision
+        line |= {"image": name, "ms": round(timed.seconds * 1000, 2)}
         if match := decision.match:
             found = {"person": names[match.index], "rank": match.rank, "distance": match.distance}
             return line | found | {"reason": "recognised"}

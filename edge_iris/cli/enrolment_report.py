@@ -14,6 +14,7 @@ from edge_iris.site.site import Site
 if TYPE_CHECKING:
     from edge_iris.enrollment.objections import Objection
     from edge_iris.enrollment.outcomes import Enrolment
+    from edge_iris.enrollment.pictures import Picture
 
 
 def print_pictures_as_json(enrolment: "Enrolment") -> None:
@@ -43,10 +44,13 @@ def print_refusals(enrolment: "Enrolment") -> None:
         cause = f"skipped  {skipped.path}: {skipped.reason.rstrip('.')}."
         say(advised(cause, skipped.remedy), "yellow")
     for outcome in enrolment.people:
+        refused: dict[tuple[str, Objection], list[Picture]] = {}
         for each in outcome.pictures:
             if each.objection:
-                line = f"refused  {each.picture.label}: {each.reason}. {_advice(each.objection)}"
-                say(line.rstrip(), "yellow")
+                refused.setdefault((each.picture.path, each.objection), []).append(each.picture)
+        for (path, objection), parts in refused.items():
+            what = parts[0].label if len(parts) == 1 else f"{path} ({len(parts)} pictures)"
+            say(f"refused  {what}: {objection.reason}. {_advice(objection)}".rstrip(), "yellow")
 
 
 def print_warnings(site: Site, enrolment: "Enrolment") -> None:

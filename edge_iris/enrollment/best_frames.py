@@ -1,9 +1,10 @@
 """The eyes that a video shows, each with the few frames of it that are worth enrolling."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,13 @@ from edge_iris.vision.iris_code import IrisCode, distance
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 
-FRAMES_KEPT = 5
+FRAMES_KEPT = 8
 _FRAMES_READ = 150
 _LEAST_SIGHTINGS = 3  # Fewer, beside an eye that is seen often, are blinks and glances aside.
 _WITNESSES = 12
+_SAMPLED_FOR_FADES = 48
+_SAME_PLACE = 0.25  # Iris radii.
+_SURELY_SAME, _STRANGERS = 0.35, 0.45  # Distances.
 _CUT = (4, 3)  # Half the width and height that is kept, in iris radii. A second eye is 10 away.
 
 
@@ -48,8 +52,31 @@ def eyes_among(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     """The good sightings of each eye in order of time, the eye that is seen most first."""
     good = [each for each in sightings if not each.refusal]
     groups = groups_of([each.code for each in good], belong_together)
-    eyes = sorted(([good[n] for n in sorted(group)] for group in groups), key=len, reverse=True)
+    eyes = [eye for group in groups for eye in _unfaded([good[n] for n in sorted(group)])]
+    eyes.sort(key=len, reverse=True)
     return [eye for eye in eyes if len(eye) >= min(_LEAST_SIGHTINGS, len(eyes[0]) / 4)]
+
+
+def _unfaded(linked: list[Sighting]) -> list[list[Sighting]]:
+    """A fade links two people's eyes in a chain of matches, as a wandering gaze links one's.
+
+    Only after a fade do many frames show the iris in one place and yet differ as strangers do.
+    """
+    sample = linked[:: math.ceil(len(linked) / _SAMPLED_FOR_FADES)]
+
+    def sides(pivot: Sighting, among: list[Sighting]) -> list[list[Sighting]]:
+        here = [
+            (each, distance(each.code, pivot.code))
+            for each in among
+            if math.dist((each.iris.x, each.iris.y), (pivot.iris.x, pivot.iris.y))
+            < _SAME_PLACE * pivot.iris.radius
+        ]
+        return [[s for s, d in here if d < _SURELY_SAME], [s for s, d in here if d > _STRANGERS]]
+
+    lesser = [min(map(len, sides(each, sample))) for each in sample]
+    if max(lesser) < max(_LEAST_SIGHTINGS, len(sample) / 4):
+        return [linked]
+    return sides(sample[lesser.index(max(lesser))], linked)
 
 
 def seen_together(one: Sequence[Sighting], other: Sequence[Sighting]) -> bool:
@@ -58,17 +85,17 @@ def seen_together(one: Sequence[Sighting], other: Sequence[Sighting]) -> bool:
 
 
 def best_of(eye: Sequence[Sighting]) -> list[Sighting]:
-    """From the sharper half, the most typical of each stretch of time, so that pupils differ."""
-    if len(eye) >= 2 * FRAMES_KEPT:
-        middling = median(each.score for each in eye)
-        eye = [each for each in eye if each.score >= middling]
+    """The most typical of each stretch of time, so that pupils and gazes differ.
+
+    A blurred or half-hidden frame lies far from all others, so the typical ones are the clear ones.
+    """
     witnesses = eye[:: max(1, len(eye) // _WITNESSES)]
     oddness = [fmean(distance(each.code, other.code) for other in witnesses) for each in eye]
     stretches = np.array_split(np.arange(len(eye)), min(FRAMES_KEPT, len(eye)))
     leaders = [min(stretch, key=oddness.__getitem__) for stretch in stretches]
     kept: list[Sighting] = []
     for n in sorted(leaders, key=oddness.__getitem__):
-        # Each must match all the others: a fade from one person to another links them in a chain.
+        # Each must match all the others, since a chain of matches can lead to someone else.
         if all(belong_together(eye[n].code, other.code) for other in kept):
             kept.append(eye[n])
     return sorted(kept, key=lambda each: each.frame)

@@ -14,6 +14,7 @@ from edge_iris.vision import fingerprint
 from edge_iris.vision.channel import to_grey
 from tests.recordings import film, record_2011
 from tests.site.samples import enrol, opened_for, png, shots
+from tests.vision.rendered import picture
 
 pytestmark = pytest.mark.usefixtures("key")
 WALL = np.full((480, 640), 90, np.uint8)
@@ -57,6 +58,14 @@ def test_two_eyes_in_turn_are_enrolled_only_when_vouched_for(site, video, folder
     assert opened_for(site, 1, 2) == [None, None]
     enrol_files(site, files, other_eye=True)
     assert opened_for(site, 1, 2) == ["alice", "alice"]
+
+
+def test_a_fade_does_not_make_one_eye_of_two(site, video):
+    one, other = (picture(n, size=(320, 240), centre=(160, 120), iris_radius=70) for n in (1, 2))
+    shares = np.linspace(-1, 2, 24).clip(0, 1)
+    fade = [cv2.addWeighted(one, 1 - share, other, share, 0) for share in shares]
+    assert enrol_files(site, video(fade)).people[0].steps == {Step.OTHER_EYE}
+    assert opened_for(site, 1, 2) == [None, None]
 
 
 def test_three_eyes_are_never_enrolled(site, video):
