@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from edge_iris.bundle.card import Card
-from edge_iris.bundle.names import name_key
+from edge_iris.bundle.names import name_key, staff_key
 from edge_iris.bundle.rules import Schedule
 from edge_iris.site import access, allowing, caveats, people
 from edge_iris.site.cards import set_card
@@ -36,14 +36,14 @@ def merge_person(site: Site, person: PersonRecord, lines: Sequence[Line], stamp:
     held, notes = PersonTerms.of(person), []
     asked = _asked(site, lines, held)
     wanted = _edits_only(site.label(person), asked, held, stamp) if stamp else asked
-    if wanted.hashes() != asked.hashes():
+    if stamp and wanted.comparable() != asked.comparable():
         notes.append(
             f"{site.label(person)} has been changed since the export. Cells that were not edited "
             "leave that as it is."
         )
     if name_key(lines[0].name) not in map(name_key, (person.name, *person.former_names)):
         people.rename(site, person.id, lines[0].name)
-    if wanted.hashes()["staff_number"] != held.hashes()["staff_number"]:
+    if staff_key(wanted.staff_number or "") != staff_key(held.staff_number or ""):
         people.set_staff_number(site, person.id, wanted.staff_number)
     set_groups(site, person.id, wanted.groups)
     if (wanted.start, wanted.end) != (held.start, held.end):

@@ -5,7 +5,6 @@ not edited, so it cannot undo what has been changed at the site since.
 """
 
 import hashlib
-from base64 import b32encode
 from datetime import date
 from typing import Self
 
@@ -18,7 +17,8 @@ from edge_iris.bundle.rules import Schedule
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
-_HASH_LETTERS = 5
+_HASH_LETTERS = 6
+_ENCODER = msgpack.Encoder(order="deterministic")
 
 
 class PersonTerms(Struct, frozen=True):
@@ -48,16 +48,18 @@ class PersonTerms(Struct, frozen=True):
             person.card,
         )
 
-    def hashes(self) -> dict[str, str]:
+    def comparable(self) -> dict[str, object]:
         """Equal for terms that differ only as a spreadsheet might change them."""
-        terms = asdict(self) | {
+        return asdict(self) | {
             "staff_number": staff_key(self.staff_number or ""),
             "groups": sorted(map(name_key, self.groups)),
             "bars": sorted(self.bars),
         }
+
+    def hashes(self) -> dict[str, str]:
         return {
-            term: _letters(hashlib.sha256(msgpack.encode(value, order="deterministic")).digest())
-            for term, value in terms.items()
+            term: _letters(hashlib.sha256(_ENCODER.encode(value)).digest())
+            for term, value in self.comparable().items()
         }
 
 
@@ -85,4 +87,4 @@ def _signed_id(site: Site, person: int) -> str:
 
 
 def _letters(digest: bytes) -> str:
-    return b32encode(digest)[:_HASH_LETTERS].decode().lower()
+    return digest.hex()[:_HASH_LETTERS]
