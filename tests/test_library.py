@@ -93,7 +93,7 @@ def test_importing_loads_no_recognition():
     assert not {"numpy", "cv2", "PIL", "onnxruntime"} & set(loaded)
 
 
-@pytest.mark.parametrize("command", ["cli"])
+@pytest.mark.parametrize("command", ["cli", "door.cli"])
 def test_both_commands_give_the_version(command):
     said = python(f"from edge_iris.{command}.main import main; main()", "--version")
     assert said.startswith(f"Edge Iris {edge_iris.__version__},")

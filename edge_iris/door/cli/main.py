@@ -21,14 +21,19 @@ from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.door.hardware.gpio import GpioError, switch_lights_off, switch_off
 from edge_iris.door.last_good import read_last_good
 from edge_iris.errors import EdgeIrisError
+from edge_iris.version_option import VersionOption
 
 app = typer.Typer(
-    help="Run an Edge Iris door and look after it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+@app.callback()
+def _options(_: VersionOption = False) -> None:
+    """Run an Edge Iris door and look after it."""
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -36,13 +36,10 @@ from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.image_formats import is_video
-from edge_iris.images import read_image
-from edge_iris.videos import frames
-from edge_iris.vision.alignment import Grey
-from edge_iris.vision.attempt import identify_frames, recogniser
-from edge_iris.vision.channel import to_grey
+from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.networks import warm_up
-from edge_iris.vision.search import Gallery, identify
+from edge_iris.vision.search import Gallery
+from edge_iris.visitor_files import identify_file
 
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0
@@ -158,22 +155,13 @@ def _judge_file(
     if config.liveness.enabled:
         return Rejected(request.scan, VIDEO if is_video(path) else STILL_IMAGE)
     try:
-        if is_video(path):
-            with closing(_beating(path, feedback)) as seen:
-                decision = identify_frames(seen, enrolled.gallery, config.camera.visit_seconds)
-        else:
-            decision = identify(read_image(path), enrolled.gallery)
+        seconds = config.camera.visit_seconds
+        decision = identify_file(path, enrolled.gallery, seconds, feedback.beat).decision
     except (ImageError, OSError) as error:
         return Rejected(request.scan, printable(f"unreadable: {error}"))
     if decision.match is None:
         return Rejected(request.scan, str(decision.refusal or NOT_RECOGNISED))
     return Recognised(request.scan, enrolled.owners[decision.match.index])
-
-
-def _beating(video: Path, feedback: Feedback) -> Generator[tuple[float, Grey]]:
-    for frame in frames(video, video.name):
-        feedback.beat()
-        yield frame.seconds, to_grey(frame.pixels)
 
 
 def _judge_visitor(
