@@ -10,9 +10,10 @@ _CHECKOUT_FILES = ("install.sh", "LICENSE", "pyproject.toml", "README.md")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process makes the card and uses it, while another runs the rest."""
+    """Two processes with about as much to do, each with a card and an emulator of its own."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("card" if "card" in item.fixturenames else "rest"))
+        first = item.path.stem in ("real_systemd", "real_camera", "real_wheels")
+        item.add_marker(pytest.mark.xdist_group("first" if first else "second"))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Debian Trixie, which Raspberry Pi OS is made from: folders to chroot into, boot or emulate."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -107,12 +108,14 @@ def _bootstrap(*options):
 
 def _cached(recipe, build):
     root = CACHE / hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
-    if not root.exists():
-        partial = root.with_suffix(".partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        CACHE.mkdir(parents=True, exist_ok=True)
-        build(partial)
-        partial.rename(root)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with root.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # The other process may be building it.
+        if not root.exists():
+            partial = root.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            build(partial)
+            partial.rename(root)
     return root
 
 
