@@ -14,6 +14,7 @@ from edge_iris.bundle.rules import WeeklySpan
 from edge_iris.errors import EdgeIrisError
 
 CONFIG_VERSION = 1
+MAX_PANEL_ADDRESS = 126
 DEFAULT_CONFIG = Path("/etc/edge-iris/door.toml")
 INSTALLED_STATE_DIR = Path("/var/lib/edge-iris")
 
@@ -118,7 +119,7 @@ class LockConfig(ConfigSection, frozen=True):
 
 class PanelConfig(ConfigSection, frozen=True):
     port: Path | None = None
-    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    address: Annotated[int, Meta(ge=0, le=MAX_PANEL_ADDRESS)] = 0
     baud: Baud = 9600
     key_file: Path = Path("panel.key")
     secure: bool = True

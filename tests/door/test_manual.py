@@ -25,7 +25,7 @@ from tests.installer.paper_pi import PaperPi, checkout
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The installer makes links.")
 
-BENCH_ANSWERS = "fail-secure\nNO\nhigh\n" + "\n" * 21
+BENCH_ANSWERS = "fail-secure\nNO\nhigh\n" + "\n" * 22
 
 
 def ada_at_the_camera(config):

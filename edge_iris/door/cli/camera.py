@@ -10,6 +10,7 @@ import typer
 
 from edge_iris.bundle.names import clean_name, printable
 from edge_iris.door.cli import printing, self_test
+from edge_iris.door.cli.mode_checks import try_modes
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.config_file import load_config
@@ -66,6 +67,7 @@ def check(
         *self_test.try_inputs(config, wait, _say),
         self_test.try_clock(config),
         self_test.try_bundle(config),
+        *try_modes(config),
     ]
     if report.pictures:
         findings.append(self_test.save_pictures(report.pictures, out))

@@ -43,28 +43,46 @@ class Interview:
         self._first_time = "lock" not in document
         self._taken: dict[int, str] = {}
 
+    @property
+    def is_reader(self) -> bool:
+        return str(self.known("lock", "driver")).lower() == Driver.PANEL
+
     def ask_everything(self) -> None:
         typer.echo("Pins are GPIO numbers, not places on the header. Enter takes the [suggestion].")
         self.ask_lock()
         self._ask_lights()
         typer.echo()
         for name, section, pin_key, level_key, pin, usual in _OUTPUTS:
-            if self._fitted(name, section, pin_key, usual):
+            if self.fitted(name, section, pin_key, usual):
                 level = self._level(f"  Level that turns the {name} on", section, level_key)
-                self._pin(name, section, pin_key, pin, on_level=level)
+                self.pin(name, section, pin_key, pin, on_level=level)
         for name, stem, state, pin, usual, closes in _INPUTS:
-            if self._fitted(name, "inputs", f"{stem}_pin", usual):
+            panels_job = self.is_reader and stem == "exit_button"
+            if not panels_job and self.fitted(name, "inputs", f"{stem}_pin", usual):
                 self._ask_switch(f"{stem}_{state}_level", state, closes)
-                self._pin(name, "inputs", f"{stem}_pin", pin)
+                self.pin(name, "inputs", f"{stem}_pin", pin)
+
+    def require_input(self, needed: str) -> None:
+        for name, stem, state, pin, _, closes in _INPUTS:
+            if stem == needed and self.known("inputs", f"{stem}_pin") is None:
+                typer.echo(f"  That needs a {name}.")
+                self._ask_switch(f"{stem}_{state}_level", state, closes)
+                self.pin(name, "inputs", f"{stem}_pin", pin)
 
     def ask_lock(self) -> None:
         """The lock's questions have no suggestions but the pin: a wrong one leaves a door open."""
         self._taken = {pin: name for pin, name in self._taken.items() if name != "lock relay"}
         while True:
             typer.echo("\nWithout power a fail-secure lock stays locked; a fail-safe lock opens.")
-            kind = _choose("Kind of lock", ("fail-secure", "fail-safe"))
-            terminal = _choose("Relay terminal that the lock is wired to", ("NO", "NC"))
-            level = Level(_choose("Level that pulls the relay in", tuple(Level)))
+            typer.echo("If an access panel works the lock, this door can be its OSDP reader.")
+            kind = choose("Kind of lock", ("fail-secure", "fail-safe", Driver.PANEL.value))
+            if kind == Driver.PANEL:
+                self.table("lock")["driver"] = kind
+                self.drop("lock", "pin")
+                self.drop("lock", "unlock_level")
+                return
+            terminal = choose("Relay terminal that the lock is wired to", ("NO", "NC"))
+            level = Level(choose("Level that pulls the relay in", tuple(Level)))
             if pulling_in_unlocks(fail_safe=kind == "fail-safe", normally_closed=terminal == "NC"):
                 break
             typer.echo(
@@ -74,60 +92,60 @@ class Interview:
             if typer.confirm("Is that what you want?"):
                 level = opposite(level)
                 break
-        self._table("lock").update(driver=Driver.GPIO.value, unlock_level=level.value)
-        self._pin("lock relay", "lock", "pin", _LOCK_PIN[level], on_level=level)
+        self.table("lock").update(driver=Driver.GPIO.value, unlock_level=level.value)
+        self.pin("lock relay", "lock", "pin", _LOCK_PIN[level], on_level=level)
 
     def _ask_white_light(self) -> None:
         while not typer.confirm("Fitted: a white LED, for the pupil's reflex?", default=True):
             typer.echo("Without it, A PRINT WITH ITS PUPIL CUT OUT OPENS THE DOOR.")
             if typer.confirm("Test glints alone?"):
-                self._table("liveness")["reflex"] = False
-                self._table("lights").pop("white_pin", None)
+                self.table("liveness")["reflex"] = False
+                self.table("lights").pop("white_pin", None)
                 return
-        self._document.get("liveness", {}).pop("reflex", None)
-        level = Level(str(self._known("lights", "on_level") or Level.HIGH))
-        self._pin("white LED", "lights", "white_pin", WHITE_LIGHT_PIN, level)
+        self.drop("liveness", "reflex")
+        level = Level(str(self.known("lights", "on_level") or Level.HIGH))
+        self.pin("white LED", "lights", "white_pin", WHITE_LIGHT_PIN, level)
 
     def _ask_lights(self) -> None:
         typer.echo()
         while not typer.confirm("Fitted: two infrared lights, switched separately?", default=True):
             typer.echo("Without them there is no liveness, and A PHOTOGRAPH OPENS THE DOOR.")
             if typer.confirm("Turn liveness off?"):
-                self._table("liveness")["enabled"] = False
+                self.table("liveness")["enabled"] = False
                 for key in ("left_pin", "right_pin", "white_pin"):
-                    self._document.get("lights", {}).pop(key, None)
+                    self.drop("lights", key)
                 return
-        self._document.get("liveness", {}).pop("enabled", None)
+        self.drop("liveness", "enabled")
         level = self._level("  Level that turns a light on", "lights", "on_level")
         for side, pin in _LIGHTS:
-            self._pin(f"light on the visitor's {side}", "lights", f"{side}_pin", pin, level)
+            self.pin(f"light on the visitor's {side}", "lights", f"{side}_pin", pin, level)
         self._ask_white_light()
 
     def _ask_switch(self, key: str, state: str, closes: bool) -> None:
-        if known := self._known("inputs", key):
+        if known := self.known("inputs", key):
             closes = Level(known) is Level.LOW
         question = f'  To report "{state}", its switch to ground'
-        answer = _choose(question, ("closes", "opens"), "closes" if closes else "opens")
-        self._table("inputs")[key] = (Level.LOW if answer == "closes" else Level.HIGH).value
+        answer = choose(question, ("closes", "opens"), "closes" if closes else "opens")
+        self.table("inputs")[key] = (Level.LOW if answer == "closes" else Level.HIGH).value
 
-    def _fitted(self, name: str, section: str, key: str, usual: bool) -> bool:
-        suggestion = usual if self._first_time else self._known(section, key) is not None
+    def fitted(self, name: str, section: str, key: str, usual: bool) -> bool:
+        suggestion = usual if self._first_time else self.known(section, key) is not None
         fitted = typer.confirm(f"Fitted: {name}?", default=suggestion)
         if not fitted:
-            self._document.get(section, {}).pop(key, None)
+            self.drop(section, key)
         return fitted
 
     def _level(self, question: str, section: str, key: str) -> Level:
-        suggestion = str(self._known(section, key) or Level.HIGH)
-        level = Level(_choose(question, tuple(Level), suggestion))
-        self._table(section)[key] = level.value
+        suggestion = str(self.known(section, key) or Level.HIGH)
+        level = Level(choose(question, tuple(Level), suggestion))
+        self.table(section)[key] = level.value
         return level
 
-    def _pin(
+    def pin(
         self, name: str, section: str, key: str, usual: int, on_level: Level | None = None
     ) -> None:
         while True:
-            suggestion = str(self._known(section, key) or usual)
+            suggestion = str(self.known(section, key) or usual)
             answer = typer.prompt(f"  GPIO of the {name}", suggestion)
             number = answer.lower().strip().removeprefix("gpio").removeprefix("bcm").strip()
             pin = next((pin for pin in PINS if str(pin) == number.lstrip("0")), None)
@@ -138,12 +156,15 @@ class Interview:
             elif power_on_level(pin) is not on_level or _accept_boot_level(name, pin):
                 break
         self._taken[pin] = name
-        self._table(section)[key] = pin
+        self.table(section)[key] = pin
 
-    def _known(self, section: str, key: str) -> Any:
+    def known(self, section: str, key: str) -> Any:
         return self._document.get(section, {}).get(key)
 
-    def _table(self, section: str) -> Any:
+    def drop(self, section: str, key: str) -> None:
+        self._document.get(section, {}).pop(key, None)
+
+    def table(self, section: str) -> Any:
         return self._document.setdefault(section, tomlkit.table())
 
 
@@ -157,7 +178,7 @@ def _accept_boot_level(name: str, pin: int) -> bool:
     return typer.confirm(f"  Use GPIO {pin} all the same?")
 
 
-def _choose(question: str, options: tuple[str, ...], suggestion: str | None = None) -> str:
+def choose(question: str, options: tuple[str, ...], suggestion: str | None = None) -> str:
     while True:
         answer = typer.prompt(f"{question} ({' or '.join(options)})", suggestion)
         for option in options:

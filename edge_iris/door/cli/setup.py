@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,20 +57,23 @@ def setup(
         _require_installation()
         os.umask(0o022)  # The daemon must be able to enter the config's folder.
     document = _starting_document(saved or config_file, saved is not None, key, installed)
-    if not saved:
-        _ask(document, config_file, installed)
+    panel_key = None if saved else _ask(document, config_file, installed)
     text = document.as_string()
     config = parse_config(text, config_file)
 
     # The old daemon ends under its own config, so that the pin that it relocks is the one it held.
     with _service_stopped(installed):
         _write_private(config.door.key_file, key.to_bytes(), installed)
+        if panel_key:
+            _write_panel_key(config, panel_key, installed)
         _write_private(config_file, text.encode(), installed)
         if installed:
             write_atomically(FIRMWARE_PINS, firmware_lines(config).encode(), 0o644)
     print(f'\nWrote {config_file} and the key of door "{key.door}".')
     if key_file.resolve() != config.door.key_file.resolve():
         print(f"{key_file} holds the door's secret and is no longer needed here: delete it.")
+    if config.is_reader and config.panel.secure and not config.panel.key_file.exists():
+        print("A saved config does not hold the panel's key. To set it, run setup without --from.")
     if not installed:
         print(f"Next: edge-iris-door run --config {config_file}")
     else:
@@ -114,19 +118,25 @@ def _starting_document(path: Path, required: bool, key: DoorKey, installed: bool
     return document
 
 
-def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
+def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> bytes | None:
+    """Returns a panel's key that is yet to be written, if there is one."""
+    from edge_iris.door.cli.mode_questions import ask_modes
+    from edge_iris.door.cli.panel_questions import ask_panel, ask_panel_key
     from edge_iris.door.cli.questions import Interview
 
     interview = Interview(document)
     complete = _is_complete(document, config_file)
     if not complete or not typer.confirm("Keep the wiring as it is?", default=True):
         interview.ask_everything()
+        (ask_panel if interview.is_reader else ask_modes)(interview)
     while True:
         config = parse_config(document.as_string(), config_file)
+        if config.is_reader:
+            return ask_panel_key(interview, config.panel, partial(_take_key, config, installed))
         if config.lock.driver is not Driver.GPIO:
-            return
+            return None
         if not typer.confirm(f"\nTry the lock now? The door unlocks for {PULSE_SECONDS} seconds."):
-            return
+            return None
         try:
             with _service_stopped(installed) as interruptions:
                 _pulse(config, interruptions)
@@ -134,12 +144,26 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> None:
             print(error)  # Not worth losing the answers over.
             continue
         if typer.confirm("Was it locked, then unlocked, and is it locked again?", default=None):
-            return
+            return None
         print(
             "If it did the opposite, one of the three answers about the lock is wrong. If nothing "
             "moved, check the pin, and the relay's power and ground."
         )
         interview.ask_lock()
+        if interview.is_reader:
+            ask_panel(interview)
+
+
+def _take_key(config: Config, installed: bool) -> None:
+    from edge_iris.door.hardware.panel.install_mode import key_from_panel
+
+    with _service_stopped(installed) as interruptions:
+        # Written at once: from now on the panel knows no other key.
+        _write_panel_key(config, key_from_panel(config, lambda: bool(interruptions)), installed)
+
+
+def _write_panel_key(config: Config, key: bytes, installed: bool) -> None:
+    _write_private(config.panel.key_file, f"{key.hex()}\n".encode(), installed)
 
 
 def _is_complete(document: "TOMLDocument", config_file: Path) -> bool:

@@ -25,7 +25,6 @@ def status_of(
     now, calendar, spans = moment.monotonic, door.calendar, door.config.open_hours.spans
     until = door.unlocked_until if door.release is Release.TIMER else None
     local = wall_clock(moment.unix, calendar.time_zone) if calendar else None
-    places = {"site": door.lockdown.from_site, "door": door.lockdown.at_door}
     return DaemonStatus(
         locked=door.locked,
         relocks_in_seconds=None if until is None else until - now,
@@ -40,7 +39,7 @@ def status_of(
         faults=dict(faults),
         up_seconds=now - started,
         kept_open_by=None if door.release is None else door.release.value,
-        lockdown=tuple(place for place, on in places.items() if on),
+        lockdown=door.lockdown.places,
         holiday=bool(calendar and local and local.date() in calendar.holidays),
         open_hours=format_hours(spans) or None,
         open_hours_obstacle=open_hours.obstacle(door, moment) if spans else None,

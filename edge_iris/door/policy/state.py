@@ -35,6 +35,10 @@ class Lockdown:
     def __bool__(self) -> bool:
         return self.from_site or self.at_door
 
+    @property
+    def places(self) -> tuple[str, ...]:
+        return ("site",) * self.from_site + ("door",) * self.at_door
+
 
 @dataclass(frozen=True, slots=True)
 class FirstFactor:

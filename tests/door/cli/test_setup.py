@@ -12,7 +12,7 @@ from edge_iris.door.config import Level
 from edge_iris.door.config_file import load_config
 
 STRIKE = ["fail-secure", "NO", "high", ""]
-THE_REST_AS_SUGGESTED = [""] * 19
+THE_REST_AS_SUGGESTED = [""] * 20
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_a_config_from_before_the_white_led_is_asked_about_and_never_taken_as_it
 
 def test_everything_can_be_fitted(run, config_file):
     parts = ["y", "low", "6"] + ["y", "", ""] * 5 + ["y", "closes", ""]
-    assert run(*STRIKE, *[""] * 6, *parts, "n").exit_code == 0
+    assert run(*STRIKE, *[""] * 6, *parts, "", "n").exit_code == 0
     config = load_config(config_file)
     inputs = config.inputs
     assert (config.signal.light_pin, config.signal.light_on_level) == (6, Level.LOW)
