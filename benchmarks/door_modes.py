@@ -134,7 +134,8 @@ class Modes:
 
     def _approach(self, unix: float) -> float:
         due = time.monotonic() + 0.4
-        with mock.patch.object(ClockWatch, "trusted_time", lambda _: unix + time.monotonic() - due):
+        clock = mock.Mock(side_effect=lambda: unix + time.monotonic() - due)
+        with mock.patch.object(ClockWatch, "trusted_time", clock):
             self._daemon.events.next("unlocked", "open hours")
             self._daemon.events.next("locked")
         return due

@@ -21,7 +21,7 @@ def test_the_config_means_what_it_did_with_every_new_mode_off(config_file):
     config = load_config(config_file)
     assert (config.lock.driver, config.lock.open_seconds) == (Driver.SIMULATED, 0.2)
     assert config.door.key_file == config_file.with_name("front.key")
-    assert not (config.lock.bolt or config.second_factor.enabled or config.open_hours.spans)
+    assert not any([config.lock.bolt, config.second_factor.enabled, config.open_hours.spans])
 
 
 def test_a_newer_config_is_refused_by_name_before_its_keys_are(config_file):

@@ -1,4 +1,4 @@
-"""The administrator's commands: status, log and clock."""
+"""The administrator's commands: status, events, log and clock."""
 
 import math
 import sys
@@ -17,7 +17,7 @@ from edge_iris.door.clock import confirm_clock, describe, judge_clock
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.events import Kind
 from edge_iris.door.exchange.installed import export_time
-from edge_iris.door.ipc.socket import read_status
+from edge_iris.door.ipc.socket import follow_events, read_status
 from edge_iris.errors import EdgeIrisError
 
 SCREENFUL = 50
@@ -30,6 +30,13 @@ def status(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = Fal
     """Show the running door's state: lock, inputs, bundle, faults."""
     now = read_status(config_in_use(config_file))
     print(printing.json_line(now) if as_json else "\n".join(printing.status_lines(now)))
+
+
+@app.command()
+def events(config_file: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
+    """Print the running door's events as they happen, until it stops or Ctrl-C."""
+    for event in follow_events(config_in_use(config_file)):
+        print(printing.json_line(event) if as_json else printing.text_line(event), flush=True)
 
 
 @app.command()

@@ -3,9 +3,16 @@
 import time
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from edge_iris.bundle.names import printable
 from edge_iris.door.clock import ClockWatch
 from edge_iris.door.controller.delivery import Delivery
 from edge_iris.door.events import Event, Kind
+from edge_iris.door.ipc.requests import Reply, Reported
+from edge_iris.door.ipc.socket import Call
+
+MAX_UNREAD = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +27,7 @@ class Reporter:
     def __init__(self, delivery: Delivery, clock: ClockWatch) -> None:
         self._delivery, self._clock = delivery, clock
         self.faults: dict[str, str] = {}
+        self.followers: list[Call] = []
 
     def report(
         self,
@@ -31,7 +39,9 @@ class Reporter:
     ) -> None:
         trusted = self._clock.trusted_time() is not None
         at, unix = time.monotonic(), time.time()
-        self._delivery.send(Event(str(event), at, person, reason, image, unix, trusted, person_id))
+        stamped = Event(str(event), at, person, reason, image, unix, trusted, person_id)
+        self._delivery.send(stamped)
+        self.followers = [call for call in self.followers if _tell(call, stamped)]
 
     def health(self, part: str, fault: str | None) -> None:
         """Reports changes only, so that a lasting fault cannot fill the log."""
@@ -43,3 +53,18 @@ class Reporter:
         else:
             self.faults[str(part)] = fault
             self.report(Kind.FAULT, f"{part}: {fault}")
+
+
+def _tell(follower: Call, event: Event) -> bool:
+    """Returns whether it is to hear the next one too."""
+    if follower.hung_up.is_set():
+        return False
+    if follower.answers.qsize() >= MAX_UNREAD:
+        follower.answers.put(Reply("Events came faster than they were read.", ok=False))
+        return False
+    # A file's name need not be Unicode.
+    image, reason = (text and printable(text) for text in (event.image, event.reason))
+    follower.answers.put(Reported(replace(event, image=image, reason=reason)))
+    if event.event == Kind.STOPPED:
+        follower.answers.put(Reply())
+    return True

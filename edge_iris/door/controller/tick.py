@@ -37,6 +37,7 @@ from edge_iris.door.ipc.requests import (
     AnnounceRequest,
     BundleInUse,
     DaemonStatus,
+    EventsRequest,
     LockRequest,
     Note,
     Reply,
@@ -271,7 +272,7 @@ class Controller:
                 self._carry_out([message])
 
     def _answer(self, call: Call) -> Reply | None:
-        """Returns None for a job, which is answered when the scanner has done it."""
+        """Returns None for what is answered later: a job, or the events."""
         if time.monotonic() > call.expires:
             return Reply("The daemon was too busy to act in time. Try again.", ok=False)
         match call.request:
@@ -285,6 +286,9 @@ class Controller:
                 self._signals.cues.play(cue, time.monotonic())
                 if event:
                     self._reporter.report(event, reason)
+            case EventsRequest():
+                self._reporter.followers.append(call)
+                return None
             case StatusRequest():
                 pass
             case _ if self._scanner is None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from edge_iris.bundle.rules import Calendar
+from edge_iris.door.events import Event
 from edge_iris.door.policy.cues import Cue
 
 MAX_UNLOCK_SECONDS = 24 * 3600
@@ -14,6 +15,10 @@ MAX_AIM_SECONDS = 3600
 
 class StatusRequest(Struct, frozen=True, tag=True):
     pass
+
+
+class EventsRequest(Struct, frozen=True, tag=True):
+    """Asks for every event from now on, each as a `Reported`."""
 
 
 class UnlockRequest(Struct, frozen=True, tag=True):
@@ -50,13 +55,17 @@ class AimRequest(Struct, frozen=True, tag=True):
 
 
 Job = CaptureRequest | CheckRequest | AimRequest
-Request = StatusRequest | UnlockRequest | LockRequest | AnnounceRequest | Job
+Request = StatusRequest | EventsRequest | UnlockRequest | LockRequest | AnnounceRequest | Job
 
 
 class Note(Struct, frozen=True, tag=True):
     """Progress of a job, before its reply."""
 
     text: str
+
+
+class Reported(Struct, frozen=True, tag=True):
+    event: Event
 
 
 class Reply(Struct, frozen=True, tag=True):

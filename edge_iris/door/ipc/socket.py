@@ -5,6 +5,7 @@ pipe that only its owner can write to). Nothing listens on the network.
 """
 
 import hashlib
+import math
 import os
 import sys
 import threading
@@ -20,8 +21,18 @@ from typing import Any
 import msgspec
 
 from edge_iris.door.config import Config
+from edge_iris.door.events import Event
 from edge_iris.door.ipc.glimpse import Glimpse
-from edge_iris.door.ipc.requests import DaemonStatus, Job, Note, Reply, Request, StatusRequest
+from edge_iris.door.ipc.requests import (
+    DaemonStatus,
+    EventsRequest,
+    Job,
+    Note,
+    Reply,
+    Reported,
+    Request,
+    StatusRequest,
+)
 from edge_iris.errors import EdgeIrisError
 
 ANSWER_SECONDS = 10.0
@@ -30,7 +41,7 @@ RETRY_SECONDS = 2.0
 MAX_REQUEST_BYTES = 65_536
 MAX_SOCKET_PATH_BYTES = 100
 
-Answer = Note | Glimpse | Reply
+Answer = Note | Glimpse | Reported | Reply
 
 
 class NotRunning(EdgeIrisError):
@@ -81,6 +92,18 @@ def ask_daemon(
 
 def read_status(config: Config) -> DaemonStatus:
     return msgspec.convert(ask_daemon(config, StatusRequest()).result, DaemonStatus)
+
+
+def follow_events(config: Config) -> Iterator[Event]:
+    """The running door's events, from the first `next` until the daemon stops."""
+    request = _ExpiringRequest(EventsRequest(), math.inf)
+    with _connect(config) as line, suppress(EOFError, ConnectionError):
+        line.send_bytes(msgspec.msgpack.encode(request))
+        decoder = msgspec.msgpack.Decoder(Reported | Reply)
+        while isinstance(answer := decoder.decode(line.recv_bytes()), Reported):
+            yield answer.event
+        if not answer.ok:
+            raise EdgeIrisError(answer.text)
 
 
 def is_running(config: Config) -> bool:

@@ -3,6 +3,7 @@ import io
 import json
 import stat
 import sys
+import threading
 import time
 from datetime import datetime
 from types import SimpleNamespace
@@ -14,10 +15,10 @@ from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input, Output
 from edge_iris.door.ipc import socket as control
 from edge_iris.door.ipc.requests import AnnounceRequest, UnlockRequest
-from edge_iris.door.ipc.socket import ask_daemon
+from edge_iris.door.ipc.socket import ask_daemon, follow_events
 from edge_iris.door.policy.cues import Cue
 from edge_iris.errors import EdgeIrisError
-from tests.door.running import CAMERA, DoorInThread, wait_until
+from tests.door.running import CAMERA, PATIENCE_SECONDS, DoorInThread, wait_until
 
 
 @pytest.fixture
@@ -87,6 +88,23 @@ def test_status_shows_inputs_alarms_and_faults(daemon, command):
     assert lines[-1].startswith("Fault scanner: The scanner cannot start")
     assert json.loads(command("status", "--json"))["alarms"] == ["tamper"]
     assert daemon.pins.outputs[Output.ALARM]
+
+
+def test_events_are_followed_until_the_daemon_stops(door, daemon):
+    heard = []
+
+    def follow():
+        for event in follow_events(door.config):
+            heard.append((event.event, event.reason))
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    wait_until(lambda: ask_daemon(door.config, UnlockRequest(60, "sam")) and heard)
+    daemon.close()
+    follower.join(PATIENCE_SECONDS)
+    assert ("unlocked", "administrator sam, for 60 s") in heard
+    assert heard[-2:] == [("locked", "the daemon is stopping"), ("stopped", None)]
+    assert not follower.is_alive()
 
 
 def test_an_announcement_reaches_the_light_and_the_log(door, daemon):
