@@ -39,6 +39,7 @@ from edge_iris.command_advice import advised
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import doors as operations
 from edge_iris.site.backup import needs_confirmation
+from edge_iris.site.door_modes import locked_down_at_door
 from edge_iris.site.door_status import DoorState, DoorStatus, door_status, door_statuses
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import DoorRecord
@@ -223,7 +224,11 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
         for s in statuses
     )
     table(("Door", "State", "People", "Exported", "Last receipt", "Time zone"), rows)
+    if locked := [status.door.name for status in statuses if status.lockdown]:
+        say(f"In lockdown, each once it has its bundle: {', '.join(locked)}.", "bold")
     for status in statuses:
+        if locked_down_at_door(site, status.door):
+            say(f'"{status.door.name}" last reported a lockdown that was set at the door.', "bold")
         if status.door.problem:
             warn(f'"{status.door.name}" reports: {status.door.problem}')
     states = {status.state for status in statuses}
@@ -252,6 +257,7 @@ def _print_door_json(status: DoorStatus) -> None:
             "needs_key_file": door.awaits_key,
             "trusts_old_key": door.trusts_former_key,
             "visible_light": status.visible_light,
+            "lockdown": status.lockdown,
             "everyone": door.everyone,
             "time_zone": door.time_zone,
             "serial": door.serial or None,

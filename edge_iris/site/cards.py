@@ -1,14 +1,13 @@
 """Card numbers, by which a door that is a panel's reader tells the panel who has come."""
 
-import tomllib
-
 from msgspec.structs import replace
 
 from edge_iris.bundle.card import Card
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.admission import admission_at
+from edge_iris.site.door_modes import modes_of
 from edge_iris.site.plain_words import listed
-from edge_iris.site.records import DoorRecord, PersonRecord
+from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site, Who
 
 
@@ -30,7 +29,7 @@ def missing_cards(site: Site, door: str) -> str | None:
     """Names those whom the door would admit but for a card number, if it may be a reader."""
     with site.reading():
         record, holders = site.door(door), admission_at(site, door).people
-        reader = _is_reader(record)
+        reader = modes.reader if (modes := modes_of(record)) else None
         if not (any(person.card for person in site.people()) if reader is None else reader):
             return None
         names = sorted(site.label(site.person(n)) for n, held in holders.items() if not held.card)
@@ -40,11 +39,3 @@ def missing_cards(site: Site, door: str) -> str | None:
     if not reader:
         opening = f'If "{record.name}" is a panel\'s reader, it'
     return f"{opening} denies those who have no card number: {listed(names)}."
-
-
-def _is_reader(door: DoorRecord) -> bool | None:
-    """None until the door has sent a config that can be read."""
-    try:
-        return str(tomllib.loads(door.config or "")["lock"]["driver"]).lower() == "panel"
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return None

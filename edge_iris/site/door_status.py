@@ -63,6 +63,7 @@ class DoorStatus:
     visible_light: list[str]  # Enrolled from visible-light pictures, though the door is infrared.
     doubt: Doubt | None
     needs_export: bool
+    lockdown: bool  # The site's, whether or not the door has heard.
 
     @property
     def cautions(self) -> list[tuple[str, Remedy]]:
@@ -134,7 +135,8 @@ def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
     named = [label for number, label in visible if door.infrared and number in admission.people]
     needs_export = not current or not _last_bundle_settles(doubt, door)
-    return DoorStatus(door, state, len(admission.people), leftovers, named, doubt, needs_export)
+    people, lockdown = len(admission.people), admission.lockdown
+    return DoorStatus(door, state, people, leftovers, named, doubt, needs_export, lockdown)
 
 
 def _doubt(site: Site, door: DoorRecord) -> Doubt | None:

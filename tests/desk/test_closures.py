@@ -1,8 +1,13 @@
+import time
 from datetime import date
 
 from edge_iris.bundle.card import Card
+from edge_iris.door import audit
+from edge_iris.door.events import Event
 from edge_iris.site import closures
 from edge_iris.site.doors import pair
+from edge_iris.site.exchange.stick import read_folder
+from tests.site.exchange.doorside import Doorside
 from tests.site.samples import enrol
 
 
@@ -12,11 +17,23 @@ def test_lockdown_and_holidays_are_set_and_taken_back(site, clerk):
     clerk.open("/closures")
     assert 'ann loses "front"' in clerk.send("/closures/lockdown", door="front")
     assert closures.doors_in_lockdown(site) == ["front"]
+    assert "In lockdown: front" in clerk.open("/")
+    clerk.open("/closures")
     assert 'ann gains "front"' in clerk.send(clerk.action("/closures/lift"))
     days = {"from": "2099-12-24", "until": "2099-12-26"}
     assert "Added 3 holidays" in clerk.send("/closures/holidays", **days)
     assert closures.holiday_ranges(site) == [(date(2099, 12, 24), date(2099, 12, 26))]
     assert "No holidays" in clerk.send(clerk.action("/closures/holidays/remove"), **days)
+
+
+def test_what_is_set_at_a_door_shows_once_it_is_collected(site, clerk, tmp_path):
+    front = Doorside(tmp_path / "front", pair(site, "front").key)
+    config = 'lock = {driver = "gpio", bolt = true}\nopen_hours.weekly = "Mon 08:00-18:00"'
+    for kind, shown in (("lockdown", "Lockdown "), ("lockdown lifted", "")):
+        event = Event(kind, 0, None, "at the door, by sam", None, time.time(), True)
+        audit.append(front.config.log_file, [event], 100)
+        read_folder(site, front.plug(config=config))
+        assert f"Normal {shown}Open Mon 08:00-18:00, bolt" in clerk.open("/closures")
 
 
 def test_a_card_number_is_set_refused_and_cleared(site, clerk):

@@ -97,6 +97,14 @@ def test_a_lockdown_at_the_door_locks_at_once_and_outlasts_a_restart_and_a_bundl
     assert "lockdown lifted" in command("log")
 
 
+def test_a_lockdown_set_and_lifted_without_the_daemon_is_logged_once(running, command):
+    running()
+    for words in (["lockdown"], ["lockdown"], ["lockdown", "--off"], ["lockdown", "--off"]):
+        assert "not running" in command(*words)
+    logged = command("log", "--event", "lockdown", "--event", "lockdown lifted").splitlines()
+    assert ["lifted" in line for line in logged] == [False, True]
+
+
 def test_the_sites_lockdown_ends_only_with_a_newer_bundle(door, chip, running, command):
     def steps(events):
         door.install("ada")

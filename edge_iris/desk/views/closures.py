@@ -5,6 +5,7 @@ from werkzeug import Response
 
 from edge_iris.desk.exchange import back, day_field, field, site
 from edge_iris.site import closures
+from edge_iris.site.door_modes import locked_down_at_door, modes_of
 from edge_iris.site.door_status import door_statuses
 from edge_iris.site.freshness import site_token
 from edge_iris.site.plain_words import counted
@@ -16,10 +17,13 @@ pages = Blueprint("closures", __name__)
 @pages.get("/closures")
 def index() -> str:
     with site().reading():
+        doors = site().doors()
         return render_template(
             "closures.html",
             statuses=sorted(door_statuses(site()), key=lambda status: status.door.name.casefold()),
             locked=closures.doors_in_lockdown(site()),
+            locked_at_door=[door.name for door in doors if locked_down_at_door(site(), door)],
+            modes={door.name: modes_of(door) for door in doors},
             whole_site=site().settings.lockdown,
             holidays=closures.holiday_ranges(site()),
             seen=site_token(site()),

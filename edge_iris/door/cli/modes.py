@@ -3,17 +3,21 @@
 import getpass
 import os
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 import typer
 
 from edge_iris.bundle.names import printable
+from edge_iris.door import audit
 from edge_iris.door.cli import printing
 from edge_iris.door.cli.options import ConfigOption, config_in_use
 from edge_iris.door.cli.times import parse_duration
+from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import DEFAULT_CONFIG, Config
-from edge_iris.door.exchange.installed import signed_header
+from edge_iris.door.events import Event, Kind
+from edge_iris.door.exchange.installed import export_time, signed_header
 from edge_iris.door.ipc.requests import MAX_UNLOCK_SECONDS, DaemonStatus, LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ANSWER_SECONDS, NotRunning, ask_daemon, read_status
 from edge_iris.door.lockdown import lift_at_door, read_lockdown, set_at_door
@@ -64,6 +68,8 @@ def lockdown(
     else:
         lasting = set_at_door(config, _administrator())
     status = _once_noticed(config, not off)
+    if status is None and before.at_door == off:
+        _log_without_daemon(config, Kind.LOCKDOWN_LIFTED if off else Kind.LOCKDOWN)
     if not off:
         still = "The panel's other readers work" if config.is_reader else "The exit button works"
         print(f"Lockdown: every eye and the keypad are refused. {still}.")
@@ -89,6 +95,16 @@ def _once_noticed(config: Config, on: bool) -> DaemonStatus | None:
     except NotRunning:
         return None
     return status
+
+
+def _log_without_daemon(config: Config, kind: Kind) -> None:
+    # Only to a log that is there: one made by root could not be written by the daemon.
+    if config.log_file.exists():
+        trusted = judge_clock(config, not_before=export_time(config)).trusted
+        reason = f"at the door, by {_administrator()}"
+        event = Event(kind.value, time.monotonic(), None, reason, None, time.time(), trusted)
+        with suppress(audit.LogError):  # The lockdown itself stands, and matters more.
+            audit.append(config.log_file, [event], config.log.max_events)
 
 
 def _administrator() -> str:
