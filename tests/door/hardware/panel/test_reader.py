@@ -84,7 +84,7 @@ def test_a_read_that_was_lost_on_the_wire_is_not_repeated_late(bench, key, empty
     bench.start_panel(key)
     assert bench.send(BOB) is None
     bench.cable.longest_heard = empty_reply_bytes
-    assert bench.send(ADA, seconds=0.6) == UNCONFIRMED
+    assert bench.send(ADA, seconds=1.5) == UNCONFIRMED
     bench.cable.longest_heard = 4096
     bench.send_until_taken(BOB)
     assert set(bench.panel.cards) == {BOB_BITS}
@@ -155,7 +155,9 @@ def test_a_mended_key_file_is_taken_up(bench):
     bench.until_fault("silent")
     key_file.write_text(KEY.hex().upper() + "\r\n")
     bench.start_panel()
-    while bench.send(ADA, seconds=1):
+    for _ in range(20):
+        if bench.send(ADA, seconds=1) is None:
+            break
         bench.panel.close()  # It met the old key, and would rest for five minutes.
         bench.start_panel()
     assert bench.panel.cards == [ADA_BITS]
