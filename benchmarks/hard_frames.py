@@ -110,14 +110,14 @@ def report_large_gallery(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -
     templates = [
         shot.reading.template
         for shot in visits
-        if distance(shot.reading.template.code, enrolled[shot.eye].code) <= limit
+        if distance(shot.reading.code, enrolled[shot.eye].code) <= limit
     ]
     found = sum(gallery.search(template, limit) is not None for template in templates)
     print(f"among {LARGE_GALLERY:,} eyes: {found} found, of {len(templates)} that match in full")
 
 
 def _pairs(readings: list[Reading | None], shots: list[Shot]) -> Scores:
-    codes = [reading.template.code if reading else None for reading in readings]
+    codes = [reading.code if reading else None for reading in readings]
     return Scores.of_all_pairs(all_distances(codes), [shot.eye for shot in shots])
 
 

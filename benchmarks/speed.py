@@ -15,6 +15,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 
 import cv2
@@ -27,22 +28,26 @@ from edge_iris.parallel import ONE_THREAD
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.following import Follower
 from edge_iris.vision.iris_code import encode
 from edge_iris.vision.locate import locate_irises
-from edge_iris.vision.pipeline import read_eye, refusal_of
+from edge_iris.vision.pipeline import read_eye, read_eyes, refusal_of
 from edge_iris.vision.quality import assess
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.segment import outline
+from edge_iris.vision.template import EYE_RECORD
 from edge_iris.vision.texture import tile_features
+from edge_iris.vision.tightening import tightenings
 from edge_iris.vision.unwrap import unwrap
 
 OWNER, STRANGER = 0, 1
 TARGETS = {
     "A frame with no eye": 1,
-    "An owner among 100 eyes": 3.7,
-    "A stranger among 100 eyes": 3.7,
-    "An owner among 20,000 eyes": 12,
-    "A stranger among 20,000 eyes": 50,
+    "A followed eye in 1920x1080": 2.5,
+    "An owner among 100 eyes": 3.3,
+    "A stranger among 100 eyes": 3.3,
+    "An owner among 20,000 eyes": 5,
+    "A stranger among 20,000 eyes": 12,
 }
 _YARDSTICK_IMAGE = np.random.default_rng(0).random((480, 640), np.float32)
 
@@ -77,13 +82,21 @@ def time_stages(table: Table, image: np.ndarray) -> None:
     if refusal := refusal_of(reading):
         sys.exit(f"The image was refused: {refusal}.")
     place = locate_irises(grey)[0]
-    table.time("Image to template", lambda: read_eye(image))
+    table.time("Image to template", lambda: read_eye(image).template)
     table.time("  locate the iris", lambda: locate_irises(grey))
     table.time("  outline and refine it", lambda: outline(grey, place))
     table.time("  unwrap", lambda: unwrap(reading.eye, grey.shape))
     table.time("  quality", lambda: assess(reading.eye, reading.strip, grey.shape))
     table.time("  GLCM features", lambda: tile_features(reading.strip))
     table.time("  iris code", lambda: encode(reading.strip))
+
+
+def time_following(table: Table) -> None:
+    """One eye of a swaying face, from the frame to its code, quality and glints."""
+    face, follower = render_face(OWNER, STRANGER), Follower(subtracting=False)
+    frames = cycle([np.roll(face, sway, axis=(0, 1)) for sway in ((0, 0), (2, 3), (4, 1), (1, -2))])
+    follower.keep_to(follower.see(next(frames))[0].reading.eye.iris)
+    table.time("A followed eye in 1920x1080", lambda: follower.see(next(frames))[0])
 
 
 def time_gallery(table: Table, data: bytes) -> None:
@@ -102,6 +115,8 @@ def time_gallery(table: Table, data: bytes) -> None:
     if len(gallery) == 20_000:
         template = read_eye(stranger).template
         table.time("  every code compared in full", lambda: gallery.distances(template.code), 5)
+        records = np.frombuffer(data, EYE_RECORD)
+        table.time("  the site's check of its strangers", lambda: tightenings(records), 1)
     print(f"  {megabytes:.0f} MB at the peak of a search")
 
 
@@ -132,7 +147,12 @@ def main() -> None:
     rooms = [render_no_eye(seed) for seed in range(101)]
     table.time("A frame with no eye", lambda: read_eye(rooms.pop()))
     face = cv2.resize(render_face(OWNER, STRANGER, size=(1600, 1200)), (4000, 3000))
-    table.time("A face in 12 megapixels, both eyes", lambda: read_eye(face), 15)
+    table.time(
+        "A face in 12 megapixels, both eyes",
+        lambda: [each.template for each in read_eyes(face)],
+        15,
+    )
+    time_following(table)
     for people in (50, 1_000, 10_000, 100_000):
         if people <= options.largest:
             time_gallery(table, crowd(models, 2 * people - 1) + owner.to_bytes())

@@ -192,7 +192,7 @@ def _any_code(path: Path) -> "IrisCode | ImageError | None":
         reading = read_eye(read_image(path))
     except ImageError as error:
         return error
-    return reading.template.code if reading else None
+    return reading.code if reading else None
 
 
 def _percent(share: float | None) -> str:

@@ -42,7 +42,7 @@ class Sighting:
 
 def sightings_in(video: bytes, name: str) -> list[Sighting]:
     return [
-        Sighting(n, frame.seconds, r.eye.iris, r.template.code, r.score, r.refusal)
+        Sighting(n, frame.seconds, r.eye.iris, r.code, r.score, r.refusal)
         for n, frame in enumerate(frames(video, name, about=_FRAMES_READ))
         for r in read_eyes(frame.pixels)
     ]

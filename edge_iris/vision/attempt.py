@@ -101,7 +101,7 @@ def recogniser(gallery: Gallery) -> Recogniser:
 
 
 def readings_match(one: Reading, other: Reading) -> bool:
-    return distance(one.template.code, other.template.code) <= threshold(1)
+    return distance(one.code, other.code) <= threshold(1)
 
 
 def identify_frames(

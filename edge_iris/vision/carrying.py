@@ -27,10 +27,9 @@ class Carrier:
         eye = replace(eye, detail=_refilled(eye.detail, image))
         strip = unwrap(eye, image.shape)
         code = encode(strip)
-        if distance(code, self.reading.template.code) > threshold(1):
+        if distance(code, self.reading.code) > threshold(1):
             return None
-        template = replace(self.reading.template, code=code)
-        return replace(self.reading, eye=eye, strip=strip, template=template)
+        return replace(self.reading, eye=eye, strip=strip, code=code)
 
 
 def _moved(eye: Eye, right: float, down: float) -> Eye:

@@ -22,7 +22,7 @@ def draw_sheet(image: Picture, reading: Reading | None) -> Picture:
     else:
         parts.append(_line("Good enough to enrol or to open a door.", _GOOD))
     if reading:
-        signs = reading.template.code.signs()
+        signs = reading.code.signs()
         code = (128 + 110 * signs.reshape(-1, signs.shape[-1]).astype(int)).astype(np.uint8)
         parts += [
             _line(reading.quality.describe().capitalize()),

@@ -1,13 +1,14 @@
 """From a picture to a template. The PC and the door both come through here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Eye
-from edge_iris.vision.iris_code import encode
+from edge_iris.vision.iris_code import IrisCode, encode
 from edge_iris.vision.quality import Quality, assess
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segment import find_eyes
@@ -16,15 +17,20 @@ from edge_iris.vision.texture import tile_features
 from edge_iris.vision.unwrap import Strip, unwrap
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """What was made of an eye that was found."""
 
     eye: Eye
     strip: Strip
     quality: Quality
-    template: Template
+    code: IrisCode
     refusal: Refusal | None
+
+    @cached_property
+    def template(self) -> Template:
+        """Made on first use, since few of a visit's frames are ever ranked."""
+        return Template(self.code, tile_features(self.strip))
 
     @property
     def score(self) -> float:
@@ -51,8 +57,4 @@ def refusal_of(best: Reading | None) -> Refusal | None:
 def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
     strip = unwrap(eye, frame_shape)
     quality = assess(eye, strip, frame_shape)
-    return Reading(eye, strip, quality, template_of(strip), quality.refusal)
-
-
-def template_of(strip: Strip) -> Template:
-    return Template(encode(strip), tile_features(strip))
+    return Reading(eye, strip, quality, encode(strip), quality.refusal)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.iris_code import IrisCode, distances_by_shift
-from edge_iris.vision.networks import best_products
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.prefilter import Prefilter
+from edge_iris.vision.ranking import Ranking
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.template import (
-    CENTROID_SCALE,
     EYE_RECORD,
     EnrolledEye,
     EyeRecords,
@@ -39,10 +38,7 @@ class Gallery:
     def __init__(self, records: EyeRecords) -> None:
         self._records = records
         self._planes, self._weights = records["planes"], records["weight"]
-        self._centroids = records["centroids"]
-        self._prefilter = Prefilter(self._planes)
-        squares = np.einsum("ecv,ecv->ec", self._centroids, self._centroids, dtype=np.int32)
-        self._half_squares = squares // 2
+        self._ranking, self._prefilter = Ranking(records["centroids"]), Prefilter(self._planes)
 
     @classmethod
     def of(cls, eyes: Sequence[EnrolledEye]) -> "Gallery":
@@ -66,13 +62,13 @@ class Gallery:
 
     def rank(self, template: Template) -> NDArray[np.intp]:
         """Every eye's index, nearest centroid first."""
-        return np.argsort(self._remoteness(template), kind="stable")
+        return np.argsort(self._ranking.remoteness(template), kind="stable")
 
     def search(self, template: Template, threshold: float) -> Match | None:
         """Confirms the first few eyes of the ranking, and all the others if those fail."""
         if not len(self):
             return None
-        remoteness = self._remoteness(template)
+        remoteness = self._ranking.remoteness(template)
         first = min(_FIRST_CANDIDATES, len(self))
         candidates = np.argpartition(remoteness, first - 1)[:first]
         distances = self._distances(template.code, candidates)
@@ -100,15 +96,6 @@ class Gallery:
             by_shift = distances_by_shift(code, self._planes[some], self._weights[some])
             distances[start : start + _CHUNK] = by_shift.min(axis=1)
         return distances
-
-    def _remoteness(self, template: Template) -> NDArray[np.int32]:
-        """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
-        vectors = np.rint(template.vectors * CENTROID_SCALE).clip(-63, 63).astype(np.int8)
-        remoteness = self._half_squares.copy()
-        for start in range(0, len(self), _CHUNK):
-            some = slice(start, start + _CHUNK)
-            remoteness[some] -= best_products(self._centroids[some], vectors)
-        return np.asarray(np.minimum.reduce(list(remoteness.T)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,12 +42,17 @@ class Tightening:
 
 def tightenings(records: EyeRecords) -> list[Tightening]:
     """Give it all of a site's eyes, in the order of their enrolment. Most sites need none."""
-    needed = []
-    for group in alike_groups(records):
-        sample = records[group.strangers[:: math.ceil(len(group.strangers) / _SAMPLE_EYES)]]
-        if group.unmistakable or _break_the_model(sample, len(records)):
+    # One template held many times tells nothing of strangers.
+    codes = [hash(planes.tobytes()) for planes in records["planes"]]
+    _, firsts, kinds = np.unique(codes, return_index=True, return_inverse=True)
+    places = np.sort(firsts)
+    unique, needed = records[places], []
+    for group in alike_groups(unique):
+        sample = unique[group.strangers[:: math.ceil(len(group.strangers) / _SAMPLE_EYES)]]
+        if group.unmistakable or _break_the_model(sample, len(unique)):
             kept, factor = _least_costly(sample)
-            needed.append(Tightening(group.members, kept.tobytes(), factor))
+            eyes = np.flatnonzero(np.isin(kinds, kinds[places[group.members]]))
+            needed.append(Tightening(eyes, kept.tobytes(), factor))
     return needed
 
 

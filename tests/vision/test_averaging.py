@@ -17,7 +17,7 @@ def noisy_frames(identity, count, noise=14):
 
 
 def from_enrolled(reading, identity):
-    return distance(reading.template.code, enrolled_eye(identity).code)
+    return distance(reading.code, enrolled_eye(identity).code)
 
 
 def test_the_mean_of_noisy_frames_is_closer_than_the_best_of_them():

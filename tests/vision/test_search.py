@@ -10,7 +10,7 @@ from edge_iris.simulation.rooms import render_face
 from edge_iris.vision.iris_code import distance
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Decision, Gallery, identify
-from edge_iris.vision.template import CENTROID_SCALE, EnrolledEye, Template
+from edge_iris.vision.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.threshold import threshold
 from tests.vision.rendered import ENROLLED, enrolled_eye, gallery, picture, template
 
@@ -82,6 +82,15 @@ def test_an_owner_whom_the_ranking_misses_is_still_found(others):
     assert match.index == 1500
     assert match.distance == distance(probe.code, misfiled.code)
     assert match.rank == large.rank(probe).tolist().index(1500) + 1 == 1501
+
+
+def test_the_front_of_a_large_ranking_is_in_the_exact_order(others):
+    data, probe = others + enrolled_eye(2).to_bytes(), template(2, 7)
+    centroids = np.frombuffer(data, EYE_RECORD)["centroids"] / CENTROID_SCALE
+    nearest = np.min([np.linalg.norm(centroids - v, axis=-1).min(axis=1) for v in probe.vectors], 0)
+    front = Gallery.from_bytes(data).rank(probe)[:20]
+    assert front[0] == 1500
+    assert np.all(np.diff(nearest[front]) > -0.01)
 
 
 def test_the_ranking_alone_admits_nobody(others):

@@ -52,6 +52,12 @@ def test_one_eye_held_twice_is_not_taken_for_a_reflection():
     assert tightenings(records_of([*map(enrolled_eye, OWNERS), again])) == []
 
 
+def test_copies_of_one_template_are_no_strangers_and_share_its_fate():
+    assert tightenings(records_of([enrolled_eye(0)] * 9)) == []
+    (needed,) = tightenings(records_of([mirroring(n) for n in OWNERS] * 2))
+    assert needed.eyes.tolist() == list(range(12))
+
+
 def test_a_true_match_outlasts_the_reflection():
     eyes, code = [mirroring(n) for n in OWNERS], template_behind_blinds(0, 1).code
     assert still_matching(code, eyes, [], threshold(6)) == [True] + [False] * 5

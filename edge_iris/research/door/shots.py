@@ -34,6 +34,6 @@ def read_shot(sample: Sample) -> Shot:
     return Shot(
         sample,
         best.refusal.value if best.refusal else None,
-        best.template.code,
+        best.code,
         tuple(each.template for each in readings if not each.refusal),
     )
