@@ -65,6 +65,8 @@ def install(
         print(f'{name} can be installed at door "{header.door}": {holds}.')
     else:
         print(f'Installed {name} at door "{header.door}": {holds}.')
+        if header.tightened_eyes:
+            print(f"The threshold is {printing.tightening(header.tightened_eyes)}.")
         print("A running door takes it up by itself. Otherwise, next: edge-iris-door run")
 
 

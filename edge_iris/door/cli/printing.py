@@ -110,11 +110,19 @@ def status_lines(status: DaemonStatus) -> list[str]:
         ("Alarms", ", ".join(status.alarms) or "none"),
         ("Scanner", scanner),
         ("Bundle", bundle),
+        *([("Threshold", tightening(used.tightened_eyes))] if used and used.tightened_eyes else []),
         ("Clock", f"{'trusted' if status.clock_trusted else 'not trusted'}: {status.clock}"),
         ("Running for", spell_duration(status.up_seconds)),
         *(("Fault", f"{part}: {fault}") for part, fault in status.faults.items()),
     ]
     return [printable(f"{label:<14} {value}") for label, value in rows]
+
+
+def tightening(eyes: int) -> str:
+    return (
+        f"tightened for {eyes:,} eye{'s' * (eyes != 1)} enrolled with a reflection in common; "
+        "capture again those whom `edge-iris status` names"
+    )
 
 
 def people_and_eyes(people: int, eyes: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from edge_iris.bundle.atomic import write_atomically
-from edge_iris.door.cli.printing import people_and_eyes
+from edge_iris.door.cli.printing import people_and_eyes, tightening
 from edge_iris.door.cli.times import local_time
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
@@ -119,4 +119,7 @@ def try_bundle(config: Config) -> Finding:
     except (EdgeIrisError, OSError) as error:
         return Finding("bundle", False, "none usable, so no eye opens the door", str(error))
     holds = people_and_eyes(header.people, header.eyes)
-    return Finding("bundle", True, f"{holds}; exported {local_time(header.exported_at)}")
+    detail = f"{holds}; exported {local_time(header.exported_at)}"
+    if header.tightened_eyes:
+        detail += f"; threshold {tightening(header.tightened_eyes)}"
+    return Finding("bundle", True, detail)

@@ -82,6 +82,7 @@ class BundleInUse(Struct, frozen=True, tag=True):
     time_zones: tuple[str, ...]
     """Those that the rules of time-limited people use."""
     calendar: Calendar = Calendar()
+    tightened_eyes: int = 0
 
 
 class PanelState(StrEnum):

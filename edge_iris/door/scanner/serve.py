@@ -88,6 +88,7 @@ class Enrolled:
                 header.exported_at,
                 tuple(sorted(zones)),
                 bundle.terms.calendar,
+                header.tightened_eyes,
             )
         )
 

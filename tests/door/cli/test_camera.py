@@ -109,3 +109,10 @@ def test_check_says_what_an_untrusted_clock_costs(door, jump_clock):
     finding = self_test.try_clock(door.config)
     assert "people with dates or hours are refused" in finding.detail
     assert "edge-iris-door clock --confirm" in finding.remedy
+
+
+def test_check_passes_a_bundle_whose_threshold_is_tightened_and_says_so(door):
+    door.install("ada", tightened_eyes=1)
+    finding = self_test.try_bundle(door.config)
+    assert finding.ok
+    assert "threshold tightened for 1 eye " in finding.detail
