@@ -16,8 +16,7 @@ LIGHT_SECONDS = 2.0
 FRAMES_AVERAGED = 3
 LEAST_NARROWING = 0.05  # Of the pupil's radius. A reflex takes 10-40%, and a pupil at rest 2%.
 _ONSET = 0.25  # The reflex has begun once this share of its narrowing shows.
-_LEAST_FOLLOWING = 0.45  # Of an even stretch.
-_OUTLINE_ERROR = 0.005  # Iris radii. A pupil placed this far off makes one side seem to lag.
+LEAST_FOLLOWING = 0.45  # Of an even stretch.
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,16 +86,8 @@ class ReflexTest:
             if narrow.seconds not in self._stretches:
                 wide = before[-1 - len(self._stretches) % FRAMES_AVERAGED]
                 self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye)
-        return median(map(_following, self._stretches.values())) >= _LEAST_FOLLOWING
+        return median(each.following for each in self._stretches.values()) >= LEAST_FOLLOWING
 
 
 def _dilation(samples: list[_Sample]) -> float:
     return median(sample.dilation for sample in samples[-FRAMES_AVERAGED:])
-
-
-def _following(stretch: Stretch) -> float:
-    """That of the part which follows least: it may be the part that was recognised."""
-    if stretch.narrowing <= 0:
-        return 0.0
-    sector = stretch.stillest_sector + _OUTLINE_ERROR / stretch.narrowing
-    return min(stretch.inner, stretch.outer, sector)

@@ -26,6 +26,7 @@ _CELL = _SECTOR + _SECTORS * (_DEPTHS >= _OUTER)
 _IN_CELL = np.equal.outer(np.arange(2 * _SECTORS), _CELL.ravel()).astype(np.float32)
 _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
+_OUTLINE_ERROR = 0.005  # Iris radii. A pupil placed this far off makes one side seem to lag.
 _LEAST_EVIDENCE = 0.15  # A sector with less of the whole than this is mostly under a lid.
 
 
@@ -37,6 +38,14 @@ class Stretch:
     outer: float
     stillest_sector: float
     narrowing: float  # The pupil's own move, in iris radii.
+
+    @property
+    def following(self) -> float:
+        """That of the part which follows least: it may be the part that was recognised."""
+        if self.narrowing <= 0:
+            return 0.0
+        sector = self.stillest_sector + _OUTLINE_ERROR / self.narrowing
+        return min(self.inner, self.outer, sector)
 
 
 def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:

@@ -41,19 +41,19 @@ _CROP = (3.0, 2.25)  # Iris radii kept each side: the other eye and most of the 
 
 
 @dataclass(frozen=True, slots=True)
-class _Crop:
+class Crop:
     image: NDArray[np.uint8]
     reading: Reading
 
 
-class _EyeMissed(Exception):
+class EyeMissed(Exception):
     """One eye could not be taken. The other may still be."""
 
 
 def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback) -> CaptureReport:
     """Keeps each eye that passes a fresh try, since a person may have only one that can."""
     name, key = clean_name(name), read_key(config)
-    taken: dict[Side, list[_Crop]] = {}
+    taken: dict[Side, list[Crop]] = {}
     missing: dict[str, str] = {}
     answered_light = False
     sides: tuple[Side, ...] = ("left", "right")
@@ -61,9 +61,9 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
         feedback.say(f"Show the {side} eye, about {config.camera.focus_cm:g} cm from the camera.")
         done = [shots[0].reading for shots in taken.values()]
         try:
-            shots = _take_eye(doorway, side, done, feedback)
+            shots = take_eye(doorway, side, done, feedback)
             has_reflex = _try_afresh(doorway, config, shots, feedback)
-        except _EyeMissed as why:
+        except EyeMissed as why:
             missing[side] = str(why)
             feedback.say(f"The {side} eye was not taken: {why}")
             feedback.guide(Cue.REFUSED)
@@ -84,9 +84,9 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
     return CaptureReport(str(path), {side: len(taken[side]) for side in taken}, missing, no_reflex)
 
 
-def _take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedback) -> list[_Crop]:
+def take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedback) -> list[Crop]:
     deadline = doorway.now() + EYE_SECONDS
-    shots: list[_Crop] = []
+    shots: list[Crop] = []
     batch: list[ClearShot] = []
     trouble = _in_words(Refusal.NO_EYE)
     with closing(doorway.watch(feedback, EYE_SECONDS)) as views:
@@ -114,7 +114,7 @@ def _take_eye(doorway: Doorway, side: Side, done: list[Reading], feedback: Feedb
                 batch.clear()
                 if len(shots) == IMAGES_PER_EYE:
                     return shots
-    raise _EyeMissed(trouble)
+    raise EyeMissed(trouble)
 
 
 def _wanted_eye(view: View, side: Side, done: list[Reading]) -> Reading | None:
@@ -133,13 +133,13 @@ def _is_among(reading: Reading, done: list[Reading]) -> bool:
     return any(readings_match(reading, old) for old in done)
 
 
-def _joined(shots: list[_Crop], new: ClearShot) -> list[_Crop]:
+def _joined(shots: list[Crop], new: ClearShot) -> list[Crop]:
     """Adds a crop that the site will accept. Another eye in the middle starts the set again."""
     image = new.picture(*_CROP)
     as_cropped = read_eye(image)
     if as_cropped is None or as_cropped.refusal:
         return shots
-    shot = _Crop(image, as_cropped)
+    shot = Crop(image, as_cropped)
     return (
         [*shots, shot]
         if all(readings_match(shot.reading, old.reading) for old in shots)
@@ -147,7 +147,7 @@ def _joined(shots: list[_Crop], new: ClearShot) -> list[_Crop]:
     )
 
 
-def _try_afresh(doorway: Doorway, config: Config, shots: list[_Crop], feedback: Feedback) -> bool:
+def _try_afresh(doorway: Doorway, config: Config, shots: list[Crop], feedback: Feedback) -> bool:
     """A whole attempt against the new images alone. False if all but the pupil's reflex passed."""
     codes = [shot.reading.template.code for shot in shots]
 
@@ -167,11 +167,11 @@ def _try_afresh(doorway: Doorway, config: Config, shots: list[_Crop], feedback: 
     if outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2:
         return False
     if Outcome.NO_GLINTS in outcomes:
-        raise _EyeMissed(
+        raise EyeMissed(
             "its glint did not follow the lights. Take off any glasses, or test the lights with: "
             "edge-iris-door check"
         )
-    raise _EyeMissed("a fresh try did not match the images. Show the same eye, wide open.")
+    raise EyeMissed("a fresh try did not match the images. Show the same eye, wide open.")
 
 
 def _in_words(refusal: Refusal) -> str:

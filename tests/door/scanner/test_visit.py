@@ -14,16 +14,22 @@ from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.proof import Outcome
 from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, Visit, attend
+from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import (
     CONFIG,
+    Conditions,
     SimulatedCamera,
     Surroundings,
     nobody,
+    photographed,
     simulated_doorway,
 )
 from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.scene import FAINT
 from edge_iris.vision.attempt import recogniser
+from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
@@ -136,6 +142,32 @@ def test_the_white_light_comes_once_at_a_random_moment_and_only_for_a_known_eye(
 )
 def test_an_owner_gets_in_by_daylight(surroundings):
     assert visit_of(visitors.person(BOB, 0), CONFIG, surroundings)[0].admitted.index == 1
+
+
+def test_at_a_site_of_one_enrolled_with_the_scene_in_their_eye_no_stranger_gets_in():
+    blinds = Surroundings(0.3, Outlook("blinds"))
+    owner, rng = visitors.person(BOB, 1, look=FAINT), np.random.default_rng(0)
+    lit = [owner(seconds, Conditions(Lamp.LEFT, surroundings=blinds)) for seconds in (0.4, 0.5)]
+    enrolled = enrol_eye([read_eye(photographed(light, rng)).template for light in lit])
+    recognise = recogniser(Gallery.of([enrolled]))
+
+    def admitted(identity):
+        camera = SimulatedCamera(visitors.person(identity, 0, look=FAINT), 0, blinds)
+        return bool(attend(simulated_doorway(camera, 1), recognise, CONFIG, Feedback()).admitted)
+
+    assert [admitted(identity) for identity in (BOB, 70, 71, 72)] == [True, False, False, False]
+
+
+def test_a_slow_computer_is_given_its_steps():
+    class Slow(SimulatedCamera):
+        def read(self):
+            self.wait(0.25)
+            return super().read()
+
+    camera = Slow(visitors.person(BOB, 0))
+    visit = attend(simulated_doorway(camera, 1), ada_and_bob(), CONFIG, Feedback())
+    assert visit.admitted.index == 1
+    assert camera.now() > CONFIG.camera.visit_seconds
 
 
 def test_a_door_without_lamps_sees_by_whatever_light_there_is():

@@ -1,0 +1,99 @@
+"""The door's measure of the pupil and the iris's stretch, on a video of a real eye.
+
+    python -m benchmarks.reflex VIDEO [--light SECONDS]
+
+Prints each eye's pupil over time. Then it takes pairs of frames 0.3 to 1.5 s apart between which
+the pupil narrowed, and says how far the texture followed: as filmed, and with the later frame's
+pupil showing through a hole in the earlier frame, as through a print. With --light, it also gives
+the door's verdict, had its white LED come on at that time, or a second earlier or later.
+"""
+
+import argparse
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge_iris.videos import frames
+from edge_iris.vision.channel import to_grey
+from edge_iris.vision.eye import Eye
+from edge_iris.vision.following import Follower
+from edge_iris.vision.liveness import Liveness
+from edge_iris.vision.reflex import LEAST_FOLLOWING, ReflexTest
+from edge_iris.vision.segment import follow_eye
+from edge_iris.vision.stretch import measure_stretch
+
+LEAST_CHANGE, MOST_PAIRS = 0.03, 200
+
+
+def dilation(eye: Eye) -> float:
+    return eye.pupil.radius / eye.iris.radius
+
+
+def through_a_print(printed: np.ndarray, of: Eye, image: np.ndarray, eye: Eye) -> Eye | None:
+    """`image`, but for a hole a little wider than the printed pupil, covered with `printed`."""
+    move = np.c_[np.eye(2), [eye.iris.x - of.iris.x, eye.iris.y - of.iris.y]]
+    paper = cv2.warpAffine(printed, move, image.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    rows, columns = np.indices(image.shape)
+    hole = (
+        np.hypot(columns - eye.pupil.x, rows - eye.pupil.y) < of.pupil.radius + 0.1 * of.iris.radius
+    )
+    return follow_eye(np.where(hole, image, paper), eye.iris)
+
+
+def verdict(seen: list, lit_at: float) -> str:
+    test = ReflexTest()
+    for seconds, _, eye in seen:
+        if seconds >= lit_at and test.ready_for_light:
+            test.lit_at = lit_at
+        if seconds >= lit_at - 0.8:
+            test.add(seconds, eye)
+            if (liveness := test.liveness(seconds)) is not Liveness.UNDECIDED:
+                return f"{liveness.value} after {seconds - lit_at:.2f} s"
+    return "undecided"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("video", type=Path)
+    parser.add_argument("--light", type=float, help="seconds into the video")
+    options = parser.parse_args()
+    follower, by_side = Follower(subtracting=False), defaultdict(list)
+    for frame in frames(options.video, options.video.name):
+        grey = to_grey(frame.pixels)
+        eyes = [each.reading.eye for each in follower.see(grey) if not each.reading.refusal]
+        follower.take_shots()
+        for eye in eyes:
+            aside = round(
+                (eye.iris.x / grey.shape[1] - 0.5) * (grey.shape[1] > 12 * eye.iris.radius) + 0.5
+            )
+            by_side[aside].append((frame.seconds, grey, eye))
+    for seen in by_side.values():
+        print(f"An eye {2 * seen[0][2].iris.radius:.0f} px across, good in {len(seen)} frames.")
+        print(
+            "  Pupil:",
+            *(f"{at:.1f}s {dilation(eye):.2f}," for at, _, eye in seen[:: len(seen) // 24 + 1]),
+        )
+        pairs = [
+            (wide, narrow)
+            for wide, narrow in combinations(seen, 2)
+            if 0.3 <= narrow[0] - wide[0] <= 1.5
+            and dilation(wide[2]) - dilation(narrow[2]) >= LEAST_CHANGE
+        ]
+        pairs = pairs[:: len(pairs) // MOST_PAIRS + 1]
+        filmed = [(wide[2], narrow[2]) for wide, narrow in pairs]
+        printed = [(wide[2], through_a_print(*wide[1:], *narrow[1:])) for wide, narrow in pairs]
+        for name, eyes in (("As filmed", filmed), ("Through a print", printed)):
+            if shares := [
+                measure_stretch(wide, narrow).following for wide, narrow in eyes if narrow
+            ]:
+                passing = sum(share >= LEAST_FOLLOWING for share in shares)
+                print(f"  {name}: median {np.median(shares):.2f}; {passing} of {len(shares)} pass.")
+        for lit_at in [] if options.light is None else options.light + np.array([-1, 0, 1]):
+            print(f"  Light at {lit_at:.1f} s: {verdict(seen, lit_at)}.")
+
+
+if __name__ == "__main__":
+    main()

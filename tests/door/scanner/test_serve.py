@@ -1,0 +1,82 @@
+"""The scanner's answers to scans, from an installed bundle."""
+
+import os
+from queue import SimpleQueue
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from edge_iris.bundle.rules import Person
+from edge_iris.door.config import LivenessConfig
+from edge_iris.door.ipc.messages import Nobody, Recognised, Rejected, Scan
+from edge_iris.door.scanner.serve import VIDEO, serve
+from edge_iris.simulation import fakes, visitors
+from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
+from edge_iris.simulation.eyes import photograph
+from tests.door.paired import IDENTITIES
+from tests.recordings import film
+
+ADA, BOB = Person("ada", id=1, reflex_waived=True), Person("bob", id=2)
+
+
+def answer(config, scan, sight=None):
+    requests, answers = SimpleQueue(), []
+
+    def send(message):
+        if isinstance(message, Recognised | Rejected | Nobody):
+            answers.append(message)
+            requests.put(None)
+
+    requests.put(scan)
+    serve(config, lambda _: simulated_doorway(SimulatedCamera(sight), 1), requests, send)
+    [only] = answers
+    return only
+
+
+@pytest.mark.parametrize(
+    ("sight", "expected"),
+    [
+        (visitors.person(IDENTITIES["ada"], 0, has_reflex=False), Recognised(1, ADA)),
+        (visitors.person(IDENTITIES["bob"], 0, has_reflex=False), Rejected(1, "not live", BOB)),
+        (fakes.paper_print(IDENTITIES["ada"], 0), Rejected(1, "not live", ADA)),
+    ],
+    ids=["waived", "another's waiver", "print of the waived"],
+)
+def test_the_bundle_gives_the_waiver_and_the_name_of_whoever_was_faked(door, sight, expected):
+    door.install(ADA, BOB)
+    assert answer(replace(CONFIG, door=door.config.door), Scan(1), sight) == expected
+
+
+def filmed(door, *names):
+    blank = np.full((480, 640), 40, np.uint8)
+    pictures = [photograph(IDENTITIES[name], 2) if name else blank for name in names]
+    path = film(door.folder / "visit.avi", [each for each in pictures for _ in range(7)])
+    return Scan(1, os.fsencode(path))
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ([None, None, None, "bob"], Recognised(1, BOB)),
+        (["stranger"], Rejected(1, "not recognised")),
+        ([None], Rejected(1, "no eye")),
+    ],
+    ids=["late owner", "stranger", "nobody"],
+)
+def test_a_video_is_one_visit(door, names, expected):
+    door.install(ADA, BOB)
+    assert answer(door.config, filmed(door, *names)) == expected
+
+
+def test_with_liveness_on_a_video_never_unlocks(door):
+    door.install(ADA)
+    config = replace(door.config, liveness=LivenessConfig())
+    assert answer(config, filmed(door, "ada")) == Rejected(1, VIDEO)
+
+
+def test_a_damaged_video_is_denied(door):
+    door.install(ADA)
+    (door.folder / "cut.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(99))
+    denial = answer(door.config, Scan(1, os.fsencode(door.folder / "cut.mp4")))
+    assert denial.reason.startswith("unreadable: cut.mp4")
