@@ -179,8 +179,8 @@ class SignalConfig(ConfigSection, frozen=True):
 
 class AttemptsConfig(ConfigSection, frozen=True):
     free: Annotated[int, Meta(ge=1, le=100)] = 5
-    first_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 5.0
-    longest_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60.0
+    first_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 4.0
+    longest_wait_seconds: Annotated[float, Meta(gt=0, le=3600)] = 4.0  # The next owner waits too.
     forget_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 300.0
 
 

@@ -11,7 +11,9 @@ from edge_iris.vision.refusal import Refusal
 
 # Beside visit_seconds to recognise and as long again for liveness, a scan first waits for an eye.
 SCAN_SLACK_SECONDS = 4.0
-# A poor picture was compared with nobody, and an owner who meets a lockdown is no impostor.
+# From the start of a failed attempt to that of the next: at most 12 guesses a minute.
+SECONDS_PER_GUESS = 5.0
+# A poor picture says nothing of who it was, and an owner who meets a lockdown is no impostor.
 _NO_GUESS = {*Refusal, Denial.LOCKDOWN}
 
 
@@ -21,8 +23,12 @@ def ask_for_scan(door: Door, now: Moment) -> Transition:
     if not idle or files_await_panel or now.monotonic < door.no_scan_until:
         return door, []
     scan = door.scans_asked + 1
-    expires = now.monotonic + 2 * door.config.camera.visit_seconds + SCAN_SLACK_SECONDS
+    expires = now.monotonic + _longest_scan(door)
     return replace(door, scans_asked=scan, scan=scan, scan_expires=expires), [StartScan(scan)]
+
+
+def _longest_scan(door: Door) -> float:
+    return 2 * door.config.camera.visit_seconds + SCAN_SLACK_SECONDS
 
 
 def expire(door: Door, now: Moment) -> Transition:
@@ -48,11 +54,15 @@ def failed(door: Door, moment: Moment, reason: str) -> Transition:
     if reason in _NO_GUESS:
         return replace(door, no_scan_until=now + wait), []
     limits, failures = door.config.attempts, door.failures + 1
+    began = door.scan_expires - _longest_scan(door)
+    wait = max(wait, began + SECONDS_PER_GUESS - now)
     actions: list[Action] = []
     if failures >= limits.free:
         doublings = min(failures - limits.free, 32)
-        wait = max(wait, min(limits.first_wait_seconds * 2**doublings, limits.longest_wait_seconds))
-        actions.append(ReportEvent(Kind.SLOWED, f"{failures} failed attempts: waiting {wait:g} s"))
+        longest = max(limits.first_wait_seconds, limits.longest_wait_seconds)
+        wait = max(wait, min(limits.first_wait_seconds * 2**doublings, longest))
+        why = f"{failures} failed attempts: waiting {round(wait, 1):g} s"
+        actions.append(ReportEvent(Kind.SLOWED, why))
     forget_at = now + wait + limits.forget_seconds
     door = replace(door, failures=failures, no_scan_until=now + wait, forget_failures_at=forget_at)
     return door, actions

@@ -5,7 +5,7 @@ import pytest
 from msgspec import structs
 
 from edge_iris.bundle.rules import Person, Rules, Schedule
-from edge_iris.door.config import AlarmConfig
+from edge_iris.door.config import AlarmConfig, AttemptsConfig
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
@@ -92,10 +92,26 @@ def test_rules_hold_paced_or_not(paced, person, unix, reason):
         assert denial.person == person
 
 
-def test_failed_attempts_are_slowed_up_to_a_limit():
+def wait_after_failing(door, seconds):
+    door.wait(seconds)
+    door.fails()
+    return door.wait_for_scan()
+
+
+@pytest.mark.parametrize("seconds", [0, 1, 2.5, 6])
+def test_failures_come_twelve_a_minute_at_most_and_keep_nobody_waiting_long(seconds):
     door = Played()
-    waits = [door.fails() and door.wait_for_scan() for _ in range(11)]
-    assert waits == [1.5, 1.5, 1.5, 1.5, 5, 10, 20, 40, 60, 60, 60]
+    waits = [wait_after_failing(door, seconds) for _ in range(20)]
+    assert all(seconds + wait >= 5 and wait <= (4 if seconds else 5) for wait in waits)
+
+
+@pytest.mark.parametrize(
+    ("first", "longest", "slowed"), [(5, 30, [5, 10, 20, 30, 30]), (10, 4, [10] * 5)]
+)
+def test_a_config_may_slow_failures_further(first, longest, slowed):
+    limits = AttemptsConfig(first_wait_seconds=first, longest_wait_seconds=longest)
+    door = Played(structs.replace(CONFIG, attempts=limits))
+    assert [wait_after_failing(door, 4) for _ in range(9)] == [1.5] * 4 + slowed
 
 
 @pytest.mark.parametrize("forgive", [lambda door: door.sees(ADA), lambda door: door.wait(301)])
@@ -106,8 +122,7 @@ def test_a_grant_or_a_quiet_spell_ends_the_slowing(forgive):
         door.wait_for_scan()
     forgive(door)
     door.wait_for_scan()
-    door.fails()
-    assert door.wait_for_scan() == 1.5
+    assert wait_after_failing(door, 4) == 1.5
 
 
 def test_poor_pictures_are_not_slowed():
@@ -229,4 +244,4 @@ def test_an_endless_run_of_failures_does_not_overflow():
     door = Played()
     door.door = replace(door.door, failures=10**6, forget_failures_at=1e9)
     door.fails()
-    assert door.wait_for_scan() == 60
+    assert door.wait_for_scan() == 5
