@@ -6,6 +6,7 @@ from edge_iris.door.config import PanelConfig
 from edge_iris.door.hardware.panel.line import CCRYPT, NAK, SentFrame
 
 PATIENCE_SECONDS = 3.0
+_STAMPED_WITHIN_SECONDS = 1.0
 
 
 class Diagnosis:
@@ -46,6 +47,8 @@ class Diagnosis:
                 "The panel has not set up the secure channel. Turn that on at the panel. "
                 "If it worked before, look for noise on the line."
             )
+        # What is heard is stamped late, so the last exchange could pass for other traffic.
+        lately = max(lately, self._replied_at + _STAMPED_WITHIN_SECONDS)
         if self._frames_at > lately:
             return f"The panel polls other readers, but not address {config.address}."
         if self._bytes_at > lately:
