@@ -117,16 +117,14 @@ def export(
 
     if every_door == (name is not None):
         raise EdgeIrisError("Either name a door, or give --all.")
-    with open_site(path) as site:
-        with progress("Exporting") as report:
-            if name is None:
-                for file, exported in export_all(site, Path(out.text), report):
-                    _say_exported(site, file, exported)
-            else:
-                file = out.file(f"{site.door(name).name}{BUNDLE_SUFFIX}")
-                make_way(file, BUNDLE_SUFFIX, MAGIC)
-                _say_exported(site, file, export_to_file(site, name, file, report))
-        reports.warn_of_failed_eyes(site)
+    with open_site(path) as site, progress("Exporting") as report:
+        if name is None:
+            for file, exported in export_all(site, Path(out.text), report):
+                _say_exported(site, file, exported)
+        else:
+            file = out.file(f"{site.door(name).name}{BUNDLE_SUFFIX}")
+            make_way(file, BUNDLE_SUFFIX, MAGIC)
+            _say_exported(site, file, export_to_file(site, name, file, report))
     say(
         "Next: take it to the door on a stick, or run there: edge-iris-door install BUNDLE",
         "bold",

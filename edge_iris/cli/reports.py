@@ -7,6 +7,7 @@ from edge_iris.cli.terminal import next_step, say, warn
 from edge_iris.command_advice import advised
 from edge_iris.site.door_status import DoorStatus, doors_needing_export
 from edge_iris.site.doors import visible_light_warning
+from edge_iris.site.eyes import refused_eyes_warning
 from edge_iris.site.plain_words import listed
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
@@ -47,13 +48,8 @@ def warn_of_tightening(site: Site) -> None:
 
 
 def warn_of_failed_eyes(site: Site) -> None:
-    for person in site.people():
-        for eye in person.eyes:
-            if eye.problem:
-                warn(
-                    f"{person.name}: the {eye.label} no longer passes ({eye.problem}). Its images "
-                    "are kept, but doors do not get it. Enrol new ones."
-                )
+    if warning := refused_eyes_warning(site):
+        warn(warning)
 
 
 def eye_counts(person: PersonRecord) -> str:

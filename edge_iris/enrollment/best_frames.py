@@ -18,7 +18,7 @@ from edge_iris.vision.iris_code import IrisCode, distance
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 
-FRAMES_KEPT = 8
+_FRAMES_KEPT = 8
 _FRAMES_READ = 150
 _LEAST_SIGHTINGS = 3  # Fewer, beside an eye that is seen often, are blinks and glances aside.
 _WITNESSES = 12
@@ -29,7 +29,7 @@ _CUT = (4, 3)  # Half the width and height that is kept, in iris radii. A second
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class FilmedEye:
     """An eye in one frame."""
 
     frame: int
@@ -40,15 +40,15 @@ class Sighting:
     refusal: Refusal | None
 
 
-def sightings_in(video: bytes, name: str) -> list[Sighting]:
+def sightings_in(video: bytes, name: str) -> list[FilmedEye]:
     return [
-        Sighting(n, frame.seconds, r.eye.iris, r.code, r.score, r.refusal)
+        FilmedEye(n, frame.seconds, r.eye.iris, r.code, r.score, r.refusal)
         for n, frame in enumerate(frames(video, name, about=_FRAMES_READ))
         for r in read_eyes(frame.pixels)
     ]
 
 
-def eyes_among(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
+def eyes_among(sightings: Sequence[FilmedEye]) -> list[list[FilmedEye]]:
     """The good sightings of each eye in order of time, the eye that is seen most first."""
     good = [each for each in sightings if not each.refusal]
     groups = groups_of([each.code for each in good], belong_together)
@@ -57,14 +57,14 @@ def eyes_among(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     return [eye for eye in eyes if len(eye) >= min(_LEAST_SIGHTINGS, len(eyes[0]) / 4)]
 
 
-def _unfaded(linked: list[Sighting]) -> list[list[Sighting]]:
+def _unfaded(linked: list[FilmedEye]) -> list[list[FilmedEye]]:
     """A fade links two people's eyes in a chain of matches, as a wandering gaze links one's.
 
     Only after a fade do many frames show the iris in one place and yet differ as strangers do.
     """
     sample = linked[:: math.ceil(len(linked) / _SAMPLED_FOR_FADES)]
 
-    def sides(pivot: Sighting, among: list[Sighting]) -> list[list[Sighting]]:
+    def sides(pivot: FilmedEye, among: list[FilmedEye]) -> list[list[FilmedEye]]:
         here = [
             (each, distance(each.code, pivot.code))
             for each in among
@@ -79,21 +79,21 @@ def _unfaded(linked: list[Sighting]) -> list[list[Sighting]]:
     return sides(sample[lesser.index(max(lesser))], linked)
 
 
-def seen_together(one: Sequence[Sighting], other: Sequence[Sighting]) -> bool:
+def seen_together(one: Sequence[FilmedEye], other: Sequence[FilmedEye]) -> bool:
     shared = {each.frame for each in one} & {each.frame for each in other}
     return 2 * len(shared) > min(len(one), len(other))
 
 
-def best_of(eye: Sequence[Sighting]) -> list[Sighting]:
+def best_of(eye: Sequence[FilmedEye], most: int = _FRAMES_KEPT) -> list[FilmedEye]:
     """The most typical of each stretch of time, so that pupils and gazes differ.
 
     A blurred or half-hidden frame lies far from all others, so the typical ones are the clear ones.
     """
     witnesses = eye[:: max(1, len(eye) // _WITNESSES)]
     oddness = [fmean(distance(each.code, other.code) for other in witnesses) for each in eye]
-    stretches = np.array_split(np.arange(len(eye)), min(FRAMES_KEPT, len(eye)))
+    stretches = np.array_split(np.arange(len(eye)), min(most, len(eye)))
     leaders = [min(stretch, key=oddness.__getitem__) for stretch in stretches]
-    kept: list[Sighting] = []
+    kept: list[FilmedEye] = []
     for n in sorted(leaders, key=oddness.__getitem__):
         # Each must match all the others, since a chain of matches can lead to someone else.
         if all(belong_together(eye[n].code, other.code) for other in kept):
@@ -101,13 +101,13 @@ def best_of(eye: Sequence[Sighting]) -> list[Sighting]:
     return sorted(kept, key=lambda each: each.frame)
 
 
-def most_telling(refused: Sequence[Sighting]) -> Sighting:
+def most_telling(refused: Sequence[FilmedEye]) -> FilmedEye:
     """The best of those that have the commonest fault."""
     [(fault, _)] = Counter(each.refusal for each in refused).most_common(1)
     return max((each for each in refused if each.refusal == fault), key=lambda each: each.score)
 
 
-def cut_out(video: bytes, name: str, wanted: Sequence[Sighting]) -> list[bytes]:
+def cut_out(video: bytes, name: str, wanted: Sequence[FilmedEye]) -> list[bytes]:
     """A PNG of each. Decoding again is cheaper than holding every frame until the choice."""
     files: dict[int, bytes] = {}
     for number, frame in enumerate(frames(video, name, about=_FRAMES_READ)):

@@ -8,7 +8,7 @@ from statistics import fmean
 from edge_iris import iso_records
 from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import best_frames, objections
-from edge_iris.enrollment.best_frames import Sighting, best_of
+from edge_iris.enrollment.best_frames import FilmedEye, best_of
 from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.pictures import Picture
 from edge_iris.errors import EdgeIrisError
@@ -20,8 +20,9 @@ from edge_iris.vision.refusal import Refusal
 
 _FEW_VIDEOS = 2
 _MOST_EYES_SHOWN = 6
+_IN_DOUBT = 4  # Frames of an eye that someone must look at before it is enrolled.
 
-_Chosen = tuple[Sighting, Side | None, Objection | None]
+_Chosen = tuple[FilmedEye, Side | None, Objection | None]
 
 
 def unpacked(files: Sequence[Picture], progress: Progress | None = None) -> Iterator[list[Picture]]:
@@ -77,7 +78,7 @@ def _of_video(video: Picture) -> list[Picture]:
     ]
 
 
-def _choose(sightings: Sequence[Sighting], side: Side | None) -> list[_Chosen]:
+def _choose(sightings: Sequence[FilmedEye], side: Side | None) -> list[_Chosen]:
     """Nothing shows that two eyes are one person's, so a second is never taken unasked."""
     match best_frames.eyes_among(sightings):
         case []:
@@ -86,23 +87,25 @@ def _choose(sightings: Sequence[Sighting], side: Side | None) -> list[_Chosen]:
         case [eye]:
             return _all(best_of(eye), side)
         case [one, other] if not best_frames.seen_together(one, other):
-            return _all([*best_of(one), *best_of(other)], None, objections.EYES_IN_TURN)
+            both = [*best_of(one, _IN_DOUBT), *best_of(other, _IN_DOUBT)]
+            return _all(both, None, objections.EYES_IN_TURN)
         case [one, other] if side:
             # Facing the camera, a person's left eye is on the picture's right.
             eye = (max if side == "left" else min)(one, other, key=_across)
             return _all(best_of(eye), side)
         case [one, other]:
-            return _all(best_of(one), None) + _all(best_of(other), None, objections.SECOND_EYE)
+            second = _all(best_of(other, _IN_DOUBT), None, objections.SECOND_EYE)
+            return _all(best_of(one), None) + second
         case eyes:
-            shown = [best_of(eye)[0] for eye in eyes[:_MOST_EYES_SHOWN]]
+            shown = [best_of(eye, 1)[0] for eye in eyes[:_MOST_EYES_SHOWN]]
             return _all(shown, None, objections.SEVERAL_PEOPLE)
 
 
 def _all(
-    sightings: Iterable[Sighting], side: Side | None, doubt: Objection | None = None
+    sightings: Iterable[FilmedEye], side: Side | None, doubt: Objection | None = None
 ) -> list[_Chosen]:
     return [(sighting, side, doubt) for sighting in sightings]
 
 
-def _across(eye: Sequence[Sighting]) -> float:
+def _across(eye: Sequence[FilmedEye]) -> float:
     return fmean(each.iris.x for each in eye)

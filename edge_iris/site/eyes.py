@@ -88,6 +88,18 @@ def refused_eyes(site: Site) -> list[tuple[PersonRecord, EyeRecord]]:
     )
 
 
+def refused_eyes_warning(site: Site) -> str | None:
+    names = [
+        f"{site.label(person)}'s {eye.label} ({eye.problem})" for person, eye in refused_eyes(site)
+    ]
+    if not names:
+        return None
+    return (
+        f"No longer good enough, and given to no door: {'; '.join(names)}. "
+        "The images are kept. Enrol new ones."
+    )
+
+
 def store_eye(
     site: Site,
     who: Who,

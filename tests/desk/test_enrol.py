@@ -5,7 +5,8 @@ from edge_iris.bundle.sealing import seal
 from edge_iris.images import decode_image, encode_png
 from edge_iris.site.doors import pair, set_door
 from edge_iris.vision.refusal import Refusal
-from tests.site.samples import png, shots, who_is
+from tests.recordings import film
+from tests.site.samples import capture, png, shots, who_is
 
 BLANK = encode_png(np.full((480, 640), 128, np.uint8))
 
@@ -56,10 +57,27 @@ def test_loose_images_need_a_name(clerk, site):
     assert [(eye.side, eye.images) for eye in site.person("Ada").eyes] == [("right", 2)]
 
 
+def test_a_video_of_two_eyes_is_asked_about_and_not_dropped_again(clerk, site, tmp_path):
+    views = [decode_image(png(eye, shot), "") for eye in (1, 2) for shot in range(3)]
+    clerk.send("/enrol", [("a.mp4", film(tmp_path / "a.mp4", views).read_bytes())])
+    assert "Enrol both eyes" in clerk.send(f"{here(clerk)}/name", person="Ada")
+    assert clerk.client.get(clerk.pictures()[0]).mimetype == "image/png"
+    assert site.people() == []
+    clerk.send(f"{here(clerk)}/0", other_eye="on")
+    assert [who_is(site, 1), who_is(site, 2)] == ["Ada", "Ada"]
+
+
+def test_a_capture_without_a_reflex_leads_to_the_waiver(clerk, site):
+    sealed = seal(pair(site, "front").key, capture("Ada", 1, no_reflex=True))
+    assert "doors will refuse them. Waive the reflex" in clerk.send(
+        "/enrol", [("a.capture", sealed)]
+    )
+
+
 def test_only_the_captures_of_a_stick_are_enrolled(clerk, site):
-    capture = Capture("Ada", 0.0, (CapturedImage("left", png(1)),))
+    taken = Capture("Ada", 0.0, (CapturedImage("left", png(1)),))
     stick = [
-        ("USB/edge-iris/front/captures/1.capture", seal(pair(site, "front").key, capture)),
+        ("USB/edge-iris/front/captures/1.capture", seal(pair(site, "front").key, taken)),
         ("USB/Bo/left/holiday.png", png(2)),
     ]
     assert "also holds 1 capture" in clerk.send("/stick", stick)

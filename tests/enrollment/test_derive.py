@@ -6,6 +6,7 @@ from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images import decode_image
 from edge_iris.site.door_status import DoorState, door_status
 from edge_iris.site.doors import pair
+from edge_iris.site.exchange.export import export_bundle
 from edge_iris.site.eyes import fused_templates, image_file, images_of, store_eye
 from edge_iris.site.site import NotFoundError
 from edge_iris.vision import fingerprint
@@ -50,6 +51,16 @@ def test_an_eye_that_no_longer_passes_is_kept_and_tried_again_by_the_next(site, 
     upgrade()
     assert list(rules_at(site, "front")) == ["alice", "bob"]
     assert site.person("bob").eyes[0].images == 2
+
+
+def test_each_export_names_an_eye_that_no_longer_passes(site, upgrade):
+    enrol(site, alice=1, bob=2)
+    pair(site, "front", everyone=True)
+    upgrade(png(1))
+    for _ in range(2):
+        [(warning, _)] = export_bundle(site, "front").warnings
+        assert "alice's left eye (no eye)" in warning
+    assert not enrol(site, mallory=1).any_enrolled
 
 
 def test_new_images_mend_a_failed_eye(site, upgrade):

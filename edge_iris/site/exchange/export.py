@@ -23,6 +23,7 @@ from edge_iris.site.door_status import DoorStatus, door_status
 from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.exchange.content import content_digest, terms_of, tightened_at
 from edge_iris.site.exchange.holdings import record_export
+from edge_iris.site.eyes import refused_eyes_warning
 from edge_iris.site.site import Progress, Site
 from edge_iris.site.tightened import tightening_warning
 from edge_iris.vision import fingerprint
@@ -113,7 +114,11 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
 
 def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]:
     name = status.door.name
-    texts = visible_light_warning(site, status.visible_light, name), missing_cards(site, name)
+    texts = (
+        refused_eyes_warning(site),
+        visible_light_warning(site, status.visible_light, name),
+        missing_cards(site, name),
+    )
     for_key = [caution for caution in status.cautions if caution[1].step == Step.WRITE_KEY]
     return [*for_key, *((text, None) for text in texts if text)]
 
