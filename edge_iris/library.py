@@ -38,6 +38,10 @@ class MatchResult:
     def __bool__(self) -> bool:
         return self.same_eye
 
+    def __repr__(self) -> str:
+        figures = f"distance={self.distance:.3f}, threshold={self.threshold:.3f}"
+        return f"MatchResult(same_eye={self.same_eye}, {figures})"
+
 
 def read_template(image: EyeImage) -> Template:
     """The template of the best eye in an image file, or in a grey or RGB array.

@@ -65,6 +65,9 @@ SEVERAL_FOLDERS = Objection(
     "one name is given for several folders that have no eye in common",
     "They may be different people's. Enrol one folder at a time.",
 )
+SEEN_BRIEFLY = Objection(
+    "does not match the rest of the video", "It is a look aside, or another eye. " + _WHOSE
+)
 THIRD_EYE = Objection(
     "does not match the other images, which with it show more than two eyes", _WHOSE
 )

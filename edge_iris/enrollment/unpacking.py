@@ -20,6 +20,7 @@ from edge_iris.vision.refusal import Refusal
 
 _FEW_VIDEOS = 2
 _MOST_EYES_SHOWN = 6
+_BRIEF = 0.25  # Of the time of the eye that is seen most. A long look aside matches nothing either.
 _IN_DOUBT = 4  # Frames of an eye that someone must look at before it is enrolled.
 
 _Chosen = tuple[FilmedEye, Side | None, Objection | None]
@@ -79,11 +80,18 @@ def _of_video(video: Picture) -> list[Picture]:
 
 
 def _choose(sightings: Sequence[FilmedEye], side: Side | None) -> list[_Chosen]:
+    eyes = best_frames.eyes_among(sightings)
+    if not eyes:
+        telling = best_frames.most_telling(sightings)
+        return [(telling, side, objections.poor(telling.refusal or Refusal.NO_EYE))]
+    main = [eye for eye in eyes if len(eye) >= _BRIEF * len(eyes[0])]
+    brief = [best_of(eye, 1)[0] for eye in eyes[len(main) : _MOST_EYES_SHOWN]]
+    return _of_main_eyes(main, side) + _all(brief, None, objections.SEEN_BRIEFLY)
+
+
+def _of_main_eyes(eyes: list[list[FilmedEye]], side: Side | None) -> list[_Chosen]:
     """Nothing shows that two eyes are one person's, so a second is never taken unasked."""
-    match best_frames.eyes_among(sightings):
-        case []:
-            telling = best_frames.most_telling(sightings)
-            return [(telling, side, objections.poor(telling.refusal or Refusal.NO_EYE))]
+    match eyes:
         case [eye]:
             return _all(best_of(eye), side)
         case [one, other] if not best_frames.seen_together(one, other):
@@ -96,7 +104,7 @@ def _choose(sightings: Sequence[FilmedEye], side: Side | None) -> list[_Chosen]:
         case [one, other]:
             second = _all(best_of(other, _IN_DOUBT), None, objections.SECOND_EYE)
             return _all(best_of(one), None) + second
-        case eyes:
+        case _:
             shown = [best_of(eye, 1)[0] for eye in eyes[:_MOST_EYES_SHOWN]]
             return _all(shown, None, objections.SEVERAL_PEOPLE)
 

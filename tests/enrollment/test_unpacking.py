@@ -72,8 +72,9 @@ def test_three_eyes_are_never_enrolled(site, video):
     assert not enrol_files(site, video(views(1) + views(2) + views(3)), other_eye=True).any_enrolled
 
 
-def test_a_glimpse_of_someone_else_is_left_out(site, video):
-    enrol_files(site, video(views(2, 1) + views(1, 6)))
+def test_a_glimpse_of_someone_else_is_shown_and_left_out(site, video):
+    enrolment = enrol_files(site, video(views(2) + views(1, 13)), other_eye=True)
+    assert reasons(enrolment) == {"", "does not match the rest of the video"}
     assert opened_for(site, 1, 2) == ["alice", None]
 
 

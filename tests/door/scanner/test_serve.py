@@ -11,11 +11,12 @@ from edge_iris.bundle.rules import Person
 from edge_iris.door.config import LivenessConfig
 from edge_iris.door.ipc.messages import Nobody, Recognised, Rejected, Scan
 from edge_iris.door.scanner.serve import VIDEO, serve
+from edge_iris.images import encode_png
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
 from edge_iris.simulation.eyes import photograph
 from tests.door.paired import IDENTITIES
-from tests.recordings import film
+from tests.recordings import film, record_2011
 
 ADA, BOB = Person("ada", id=1, reflex_waived=True), Person("bob", id=2)
 
@@ -67,6 +68,13 @@ def filmed(door, *names):
 def test_a_video_is_one_visit(door, names, expected):
     door.install(ADA, BOB)
     assert answer(door.config, filmed(door, *names)) == expected
+
+
+def test_an_iris_record_is_one_visitor(door):
+    door.install(ADA, BOB)
+    eyes = [(1, encode_png(photograph(IDENTITIES[name], 2))) for name in ("stranger", "bob")]
+    (path := door.folder / "visitor.iso").write_bytes(record_2011(*eyes))
+    assert answer(door.config, Scan(1, os.fsencode(path))) == Recognised(1, BOB)
 
 
 def test_with_liveness_on_a_video_never_unlocks(door):
