@@ -76,6 +76,9 @@ FAKES = {
     "screen": Kind(fakes.screen),
     "recording": Kind(fakes.recording),
     "swap": Kind(lambda identity, seed: fakes.swap(identity, seed, stranger=ENROLLED + seed)),
+    "spliced-swap": Kind(
+        lambda identity, seed: fakes.swap(identity, seed, stranger=ENROLLED + seed, spliced=True)
+    ),
     "print-over-eye": Kind(fakes.print_over_an_eye),
     "wide-hole": Kind(partial(fakes.print_over_an_eye, hole="wide")),
     "half-print": Kind(partial(fakes.print_over_an_eye, hole="half")),

@@ -111,20 +111,27 @@ def recorded_reflex(identity: int, seed: int, *, glowing: bool = True) -> Sight:
     return sight
 
 
-def swap(identity: int, seed: int, stranger: int) -> Sight:
+def swap(identity: int, seed: int, stranger: int, *, spliced: bool = False) -> Sight:
     """The owner's print to be recognised, a stranger's eye to be live: once, or back and forth.
 
     The print is of a photograph taken at this door, so it shares the stranger's reflections.
+    A `spliced` one shows the stranger's own iris on one side, so that it matches both eyes.
     """
-    face, live = Face(identity, seed), person(stranger, seed)
+    face, live = Face(identity, seed), person(stranger, seed, in_place_of=identity)
     rng = np.random.default_rng([seed, 9])
     print_seconds = rng.uniform(0.7, 1.2)
+    own = Face(identity, seed)
+    own.scene = replace(face.scene, identity=stranger)
+    aside = round(face.scene.centre[0]) if spliced else 0
     repeat_seconds = print_seconds + rng.choice([0.2, 1.5, 60])
 
     def sight(seconds: float, now: Conditions) -> Field:
         if seconds % repeat_seconds >= print_seconds:
             return live(seconds, now)
-        photograph = face.curved(replace(now, lamp=Lamp.LEFT, white=()))
+        then = replace(now, lamp=Lamp.LEFT, white=())
+        photograph = face.curved(then)
+        if aside:
+            photograph[:, :aside] = own.curved(then)[:, :aside]
         falling = np.float32(face.lamps(now) + face.ambient(now))
         return face.seen(np.minimum(photograph, 1.2) * falling, seconds, now)
 

@@ -25,9 +25,14 @@ def person(
     has_reflex: bool = True,
     distance_cm: float | None = None,
     look: Look | None = None,
+    in_place_of: int | None = None,
 ) -> Sight:
-    """A live eye. It blinks 15 times a minute, or 30 if `blinky`, and glances about a little."""
-    face = Face(identity, seed, distance_cm, look)
+    """A live eye. It blinks 15 times a minute, or 30 if `blinky`, and glances about a little.
+
+    A forger holds it just where the eye `in_place_of` would be, and as that one would look.
+    """
+    face = Face(identity if in_place_of is None else in_place_of, seed, distance_cm, look)
+    face.scene = replace(face.scene, identity=identity)
     rng = face.rng
     between_blinks = 2.0 if blinky else 4.0
     first_blink = rng.uniform(0.3, 1.5) if blinky else rng.uniform(0, between_blinks)

@@ -5,25 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_iris.vision.iris_code import best_shift, distance, encode
+from edge_iris.vision.iris_code import IrisCode, best_shift, distance, encode
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.threshold import threshold
+from edge_iris.vision.threshold import distance_at
 from edge_iris.vision.unwrap import strip_of
+
+# Two noisy frames of a faint iris prove little of each other, and those gain the most.
+_ALIKE = distance_at(0.01)
 
 
 def averaged(anchor: Reading, seen: Iterable[Reading]) -> Reading:
     """`anchor`, with the mean of its strip and those of `seen` that show the very same eye.
 
-    `seen` may hold any readings of a visit, of either eye. Each must match `anchor` itself and not
-    the growing mean, so a print and a live eye shown in turn never blend. No gallery has a say in
-    the result, so searching with it costs one of an attempt's probes, like any other template.
+    `seen` may hold any readings of a visit, of either eye. No gallery has a say in the result, so
+    searching with it costs one of an attempt's probes, like any other template.
     """
-    code = anchor.code
-    same = [
-        reading
-        for reading in seen
-        if reading is not anchor and distance(reading.code, code) <= threshold(1)
-    ]
+    others = [reading for reading in seen if reading is not anchor]
+    mean = anchor
+    for _ in range(2):  # The first mean tells more of the frames from another eye's.
+        mean = _mean(anchor, mean.code, others)
+    return mean
+
+
+def _mean(anchor: Reading, code: IrisCode, others: list[Reading]) -> Reading:
+    same = [reading for reading in others if distance(reading.code, code) <= _ALIKE]
     if not same:
         return anchor
     turns = [(anchor.strip, 0), *((r.strip, best_shift(r.code, code)) for r in same)]

@@ -30,6 +30,7 @@ class Match:
     index: int
     distance: float
     rank: int  # The eye's place in the GLCM ranking, from 1.
+    code: IrisCode  # The enrolled eye's.
 
 
 class Gallery:
@@ -79,7 +80,7 @@ class Gallery:
             distances = self._distances(template.code, candidates)
         index = int(candidates[distances.argmin()])
         rank = 1 + np.count_nonzero(remoteness < remoteness[index])
-        return Match(index, float(distances.min()), int(rank))
+        return Match(index, float(distances.min()), int(rank), self.eye(index).code)
 
     def matching(self, code: IrisCode, threshold: float) -> NDArray[np.intp]:
         """The index of each eye within `threshold` of `code`."""

@@ -149,11 +149,12 @@ def _joined(shots: list[Crop], new: ClearShot) -> list[Crop]:
 
 def _try_afresh(doorway: Doorway, config: Config, shots: list[Crop], feedback: Feedback) -> bool:
     """A whole attempt against the new images alone. False if all but the pupil's reflex passed."""
-    codes = [shot.reading.template.code for shot in shots]
+    codes = [shot.reading.code for shot in shots]
 
     def recognise(probe: Template) -> Match | None:
-        nearest = min(distance(probe.code, code) for code in codes)
-        return Match(0, nearest, 1) if nearest <= threshold(_LARGE_SITE_EYES) else None
+        code = min(codes, key=lambda each: distance(probe.code, each))
+        nearest = distance(probe.code, code)
+        return Match(0, nearest, 1, code) if nearest <= threshold(_LARGE_SITE_EYES) else None
 
     outcomes: list[Outcome | None] = []
     for _ in range(FRESH_TRIES):

@@ -8,13 +8,16 @@ from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.vision.attempt import readings_match
 from edge_iris.vision.following import Sighting, can_be_averaged
+from edge_iris.vision.iris_code import IrisCode, distance
 from edge_iris.vision.liveness import Challenge, Lamp, Liveness
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.reflex import ReflexTest
+from edge_iris.vision.threshold import distance_at
 
 MOST_STEPS = 70  # Five seconds' worth on a computer that keeps up with the camera.
 
 _LONGEST_DELAY = 0.6  # Seconds before the white light.
+_LIKE_THE_ENROLLED = distance_at(1e-4)
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 
 
@@ -44,11 +47,12 @@ def prove(
     feedback: Feedback,
     *,
     reflex: bool,
+    enrolled: IrisCode | None = None,
     earlier: Iterable[LitStep] = (),
 ) -> Outcome:
     """Tests the very eye that `probe` shows. Steps from before it was recognised count too."""
     doorway.keep_to(probe)
-    proof = _Proof(probe, reflex)
+    proof = _Proof(probe, enrolled or probe.code, reflex)
     for step in earlier:
         proof.add(step)
     light_at = doorway.now() + doorway.randomness.uniform(0, _LONGEST_DELAY)
@@ -77,14 +81,17 @@ def sighting_of(probe: Reading, sightings: Iterable[Sighting]) -> Sighting | Non
 
 
 class _Proof:
-    def __init__(self, probe: Reading, reflex: bool) -> None:
-        self._probe = probe
+    def __init__(self, probe: Reading, enrolled: IrisCode, reflex: bool) -> None:
+        self._probe, self._enrolled = probe, enrolled
         self._challenge: Challenge | None = None
         self.pupil = ReflexTest()
         self.reflex = Liveness.UNDECIDED if reflex else Liveness.LIVE
 
     def add(self, step: LitStep) -> None:
         seen = sighting_of(self._probe, step.sightings)
+        # A print of half the owner's iris and half the forger's own would match both.
+        if seen and distance(seen.reading.code, self._enrolled) > _LIKE_THE_ENROLLED:
+            seen = None
         if self._challenge or seen:
             self._challenge = (self._challenge or Challenge()).after(
                 step.lamp, seen.cornea if seen else None

@@ -62,7 +62,9 @@ def attend(
         if match and probe and config.liveness.enabled:
             reflex = config.liveness.reflex and not waived(match)
             rest = while_present(views, deadline - doorway.now())
-            outcome = prove(doorway, rest, probe, feedback, reflex=reflex, earlier=earlier)
+            outcome = prove(
+                doorway, rest, probe, feedback, reflex=reflex, enrolled=match.code, earlier=earlier
+            )
     if match and outcome in (None, Outcome.LIVE):
         return Visit(match, liveness=outcome)
     # Once the gallery was searched, walking away must still count as a failed attempt.

@@ -85,8 +85,9 @@ def test_a_live_owner_is_in_within_three_seconds(how):
         fakes.screen,
         fakes.recording,
         partial(fakes.swap, stranger=STRANGER),
+        partial(fakes.swap, stranger=STRANGER, spliced=True),
     ],
-    ids=["print", "glossy", "shaded", "rolled", "screen", "recording", "swap"],
+    ids=["print", "glossy", "shaded", "rolled", "screen", "recording", "swap", "spliced"],
 )
 def test_a_fake_that_recognition_accepts_is_not_live(fake):
     assert visit_of(fake(BOB, 0), NO_LIVENESS)[0].admitted.index == 1
