@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
 from edge_iris.site.doors import pair
 from edge_iris.site.groups import set_groups
+from edge_iris.site.privacy import erase
 from tests.site.samples import PASSPHRASE, UNSEEN_SHOT, enrol, png, shots
 
 PATIENCE_MS = 90_000  # Only a failing test waits this long.
@@ -263,3 +264,18 @@ def test_an_idle_page_goes_back_to_the_lock(site, open_desk):
     with page.expect_navigation():
         press(page, "Unlock")
     expect(page.get_by_role("heading", name="The desk is locked")).to_be_visible()
+
+
+def test_an_erasure_by_command_clears_an_open_page_without_a_click(site, open_desk):
+    save(shots("Tove Lund/left", 1, [0]))
+    page = open_desk()
+    unlock(page)
+    go(page, "Enrol")
+    drop(page, "eyes")
+    expect(page.get_by_role("heading", name="Tove Lund")).to_be_visible()
+    picture = page.locator(".shots img").evaluate("image => image.src")
+    assert page.request.get(picture).status == 200
+    erase(site, ["Tove Lund"])
+    expect(page.get_by_role("heading", name="Enrol", exact=True)).to_be_visible()
+    assert "Tove Lund" not in page.content()
+    assert page.request.get(picture).status == 404
