@@ -67,14 +67,14 @@ class Drawing:
         self._box = box = np.s_[top:bottom, left:right]
         self._corner = left, top
         self._wet = (lids.opening * (1 - hair))[box]  # Where the eye can mirror anything.
-        rows, columns = np.indices(self._wet.shape, np.float32)
+        places = np.indices(self._wet.shape, np.float32)
         reach = np.maximum(eyeball.reach[box], 1e-3)
         self._stretchable = _Stretchable(
             tone[box].copy(),
             eyeball.tone[box].copy(),
             through[box] * uneven[box] * self._wet,
-            columns - np.float32(self.pupil_centre[0] - left),
-            rows - np.float32(self.pupil_centre[1] - top),
+            places[1] - np.float32(self.pupil_centre[0] - left),
+            places[0] - np.float32(self.pupil_centre[1] - top),
             reach,
             reach + eyeball.inside_limbus[box],
         )

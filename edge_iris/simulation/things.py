@@ -18,19 +18,19 @@ def draw_thing(pose: Pose, rng: Rng) -> Field:
     """The tones of one thing on its background."""
     canvas = surface(pose, rng)
     for _ in range(rng.choice([0, 2, 5, 12])):
-        _lump(canvas, pose, rng, *rng.normal(0, 1.5, 2), rng.uniform(0.15, 2))
+        _lump(canvas, pose, rng, rng.normal(0, 1.5, 2), rng.uniform(0.15, 2))
     match rng.choice(["wheel", "lump", "mouth", "clutter"], p=[0.45, 0.3, 0.1, 0.15]):
         case "wheel":
             _wheel(canvas, pose, rng)
         case "lump":
-            _lump(canvas, pose, rng, 0, 0, rng.uniform(0.8, 1.3))
+            _lump(canvas, pose, rng, np.zeros(2), rng.uniform(0.8, 1.3))
             for _ in range(rng.integers(4)):
-                _lump(canvas, pose, rng, *rng.normal(0, 0.25, 2), rng.uniform(0.15, 0.6))
+                _lump(canvas, pose, rng, rng.normal(0, 0.25, 2), rng.uniform(0.15, 0.6))
         case "mouth":
             canvas = _mouth(pose, rng)
         case _:
             for _ in range(rng.integers(3, 12)):
-                _lump(canvas, pose, rng, *rng.normal(0, 1, 2), rng.uniform(0.1, 0.7))
+                _lump(canvas, pose, rng, rng.normal(0, 1, 2), rng.uniform(0.1, 0.7))
     if rng.uniform() < 0.35:
         _scribble(canvas, pose, rng)
     if rng.uniform() < 0.5:
@@ -63,10 +63,10 @@ def surface(pose: Pose, rng: Rng) -> Field:
     return np.asarray(rng.uniform(0.04, 1) * (1 + shading + contrast * pattern), np.float32)
 
 
-def _lump(canvas: Field, pose: Pose, rng: Rng, x: float, y: float, size: float) -> None:
+def _lump(canvas: Field, pose: Pose, rng: Rng, at: Field, size: float) -> None:
     """A rounded, ragged or square body."""
     turn, stretch = rng.uniform(0, math.pi), math.exp(rng.normal(0, 0.35))
-    across, down = pose.x - float(x), pose.y - float(y)
+    across, down = pose.x - float(at[0]), pose.y - float(at[1])
     long = np.abs(math.cos(turn) * across + math.sin(turn) * down) / stretch
     short = np.abs(math.cos(turn) * down - math.sin(turn) * across) * stretch
     reach = np.maximum(long, short) if rng.uniform() < 0.3 else cv2.magnitude(long, short)
@@ -85,7 +85,7 @@ def _wheel(canvas: Field, pose: Pose, rng: Rng) -> None:
     angle = cv2.phase(pose.x, pose.y)
     radius = rng.choice([1, rng.uniform(1, 2)])
     while radius > 0.15:
-        reach = pose.distance_from(*rng.normal(0, 0.03, 2), stretch)
+        reach = pose.distance_from(rng.normal(0, 0.03), rng.normal(0, 0.03), stretch)
         tone = surface(pose, rng)
         if rng.uniform() < 0.35:
             spokes = np.sin(angle * int(rng.choice([rng.integers(3, 13), rng.integers(12, 70)])))
