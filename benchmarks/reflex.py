@@ -21,7 +21,7 @@ from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.following import Follower
 from edge_iris.vision.liveness import Liveness
-from edge_iris.vision.reflex import LEAST_FOLLOWING, ReflexTest
+from edge_iris.vision.reflex import ReflexTest
 from edge_iris.vision.segment import follow_eye
 from edge_iris.vision.stretch import measure_stretch
 
@@ -86,11 +86,10 @@ def main() -> None:
         filmed = [(wide[2], narrow[2]) for wide, narrow in pairs]
         printed = [(wide[2], through_a_print(*wide[1:], *narrow[1:])) for wide, narrow in pairs]
         for name, eyes in (("As filmed", filmed), ("Through a print", printed)):
-            if shares := [
-                measure_stretch(wide, narrow).following for wide, narrow in eyes if narrow
-            ]:
-                passing = sum(share >= LEAST_FOLLOWING for share in shares)
-                print(f"  {name}: median {np.median(shares):.2f}; {passing} of {len(shares)} pass.")
+            if stretches := [measure_stretch(wide, narrow) for wide, narrow in eyes if narrow]:
+                inner, outer = np.median([each.rings for each in stretches], axis=0)
+                passing = f"{sum(each.follows for each in stretches)} of {len(stretches)} pass"
+                print(f"  {name}: inner ring {inner:.2f}, outer ring {outer:.2f}; {passing}.")
         for lit_at in [] if options.light is None else options.light + np.array([-1, 0, 1]):
             print(f"  Light at {lit_at:.1f} s: {verdict(seen, lit_at)}.")
 

@@ -17,6 +17,9 @@ _SEARCH_EVERY = 14  # Frames. Only a search of the whole frame finds an eye that
 _LONGEST_BLINK = 5  # Frames.
 _MOST_WAITING = 6  # Frames of one eye that wait for an unlit frame.
 _CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
+# The lamps' share under which an unlit frame is mostly the iris itself. Taking it from later frames
+# would hide the pupil's reflex, so a recognised eye is then read as it comes.
+_BRIGHT_DAY = 0.6
 _MOST_MOVE, _MOST_GROWTH = 0.3, 0.06  # Iris radii. Further off, the unlit frame is lined up again.
 
 
@@ -56,6 +59,7 @@ class _Track:
     unseen: int = 0
     unlit: Unlit | None = None
     placed: bool = False
+    lamp_share: float = 1.0
     carrier: Carrier | None = None
     waiting: list[ClearShot] = field(default_factory=list)
 
@@ -127,7 +131,7 @@ class Follower:
         if self.hurried and track.carrier and (moved := track.carrier.to(image, track.iris)):
             track.iris, track.unseen = moved.eye.iris, 0
             return Sighting(moved, read_cornea(image, moved.eye))
-        if track.unlit is None:
+        if track.unlit is None or (self._kept and track.lamp_share < _BRIGHT_DAY):
             eye = follow_eye(image, track.iris)
             return self._sighted(track, eye, image) if eye and self._is_own(track, eye) else None
         place = track.iris
@@ -136,6 +140,7 @@ class Follower:
             cleared, window = image.copy(), window_around(place, _CLEARED_REACH, _CLEARED_REACH)
             if subtraction.lamp_share < LEAST_LAMP_SHARE:
                 return self._outshone(track, image)
+            track.lamp_share = subtraction.lamp_share
             cleared[window] = subtraction.applied(image, window)
             eye = follow_eye(cleared, place)
             if eye is None or not self._is_own(track, eye):

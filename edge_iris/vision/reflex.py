@@ -14,9 +14,9 @@ LATEST_ONSET_SECONDS = 0.75
 LIGHT_SECONDS = 2.0
 
 FRAMES_AVERAGED = 3
+_FIRST_PAIRS = 2
 LEAST_NARROWING = 0.05  # Of the pupil's radius. A reflex takes 10-40%, and a pupil at rest 2%.
 _ONSET = 0.25  # The reflex has begun once this share of its narrowing shows.
-LEAST_FOLLOWING = 0.45  # Of an even stretch.
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,13 +80,13 @@ class ReflexTest:
         return began and widest - resting <= 2 * onset
 
     def _followed(self) -> bool:
-        """By the middle of all the pairs measured, so that trying again is no new chance."""
+        """By all the pairs measured together, so that trying again is no new chance."""
         before, after = self._before_and_after()
-        for narrow in after[-FRAMES_AVERAGED:]:
+        for narrow in after[-_FIRST_PAIRS:]:
             if narrow.seconds not in self._stretches:
                 wide = before[-1 - len(self._stretches) % FRAMES_AVERAGED]
                 self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye)
-        return median(each.following for each in self._stretches.values()) >= LEAST_FOLLOWING
+        return Stretch.pooled(self._stretches.values()).follows
 
 
 def _dilation(samples: list[_Sample]) -> float:

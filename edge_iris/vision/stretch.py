@@ -4,6 +4,7 @@ One picture is warped onto the other by least squares (after Lucas and Kanade). 
 move, which the limbus pins down, and in each of eight cells a share of the pupil's own move.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import cv2
@@ -26,26 +27,38 @@ _CELL = _SECTOR + _SECTORS * (_DEPTHS >= _OUTER)
 _IN_CELL = np.equal.outer(np.arange(2 * _SECTORS), _CELL.ravel()).astype(np.float32)
 _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
-_OUTLINE_ERROR = 0.005  # Iris radii. A pupil placed this far off makes one side seem to lag.
-_LEAST_EVIDENCE = 0.15  # A sector with less of the whole than this is mostly under a lid.
+# Shares of an even stretch. The outer iris of a real eye moves less than rubber would.
+_LEAST_BY_RING = np.array([0.62, 0.33])
+_DOUBT = 2.5  # Standard errors.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Stretch:
-    """How far parts of the texture moved, where 1 is an even stretch and 0 is not at all."""
+    """How far the texture moved, where 1 is an even stretch and 0 is not at all.
 
-    inner: float
-    outer: float
-    stillest_sector: float
-    narrowing: float  # The pupil's own move, in iris radii.
+    Rows are the inner and outer ring, and columns the four quarters. `precisions` are the inverses
+    of the shares' variances.
+    """
+
+    shares: NDArray[np.float64]
+    precisions: NDArray[np.float64]
+
+    @classmethod
+    def pooled(cls, stretches: Collection["Stretch"]) -> "Stretch":
+        precisions = np.sum([each.precisions for each in stretches], axis=0)
+        moved = np.sum([each.shares * each.precisions for each in stretches], axis=0)
+        return cls(moved / precisions, precisions)
 
     @property
-    def following(self) -> float:
-        """That of the part which follows least: it may be the part that was recognised."""
-        if self.narrowing <= 0:
-            return 0.0
-        sector = self.stillest_sector + _OUTLINE_ERROR / self.narrowing
-        return min(self.inner, self.outer, sector)
+    def rings(self) -> NDArray[np.float64]:
+        return np.asarray(np.average(self.shares, axis=1, weights=self.precisions))
+
+    @property
+    def follows(self) -> bool:
+        """Each ring must surely follow, and no cell surely lag: it may be what was recognised."""
+        rings_at_least = self.rings - _DOUBT / np.sqrt(self.precisions.sum(axis=1))
+        cells_at_most = self.shares + _DOUBT / np.sqrt(self.precisions)
+        return bool((np.minimum(rings_at_least, cells_at_most.min(axis=1)) >= _LEAST_BY_RING).all())
 
 
 def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:
@@ -81,19 +94,14 @@ def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:
         terms = np.vstack([moves, _IN_CELL * (across * pull[0] + down * pull[1]).ravel()])
         usual = 2 * np.vdot(weight, abs(error)) / (weight.sum() + 1) + 1e-6
         weighted = terms * (weight / (1 + (error / usual) ** 2)).ravel()
-        normal = weighted @ terms.T
-        step = np.linalg.solve(normal + 1e-4 * np.eye(len(terms)), weighted @ error.ravel())
+        normal = weighted @ terms.T + 1e-4 * np.eye(len(terms))
+        step = np.linalg.solve(normal, weighted @ error.ravel())
         right, lower, grow, turn = step[:4].astype(np.float32)
         rigid = rigid + np.stack([right + grow * x - turn * y, lower + grow * y + turn * x])
         shares = shares + step[4:].astype(np.float32)
 
-    evidence = np.diag(normal)[4:].reshape(2, _SECTORS) + 1e-9
-    moved = shares.reshape(2, _SECTORS) * evidence
-    inner, outer = moved.sum(axis=1) / evidence.sum(axis=1)
-    by_sector = evidence.sum(axis=0)
-    sectors = (moved.sum(axis=0) / by_sector)[by_sector >= _LEAST_EVIDENCE * by_sector.sum()]
-    narrowing = wide.pupil.radius / wide.iris.radius - narrow.pupil.radius / narrow.iris.radius
-    return Stretch(float(inner), float(outer), float(sectors.min()), narrowing)
+    variances = np.diag(np.linalg.inv(normal))[4:] * usual**2
+    return Stretch(shares.reshape(2, -1).astype(np.float64), 1 / variances.reshape(2, -1))
 
 
 def _centre(eye: Eye) -> Values:

@@ -56,6 +56,5 @@ def test_nor_is_one_that_the_whole_iris_does_not_follow(hole):
 
 def test_an_even_stretch_measures_one_and_a_still_rim_nothing():
     even, holed = (measure_stretch(eye(WIDE), eye(0.36, hole)) for hole in (9.0, 0.6))
-    assert (even.inner, even.outer) == pytest.approx((1, 1), abs=0.2)
-    assert even.narrowing == pytest.approx(0.08, abs=0.01)
-    assert holed.outer == pytest.approx(0, abs=0.15)
+    assert even.shares == pytest.approx(1, abs=0.25)
+    assert holed.rings[1] == pytest.approx(0, abs=0.15)
