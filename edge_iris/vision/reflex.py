@@ -14,7 +14,8 @@ LATEST_ONSET_SECONDS = 0.75
 LIGHT_SECONDS = 2.0
 
 FRAMES_AVERAGED = 3
-_FIRST_PAIRS = 2
+_FIRST_PAIRS, _ENOUGH_PAIRS = 2, 5
+_FAR_BEHIND = 1.2  # A cell that lags this many times too much fails the test at once.
 LEAST_NARROWING = 0.05  # Of the pupil's radius. A reflex takes 10-40%, and a pupil at rest 2%.
 _ONSET = 0.25  # The reflex has begun once this share of its narrowing shows.
 
@@ -59,8 +60,12 @@ class ReflexTest:
     def liveness(self, now: float) -> Liveness:
         if self.lit_at is None:
             return Liveness.UNDECIDED
-        if self.narrowed and self._on_time(self.lit_at) and self._followed():
-            return Liveness.LIVE
+        if self.narrowed and self._on_time(self.lit_at):
+            stretch = self._stretch()
+            if stretch.follows:
+                return Liveness.LIVE
+            if len(self._stretches) >= _ENOUGH_PAIRS and stretch.lags(_FAR_BEHIND):
+                return Liveness.NOT_LIVE
         return Liveness.NOT_LIVE if now > self.lit_at + LIGHT_SECONDS else Liveness.UNDECIDED
 
     def _before_and_after(self) -> tuple[list[_Sample], list[_Sample]]:
@@ -79,14 +84,14 @@ class ReflexTest:
         began = not late or resting - _dilation(late[:FRAMES_AVERAGED]) >= onset
         return began and widest - resting <= 2 * onset
 
-    def _followed(self) -> bool:
+    def _stretch(self) -> Stretch:
         """By all the pairs measured together, so that trying again is no new chance."""
         before, after = self._before_and_after()
         for narrow in after[-_FIRST_PAIRS:]:
             if narrow.seconds not in self._stretches:
                 wide = before[-1 - len(self._stretches) % FRAMES_AVERAGED]
                 self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye)
-        return Stretch.pooled(self._stretches.values()).follows
+        return Stretch.pooled(self._stretches.values())
 
 
 def _dilation(samples: list[_Sample]) -> float:

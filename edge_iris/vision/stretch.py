@@ -57,8 +57,11 @@ class Stretch:
     def follows(self) -> bool:
         """Each ring must surely follow, and no cell surely lag: it may be what was recognised."""
         rings_at_least = self.rings - _DOUBT / np.sqrt(self.precisions.sum(axis=1))
+        return bool((rings_at_least >= _LEAST_BY_RING).all()) and not self.lags()
+
+    def lags(self, leniency: float = 1.0) -> bool:
         cells_at_most = self.shares + _DOUBT / np.sqrt(self.precisions)
-        return bool((np.minimum(rings_at_least, cells_at_most.min(axis=1)) >= _LEAST_BY_RING).all())
+        return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING / leniency).any())
 
 
 def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:
