@@ -15,6 +15,8 @@ _COMMANDS = {
     Step.WRITE_KEY: "edge-iris pair SITE DOOR --out KEY",
     Step.EXPORT: "edge-iris export SITE DOOR --out BUNDLE",
     Step.COLLECT: "edge-iris collect SITE STICK",
+    Step.LINK: "edge-iris broker SITE --host HOST --port 8883 --out DIR",
+    Step.SYNC: "edge-iris sync SITE",
     Step.ADD_GROUP: "edge-iris group add SITE GROUP",
     Step.ENROL: "edge-iris enroll SITE FOLDER",
     Step.ENROL_AGAIN: "--again",

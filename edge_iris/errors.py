@@ -15,6 +15,8 @@ class Step(StrEnum):
     WRITE_KEY = "Write the door's key file"
     EXPORT = "Export a new bundle"
     COLLECT = "Read the stick"
+    LINK = "Set up the link"
+    SYNC = "Send it over the link"
     ADD_GROUP = "Add a group"
     ENROL = "Enrol someone"
     ENROL_AGAIN = "If they have consented anew, ask for them back"

@@ -107,13 +107,18 @@ def read_header(path: Path, key: DoorKey) -> Header:
         raise refusals.unreadable(path, error) from error
 
 
-def open_bundle(path: Path, key: DoorKey, fingerprint: int, *, name: str | None = None) -> Bundle:
-    """Check and decrypt a bundle, holding one copy of it. Messages call the file `name`."""
+def open_bundle(
+    path: Path, key: DoorKey, fingerprint: int, *, name: str | None = None, gallery: bool = True
+) -> Bundle:
+    """Check and decrypt a bundle, holding one copy of it. Messages call the file `name`.
+
+    Without `gallery`, that part is checked but not kept.
+    """
     name = name or path.name
     try:
         with path.open("rb") as file:
             header, handover = check_header(file, key, name)
-            body = _read_body(file, header, handover, key, name)
+            body = _read_body(file, header, handover, key, name, gallery)
     except OSError as error:
         raise refusals.unreadable(path, error) from error
     if header.fingerprint != fingerprint:
@@ -140,19 +145,20 @@ def refuse_older(header: Header, lowest_serial: int, name: str) -> None:
 
 
 def _read_body(
-    file: BinaryIO, header: Header, handover: bytes, key: DoorKey, name: str
+    file: BinaryIO, header: Header, handover: bytes, key: DoorKey, name: str, gallery: bool
 ) -> memoryview:
     size, start = header.roster_bytes + header.gallery_bytes, file.tell()
     found = file.seek(0, io.SEEK_END) - start
     if found != size:
         raise refusals.cut_short(name) if found < size else refusals.altered(name, key.door)
     file.seek(start)
-    body = memoryview(bytearray(size))
+    body = memoryview(bytearray(size if gallery else header.roster_bytes))
     stream, digest = _key_stream(key, header.salt), hashlib.sha256(handover)
     for done in range(0, size, _CHUNK_BYTES):
         chunk = file.read(min(_CHUNK_BYTES, size - done))
         digest.update(chunk)
-        body[done : done + len(chunk)] = stream.update(chunk)
+        if kept := chunk[: max(0, len(body) - done)]:
+            body[done : done + len(kept)] = stream.update(kept)
     if digest.digest() != header.digest:
         raise refusals.altered(name, key.door)
     return body

@@ -74,14 +74,14 @@ def check_header(file: BinaryIO, key: DoorKey, name: str) -> tuple[Header, bytes
     if len(signature) < _SIGNATURE_BYTES:
         raise refusals.cut_short(name)
     _, signer, version, length, fields, former = _FRAME.unpack(frame)
-    if not _signed_by(signer, frame, signature):
+    if not signed_by(signer, frame, signature):
         raise refusals.altered(name, key.door)
     signatures = [file.read(_SIGNATURE_BYTES) for _ in range(former)]
     if signatures and len(signatures[-1]) < _SIGNATURE_BYTES:
         raise refusals.cut_short(name)
     statement = _SUCCESSOR + signer
     if signer != key.site_signing and not any(
-        _signed_by(key.site_signing, statement, each) for each in signatures
+        signed_by(key.site_signing, statement, each) for each in signatures
     ):
         # What an untrusted file holds chooses between two refusals, and earns it nothing.
         raise _foreign(name, names_our_key=key.key_id in fields)
@@ -131,7 +131,7 @@ def _foreign(name: str, *, names_our_key: bool) -> BundleError:
     )
 
 
-def _signed_by(signer: bytes, data: bytes, signature: bytes) -> bool:
+def signed_by(signer: bytes, data: bytes, signature: bytes) -> bool:
     try:
         Ed25519PublicKey.from_public_bytes(signer).verify(signature, data)
     except InvalidSignature:

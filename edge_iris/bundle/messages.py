@@ -7,6 +7,7 @@ from msgspec import Struct
 
 Side = Literal["left", "right"]
 GAP = "gap"  # The event that stands in a log for what was lost.
+MERGE_REACH = 100  # Only so many of a log's last entries can still take repeats.
 
 
 class CapturedImage(Struct, frozen=True):

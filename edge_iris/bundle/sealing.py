@@ -15,6 +15,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
+from edge_iris.bundle.dialogue import Response
 from edge_iris.bundle.keys import DoorKey, SiteKeys, derive
 from edge_iris.bundle.messages import Message
 from edge_iris.errors import EdgeIrisError
@@ -22,6 +23,8 @@ from edge_iris.errors import EdgeIrisError
 MAGIC = b"EISEALED"
 SEALED_VERSION = 2
 MAX_SEALED_BYTES = 2**28
+
+Sealable = Message | Response
 
 _HEADER = struct.Struct(">8sH32s16s32s")  # Magic, version, site, door's key id, one-time key.
 _NONCE = bytes(12)  # Each key seals one message.
@@ -38,7 +41,7 @@ class Address(NamedTuple):
     key_id: bytes
 
 
-def seal(key: DoorKey, message: Message) -> bytes:
+def seal(key: DoorKey, message: Sealable) -> bytes:
     once = X25519PrivateKey.generate()
     header = _HEADER.pack(
         MAGIC, SEALED_VERSION, key.site_sealing, key.key_id, once.public_key().public_bytes_raw()
@@ -70,7 +73,7 @@ def address_of(data: bytes, name: str) -> Address:
 
 def unseal(
     data: bytes, name: str, site: SiteKeys, doors: Iterable[DoorKey]
-) -> tuple[DoorKey, Message]:
+) -> tuple[DoorKey, Sealable]:
     """Open `data`, and say which of `doors` sealed it. Messages call the file `name`."""
     recipient, key_id = address_of(data, name)
     if recipient != site.public_sealing:
@@ -86,7 +89,7 @@ def unseal(
         once = X25519PublicKey.from_public_bytes(_HEADER.unpack(header)[-1])
         shared = X25519PrivateKey.from_private_bytes(site.sealing).exchange(once)
         body = _cipher(shared, key, header).decrypt(_NONCE, data[_HEADER.size :], header)
-        message: Message = msgspec.msgpack.decode(body, type=Message)
+        message: Sealable = msgspec.msgpack.decode(body, type=Sealable)
     except (InvalidTag, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise SealError(f"{name} was altered or is cut short.") from error
     return key, message

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from edge_iris.bundle.broker import Broker
 from edge_iris.bundle.rules import Calendar
 
 
@@ -14,3 +15,4 @@ class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 
     lockdown: bool = False
     calendar: Calendar = Calendar()
+    broker: Broker | None = None

@@ -6,9 +6,12 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 
 from edge_iris.cli.arguments import open_site
-from edge_iris.cli.terminal import held_back, next_step, say
+from edge_iris.cli.link_reports import tell_delivered
+from edge_iris.cli.terminal import held_back, next_step, progress, say
+from edge_iris.command_advice import explained
 from edge_iris.site.effect_words import no_shift, sentences, still_admitting
 from edge_iris.site.effects import Effect, changing
+from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.site import Site
 
 
@@ -26,7 +29,11 @@ def reported(site: Site, *, atomic: bool = True, as_json: bool = False) -> Itera
     with held_back() if atomic else nullcontext(), changing(site, atomic=atomic) as effect:
         yield effect
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
-        _tell(site, effect)
+        tell_shifts(site, effect)
+        if is_linked(site):
+            _send_and_tell(site, effect)
+        else:
+            _tell_doors_to_visit(site, effect)
 
 
 def tell_shifts(site: Site, effect: Effect) -> None:
@@ -38,8 +45,29 @@ def tell_shifts(site: Site, effect: Effect) -> None:
         say(no_shift(effect))
 
 
-def _tell(site: Site, effect: Effect) -> None:
-    tell_shifts(site, effect)
+def _send_and_tell(site: Site, effect: Effect) -> None:
+    if effect.cannot_wait:
+        from edge_iris.site.exchange.link.delivery import send_losses
+        from edge_iris.site.exchange.link.session import SiteLink
+
+        with SiteLink(site) as link, progress("Sending") as report:
+            delivered = send_losses(link, effect, progress=report)
+        if delivered.problem:
+            say(
+                f"The change is saved, but was not sent. {explained(delivered.problem)}", "bold red"
+            )
+        tell_delivered(site, delivered)
+    if effect.may_still_admit:
+        say(still_admitting(effect), "bold red")
+    if effect.to_export:
+        say(f"Doors that need a new bundle: {', '.join(effect.to_export)}.")
+    if effect.to_export or effect.may_still_admit:
+        next_step("sync", site.path)
+    elif site.doors() and not effect.urgent:
+        say("No door needs a new bundle.")
+
+
+def _tell_doors_to_visit(site: Site, effect: Effect) -> None:
     if effect.may_still_admit:
         say(still_admitting(effect), "bold red")
     if effect.to_export:

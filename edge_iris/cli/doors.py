@@ -41,6 +41,7 @@ from edge_iris.site import doors as operations
 from edge_iris.site.backup import needs_confirmation
 from edge_iris.site.door_modes import locked_down_at_door
 from edge_iris.site.door_status import DoorState, DoorStatus, door_status, door_statuses
+from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.plain_words import counted
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
@@ -234,6 +235,8 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
         next_step("confirm", site.path, why="since the site was restored from a backup")
     elif any(status.needs_export for status in statuses):
         reports.name_doors_to_export(site)
+    elif DoorState.UNCONFIRMED in states and is_linked(site):
+        next_step("sync", site.path, why="once the doors are on")
     elif DoorState.UNCONFIRMED in states:
         next_step("collect", site.path, "STICK", why="once the stick has been in the door")
     else:

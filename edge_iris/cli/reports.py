@@ -7,6 +7,7 @@ from edge_iris.cli.terminal import next_step, say, warn
 from edge_iris.command_advice import advised
 from edge_iris.site.door_status import DoorStatus, doors_needing_export
 from edge_iris.site.doors import visible_light_warning
+from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.eyes import refused_eyes_warning
 from edge_iris.site.plain_words import listed
 from edge_iris.site.records import PersonRecord
@@ -15,6 +16,8 @@ from edge_iris.site.tightened import tightening_warning
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:
+    if is_linked(site):
+        return "sync", site.path
     return "export", site.path, door, "--out", f"{door}.bundle"
 
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.doors import PANEL, show_doors
+from edge_iris.cli.following import cells_of, follow_log
 from edge_iris.cli.terminal import (
     command,
     next_step,
@@ -21,6 +22,7 @@ from edge_iris.cli.terminal import (
 from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.door_status import door_statuses
+from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.exchange.stick import read_folder
 from edge_iris.site.logs import audit_log, events_logged, write_csv
 from edge_iris.site.plain_words import counted
@@ -72,12 +74,22 @@ def log(
     ] = None,
     as_json: AsJson = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+    follow: Annotated[
+        bool, Option("--follow", "-f", help="Go on to show entries as they come over the link.")
+    ] = False,
 ) -> None:
     """Browse the doors' audit logs, newest first. Times are each door's own."""
     if day is not None and (since or until):
         raise EdgeIrisError("Give either --day, or --since and --until.")
     if as_json and as_csv:
         raise EdgeIrisError("Give either --json or --csv.")
+    events = [name for names in event or () for name in names.split(",")]
+    if follow:
+        if as_csv or day or until:
+            raise EdgeIrisError("--follow does not go with --csv, --day or --until.")
+        with open_site(path) as site:
+            follow_log(site, person, door, events, parse_end(since), limit, as_json)
+        return
     first, last = (parse_end(since), parse_end(until)) if day is None else [parse_day(day)] * 2
     if limit is None and not as_csv:
         limit = _ENTRIES_SHOWN
@@ -86,11 +98,12 @@ def log(
             site,
             person=person,
             door=door,
-            events=[name for names in event or () for name in names.split(",")],
+            events=events,
             since=first,
             until=last,
             limit=limit or None,
         )
+        linked = is_linked(site)
         if event and not total and (known := events_logged(site)):
             warn(f"The log has these events: {', '.join(known)}.")
     if total > len(entries):
@@ -103,19 +116,9 @@ def log(
             print_json(entry)
         return
     if entries:
-        rows = (
-            (
-                f"{e.time:%Y-%m-%d %H:%M:%S}{'' if e.clock_trusted else '?'}",
-                e.door,
-                e.event,
-                e.label or "",
-                e.reason_with_repeats,
-            )
-            for e in entries
-        )
-        table(("Time", "Door", "Event", "Person", "Reason"), rows)
+        table(("Time", "Door", "Event", "Person", "Reason"), map(cells_of, entries))
     else:
         say("There are no such entries.")
     if not all(entry.clock_trusted for entry in entries):
         say("A time with ? comes from a clock that the door did not trust.")
-    next_step("collect", path, "STICK", why="for newer entries")
+    next_step(*(("sync", path) if linked else ("collect", path, "STICK")), why="for newer entries")

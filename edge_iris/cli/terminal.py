@@ -99,11 +99,13 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def ask_passphrase(prompt: str = "Passphrase: ", variable: str = PASSPHRASE_VARIABLE) -> str:
+def ask_passphrase(
+    prompt: str = "Passphrase: ", variable: str = PASSPHRASE_VARIABLE, what: str = "passphrase"
+) -> str:
     if variable in os.environ:
         return os.environ[variable]
     if not sys.stdin.isatty():
-        raise EdgeIrisError(f"There is no terminal to ask for the passphrase on. Set {variable}.")
+        raise EdgeIrisError(f"There is no terminal to ask for the {what} on. Set {variable}.")
     return getpass.getpass(prompt)
 
 

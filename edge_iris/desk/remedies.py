@@ -15,6 +15,8 @@ _PAGES = {
     Step.WRITE_KEY: "doors.index",
     Step.EXPORT: "doors.index",
     Step.COLLECT: "doors.index",
+    Step.LINK: "site.settings",
+    Step.SYNC: "doors.index",
     Step.ADD_GROUP: "groups.index",
     Step.ENROL: "enrol.start",
     Step.ENROL_AGAIN: "enrol.start",

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.messages import Log, LogEntry
+from edge_iris.bundle.messages import MERGE_REACH, Log, LogEntry
 from edge_iris.bundle.names import printable
 from edge_iris.door.events import Event, Kind
 from edge_iris.errors import EdgeIrisError
@@ -19,7 +19,6 @@ MAX_TEXT_LENGTH = 500
 DAMAGED_LOGS_KEPT = 3
 MERGED = (Kind.DENIED, Kind.SLOWED, Kind.FAULT, Kind.RECOVERED)
 MERGE_SECONDS = 3600
-MERGE_REACH = 100
 DROPPED_LAST = (Kind.UNLOCKED, Kind.ALARM, Kind.LOCKDOWN)
 # The newest entries are spared whatever they are, or a log full of unlocks could take no other.
 SPARED_SHARE = 0.1

@@ -47,7 +47,7 @@ def run_from_file(path: Path, on_event: Callable[[Event], None]) -> None:
                 f"Cannot keep a copy as {error.filename}: {error.strerror}. "
                 "A slip in the config would stop the door, exit button and all."
             )
-        with _stopping(None) as stopping:
+        with stopped_by_signals(None) as stopping:
             _controller(config, pins, faults).run(on_event, None, stopping)
 
 
@@ -63,7 +63,7 @@ def _run_last_good(
     )
     faults = {"config": f"{error} {meanwhile} Mend the file and restart the daemon."}
     pins = SimulatedPins() if last_good.rewired else GpioPins(config)
-    with _stopping(None) as stopping, closing(pins):
+    with stopped_by_signals(None) as stopping, closing(pins):
         door = Door(config, config_broken=True)
         Controller(door, pins, None, faults).run(on_event, None, stopping)
 
@@ -82,7 +82,7 @@ def run_door(
     it is pickled and called in the scanner process. In the main thread, signals stop it too.
     """
     _refuse_second_daemon(config)
-    with _stopping(stop) as stopping, closing(pins or GpioPins(config)) as wired:
+    with stopped_by_signals(stop) as stopping, closing(pins or GpioPins(config)) as wired:
         _controller(config, wired, {}).run(on_event, open_doorway, stopping)
 
 
@@ -101,7 +101,7 @@ def _refuse_second_daemon(config: Config) -> None:
 
 
 @contextmanager
-def _stopping(stop: threading.Event | None) -> Iterator[Callable[[], bool]]:
+def stopped_by_signals(stop: threading.Event | None) -> Iterator[Callable[[], bool]]:
     stop = stop or threading.Event()
     received: list[int] = []  # Not an Event, whose lock a second signal could find taken.
     previous = {}

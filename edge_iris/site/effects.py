@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from edge_iris.site import inbox
 from edge_iris.site.access import access_of
 from edge_iris.site.admission import Admission, who_may_pass
 from edge_iris.site.difference import Shift, differences
@@ -18,7 +19,8 @@ class Effect:
 
     `may_still_admit` names the doors that have yet to hear of the losses, and `to_export` those
     that need a new bundle. A change that keeps people out adds their ids to `kept_out`: both lists
-    are then about those people, even if they had lost their access already.
+    are then about those people, even if they had lost their access already. A link tells the
+    `urgent` doors at once, and withdraws a bundle if the change `cuts_a_key_off`.
     """
 
     kept_out: set[int] = field(default_factory=set)
@@ -27,6 +29,16 @@ class Effect:
     losses: list[Shift] = field(default_factory=list)
     may_still_admit: list[str] = field(default_factory=list)
     to_export: list[str] = field(default_factory=list)
+    urgent: list[str] = field(default_factory=list)
+    cuts_a_key_off: bool = False
+
+    @property
+    def cannot_wait(self) -> bool:
+        return bool(self.urgent) or self.cuts_a_key_off
+
+    @property
+    def losers(self) -> set[int]:
+        return self.kept_out | {loss.person_id for loss in self.losses}
 
 
 @contextmanager
@@ -40,11 +52,22 @@ def changing(site: Site, *, atomic: bool = True) -> Iterator[Effect]:
     with site.transaction() if atomic else nullcontext():
         with site.reading():
             before, last = who_may_pass(site), latest_change(site)
+            keys = {door.secret for door in site.doors()}
         yield effect
         with site.reading():
             after = who_may_pass(site)
             effect.changed = latest_change(site) != last or after != before
+            effect.cuts_a_key_off = bool(keys - {door.secret for door in site.doors()})
             _fill_in(effect, site, before, after)
+    inbox.tidy(site)
+
+
+def update_after_sending(effect: Effect, site: Site) -> None:
+    """Leave in the effect's lists only the doors that still belong there."""
+    with site.reading():
+        admitting, behind = doors_that_may_admit(site, *effect.losers), doors_needing_export(site)
+    effect.may_still_admit = [door for door in effect.may_still_admit if door in admitting]
+    effect.to_export = [door for door in effect.to_export if door in behind]
 
 
 def effect_of_restore(restored: Site, in_use: Site | None = None) -> Effect:
@@ -60,8 +83,16 @@ def _fill_in(
 ) -> None:
     found = differences(before, after)
     effect.gains, effect.losses = found.gains, found.losses
-    if losers := effect.kept_out | {loss.person_id for loss in found.losses}:
+    if losers := effect.losers:
         effect.may_still_admit = doors_that_may_admit(site, *losers)
+    # A lockdown or a holiday also ends open hours, at a door that admits nobody by their eyes.
+    closed = [
+        new.door
+        for number, new in after.items()
+        if (old := before.get(number))
+        and (new.lockdown > old.lockdown or set(new.holidays) - set(old.holidays))
+    ]
+    effect.urgent = list(dict.fromkeys([*effect.may_still_admit, *closed]))
     effect.to_export = doors_needing_export(site)
     if effect.kept_out:
         theirs = {door.door for number, door in after.items() if door != before.get(number)}

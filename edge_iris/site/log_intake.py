@@ -7,7 +7,8 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edge_iris.bundle.messages import Log, LogEntry, with_gaps
+from edge_iris.bundle.dialogue import LogMark
+from edge_iris.bundle.messages import MERGE_REACH, Log, LogEntry, with_gaps
 from edge_iris.bundle.names import name_key
 from edge_iris.site.door_status import ERASED_PERSON
 from edge_iris.site.marks import erased_under
@@ -59,12 +60,18 @@ def add_log(site: Site, door: DoorRecord, log: Log) -> Added:
         new = [entry for tag, entry in tagged.items() if not known.get(tag)]
         if not new:
             return Added()
-        site.note(f'read {len(new):,} log entries from "{door.name}"')
         fresh = {entry.number for entry in new}
         if fresh != set(range(last + 1, last + 1 + len(fresh))):
             _mark_gaps(site, door, log_id)
         lost = max(0, max(fresh) - last) - sum(number > last for number in fresh)
         return Added(len(new), sum(entry.event == ALARM for entry in new), lost)
+
+
+def log_mark(site: Site, door: DoorRecord) -> LogMark:
+    """From where the door must send its log for the site to have all of it."""
+    if (row := rows.last_added(site.database, door.id)) is None:
+        return LogMark()
+    return LogMark(row.log_id, max(0, row.number - MERGE_REACH), anchor=(row.number, row.time))
 
 
 def remove_name(site: Site, person: PersonRecord) -> None:
@@ -73,7 +80,7 @@ def remove_name(site: Site, person: PersonRecord) -> None:
         stored = open_row(site, row)
         nameless = replace(stored, entry=_without_name(stored.entry))
         record = site.encrypt(nameless, f"log {row.tag.hex()}")
-        rows.put(site.database, [row._replace(person=person.id, name_tag=None, record=record)])
+        rows.set_owner(site.database, row.tag, person.id, record)
 
 
 def selection_of(site: Site, person: PersonRecord) -> rows.Selection:

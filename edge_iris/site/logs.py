@@ -64,15 +64,36 @@ def audit_log(
     if start and end and end < start:
         raise EdgeIrisError(f"The period cannot end on {until}, before it begins on {since}.")
     with site.reading():
-        selection = replace(
-            rows.Selection() if person is None else selection_of(site, site.person(person)),
-            door=None if door is None else _door_id(site, door),
-            event_tags=[event_tag(site.vault, _event_named(event)) for event in events],
-            since=start,
-            before=end,
-        )
+        selection = replace(_selection(site, person, door, events), since=start, before=end)
         found = rows.newest_first(site.database, selection, limit, offset)
         return [_read(site, row) for row in found], rows.count(site.database, selection)
+
+
+class LogFollower:
+    """Gives what any program adds to the log from now on. An entry that grows comes again."""
+
+    def __init__(
+        self,
+        site: Site,
+        *,
+        person: Who | None = None,
+        door: str | None = None,
+        events: Sequence[str] = (),
+    ) -> None:
+        self._site = site
+        with site.reading():
+            self._selection = _selection(site, person, door, events)
+            self._place, self._gaps = rows.end(site.database), set[bytes]()
+
+    def news(self) -> list[AuditEntry]:
+        """Oldest first."""
+        database = self._site.database
+        with self._site.reading():
+            found = rows.added_after(database, self._selection, self._place)
+            found = [row for row in found if row.tag not in self._gaps]
+            self._gaps |= {row.tag for row in found if not row.repeats}
+            self._place = rows.end(database)
+            return [_read(self._site, row) for row in found]
 
 
 def latest_alarms(site: Site) -> tuple[list[AuditEntry], int]:
@@ -90,6 +111,16 @@ def write_csv(entries: Iterable[AuditEntry], file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_cell(getattr(entry, column)) for column in columns] for entry in entries)
+
+
+def _selection(
+    site: Site, person: Who | None, door: str | None, events: Sequence[str]
+) -> rows.Selection:
+    return replace(
+        rows.Selection() if person is None else selection_of(site, site.person(person)),
+        door=None if door is None else _door_id(site, door),
+        event_tags=[event_tag(site.vault, _event_named(event)) for event in events],
+    )
 
 
 def _bound(end: date, whole_day: str) -> str:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import eyes, log_intake, logs, marks
+from edge_iris.site import eyes, inbox, log_intake, logs, marks
 from edge_iris.site.access import DoorPolicy, access_of, policies_of
 from edge_iris.site.exchange import holdings
 from edge_iris.site.history import history
@@ -50,6 +50,7 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
             log_intake.remove_name(site, person)
             delete_history(site.database, person.id)
             site.note(f"erased person number {person.id}")
+        inbox.discard_those_of(site, records)
         holdings.forget(site, {person.id for person in records})
         site.drop_people(records)
         return records

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from edge_iris.bundle.broker import Broker
 from edge_iris.bundle.card import Card
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
@@ -157,6 +158,14 @@ class Meaning(Struct, frozen=True):
     means: str
 
 
+class LinkRecord(Struct, frozen=True):
+    """`former` are brokers at which a door may still be. `authority` is its own CA's secret."""
+
+    broker: Broker | None = None
+    former: tuple[Broker, ...] = ()
+    authority: bytes | None = None
+
+
 class Settings(Struct, frozen=True):
     """Doors and groups are keyed by `name_key`. `restored_from` is set until it is confirmed."""
 
@@ -175,6 +184,7 @@ class Settings(Struct, frozen=True):
     holidays: tuple[date, ...] = ()
     lockdown: bool = False
     lockdown_exceptions: tuple[int, ...] = ()  # Ids of the doors that differ from the whole site.
+    link: LinkRecord = LinkRecord()
 
     def locks(self, door: DoorRecord) -> bool:
         """Whether the site has the door in lockdown."""

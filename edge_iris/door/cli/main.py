@@ -10,7 +10,7 @@ import typer
 
 from edge_iris.bundle.names import printable
 from edge_iris.command_advice import explained
-from edge_iris.door.cli import admin, aim, camera, modes, printing, setup
+from edge_iris.door.cli import admin, aim, camera, link, modes, printing, setup
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
@@ -101,6 +101,7 @@ app.add_typer(aim.app)
 app.add_typer(camera.app)
 app.add_typer(setup.app)
 app.add_typer(stick.app)
+app.add_typer(link.app)
 
 
 def main() -> None:

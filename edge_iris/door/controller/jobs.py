@@ -42,7 +42,8 @@ class Jobs:
         call, self.current = self.current, None
         outcome = "done" if reply.ok else f"failed: {reply.text}"
         if isinstance(call.request, CaptureRequest):
-            self._reporter.report(Kind.CAPTURE, outcome, call.request.name)
+            by = call.request.by and f" (administrator {call.request.by})"
+            self._reporter.report(Kind.CAPTURE, f"{outcome}{by}", call.request.name)
             self._cues.play(Cue.DONE if reply.ok else Cue.FAILED, time.monotonic())
         else:
             aimed = isinstance(call.request, AimRequest)

@@ -37,7 +37,7 @@ def read_key(config: Config) -> DoorKey:
 
 def installed_header(config: Config) -> Header:
     """Checks the whole of the installed bundle, as the daemon does."""
-    return open_installed(config).header
+    return open_installed(config, gallery=False).header
 
 
 def signed_header(config: Config) -> Header | None:
@@ -61,14 +61,14 @@ def lowest_serial(config: Config) -> int:
     return max(key.lowest_serial, remembered, header.serial if header else 0)
 
 
-def open_installed(config: Config) -> Bundle:
+def open_installed(config: Config, *, gallery: bool = True) -> Bundle:
     key = _key_of_installed(config)
     if not config.bundle_file.exists():
         raise EdgeIrisError(
             "No bundle is installed. Install one with: edge-iris-door install BUNDLE"
         )
     lowest = lowest_serial(config)
-    bundle = open_bundle(config.bundle_file, key, FINGERPRINT)
+    bundle = open_bundle(config.bundle_file, key, FINGERPRINT, gallery=gallery)
     refuse_older(bundle.header, lowest, config.bundle_file.name)
     return bundle
 
@@ -104,9 +104,9 @@ def drop_captures(folder: Path, installation: Installation, config: Config) -> N
 
 
 def _judge(path: Path, config: Config) -> Installation:
-    bundle = open_bundle(path, read_key(config), FINGERPRINT)
+    bundle = open_bundle(path, read_key(config), FINGERPRINT, gallery=False)
     header, dealt_with = bundle.header, bundle.dealt_with
-    del bundle  # Two might not fit in memory.
+    del bundle
     refuse_older(header, lowest_serial(config), path.name)
     try:
         unchanged = signed_header(config) == header and installed_header(config) == header
@@ -121,7 +121,8 @@ def _swap_in(header: Header, path: Path, config: Config) -> None:
         shutil.copyfileobj(source, copy)
         copy.flush()
         # A failing stick can give other bytes the second time that it is read.
-        if open_bundle(Path(copy.name), key, FINGERPRINT, name=path.name).header != header:
+        copied = open_bundle(Path(copy.name), key, FINGERPRINT, name=path.name, gallery=False)
+        if copied.header != header:
             raise EdgeIrisError(f"{path.name} changed while it was being installed. Try again.")
         # First, so that no receipt for this bundle leaves a door that still trusts the old key.
         _hand_over(header, config)

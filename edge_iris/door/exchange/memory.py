@@ -4,7 +4,7 @@ import os
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -48,16 +48,36 @@ def remember(config: Config, memory: Memory) -> None:
 @contextmanager
 def sole_writer(config: Config) -> Iterator[None]:
     """Stops two carriers from finishing in the wrong order, the one with the older bundle last."""
-    folder = config.door.state_dir
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _locked(config.door.state_dir, wait=True):
+        yield
+
+
+@contextmanager
+def sole_link(config: Config) -> Iterator[None]:
+    """Two would fetch into one file, and answer every question twice."""
+    config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (path := config.door.state_dir / "link.lock").touch()
+    with ExitStack() as held:
+        try:
+            held.enter_context(_locked(path, wait=False))
+        except BlockingIOError:
+            raise EdgeIrisError(
+                f"A link is already running for the door in {config.door.state_dir}."
+            ) from None
+        yield
+
+
+@contextmanager
+def _locked(path: Path, *, wait: bool) -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
     import fcntl
 
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
     finally:
         os.close(descriptor)

@@ -6,29 +6,22 @@ it has to say without those before it.
 
 import time
 from contextlib import suppress
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import msgpack
 
-from edge_iris.bundle.messages import Log, Receipt, SavedConfig, Stamp
-from edge_iris.bundle.sealing import seal
+from edge_iris.bundle.dialogue import LogMark
+from edge_iris.bundle.messages import MERGE_REACH, Log, Receipt, SavedConfig, Stamp
+from edge_iris.bundle.sealing import MAX_SEALED_BYTES, seal
 from edge_iris.bundle.stick import find_captures
-from edge_iris.door.audit import MERGE_REACH, MERGED, export_log
+from edge_iris.door.audit import MERGED, export_log
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import installed_header, lowest_serial, read_key
 from edge_iris.door.exchange.memory import Memory, recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
 
 _ENTRIES_A_PART = 10 * MERGE_REACH
-
-
-class LogMark(Struct, frozen=True):
-    """How far a log was sent: for good through `settled`, then (number, count) of what may grow."""
-
-    log_id: str = ""
-    settled: int = 0
-    growing: frozenset[tuple[int, int]] = frozenset()
 
 
 def sealed_receipt(config: Config, problem: str = "") -> bytes:
@@ -50,18 +43,26 @@ def sealed_log(config: Config, log: Log) -> bytes:
     return seal(read_key(config), log)
 
 
-def log_news(config: Config, sent: LogMark) -> tuple[bytes, LogMark] | None:
+def log_news(
+    config: Config, sent: LogMark, most_bytes: int = MAX_SEALED_BYTES
+) -> tuple[bytes, LogMark] | None:
     """The next part of the log, sealed, and the mark to go on from. None once all is sent."""
     log = export_log(config.log_file, sent.settled, _ENTRIES_A_PART)
-    if log.log_id != sent.log_id:
+    if log.log_id != sent.log_id or not _has_anchor(config, sent):
         log, sent = export_log(config.log_file, 0, _ENTRIES_A_PART), LogMark(log.log_id)
     new = tuple(entry for entry in log.entries if (entry.number, entry.count) not in sent.growing)
     if not new:
         return None
-    growing = list(takewhile(lambda e: e.event in MERGED, reversed(log.entries[-MERGE_REACH:])))
-    settled = growing[-1].number - 1 if growing else new[-1].number
-    mark = LogMark(log.log_id, settled, frozenset((e.number, e.count) for e in growing))
-    return sealed_log(config, Log(new, log.log_id)), mark
+    sizes = accumulate(len(msgpack.encode(entry)) for entry in new)
+    fit = new[: sum(size <= most_bytes for size in sizes)]
+    if len(fit) < len(new):
+        settled, growing = sent.settled, sent.growing | {(e.number, e.count) for e in fit}
+    else:
+        tail = list(takewhile(lambda e: e.event in MERGED, reversed(log.entries[-MERGE_REACH:])))
+        settled = tail[-1].number - 1 if tail else new[-1].number
+        growing = frozenset((e.number, e.count) for e in tail)
+    mark = LogMark(log.log_id, settled, growing, (fit[-1].number, fit[-1].time))
+    return sealed_log(config, Log(fit, log.log_id)), mark
 
 
 def waiting_captures(config: Config) -> list[Path]:
@@ -78,3 +79,12 @@ def _next_stamp(config: Config) -> Stamp:
         # A number that was not saved would be given out again. As a new card, it misleads nobody.
         memory = Memory()
     return Stamp(memory.card, memory.sealed, lowest_serial(config), read_key(config).lowest_serial)
+
+
+def _has_anchor(config: Config, mark: LogMark) -> bool:
+    """True also if the log has dropped that entry, and gone on."""
+    if mark.anchor is None:
+        return True
+    number, time_then = mark.anchor
+    found = export_log(config.log_file, number - 1, 1).entries
+    return bool(found) and (found[0].number > number or found[0].time == time_then)

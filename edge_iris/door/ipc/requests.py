@@ -42,6 +42,7 @@ class AnnounceRequest(Struct, frozen=True, tag=True):
 
 class CaptureRequest(Struct, frozen=True, tag=True):
     name: str
+    by: str = ""
 
 
 class CheckRequest(Struct, frozen=True, tag=True):

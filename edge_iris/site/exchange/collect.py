@@ -39,16 +39,19 @@ class Collected:
     overtaken: set[str] = field(default_factory=set)  # Doors whose receipt here was an old one.
 
 
-def collect(site: Site, files: Iterable[tuple[str, bytes]]) -> Collected:
-    """Take sealed files, given as (a name for messages, content). Each is one transaction."""
+def collect(site: Site, files: Iterable[tuple[str, bytes]], *, live: bool = False) -> Collected:
+    """Take sealed files, given as (a name for messages, content). Each is one transaction.
+
+    `live` logs come an entry at a time, and would swamp the history if each were noted there.
+    """
     collected = Collected()
     for name, data in files:
         with site.transaction():
-            _take(site, name, data, collected)
+            _take(site, name, data, collected, live)
     return collected
 
 
-def _take(site: Site, name: str, data: bytes, collected: Collected) -> None:
+def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) -> None:
     tag = site.vault.tag("collected", hashlib.sha256(data).digest())
     seen = rows.was_collected(site.database, tag)
     try:
@@ -75,6 +78,8 @@ def _take(site: Site, name: str, data: bytes, collected: Collected) -> None:
             collected.receipts += 1
         case Log() as log:
             added = add_log(site, door, log)
+            if added.entries and not live:
+                site.note(f'read {added.entries:,} log entries from "{door.name}"')
             collected.log_entries += added.entries
             collected.lost_entries += added.lost
             collected.alarms += added.alarms

@@ -7,14 +7,16 @@ from msgspec import msgpack
 from edge_iris.bundle.rules import Calendar
 from edge_iris.bundle.terms import Terms
 from edge_iris.site.admission import Admission, admission_at
+from edge_iris.site.exchange.link.settings import broker_for
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.site.tightened import last_check
 from edge_iris.vision import fingerprint
 
 
-def terms_of(admission: Admission) -> Terms:
-    return Terms(admission.lockdown, Calendar(admission.time_zone, admission.holidays))
+def terms_of(site: Site, admission: Admission) -> Terms:
+    calendar = Calendar(admission.time_zone, admission.holidays)
+    return Terms(admission.lockdown, calendar, broker_for(site, admission.door))
 
 
 def tightened_at(site: Site, admission: Admission) -> list[int]:
@@ -31,5 +33,6 @@ def content_digest(site: Site, door: DoorRecord) -> bytes:
     admission = admission_at(site, door.name)
     people = [(admission.person(n), holder.templates) for n, holder in admission.people.items()]
     key = site.door_key(door.name)
-    content = fingerprint.FINGERPRINT, key.site_signing, key.key_id, terms_of(admission), people
+    terms = terms_of(site, admission)
+    content = fingerprint.FINGERPRINT, key.site_signing, key.key_id, terms, people
     return hashlib.sha256(msgpack.encode((content, tightened_at(site, admission)))).digest()

@@ -55,32 +55,28 @@ def export_bundle(
         door, admission, now = site.door(name), admission_at(site, name), time.time()
         # Counting alone would repeat serials after a restore; the clock alone can be set back.
         serial = max(door.serial + 1, int(now * 1000))
-        gallery = gallery_of(site, [site.person(number) for number in admission.people], progress)
-        owners = [admission.person(n) for n, held in admission.people.items() for _ in held.eyes]
-        tightened = tightened_at(site, admission)
-        bundle = pack_bundle(
-            site.settings.keys,
-            site.door_key(name),
-            serial=serial,
-            fingerprint=fingerprint.FINGERPRINT,
-            owners=owners,
-            gallery=gallery.to_bytes(),
-            exported_at=now,
-            tightened_eyes=len(tightened),
-            terms=terms_of(admission),
-            dealt_with=frozenset(dealt_with_at(site, door.id)),
-            former_keys=site.settings.former_keys,
-        )
+        bundle = _pack(site, name, serial, now, progress)
         record_export(site, door, serial, admission)
         content = content_digest(site, door)
         site.save_door(replace(door, serial=serial, exported_at=now, exported_content=content))
         site.note(f'exported bundle {serial} for "{door.name}" ({len(admission.people):,} in it)')
         if deliver:
             deliver(bundle)
+        return _told(site, name, bundle)
+
+
+def export_again(site: Site, name: str) -> Export | None:
+    """The door's last bundle under the same serial, or None if it needs a new one.
+
+    So a carrier that lacks that bundle gets it without outdating the one on another.
+    """
+    _require_confirmed(site)
+    with site.transaction():
         status = door_status(site, name)
-        warnings = _warnings(site, status)
-        warnings += [(tightening_warning(site), None)] if tightened else []
-        return Export(bundle, serial, len(owners), status, warnings)
+        if status.needs_export:
+            return None
+        door = status.door
+        return _told(site, name, _pack(site, name, door.serial, door.exported_at or 0.0, None))
 
 
 def export_to_file(site: Site, name: str, path: Path, progress: Progress | None = None) -> Export:
@@ -110,6 +106,33 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
     with site.transaction():
         people = recognisable(site)
         return gallery_of(site, people), [p.name for p in people for _ in p.usable_eyes]
+
+
+def _pack(site: Site, name: str, serial: int, at: float, progress: Progress | None) -> bytes:
+    door, admission = site.door(name), admission_at(site, name)
+    gallery = gallery_of(site, [site.person(number) for number in admission.people], progress)
+    owners = [admission.person(n) for n, held in admission.people.items() for _ in held.eyes]
+    return pack_bundle(
+        site.settings.keys,
+        site.door_key(name),
+        serial=serial,
+        fingerprint=fingerprint.FINGERPRINT,
+        owners=owners,
+        gallery=gallery.to_bytes(),
+        exported_at=at,
+        tightened_eyes=len(tightened_at(site, admission)),
+        terms=terms_of(site, admission),
+        dealt_with=frozenset(dealt_with_at(site, door.id)),
+        former_keys=site.settings.former_keys,
+    )
+
+
+def _told(site: Site, name: str, bundle: bytes) -> Export:
+    status, admission = door_status(site, name), admission_at(site, name)
+    warnings = _warnings(site, status)
+    warnings += [(tightening_warning(site), None)] if tightened_at(site, admission) else []
+    eyes = sum(len(holder.eyes) for holder in admission.people.values())
+    return Export(bundle, status.door.serial, eyes, status, warnings)
 
 
 def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from edge_iris.bundle.messages import Message
-from edge_iris.bundle.sealing import SealError, address_of, unseal
+from edge_iris.bundle.sealing import Sealable, SealError, address_of, unseal
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
@@ -19,7 +18,7 @@ class Opened:
     """`site_keys` is how often the site's keys had changed, as far as the door knew."""
 
     door: DoorRecord
-    message: Message
+    message: Sealable
     site_keys: int
 
 

@@ -49,6 +49,29 @@ def put(database: Database, rows: Iterable[Row]) -> None:
     database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_marks(Row._fields)})", rows)
 
 
+def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> None:
+    """In place, so that the row does not pass for a new one."""
+    sql = "UPDATE log SET person = ?, name_tag = NULL, record = ? WHERE tag = ?"
+    database.run(sql, person, record, tag)
+
+
+def last_added(database: Database, door: int) -> Row | None:
+    sql = "SELECT * FROM log WHERE rowid = (SELECT max(rowid) FROM log WHERE door = ? AND repeats)"
+    return next((Row(*row) for row in database.rows(sql, door)), None)
+
+
+def end(database: Database) -> int:
+    """Rows that are added, or that grow, from now on come after this place."""
+    return database.value("SELECT max(rowid) FROM log") or 0
+
+
+def added_after(database: Database, selection: Selection, place: int) -> list[Row]:
+    where, values = _where(selection)
+    sql = f"SELECT * FROM log NOT INDEXED WHERE rowid > ? AND {where}"
+    found = [Row(*row) for row in database.rows(sql, place, *values)]
+    return sorted(found, key=lambda row: (row.time, row.number))
+
+
 def repeats_between(
     database: Database, door: int, log_id: str, first: int, last: int
 ) -> dict[bytes, int]:

@@ -1,10 +1,11 @@
 import random
 import time
 
+from edge_iris.bundle.dialogue import LogMark
 from edge_iris.bundle.messages import Capture, CapturedImage
 from edge_iris.bundle.stick import save_capture
 from edge_iris.door import audit
-from edge_iris.door.exchange.outgoing import LogMark, log_news, waiting_captures
+from edge_iris.door.exchange.outgoing import log_news, waiting_captures
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.site.exchange.collect import collect
 from edge_iris.site.exchange.stick import read_folder

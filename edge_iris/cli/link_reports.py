@@ -1,0 +1,34 @@
+"""What commands say of bundles that went over the link."""
+
+from typing import TYPE_CHECKING
+
+from edge_iris.cli.terminal import command, say, warn
+from edge_iris.command_advice import advised
+from edge_iris.site.last_seen import last_seen
+from edge_iris.site.site import Site
+
+if TYPE_CHECKING:
+    from edge_iris.site.exchange.link.delivery import Delivered
+
+
+def tell_delivered(site: Site, delivered: "Delivered") -> None:
+    for text, remedy in delivered.warnings:
+        warn(advised(text, remedy))
+    if delivered.confirmed:
+        say(f"Confirmed by: {', '.join(delivered.confirmed)}.", "green")
+    seen, away, new = last_seen(site), list[str](), list[str]()
+    for door in map(site.door, delivered.waiting):
+        if door.problem:
+            say(f'Not confirmed by "{door.name}", which reports: {door.problem}', "bold red")
+        else:
+            (away if door.id in seen and not door.awaits_key else new).append(door.name)
+    if away:
+        say(f"Not confirmed by: {', '.join(away)}. The bundle waits on the broker.", "yellow")
+    if new:
+        say(f"Not confirmed, and not yet seen on the link: {', '.join(new)}.", "yellow")
+        say(
+            "A door learns of the broker from a bundle, so its first goes by stick: "
+            f"{command('export', site.path, '--all', '--out', 'STICK')}"
+        )
+    if delivered.unsent:
+        say(f"Not sent to: {', '.join(delivered.unsent)}.", "yellow")

@@ -1,0 +1,60 @@
+import os
+from contextlib import ExitStack, closing
+
+import pytest
+
+from edge_iris.site.doors import pair
+from edge_iris.site.exchange.link.mosquitto import write_broker
+from edge_iris.site.exchange.link.settings import forget_former_brokers, link_site, parse_broker
+from tests.cli.commands import run_command
+from tests.link.rig import HOST, MOSQUITTO, Mosquitto, Network, free_port
+from tests.site.exchange.doorside import Doorside
+from tests.site.samples import PASSPHRASE, enrol
+
+
+@pytest.fixture
+def started(site):
+    """Closes what it is given when the test ends, before the site."""
+    if not (MOSQUITTO or os.environ.get("EDGE_IRIS_REQUIRE_BROKER")):
+        pytest.skip("Mosquitto is not installed")
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def broker(site, tmp_path, started):
+    """The site's own."""
+    port = free_port()
+    return started(Mosquitto(write_broker(site, HOST, port, tmp_path / "the broker"), port))
+
+
+@pytest.fixture
+def network(site, broker, started):
+    """The site and its doors reach the broker through this."""
+    network = started(Network(broker.port))
+    link_site(site, parse_broker(f"mqtts://{HOST}:{network.port}"))
+    forget_former_brokers(site, site.settings.link.broker)
+    return network
+
+
+@pytest.fixture
+def open_broker(site, tmp_path, started):
+    broker = started(Mosquitto.plain(tmp_path))
+    link_site(site, parse_broker(f"mqtt://{HOST}:{broker.port}"))
+    return broker
+
+
+@pytest.fixture
+def front(site, tmp_path):
+    """Admits ada and bob, with a first bundle from a stick. Name it after the broker's fixture."""
+    enrol(site, ada=1, bob=2)
+    door = Doorside(tmp_path / "door", pair(site, "front", everyone=True, time_zone="UTC").key)
+    door.plug(door.stick(site))
+    return door
+
+
+@pytest.fixture
+def run(site, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", PASSPHRASE)
+    monkeypatch.chdir(tmp_path)
+    return lambda line, fails=False: run_command(line, capsys, fails=fails)

@@ -1,0 +1,134 @@
+"""Changes reach the door unaided, which is judged by the bundle that the door then holds."""
+
+from contextlib import closing
+
+from edge_iris.bundle.keys import write_door_key
+from edge_iris.door.exchange.installed import install_bundle, open_installed, signed_header
+from edge_iris.site.doors import pair
+from edge_iris.site.exchange.export import export_to_file
+from edge_iris.site.exchange.stick import read_folder
+from tests.door.running import wait_until
+from tests.link.rig import LinkInThread, Meddler
+from tests.site.exchange.doorside import Doorside, standing
+from tests.site.samples import enrol
+
+UP_TO_DATE = "up to date", set(), None
+
+
+def test_a_loss_goes_at_once_and_a_gain_with_sync(site, broker, front, started, run):
+    started(LinkInThread(front)).wait_for_broker()
+    said = run("revoke site bob").out
+    assert front.admits() == {"ada"}
+    assert "Confirmed by: front." in said
+    assert "may still admit" not in said
+
+    assert "Next: edge-iris sync site" in run("reinstate site bob").out
+    assert front.admits() == {"ada"}
+    assert "online, but its daemon is not running" in run("sync site").out
+    assert (front.admits(), standing(site)) == ({"ada", "bob"}, UP_TO_DATE)
+    assert site.door("front").config == front.config_file.read_text()
+
+
+def test_every_kind_of_loss_goes_at_once(site, broker, front, started, run, tmp_path):
+    enrol(site, cat=3, dan=4, eve=5)
+    started(LinkInThread(front)).wait_for_broker()
+    run("sync site --wait 60")
+    (tmp_path / "roster.csv").write_text("name,status\ndan,revoked\n")
+    left = {"ada", "bob", "cat", "dan", "eve"}
+    for line, name in (
+        ("suspend site ada", "ada"),
+        ("disallow site bob front", "bob"),
+        ("erase site cat --yes", "cat"),
+        ("roster import site roster.csv --yes", "dan"),
+        ("valid site eve --until 2020-01-01", "eve"),
+    ):
+        assert "Confirmed by: front." in run(line).out
+        left.remove(name)
+        assert front.admits() == left
+
+    # Nobody is left to lose anything, but the door may have open hours.
+    run("lockdown site")
+    assert signed_header(front.config).lockdown
+    run("holiday add site 2091-06-04")
+    assert len(open_installed(front.config).terms.calendar.holidays) == 1
+
+
+def test_a_door_that_was_off_gets_the_newest_with_the_pc_off(site, broker, front, started, run):
+    run("suspend site ada")
+    said = run("revoke site bob").out
+    assert "may still admit them: front" in said
+    assert "Confirmed" not in said
+    broker.stop()
+    broker.start()
+    started(LinkInThread(front))
+    wait_until(lambda: front.admits() == set())
+    assert standing(site)[1] == {"ada", "bob"}
+    run("sync site --wait 60")
+    assert standing(site) == UP_TO_DATE
+
+
+def test_with_the_broker_down_the_change_is_saved_and_says_so(site, broker, front, started, run):
+    started(LinkInThread(front)).wait_for_broker()
+    broker.close()
+    said = run("revoke site bob").out
+    assert f"saved, but was not sent. Cannot use the broker mqtts://127.0.0.1:{broker.port}" in said
+    assert "may still admit them: front" in said
+    assert "Connection refused" in run("sync site", fails=True).err
+    broker.start()
+    run("sync site --wait 60")
+    assert front.admits() == {"ada"}
+
+
+def test_a_new_door_joins_a_running_broker_and_a_loss_spares_it(
+    site, broker, front, started, run, tmp_path
+):
+    back = Doorside(tmp_path / "back", key := pair(site, "back").key)
+    back.configure(door={"name": "back"})
+    write_door_key(back.config.door.key_file, key)
+    run("allow site ada back")
+    for door in (front, back):
+        started(LinkInThread(door))
+    failed = run("sync site", fails=True)
+    assert "its first goes by stick" in failed.out
+    assert "back" in failed.err
+
+    export_to_file(site, "back", tmp_path / "back.bundle")
+    install_bundle(tmp_path / "back.bundle", back.config)
+    run("sync site --wait 60")
+    serial = site.door("back").serial
+    run("revoke site bob")
+    assert (front.admits(), back.admits(), site.door("back").serial) == ({"ada"}, {"ada"}, serial)
+
+
+def test_the_link_does_not_outdate_a_stick_on_its_way(site, broker, front, started, run):
+    started(LinkInThread(front)).wait_for_broker()
+    enrol(site, cat=3)
+    stick = front.stick(site)
+    run("sync site --wait 60")
+    assert "cat" in front.admits()
+    read_folder(site, front.plug(stick))
+    assert (front.problems, standing(site)) == ([], UP_TO_DATE)
+    run("sync site --wait 60")
+
+
+def test_the_broker_keeps_one_bundle_a_door_and_none_for_a_replaced_key(
+    site, open_broker, front, started, run
+):
+    meddler, old = started(Meddler(open_broker.port)), site.door_key("front").key_id.hex()
+    started(LinkInThread(front)).wait_for_broker()
+    run("suspend site ada")
+    run("suspend site bob")
+    assert sorted(topic.split("/")[3] for topic in meddler.retained()) == ["offer", "part"]
+    run("door replace-key site front --out new.key")
+    assert not [topic for topic in meddler.retained() if old in topic]
+
+
+def test_a_door_whose_bundle_is_damaged_finds_its_broker_and_gets_another(
+    site, broker, front, started, run
+):
+    with closing(LinkInThread(front)):
+        run("sync site --wait 60")
+    front.config.bundle_file.write_bytes(b"rot")
+    started(LinkInThread(front)).wait_for_broker()
+    run("sync site --wait 60")
+    assert (front.admits(), standing(site)) == ({"ada", "bob"}, UP_TO_DATE)
