@@ -27,7 +27,8 @@ from edge_iris.bundle.hours import parse_hours
 from edge_iris.bundle.messages import Log, LogEntry
 from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.app import create_app
-from edge_iris.desk.server import address, listen
+from edge_iris.desk.loopback import address, listen
+from edge_iris.desk.server import server_for
 from edge_iris.desk.session import Desk
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import photograph
@@ -185,9 +186,10 @@ def measure(path, count, fused):
     with Site.open(path, PASSPHRASE) as other_program:
         furnish(other_program)
         desk = Desk(path, idle_seconds=3600)
-        server = listen(create_app(desk), 0)
+        listener = listen(0)
+        server = server_for(create_app(desk), listener)
         threading.Thread(target=server.run, daemon=True).start()
-        browser = Browser(address(server))
+        browser = Browser(address(listener))
         browser.get("unlock", {"passphrase": PASSPHRASE})
         met = time_changes(browser)
         met &= time_exports(browser, other_program)

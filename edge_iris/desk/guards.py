@@ -5,6 +5,8 @@ from typing import IO
 
 from flask import Flask, Request, Response, abort, request
 
+from edge_iris.desk.loopback import LOOPBACK
+
 MAX_UPLOAD_MB = 500
 MAX_UPLOAD_BYTES = MAX_UPLOAD_MB * 10**6
 MAX_UPLOAD_FILES = 5_000
@@ -12,8 +14,6 @@ UPLOAD_LIMIT = f"{MAX_UPLOAD_MB} MB and {MAX_UPLOAD_FILES:,} files at a time"
 # Room for the headers of each part, and for a form's other fields.
 MAX_REQUEST_BYTES = MAX_UPLOAD_BYTES + MAX_UPLOAD_FILES * 1_000
 _MAX_FORM_FIELDS = 100
-
-LOOPBACK = "127.0.0.1"
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -48,14 +48,14 @@ def _refuse_strangers() -> None:
     host = request.headers.get("Host", "").lower()
     # A web site can point its own name at this computer, and would then be its own origin.
     if host not in (LOOPBACK + suffix, "localhost" + suffix):
-        _refuse(f"The desk answers only at http://{LOOPBACK}{suffix}/.")
+        _refuse(f"Edge Iris answers only at http://{LOOPBACK}{suffix}/.")
     own_origin = f"http://{host}"
     sender = request.headers.get("Sec-Fetch-Site", "none")
     if request.headers.get("Origin", own_origin) != own_origin or sender not in (
         "none",
         "same-origin",
     ):
-        _refuse(f"The desk takes no requests from other pages. Type its address: {own_origin}/")
+        _refuse(f"Edge Iris takes no requests from other pages. Type its address: {own_origin}/")
 
 
 def _refuse(reason: str) -> None:

@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 from flask import Response, request
+from numpy.typing import NDArray
 
 from edge_iris.bundle.messages import Side
 from edge_iris.enrollment.pictures import choose_eye
 from edge_iris.images import decode_image, encode_png
 from edge_iris.vision.overlay import draw_boundaries
-from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.pipeline import Reading, read_eyes
 
 _THUMBNAIL_WIDTH, _WHOLE_WIDTH = 400, 1600
 # Half the width and height of a thumbnail, in iris radii.
@@ -21,16 +22,27 @@ def outlined(
     """A close-up of the eye that enrolment takes from the file; with `?whole`, the whole frame."""
     image = decode_image(data, "The image")
     reading = choose_eye(read_eyes(image), side=side, centre=centre)
+    if "whole" in request.args:
+        picture = shrunk(draw_boundaries(image, reading), _WHOLE_WIDTH)
+    else:
+        picture = close_up(image, reading)
+    return Response(encode_png(picture), mimetype="image/png")
+
+
+def close_up(image: NDArray[np.uint8], reading: Reading | None) -> NDArray[np.uint8]:
     picture = draw_boundaries(image, reading)
-    whole = "whole" in request.args
-    if reading and not whole:
+    if reading:
         iris = reading.eye.iris
         half = np.minimum(_CLOSE_UP * iris.radius, np.array(picture.shape[1::-1]) / 2)
         middle = np.clip([iris.x, iris.y], half, picture.shape[1::-1] - half)
         (left, top), (right, bottom) = (middle - half).astype(int), (middle + half).astype(int)
         picture = picture[top:bottom, left:right]
-    scale = (_WHOLE_WIDTH if whole else _THUMBNAIL_WIDTH) / max(picture.shape)
+    return shrunk(picture, _THUMBNAIL_WIDTH)
+
+
+def shrunk(picture: NDArray[np.uint8], longest_side: int) -> NDArray[np.uint8]:
+    scale = longest_side / max(picture.shape)
     if scale < 1:
         size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
         picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Response(encode_png(picture), mimetype="image/png")
+    return picture

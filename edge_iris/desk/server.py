@@ -1,30 +1,21 @@
-"""Serves the desk on this computer's loopback address, and nowhere else."""
+"""The web server, set up to keep requests and responses out of temporary files."""
 
 import gc
 import logging
-import os
 import socket
 import sys
 
 from flask import Flask
 from waitress.server import BaseWSGIServer, create_server
 
-from edge_iris.desk.guards import LOOPBACK, MAX_REQUEST_BYTES
-from edge_iris.errors import EdgeIrisError
+from edge_iris.desk.guards import MAX_REQUEST_BYTES
 
 # More than the six connections that a browser opens, so that progress is never queued.
 _THREADS = 8
 
 
-def listen(app: Flask, port: int) -> BaseWSGIServer:
-    """A server that already accepts connections; port 0 takes any free one. Call `run` on it."""
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise EdgeIrisError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with --port."
-        ) from None
+def server_for(app: Flask, listener: socket.socket) -> BaseWSGIServer:
+    """Call `run` on it."""
     # Decrypting a large site sets off full collections, which would scan every imported library.
     gc.freeze()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -39,7 +30,3 @@ def listen(app: Flask, port: int) -> BaseWSGIServer:
     )
     assert isinstance(server, BaseWSGIServer)
     return server
-
-
-def address(server: BaseWSGIServer) -> str:
-    return f"http://{LOOPBACK}:{server.getsockname()[1]}/"

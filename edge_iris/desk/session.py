@@ -8,7 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from edge_iris.desk.feed import Feed
 from edge_iris.enrollment.outcomes import Enrolment
+from edge_iris.enrollment.sitting import Sitting
 from edge_iris.errors import EdgeIrisError, Remedy
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
@@ -54,6 +56,7 @@ class Held:
     enrolment: Enrolment | None = None
     enrolment_id: str = ""
     captures: list[tuple[str, bytes]] = field(default_factory=list)
+    sitting: tuple[Feed, Sitting] | None = None
     roster: PendingRoster | None = None
     download: Download | None = None
 

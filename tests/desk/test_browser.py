@@ -1,23 +1,21 @@
 """The desk's real command in a real browser, with the real door at the other end of the stick."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
 from edge_iris.site.doors import pair
 from edge_iris.site.groups import set_groups
 from edge_iris.site.privacy import erase
+from tests.desk.chromium import PATIENCE_MS, chromium
 from tests.site.samples import PASSPHRASE, UNSEEN_SHOT, enrol, png, shots
 
-PATIENCE_MS = 90_000  # Only a failing test waits this long.
 DOOR_CONFIG = """
 door = { name = "front", key_file = "front.key", state_dir = "state" }
 camera = { source = "files", folder = "visitors" }
@@ -28,13 +26,8 @@ liveness = { enabled = false }
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        required = os.environ.get("EDGE_IRIS_REQUIRE_BROWSER") == "1"
-        (pytest.fail if required else pytest.skip)("There is no chromium on the PATH.")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import pytest
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import stream_encode_multipart
 
-from edge_iris.desk.server import address, listen
+from edge_iris.desk.loopback import address, listen
+from edge_iris.desk.server import server_for
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images import encode_png
 from tests.site.samples import PASSPHRASE
@@ -17,7 +18,7 @@ from tests.site.samples import PASSPHRASE
 
 @pytest.fixture
 def server(app):
-    server = listen(app, 0)
+    server = server_for(app, listen(0))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     yield server
@@ -28,13 +29,13 @@ def server(app):
 
 def test_it_listens_on_loopback_only(server):
     host, port = server.socket.getsockname()
-    assert (host, address(server)) == ("127.0.0.1", f"http://127.0.0.1:{port}/")
+    assert (host, address(server.socket)) == ("127.0.0.1", f"http://127.0.0.1:{port}/")
 
 
-def test_a_port_in_use_is_named(app, server):
+def test_a_port_in_use_is_named(server):
     port = server.socket.getsockname()[1]
     with pytest.raises(EdgeIrisError, match=f"Cannot listen on port {port}"):
-        listen(app, port)
+        listen(port)
 
 
 def test_large_uploads_and_downloads_touch_no_temporary_file(server, monkeypatch):

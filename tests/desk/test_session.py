@@ -25,8 +25,9 @@ def test_every_route_but_the_way_in_needs_the_passphrase(app, clerk):
     stranger, served = app.test_client(), set()
     stranger.set_cookie("edge-iris-80", "guessé")
     for rule in app.url_map.iter_rules():
-        url = rule.build(dict.fromkeys(rule.arguments, 1) | {"change": "revoke"}, False)[1]
-        response = stranger.open(url, method="POST" if "POST" in rule.methods else "GET")
+        values = dict.fromkeys(rule.arguments, 1) | {"change": "revoke", "side": "left"}
+        url = rule.build(values, False)[1]
+        response = stranger.open(url, method=min(rule.methods - {"HEAD", "OPTIONS"}))
         if response.location != "/unlock":
             served.add(url)
     assert served == {"/static/1", "/unlock", "/create", "/recover", "/pulse"}

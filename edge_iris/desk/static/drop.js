@@ -42,6 +42,8 @@ async function upload(files) {
   const form = zone.closest("form");
   if (form.ariaBusy) return;
   if (!files.length) return showProblem(form, "That holds none of the files that go here.");
+  // A page that sends its files in its own way cancels this.
+  if (!form.dispatchEvent(new CustomEvent("files", { detail: files, cancelable: true }))) return;
   const data = new FormData(form);
   data.delete("files");
   for (const [path, file] of files) data.append("files", file, path);

@@ -33,19 +33,19 @@ def start() -> str:
 
 @pages.post("/enrol", endpoint="enrol")
 def enrol_dropped() -> Response:
-    return _enrol_files(to_enrol(uploads()), field("person") or None)
+    return enrol_and_show(to_enrol(uploads()), field("person") or None)
 
 
 @pages.post("/people/<int:number>/images")
 def add_images(number: int) -> Response:
-    return _enrol_files(uploads(), f"id:{number}")
+    return enrol_and_show(uploads(), f"id:{number}")
 
 
 @pages.post("/enrol/captures")
 def enrol_captures() -> Response:
     """Those that the last stick brought."""
     captures, session().held.captures = session().held.captures, []
-    return _enrol_files(captures, None)
+    return enrol_and_show(captures, None)
 
 
 @pages.get("/enrol/<run>")
@@ -83,7 +83,7 @@ def name_images(run: str) -> Response:
 
     def named() -> Enrolment:
         side = _SIDES.get(field("side"))
-        gathered = gather(site(), before.unnamed, _given_name(), side, session().report)
+        gathered = gather(site(), before.unnamed, given_name(), side, session().report)
         after = enrol(site(), gathered, {}, session().report)
         paths = {file.path for file in before.unnamed}
         skipped = [each for each in before.skipped if each.path not in paths]
@@ -98,7 +98,7 @@ def answer(run: str, person: int) -> Response:
     before, outcome = _enrolment(run), _outcome(run, person)
     submission = outcome.submission
     if field("person"):
-        submission = submission.named_as(checked_name(site(), _given_name()))
+        submission = submission.named_as(checked_name(site(), given_name()))
     elif outcome.person:  # The answer is about them, whoever has their name by now.
         submission = submission.named_as(f"id:{site().person(outcome.person.id).id}")
 
@@ -122,7 +122,7 @@ def discard_capture(run: str, person: int) -> Response:
     return _show(lambda: Enrolment(others, before.skipped, before.unnamed))
 
 
-def _given_name() -> str:
+def given_name() -> str:
     if not field("person"):
         raise EdgeIrisError("Type a name or a staff number.")
     return field("person")
@@ -136,7 +136,7 @@ def _confirmed() -> Confirmed:
     )
 
 
-def _enrol_files(files: list[tuple[str, bytes]], person: str | None) -> Response:
+def enrol_and_show(files: list[tuple[str, bytes]], person: str | None) -> Response:
     side, progress = _SIDES.get(field("side")), session().report
     return _show(
         lambda: enrol_files(

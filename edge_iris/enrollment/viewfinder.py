@@ -1,0 +1,76 @@
+"""Follows the eyes before a PC's camera, and says what stands between them and a good picture."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.enrollment.shortfall import Shortfall, ShortfallWatch
+from edge_iris.vision.attempt import Attempt, commonest
+from edge_iris.vision.channel import to_grey
+from edge_iris.vision.following import Follower, can_be_averaged
+from edge_iris.vision.pipeline import Reading, refusal_of
+from edge_iris.vision.portraits import Portraits
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.unlit import window_around
+
+_STEADY_FRAMES = 7  # Advice that changed with every blink could not be read.
+
+
+@dataclass(frozen=True, slots=True)
+class Glance:
+    """One frame, as the camera gave it and never mirrored, with its readings, best first."""
+
+    seconds: float
+    image: NDArray[np.uint8]
+    readings: Sequence[Reading]
+
+    def offer_to(self, portraits: Portraits, reading: Reading) -> None:
+        if not reading.refusal:
+            portraits.offer(reading, partial(self.around, reading))
+
+    def add_to(self, attempt: Attempt) -> None:
+        """As for a video at a door, the visit begins with the first good picture of an eye."""
+        good = list(filter(can_be_averaged, self.readings))
+        attempt.add(self.seconds, good, has_eye=bool(self.readings if attempt.searched else good))
+
+    def around(self, reading: Reading, across: float, down: float) -> NDArray[np.uint8]:
+        """Any colour is kept, since enrolment warns of visible light by it."""
+        cut = self.image[window_around(reading.eye.iris, across, down)]
+        is_grey = cut.ndim == 3 and (cut == cut[..., :1]).all()
+        return (cut[..., 0] if is_grey else cut).copy()
+
+
+class Viewfinder:
+    """For one camera, from when it is switched on."""
+
+    def __init__(self) -> None:
+        self._follower = Follower(subtracting=False)
+        self._watch = ShortfallWatch()
+        self._refusals: deque[Refusal | None] = deque(maxlen=_STEADY_FRAMES)
+
+    def see(self, seconds: float, image: NDArray[np.uint8]) -> Glance:
+        readings = [each.reading for each in self._follower.see(to_grey(image))]
+        self._follower.take_shots()  # They are these readings again, and would pile up.
+        self._watch.add(seconds, readings, image.shape)
+        return Glance(seconds, image, readings)
+
+    def judge(self, reading: Reading | None) -> None:
+        """Takes the reading of the last frame that the person is to be guided by."""
+        self._refusals.append(refusal_of(reading))
+
+    @property
+    def trouble(self) -> Refusal | None:
+        """Some infrared cameras leave every other frame dark, so a good third is enough."""
+        refusals = Counter(each for each in self._refusals if each)
+        if self._refusals and 3 * refusals.total() <= 2 * len(self._refusals):
+            return None
+        del refusals[Refusal.NO_EYE]
+        return commonest(refusals)
+
+    @property
+    def shortfall(self) -> Shortfall | None:
+        return self._watch.shortfall
