@@ -106,9 +106,9 @@ class Tryout:
         if not readings:
             return seen[0]
         if self._gallery is None:
-            code = readings[0].template.code
+            code = readings[0].code
             return self._enrol(
-                good[0], [each for each in readings if belong_together(each.template.code, code)]
+                good[0], [each for each in readings if belong_together(each.code, code)]
             )
         probes, recognise = readings[:PROBES_PER_ATTEMPT], recogniser(self._gallery)
         found = next((n for n, probe in enumerate(probes) if recognise(probe.template)), None)
@@ -153,7 +153,7 @@ class Tryout:
 
     def _tried(self, probes: Sequence[Reading], same_eye: bool) -> Tried:
         assert self._gallery
-        nearest = min(self._gallery.distances(each.template.code)[0] for each in probes)
+        nearest = min(self._gallery.distances(each.code)[0] for each in probes)
         return Tried(same_eye, float(nearest), threshold(len(self._gallery)))
 
 

@@ -67,8 +67,10 @@ class Portraits:
 
     def recognise(self, probe: Template) -> Match | None:
         """For the fresh try."""
-        nearest = min(distance(probe.code, each.reading.template.code) for each in self.kept)
-        return Match(0, nearest, 1) if nearest <= threshold(_LARGE_SITE_EYES) else None
+        codes = (each.reading.code for each in self.kept)
+        code = min(codes, key=lambda each: distance(probe.code, each))
+        nearest = distance(probe.code, code)
+        return Match(0, nearest, 1, code) if nearest <= threshold(_LARGE_SITE_EYES) else None
 
     def _is_new(self, reading: Reading) -> bool:
         return not any(readings_match(reading, old) for old in self._taken)
