@@ -159,7 +159,7 @@ function giveUp([title, text]) {
 }
 
 export async function start() {
-  stop();
+  if (run) stop();
   const mine = (run = { id: crypto.randomUUID() });
   shortfall.hidden = true;
   switched("camera");

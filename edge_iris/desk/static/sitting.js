@@ -4,6 +4,7 @@ import { advise, ask, camera, fail, isOn, prompt, start, stop, write } from "./c
 
 const form = document.getElementById("sitting");
 const submit = form.querySelector("footer button");
+const power = document.querySelector("[data-switch]");
 let state = JSON.parse(form.dataset.state);
 
 // For each stage: what stands under the eye's name, and on its button.
@@ -35,7 +36,7 @@ function render() {
   prompt(isOn() && state.side ? promptFor(state.side) : "");
   const passed = Object.keys(state.eyes).filter((side) => state.eyes[side].stage === "passed");
   submit.disabled = !passed.length || state.side !== null;
-  document.querySelector("[data-switch]").disabled = !state.side;
+  power.disabled = !state.side;
   write(submit, passed.length === 1 && !state.side ? `Enrol the ${passed[0]} eye only` : "Enrol");
   return passed;
 }
