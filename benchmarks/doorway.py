@@ -30,6 +30,7 @@ from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
 from edge_iris.simulation.visitors import person
 from edge_iris.vision.attempt import recogniser
+from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.search import Gallery
 
 PEOPLE = 10
@@ -54,8 +55,8 @@ def captured(place: Surroundings, *, cleared: bool) -> dict:
     for identity in range(PEOPLE):
         with suppress(EyeMissed):
             doorway = doorway_at(place, identity, 10_000 + identity, cleared=cleared)
-            crops = take_eye(doorway, "left", [], Feedback())
-            eyes[identity] = enrol_eye([crop.reading.template for crop in crops])
+            take_eye(doorway, "left", eye := Portraits(), Feedback())
+            eyes[identity] = enrol_eye([each.reading.template for each in eye.kept])
     return eyes
 
 
