@@ -137,3 +137,18 @@ def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_card(reader):
     assert not {"capture", "enroll"} & reader.output.keys()
     assert reader.admitted == ["Ada Lovelace"] * 2
     assert reader.pi.config.read_text() == wiring
+
+
+def test_someone_joins_visits_and_leaves(reader):
+    for line in commands("install.md"):
+        if " capture " in line:
+            break
+        if not re.search(" (aim|check)$", line):
+            reader.follow(line)
+    for line in commands("people.md"):
+        reader.follow(line)
+    assert 'Bo Berg gains "front" Mon-Fri 08:00-18:00' in reader.output["group"]
+    assert "until 2031-06-30 15:00" in reader.output["allow"]
+    assert "may still admit" in reader.output["revoke"].lower()
+    assert "up to date" in reader.output["collect"]
+    assert "Bo Berg" not in reader.output["people"]
