@@ -16,12 +16,13 @@ from edge_iris.door.hardware.camera import Frame
 from edge_iris.door.ipc.glimpse import EyeMeasures, Glimpse, Thumbnail
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.vision.alignment import GAMMA, Subtraction, Unlit
+from edge_iris.vision.alignment import GAMMA
 from edge_iris.vision.eye import Boundary, Eye
 from edge_iris.vision.glints import read_cornea
 from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import Reading, read_eye
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.unlit import Subtraction, Unlit
 
 _MOST_MIRRORED = 0.07  # Rendered blinds give 0.09 and a window 0.3; daylight alone under 0.05.
 _FRAME_WIDTH, _EYE_WIDTH = 128, 64
