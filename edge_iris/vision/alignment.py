@@ -66,7 +66,7 @@ def _offset(patch: Light, around: Light) -> tuple[float, float]:
     fit = cv2.matchTemplate(around, patch, cv2.TM_CCORR)
     row, column = np.unravel_index(fit[1:-1, 1:-1].argmax(), fit[1:-1, 1:-1].shape)
     across, down = fit[row + 1, column : column + 3], fit[row : row + 3, column + 1]
-    return column + 1 - _REACH + _summit(*across), row + 1 - _REACH + _summit(*down)
+    return int(column) + 1 - _REACH + _summit(*across), int(row) + 1 - _REACH + _summit(*down)
 
 
 def _summit(before: float, middle: float, after: float) -> float:

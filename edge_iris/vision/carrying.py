@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge_iris.vision.alignment import Grey, align, patch_of, resampled
+from edge_iris.vision.boundaries import sharpen_pupil
 from edge_iris.vision.eye import Boundary, Cutout, Eye
 from edge_iris.vision.iris_code import distance, encode
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.threshold import threshold
 from edge_iris.vision.unwrap import unwrap
+
+# Far nearer than a match needs, since outlines that have begun to slip spoil every comparison.
+_STILL_FITS = 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,19 +23,20 @@ class Carrier:
     reading: Reading
 
     def to(self, image: Grey, near: Boundary) -> Reading | None:
-        """The reading with a later frame's place and code. None unless that is the same iris."""
+        """The reading with a later frame's place and code, or None if the iris has changed."""
         was = self.reading.eye
         now = align(patch_of(self.image, was.iris), image, replace(near, radius=was.iris.radius))
-        eye = _moved(was, now.iris.x - was.iris.x, now.iris.y - was.iris.y)
+        eye = moved(was, now.iris.x - was.iris.x, now.iris.y - was.iris.y)
         eye = replace(eye, detail=_refilled(eye.detail, image))
+        eye = replace(eye, pupil=sharpen_pupil(eye.detail, eye.visible, eye.pupil, eye.iris))
         strip = unwrap(eye, image.shape)
         code = encode(strip)
-        if distance(code, self.reading.code) > threshold(1):
+        if distance(code, self.reading.code) > _STILL_FITS:
             return None
         return replace(self.reading, eye=eye, strip=strip, code=code)
 
 
-def _moved(eye: Eye, right: float, down: float) -> Eye:
+def moved(eye: Eye, right: float, down: float) -> Eye:
     pupil, iris = (replace(at, x=at.x + right, y=at.y + down) for at in (eye.pupil, eye.iris))
     detail, visible = (
         replace(cutout, left=cutout.left + round(right), top=cutout.top + round(down))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 
 from edge_iris.vision.alignment import Grey
-from edge_iris.vision.carrying import Carrier
+from edge_iris.vision.carrying import Carrier, moved
 from edge_iris.vision.eye import Boundary, Eye
 from edge_iris.vision.glints import Cornea, read_cornea
 from edge_iris.vision.locate import overlap
@@ -16,6 +16,8 @@ from edge_iris.vision.unlit import LEAST_LAMP_SHARE, Subtraction, Unlit, window_
 _SEARCH_EVERY = 14  # Frames. Only a search of the whole frame finds an eye that has just come.
 _LONGEST_BLINK = 5  # Frames.
 _MOST_WAITING = 6  # Frames of one eye that wait for an unlit frame.
+_STILL_OPEN = 0.9  # Share of the usable iris. The outlines of a falling lid are not carried on.
+_NEARBY = 3.5  # Iris radii.
 _CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
 # The lamps' share under which an unlit frame is mostly the iris itself. Taking it from later frames
 # would hide the pupil's reflex, so a recognised eye is then read as it comes.
@@ -29,6 +31,7 @@ class Sighting:
 
     reading: Reading
     cornea: Cornea | None
+    carried: bool = False  # Its outlines are an earlier frame's.
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,21 +131,19 @@ class Follower:
 
     def _follow(self, track: _Track, image: Grey, gain: float) -> Sighting | None:
         track.unseen += 1
-        if self.hurried and track.carrier and (moved := track.carrier.to(image, track.iris)):
-            track.iris, track.unseen = moved.eye.iris, 0
-            return Sighting(moved, read_cornea(image, moved.eye))
+        if self.hurried and track.carrier and (carried := track.carrier.to(image, track.iris)):
+            track.iris, track.unseen = carried.eye.iris, 0
+            return Sighting(carried, read_cornea(image, carried.eye), carried=True)
         if track.unlit is None or (self._kept and track.lamp_share < _BRIGHT_DAY):
             eye = follow_eye(image, track.iris)
             return self._sighted(track, eye, image) if eye and self._is_own(track, eye) else None
         place = track.iris
         for last in (False, True):
             subtraction = Subtraction.of(image, gain, place, track.unlit)
-            cleared, window = image.copy(), window_around(place, _CLEARED_REACH, _CLEARED_REACH)
             if subtraction.lamp_share < LEAST_LAMP_SHARE:
                 return self._outshone(track, image)
             track.lamp_share = subtraction.lamp_share
-            cleared[window] = subtraction.applied(image, window)
-            eye = follow_eye(cleared, place)
+            eye = _followed_without_scene(image, subtraction)
             if eye is None or not self._is_own(track, eye):
                 break
             if not track.placed:
@@ -171,11 +172,12 @@ class Follower:
         reading = read_found_eye(eye, image.shape)
         if can_be_averaged(reading):
             shot = ClearShot(reading, image, subtraction)
-            if self._kept:
+            usable = track.carrier.reading.quality.usable if track.carrier else 0
+            if reading.quality.usable >= _STILL_OPEN * usable:
                 track.carrier = Carrier(image, reading)
-            elif subtraction:
+            if subtraction and not self._kept:
                 track.waiting = [*track.waiting, shot][-_MOST_WAITING:]
-            elif not self._subtracting:
+            elif not (self._subtracting or self._kept):
                 self._shots.append(shot)
         # The lamps' glints outshine any scene, so they are read from the frame as it came.
         return Sighting(reading, read_cornea(image, eye))
@@ -184,6 +186,21 @@ class Follower:
 def can_be_averaged(reading: Reading) -> bool:
     """Texture that one frame's noise hides may show in the mean of several."""
     return reading.refusal in (None, Refusal.NO_TEXTURE)
+
+
+def _followed_without_scene(image: Grey, subtraction: Subtraction) -> Eye | None:
+    place = subtraction.iris
+    rows, columns = window_around(place, _NEARBY, _NEARBY)
+    nearby, here = (
+        image[rows, columns].copy(),
+        replace(place, x=place.x - columns.start, y=place.y - rows.start),
+    )
+    middle = window_around(place, _CLEARED_REACH, _CLEARED_REACH)
+    cleared = subtraction.applied(image, middle)
+    top, left = middle[0].start - rows.start, middle[1].start - columns.start
+    nearby[top : top + cleared.shape[0], left : left + cleared.shape[1]] = cleared
+    eye = follow_eye(nearby, here)
+    return eye and moved(eye, columns.start, rows.start)
 
 
 def _gap(one: Boundary, other: Boundary) -> float:

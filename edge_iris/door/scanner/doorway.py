@@ -118,9 +118,9 @@ class Doorway:
         """For the rest of this watch, follows that eye alone and gives no more shots."""
         self._follower.keep_to(reading.eye.iris)
 
-    def hurry(self) -> None:
-        """For the rest of this watch, the kept eye's pupil need not be measured."""
-        self._follower.hurried = True
+    def hurry(self, on: bool) -> None:
+        """While on, the kept eye's pupil is not measured with care, and frames cost less."""
+        self._follower.hurried = on
 
     def light_white(self) -> None:
         """For the rest of this watch."""

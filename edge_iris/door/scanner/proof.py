@@ -17,6 +17,7 @@ from edge_iris.vision.threshold import distance_at
 MOST_STEPS = 70  # Five seconds' worth on a computer that keeps up with the camera.
 
 _LONGEST_DELAY = 0.6  # Seconds before the white light.
+_CAREFUL_SECONDS = 0.05
 _LIKE_THE_ENROLLED = distance_at(1e-4)
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 
@@ -65,8 +66,9 @@ def prove(
         proof.add(LitStep.of(view))
         if proof.decided:
             break
-        if proof.reflex is not Liveness.UNDECIDED:
-            doorway.hurry()
+        # The pupil matters from just before the light until it has answered.
+        resting = proof.pupil.ready_for_light and doorway.now() < light_at - _CAREFUL_SECONDS
+        doorway.hurry(resting or proof.reflex is not Liveness.UNDECIDED)
     return proof.outcome
 
 
@@ -97,7 +99,7 @@ class _Proof:
                 step.lamp, seen.cornea if seen else None
             )
         if self.reflex is Liveness.UNDECIDED:
-            if seen and can_be_averaged(seen.reading):
+            if seen and not seen.carried and can_be_averaged(seen.reading):
                 self.pupil.add(step.seconds, seen.reading.eye)
             self.reflex = self.pupil.liveness(step.seconds)
 
