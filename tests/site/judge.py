@@ -1,6 +1,7 @@
 """The door as the judge: a bundle is exported and installed, and the policy is shown a person."""
 
 from datetime import datetime
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from edge_iris.bundle.keys import write_door_key
@@ -30,18 +31,23 @@ def installed(site, door):
     return open_installed(config)
 
 
+@cache
+def unlocks(person, terms, moment):
+    """Whether a door under these terms lets the person in, at a moment on its own clock."""
+    unix = moment.replace(tzinfo=ZoneInfo(terms.calendar.time_zone)).timestamp()
+    played = Played(unix=unix, lockdown=Lockdown(from_site=terms.lockdown))
+    played.then(CalendarChanged(terms.calendar))
+    played.wait_for_scan()
+    played.sees(person)
+    return played.unlocked
+
+
 def admits(site, name, *moments, door="front"):
     """Those of the moments, such as "2031-06-30 15:00" on its own clock, at which it unlocks."""
-    zone = ZoneInfo(site.door(door).time_zone)
     bundle = installed(site, door)
-    found, terms = [person for person in bundle.owners if person.name == name], bundle.terms
-
-    def unlocks(moment):
-        unix = datetime.fromisoformat(moment).replace(tzinfo=zone).timestamp()
-        played = Played(unix=unix, lockdown=Lockdown(from_site=terms.lockdown))
-        played.then(CalendarChanged(terms.calendar))
-        played.wait_for_scan()
-        played.sees(found[0])
-        return played.unlocked
-
-    return [moment for moment in moments if found and unlocks(moment)]
+    found = [person for person in bundle.owners if person.name == name]
+    return [
+        moment
+        for moment in moments
+        if found and unlocks(found[0], bundle.terms, datetime.fromisoformat(moment))
+    ]

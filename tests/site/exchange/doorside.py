@@ -18,19 +18,19 @@ from tests.door.paired import PairedDoor
 class Doorside:
     def __init__(self, folder, key):
         self._door, self._numbers = PairedDoor(folder), count()
+        self._door.configure(door={"name": key.door})
         self.config, self.config_file = self._door.config, self._door.config_file
         self.problems = []
         self.give(key)
 
     def configure(self, **sections):
         self._door.configure(**sections)
-        self.config = self._door.config
 
     def give(self, key):
         write_door_key(self.config.door.key_file, key)
 
     def new_card(self, key):
-        shutil.rmtree(self.config.door.state_dir)
+        shutil.rmtree(self.config.door.state_dir, ignore_errors=True)
         self.give(key)
 
     def stick(self, site=None):
