@@ -184,5 +184,6 @@ def passphrase(path: SitePath) -> None:
     if doors:
         say(handover_warning(doors), "bold red")
         say(f"Hand them over with: {command('export', path, '--all', '--out', 'STICK')}")
+        say(f"Replace a key with: {command('door', 'replace-key', path, 'DOOR', '--out', 'KEY')}")
     say(BACKUPS_OUTDATED)
     next_step("backup", path, "--out", "site.backup")

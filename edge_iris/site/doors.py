@@ -12,7 +12,7 @@ from edge_iris.bundle.names import clean_door_name, name_key
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.access import admitted
 from edge_iris.site.door_status import DoorStatus, door_status
-from edge_iris.site.exchange.holdings import carry_over
+from edge_iris.site.exchange.holdings import carry_over, holds_unknown_bundle
 from edge_iris.site.groups import drop_rules_for
 from edge_iris.site.plain_words import listed
 from edge_iris.site.records import DoorRecord
@@ -68,7 +68,12 @@ def _add_door(site: Site, name: str, zone: str) -> None:
     door = DoorRecord(settings.doors_ever + 1, name, new_secret(), date.today(), zone)
     if before := removed.pop(name_key(name), None):
         # It may be the same door, with the log and the bundle that it had.
-        door = replace(door, id=before.id, former_key_ids=before.former_key_ids)
+        door = replace(
+            door,
+            id=before.id,
+            former_key_ids=before.former_key_ids,
+            unheard_since=before.unheard_since,
+        )
     doors_ever = max(settings.doors_ever, door.id)
     site.save_settings(replace(settings, doors_ever=doors_ever, removed_doors=removed))
     site.save_door(door)
@@ -120,7 +125,12 @@ def remove_door(site: Site, name: str) -> DoorStatus:
         doors = dict(site.settings.doors)
         gone = replace(_with_new_key(site, doors.pop(name_key(door.name))), config=None)
         removed = site.settings.removed_doors | {name_key(door.name): gone}
-        site.save_settings(replace(site.settings, doors=doors, removed_doors=removed))
+        exceptions = tuple(n for n in site.settings.lockdown_exceptions if n != door.id)
+        site.save_settings(
+            replace(
+                site.settings, doors=doors, removed_doors=removed, lockdown_exceptions=exceptions
+            )
+        )
         site.note(f'removed the door "{door.name}"')
         return status
 
@@ -136,6 +146,8 @@ def removal_warning(status: DoorStatus) -> str:
 
 
 def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
+    # Such a bundle may hold people whom this site has never known, so no list of names covers it.
+    unheard_since = time.time() if holds_unknown_bundle(site, door) else door.unheard_since
     carry_over(site, door)
     return replace(
         door,
@@ -150,6 +162,7 @@ def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
         confirmed_at=None,
         cards={},
         config_heard=None,
+        unheard_since=unheard_since,
     )
 
 

@@ -122,8 +122,7 @@ class Office(RuleBasedStateMachine):
         self.model = Model({"ada": Member(), "bob": Member()}, {name: {} for name in GROUPS})
         keys = {door: doors.pair(self.site, door, time_zone=ZONE).key for door in DOORS}
         self.doors = {
-            door: Fitted(Doorside(self.folder / door, key), [key])
-            for door, key in keys.items()
+            door: Fitted(Doorside(self.folder / door, key), [key]) for door, key in keys.items()
         }
         self.rosters, self.backups, self.serials = [], [], set()
 
@@ -391,7 +390,9 @@ class Office(RuleBasedStateMachine):
     @rule()
     def back_up(self):
         backup.write_backup(self.site, file := io.BytesIO())
-        self.backups.append((file.getvalue(), deepcopy((self.passphrase, self.model, self.serials))))
+        self.backups.append(
+            (file.getvalue(), deepcopy((self.passphrase, self.model, self.serials)))
+        )
 
     @rule(which=any_one)
     def restore(self, which):

@@ -14,11 +14,11 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site import closures
 from edge_iris.site.allowing import allow
 from edge_iris.site.cards import set_card
-from edge_iris.site.doors import pair
+from edge_iris.site.doors import pair, remove_door
 from edge_iris.site.effects import changing
 from tests.door.policy.played import Played
 from tests.site.exchange.doorside import Doorside, standing
-from tests.site.samples import enrol
+from tests.site.samples import at_the_door, enrol
 
 DAY = date(2099, 12, 25)
 
@@ -111,3 +111,12 @@ def test_a_card_number_reaches_the_door_and_one_taken_away_is_a_warning(site, fr
     set_card(site, "ann", None)
     set_card(site, "bob", Card(12, 3456))
     assert standing(site)[1] == {"ann"}
+
+
+def test_a_door_that_was_excepted_and_removed_is_locked_down_when_paired_again(site):
+    pair(site, "side")
+    closures.set_lockdown(site, [], True)
+    closures.set_lockdown(site, ["side"], False)
+    remove_door(site, "side")
+    pair(site, "side")
+    assert at_the_door(site, "side").terms.lockdown

@@ -1,5 +1,6 @@
 """The migration's steps for doors and their logs. They read records as format 1 wrote them."""
 
+import re
 from collections import defaultdict
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -12,18 +13,40 @@ if TYPE_CHECKING:
     from edge_iris.site.store.migrations import OldSite, Record
 
 _ROWS_AT_ONCE = 10_000
+_UNKNOWN_EYE = 0
+
+# Lines of format 1's history. Names of groups may hold quotation marks, but those of doors not.
+_OWN_TIMES = re.compile(r"made valid |joined |left ")
+_OWN_RULE = re.compile(r'(?:.*allowed through|own rule for|the group .* rule for) "([^"]*)"')
+_GROUP_RULE = re.compile(r'allowed the group "(.*)" through "([^"]*)"')
+_DOOR_MOVED = re.compile(r'moved "([^"]*)" to the time zone')
+_EYE_REMOVED = re.compile(r"removed the (?:\w+ )?eye|the .* no longer passes")
 
 
 def record_what_doors_hold(old: "OldSite") -> None:
-    """Format 1 knew who was in each bundle, but not their times: today's stand in for them."""
+    """Format 1 knew who was in each bundle, but not with which times and eyes.
+
+    Today's stand in for them, unless the history shows a change since a bundle that the door may
+    hold. Then they may have been any, and the site warns.
+    """
     settings, people = old.settings(), {person["id"]: person for person in old.people()}
+    changed = _last_changes(old)
     for door in settings["doors"].values():
-        sql = "SELECT person, max(serial) FROM exported WHERE door = ? AND serial >= 0 GROUP BY 1"
-        bundles = defaultdict(list)
-        for number, serial in old.database.rows(sql, door["id"]):
-            person = people.get(number, {})
+        sql = (
+            "SELECT person, max(serial), min(since) FROM exported "
+            "WHERE door = ? AND serial >= 0 GROUP BY 1"
+        )
+        bundles, name = defaultdict(list), door["name"]
+        confirmed = min((door["confirmed_serial"] or 0) / 1000, door["confirmed_at"] or 0)
+        for number, serial, first_exported in old.database.rows(sql, door["id"]):
+            person, since = people.get(number, {}), max(confirmed, first_exported)
             eyes = [eye[0] for eye in person.get("eyes", ()) if not eye[4]]
-            bundles[serial].append([_times(person, door, settings), [[number, eyes, False]]])
+            eyes += [_UNKNOWN_EYE] if changed["eye", number] > since else []
+            about = [("times", number), ("rule", number, name), ("zone", name)]
+            about += [("group", group, name) for group in person.get("groups", ())]
+            known = all(changed[each] <= since for each in about)
+            times = _times(person, door, settings) if known else [{}]
+            bundles[serial].append([times, [[number, eyes, False]]])
         for serial, groups in bundles.items():
             contents = [{"time_zone": door["time_zone"], "groups": groups}]
             record = old.encrypt(contents, f"bundle {door['id']} {serial}")
@@ -61,6 +84,24 @@ def key_log_by_number(old: "OldSite") -> None:
         if name_key(name) not in paired
     }
     old.save_settings(settings)
+
+
+def _last_changes(old: "OldSite") -> dict[tuple[object, ...], float]:
+    """When each thing that bears on a person's times or eyes was last changed."""
+    changed: dict[tuple[object, ...], float] = defaultdict(float)
+    for person, record in old.database.rows("SELECT person, record FROM history ORDER BY id"):
+        at, text = old.decrypt(record, f"history {person}")
+        if _OWN_TIMES.match(text):
+            changed["times", person] = at
+        elif _EYE_REMOVED.match(text):
+            changed["eye", person] = at
+        elif found := _OWN_RULE.match(text):
+            changed["rule", person, found[1]] = at
+        elif found := _GROUP_RULE.match(text):
+            changed["group", found[1], found[2]] = at
+        elif found := _DOOR_MOVED.match(text):
+            changed["zone", found[1]] = at
+    return changed
 
 
 def _times(person: "Record", door: "Record", settings: "Record") -> list["Record"]:

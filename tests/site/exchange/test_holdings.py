@@ -16,7 +16,7 @@ from edge_iris.site.exchange.stick import read_folder
 from edge_iris.site.logs import audit_log
 from edge_iris.site.people import rename, revoke
 from tests.site.exchange.doorside import standing
-from tests.site.samples import PASSPHRASE
+from tests.site.samples import PASSPHRASE, enrol
 
 DAY = 86_400
 SETTLED = ("up to date", set(), None)
@@ -105,3 +105,20 @@ def test_a_replaced_key_is_asked_for_and_old_files_complain_once(site, front):
     assert front.problems == []
     assert [len(read_folder(site, stick).collected.refused) for _ in range(2)] == [1, 0]
     assert (standing(site), door_status(site, "front").cautions) == (SETTLED, [])
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_new_key_does_not_end_the_warning_of_an_unknown_bundle(site, front, tmp_path, removed):
+    file = saved(site)
+    enrol(site, cy=3)
+    front.update(site)
+    with backup.restore(file, tmp_path / "new", PASSPHRASE) as restored:
+        read_folder(restored, front.plug())
+        (doors.remove_door if removed else doors.replace_key)(restored, "front")
+        key = doors.pair(restored, "front", everyone=True).key
+        assert "cy" in front.admits()
+        assert standing(restored)[2] == Doubt.RESTORED
+        backup.confirm_restore(restored, backup.who_may_enter(restored).token)
+        front.give(key)
+        front.update(restored)
+        assert (front.admits(), standing(restored)) == ({"ada", "bob"}, SETTLED)
