@@ -5,7 +5,7 @@ import re
 
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 
-# A remedy's subject takes the place of DOOR or PERSON.
+# A remedy's subject takes the place of PERSON or, if there is none, of DOOR.
 _COMMANDS = {
     Step.CREATE_SITE: "edge-iris init SITE",
     Step.RESTORE: "edge-iris restore BACKUP NEW_FOLDER",
@@ -40,10 +40,9 @@ def advised(cause: str, remedy: Remedy | None) -> str:
     """`cause`, then its remedy if it has one."""
     if remedy is None:
         return cause
-    words = (
-        quoted(remedy.subject) if remedy.subject and word in ("DOOR", "PERSON") else word
-        for word in _COMMANDS[remedy.step].split()
-    )
+    words = _COMMANDS[remedy.step].split()
+    place = "PERSON" if "PERSON" in words else "DOOR"
+    words = [quoted(remedy.subject) if remedy.subject and w == place else w for w in words]
     return f"{cause} {remedy.step} with: {' '.join(words)}".lstrip()
 
 

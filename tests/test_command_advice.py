@@ -16,3 +16,7 @@ def test_a_remedy_becomes_a_command_that_can_be_pasted():
 @pytest.mark.parametrize("step", Step)
 def test_every_step_has_a_command_or_an_option(step):
     assert advised("", Remedy(step)).split(" with: ")[1].startswith(("edge-iris ", "--"))
+
+
+def test_a_person_does_not_take_the_doors_place_too():
+    assert advised("", Remedy(Step.LIFT_LIMITS, "ada")).endswith("clear-rule SITE ada DOOR --lift")

@@ -24,6 +24,14 @@ _SHAPING = re.compile(
     "[\u180b-\u180f\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 _LOOK_ALIKES = str.maketrans("\u2010\u2011\u2800", "-- ")  # Two hyphens, and Braille's blank.
+# Cyrillic and Greek letters that are drawn as Latin ones. Among Latin letters they are slips.
+_AS_LATIN = str.maketrans(
+    "\u0410\u0412\u0415\u041a\u041c\u041d\u041e\u0420\u0421\u0422\u0425\u0406\u0408\u0405"
+    "\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0456\u0458\u0455"
+    "\u0391\u0392\u0395\u0396\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7\u03bf",
+    "ABEKMHOPCTXIJSaeopcyxijsABEZHIKMNOPTYXo",
+)
+_WORD = re.compile(r"[^\W\d_]+")
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc]")  # What word processors make of O'Brien.
 _RESERVED_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _AS_QUANTITY = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[ ,.']\d{3})+|\d+)(?:[.,]00?)?")
@@ -90,13 +98,17 @@ def staff_key(text: str) -> str:
 def name_key(text: str) -> str:
     """Equal for two spellings of one name: `spelling_key`, and what cannot be seen aside too."""
     if not text.isascii():
-        text = _INVISIBLE.sub("", text).translate(_LOOK_ALIKES)
+        text = _WORD.sub(_in_one_script, _INVISIBLE.sub("", text).translate(_LOOK_ALIKES))
     return spelling_key(text)
 
 
 def spelling_key(text: str) -> str:
     """Case, spacing, apostrophes and accent encoding aside. Fixed: sites hold hashes of it."""
     return unicodedata.normalize("NFC", _APOSTROPHES.sub("'", " ".join(text.split())).casefold())
+
+
+def _in_one_script(word: re.Match[str]) -> str:
+    return word[0].translate(_AS_LATIN) if re.search("[A-Za-z]", word[0]) else word[0]
 
 
 def _kept_in_a_name(found: re.Match[str]) -> str:

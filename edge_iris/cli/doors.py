@@ -36,8 +36,9 @@ from edge_iris.cli.terminal import (
     warn,
 )
 from edge_iris.command_advice import advised
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site import doors as operations
+from edge_iris.site.access import recognisable
 from edge_iris.site.backup import needs_confirmation
 from edge_iris.site.door_modes import locked_down_at_door
 from edge_iris.site.door_status import DoorState, DoorStatus, door_status, door_statuses
@@ -273,8 +274,12 @@ def _say_exported(site: Site, file: Path, exported: "Export") -> None:
     held = f"{counted(status.people, 'person')}, {counted(exported.eyes, 'eye')}"
     say(f'Wrote {file} for "{door.name}": {held}, serial {exported.serial}.', "green")
     if not status.people:
-        allow = command("allow", site.path, "PERSON", door.name)
-        warn(f"It admits nobody. To change that: {allow}")
+        if recognisable(site):
+            allow = command("allow", site.path, "PERSON", door.name)
+            warn(f"It admits nobody. To change that: {allow}")
+        else:
+            cause = "It admits nobody, since no active person has a usable eye."
+            warn(advised(cause, Remedy(Step.ENROL)))
     for text, remedy in exported.warnings:
         warn(advised(text, remedy))
 

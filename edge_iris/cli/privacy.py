@@ -39,8 +39,7 @@ def consent(
         return
     day = None if on.lower() == "none" else parse_day(on)
     with change_site(path) as site:
-        label = site.label(people.record_consent(site, name, day))
-        say(f"{label} consented on {day}." if day else f"Cleared {label}'s consent.", "green")
+        say(people.consent_in_words(site, people.record_consent(site, name, day)), "green")
 
 
 @app.command(rich_help_panel=PANEL)

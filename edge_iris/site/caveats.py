@@ -94,7 +94,7 @@ def after_allowing(site: Site, person: PersonRecord, door: str) -> Iterator[Cave
             "It stays if they leave."
         )
     rule = policy.rule(person)
-    if rule and _wider(policy, rule, policy.access(person)):
+    if rule and is_wider(policy, rule, policy.access(person)):
         yield Caveat(
             f"Whatever this door's rule says, {name} is valid only {describe(person.dates)}.",
             Remedy(Step.CHANGE_DATES, name),
@@ -132,8 +132,10 @@ def after_group_change(site: Site, name: str, door: str) -> Iterator[Caveat]:
     for person in members(site, name):
         if person.status == PersonStatus.ACTIVE:
             by_access[policy.access(person)].append(person.name)
-    fewer = [n for has, names in by_access.items() if _wider(policy, promised, has) for n in names]
-    more = [n for has, names in by_access.items() if _wider(policy, has, promised) for n in names]
+    fewer = [
+        n for has, names in by_access.items() if is_wider(policy, promised, has) for n in names
+    ]
+    more = [n for has, names in by_access.items() if is_wider(policy, has, promised) for n in names]
     if fewer:
         yield Caveat(
             f"These members get less, by a rule, a bar or dates of their own: {listed(fewer)}."
@@ -150,9 +152,11 @@ def is_held_back(policy: DoorPolicy, person: PersonRecord) -> bool:
     door = policy.door.name
     if door in person.doors or door in person.barred:
         return False
-    return _wider(policy, policy.rule(without_rules(person, door)), policy.rule(person))
+    return is_wider(policy, policy.rule(without_rules(person, door)), policy.rule(person))
 
 
-def _wider(policy: DoorPolicy, access: Access | None, other: Access | None) -> bool:
+def is_wider(policy: DoorPolicy, access: Access | None, other: Access | None) -> bool:
+    if access is None or access == other:
+        return False
     these, those = (stretches(each.schedules) if each else [] for each in (access, other))
     return bool(beyond(these, those, minute_in(policy.door.time_zone)))

@@ -114,6 +114,16 @@ def record_consent(site: Site, who: Who, day: date | None) -> PersonRecord:
         return site.save_person(changed, f"consent given on {day}" if day else "consent cleared")
 
 
+def consent_in_words(site: Site, person: PersonRecord) -> str:
+    """What `record_consent` came to."""
+    label = site.label(person)
+    if withdrawn := person.consent_withdrawn_on:
+        return f"{label}'s withdrawal of {withdrawn} stands, and they are revoked."
+    if person.consent_on:
+        return f"{label} consented on {person.consent_on}."
+    return f"Cleared {label}'s consent."
+
+
 def withdraw_consent(site: Site, who: Who) -> PersonRecord:
     """Revokes the person, and makes them due for erasure at once."""
     with site.transaction():

@@ -104,12 +104,18 @@ def _week(hours: tuple[WeeklySpan, ...]) -> int:
 
 @lru_cache(maxsize=1024)
 def _spans(week: int) -> tuple[WeeklySpan, ...]:
+    """A night's two parts become one span, as people write it."""
     bits = f"{week:0{MINUTES_PER_WEEK}b}"[::-1]
-    return tuple(
-        WeeklySpan(day, *run.span())
+    ends = {
+        (day, run.start()): run.end()
         for day in range(7)
         for run in re.finditer("1+", bits[day * MINUTES_PER_DAY : (day + 1) * MINUTES_PER_DAY])
-    )
+    }
+    for (day, start), end in list(ends.items()):
+        morning = (day + 1) % 7, 0
+        if end == MINUTES_PER_DAY and ends.get(morning, start) < start:
+            ends[day, start] = ends.pop(morning)
+    return tuple(WeeklySpan(day, start, end) for (day, start), end in ends.items())
 
 
 def _turned(week: int, minutes: int) -> int:

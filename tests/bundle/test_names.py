@@ -47,3 +47,8 @@ def test_a_door_name_must_be_safe_as_a_file_name(name):
 
 def test_printable_disarms_escape_codes_and_line_breaks():
     assert printable("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
+
+
+def test_a_cyrillic_or_greek_letter_among_latin_ones_makes_no_second_name():
+    assert name_key("B\u043eb \u039aim") == name_key("Bob Kim")
+    assert name_key("\u0412\u0435\u0440\u0430") != name_key("Bepa")

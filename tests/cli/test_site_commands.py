@@ -297,3 +297,15 @@ def test_a_folder_that_is_missing_is_made_and_written_into(run):
     assert [path.name for path in Path("one/stick").iterdir()] == ["front.bundle"]
     assert sorted(path.name for path in Path("every").iterdir()) == ["back.bundle", "front.bundle"]
     assert [path.suffix for path in Path("safe").iterdir()] == [".backup"]
+
+
+def test_clearing_a_consent_says_that_an_earlier_withdrawal_stands(run):
+    for options in ("--withdraw", ""):
+        run(f"consent s alice {options}")
+    assert "withdrawal of" in run("consent s alice --on none").out
+
+
+def test_an_empty_bundle_is_blamed_on_the_rules_only_if_someone_has_an_eye(run):
+    run("init t")
+    run("pair t side --out side.key --everyone")
+    assert "no active person has a usable eye" in run("export t side --out side.bundle").err

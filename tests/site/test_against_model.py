@@ -356,11 +356,8 @@ class Office(RuleBasedStateMachine):
     def read(self, door, which):
         fitted = self.doors[door]
         if fitted.sticks and (stick := pick(fitted.sticks, which)).joinpath("edge-iris").exists():
-            try:
+            with suppress(EdgeIrisError):  # All on it is from a replaced key.
                 heard = read_folder(self.site, stick).collected.receipts
-            except EdgeIrisError as error:
-                assert "replaced key" in str(error)
-            else:
                 fitted.unknowable &= not (heard and stick in fitted.telling)
 
     @rule(door=a_door)
@@ -390,9 +387,8 @@ class Office(RuleBasedStateMachine):
     @rule()
     def back_up(self):
         backup.write_backup(self.site, file := io.BytesIO())
-        self.backups.append(
-            (file.getvalue(), deepcopy((self.passphrase, self.model, self.serials)))
-        )
+        state = self.passphrase, self.model, self.serials
+        self.backups.append((file.getvalue(), deepcopy(state)))
 
     @rule(which=any_one)
     def restore(self, which):

@@ -105,3 +105,12 @@ def test_gains_and_losses_are_exactly_the_times_at_which_the_door_decides_otherw
 def test_a_schedule_within_a_limit_admits_when_both_do(schedule, limit):
     both = within(schedule, limit)
     assert open_at([both] if both else []) == open_at([schedule]) & open_at([limit])
+
+
+def test_nights_are_told_as_they_were_written():
+    assert told(
+        door(weekly("Mon-Fri 22:00-06:00; Sun 23:00-01:00")), door(weekly("Sat 10:00-11:00"))
+    ) == (
+        ["Sat 10:00-11:00"],
+        ["Mon-Fri 22:00-06:00; Sun 23:00-01:00"],
+    )

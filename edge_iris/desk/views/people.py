@@ -86,7 +86,7 @@ def set_status(number: int, change: str) -> Response:
 @pages.post("/people/<int:number>/consent")
 def consent(number: int) -> Response:
     person = people.record_consent(site(), number, day_field("day"))
-    return back("Consent is recorded." if person.consent_on else "The consent date is cleared.")
+    return back(people.consent_in_words(site(), person))
 
 
 @pages.post("/people/<int:number>/export")

@@ -28,10 +28,10 @@ def tightened_at(site: Site, admission: Admission) -> list[int]:
 def content_digest(site: Site, door: DoorRecord) -> bytes:
     """Changes exactly when the bundle would, apart from its serial and the captures it clears.
 
-    It is taken from the bundle's own types. A template is named by its id, which is never reused.
+    A template is named by its id, which is never reused.
     """
     admission = admission_at(site, door.name)
-    people = [(admission.person(n), holder.templates) for n, holder in admission.people.items()]
+    people = admission.people, admission.times
     key = site.door_key(door.name)
     terms = terms_of(site, admission)
     content = fingerprint.FINGERPRINT, key.site_signing, key.key_id, terms, people

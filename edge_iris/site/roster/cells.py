@@ -20,7 +20,8 @@ _FOOTER = re.compile(
 _SENTENCE_WORDS = 7
 _TWO_NUMBERS = re.compile(r"\d{1,3}\s*[-:/ ]\s*\d{1,5}(?:$|:)")
 _IDENTIFYING = re.compile(
-    r"\b(?:id|no|nr|number|badge|e-?mail|birth|dob|login|username)\b|\w *#", re.IGNORECASE
+    r"\b(?:id|no|nr|number|badge|e-?mail|birth|dob|login|username|phone|mobile|department)\b|\w *#",
+    re.IGNORECASE,
 )
 
 
@@ -75,7 +76,7 @@ def identifying_places(header: Row, columns: Sequence[Column | None]) -> list[in
 def footer_rows(
     table: Table, columns: Sequence[Column | None], answer: LastRows | None
 ) -> list[int]:
-    """The rows at the end that are totals or notes."""
+    """The rows that are totals or notes: at the end, or at the foot of each printed page."""
 
     def cell(number: int, column: Column) -> str:
         return dict(zip(columns, table.rows[number], strict=False)).get(column, "")
@@ -106,7 +107,9 @@ def footer_rows(
             )
         footer += apart
         break
-    return sorted(footer)
+    lone = (n for n in numbers if sum(map(bool, table.rows[n])) == 1)
+    starred = {n for n in numbers if "".join(table.rows[n]).startswith("*")}  # May mark a person.
+    return sorted({*footer, *(n for n in lone if n not in starred and is_footer(n))})
 
 
 def _set_apart(table: Table, numbers: Sequence[int]) -> Sequence[int]:

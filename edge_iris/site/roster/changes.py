@@ -14,11 +14,14 @@ from edge_iris.site import people
 from edge_iris.site.access import DoorPolicy, policies_of
 from edge_iris.site.admission import who_may_pass
 from edge_iris.site.cards import set_card
+from edge_iris.site.caveats import is_wider
 from edge_iris.site.difference import differences
 from edge_iris.site.effect_words import sentences
 from edge_iris.site.marks import was_erased
-from edge_iris.site.records import PersonRecord
+from edge_iris.site.plain_words import listed
+from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.roster.entries import Problems, Roster
+from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.matching import Subject, match_people
 from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
@@ -39,7 +42,7 @@ class Detail:
 
 @dataclass(frozen=True, slots=True)
 class PersonChange:
-    """`gains` says that they could enter somewhere, at some time, where they cannot today."""
+    """`gains`: they could enter where or when they cannot today, once they have an eye."""
 
     name: str
     new: bool
@@ -114,7 +117,7 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
     subjects = match_people(site, roster.people, problems)
     named = {subject.person.id for subject in subjects if subject.person}
     absent = len(site.people()) - len(named)
-    lookalikes = list(_lookalikes(site, subjects, named))
+    lookalikes = list(_lookalikes(site, subjects, named, problems))
     old_groups = {group.name for group in site.groups()}
     passing = who_may_pass(site)
     policies = policies_of(site)  # A roster changes no door and no group's rules.
@@ -141,6 +144,7 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
         notes.append(f"New groups, with no doors yet: {', '.join(new_groups)}.")
     shifts = differences(passing, who_may_pass(site))
     gainers = {gain.person_id for gain in shifts.gains}
+    gainers |= {new.id for old, new in merged if not new.eyes and _widens(old, new, policies)}
     changes = [
         PersonChange(new.name, old is None, details, new.staff_number, new.id in gainers)
         for old, new in merged
@@ -151,14 +155,44 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
     return Preview(changes, len(merged) - len(changes), absent, notes, gains, losses)
 
 
-def _lookalikes(site: Site, subjects: Sequence[Subject], named: set[int]) -> Iterator[str]:
+def _lookalikes(
+    site: Site, subjects: Sequence[Subject], named: set[int], problems: Problems
+) -> Iterator[str]:
     """A row that misses its person adds another, and leaves the first one's access as it was."""
-    for name in (subject.lines[0].name for subject in subjects if subject.person is None):
-        if other := next((p for p in resembling(site, name) if p.id not in named), None):
+    in_vain = []
+    for lines in (subject.lines for subject in subjects if subject.person is None):
+        name, number = lines[0].name, lines[0].staff_number
+        keeps_out = any(map(_keeps_out, lines)) and not was_erased(site, name, number)
+        other = next((p for p in resembling(site, name) if p.id not in named), None)
+        if other and keeps_out and not (number and other.staff_number):
+            with problems.in_row(lines[0].row):
+                raise RosterError(
+                    f'"{name}" is not on the site, so this would not keep "{site.label(other)}" '
+                    "out. Use that spelling or, if this is someone else, give both a staff number."
+                )
+        elif other:
             yield (
                 f'"{name}" is added as a new person. If this is "{site.label(other)}", use that '
                 "spelling and their staff number, if they have one."
             )
+        elif keeps_out:
+            in_vain.append(name)
+    if in_vain:
+        yield (
+            "These are new to the site, so their rows keep nobody out who is enrolled under "
+            f"another spelling: {listed(in_vain)}."
+        )
+
+
+def _keeps_out(line: Line) -> bool:
+    return bool(line.leaving) or line.status not in (None, PersonStatus.ACTIVE)
+
+
+def _widens(old: PersonRecord | None, new: PersonRecord, policies: list[DoorPolicy]) -> bool:
+    """By the rules alone, so also for someone whose eyes have yet to be enrolled."""
+    if old is None or new.status != PersonStatus.ACTIVE:
+        return False
+    return any(is_wider(each, each.access(new), each.access(old)) for each in policies)
 
 
 def _details(

@@ -1,5 +1,6 @@
 """Finds the table in a CSV file: its header, and the rows under it."""
 
+import codecs
 import csv
 import io
 import re
@@ -89,8 +90,9 @@ def no_header(rows: Iterator[Row]) -> RosterError:
 
 
 def read_csv(data: bytes, encoding: str | None, glossary: Glossary) -> Table:
+    marked = "utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig"
     try:
-        text = data.decode(encoding or "utf-8-sig")
+        text = data.decode(encoding or marked)
     except LookupError:
         raise RosterError(f'"{encoding}" is not the name of an encoding.') from None
     except UnicodeError:

@@ -190,3 +190,18 @@ def test_a_time_of_day_is_kept(site):
 def test_hours_need_a_door(site):
     with pytest.raises(RosterError, match="Row 2: Weekly hours belong to a door"):
         take(site, "Name,Hours\nAda,Mon 08:00-09:00")
+
+
+@pytest.mark.parametrize("rest", ["Status\n{},Terminated", "Termination date\n{},2020-01-31"])
+def test_a_row_that_would_keep_out_a_stranger_in_place_of_its_person_says_so(site, rest):
+    take(site, "Name\nAnn Lee")
+    with pytest.raises(RosterError, match='would not keep "Ann Lee" out'):
+        take(site, "Name," + rest.format('"Lee, Ann"'))
+    [note] = take(site, "Name," + rest.format("Ann Le")).notes
+    assert note.endswith("another spelling: Ann Le.")
+
+
+def test_a_gain_comes_first_even_for_someone_who_has_no_eye_yet(site):
+    take(site, "Name,Groups\nAda,Staff\nBo,")
+    changes = preview_roster(site, roster("Name,Groups\nAda,\nBo,Staff")).changes
+    assert [(change.name, change.gains) for change in changes] == [("Bo", True), ("Ada", False)]

@@ -28,6 +28,8 @@ def people(text, **answers):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("李", "Confidential - page 1 of 2\nName,Groups,Until\n李"),
         CLEAN.replace(",", " , "),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Names,,\nAs of 3/4/2031,,\n,,\n" + CLEAN,
@@ -100,7 +102,7 @@ def test_a_column_that_is_not_used_is_named():
     ]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_another_encoding_is_asked_about_and_never_guessed(encoding):
     data = "Name\nZoë Ng\n".encode(encoding)
     with pytest.raises(Question, match="not UTF-8") as asked:
@@ -148,3 +150,8 @@ def test_several_bad_rows_are_named_at_once_but_not_thousands():
 def test_a_file_past_the_limit_is_refused():
     with pytest.raises(RosterError, match="larger than 20 MB"):
         read(bytes(entries.MAX_ROSTER_BYTES + 1))
+
+
+def test_namesakes_in_two_departments_do_not_share_their_doors():
+    with pytest.raises(RosterError, match='another "Department"'):
+        read("Name,Department,Doors\nJo Kim,Sales,front\nJo Kim,IT,lab")
