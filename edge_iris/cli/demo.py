@@ -43,7 +43,7 @@ def demo(
     )
     scene(f"The eyes, the site and the door's log are in {folder}")
     say(f"  {folder / 'pictures' / 'iris.png'} shows what recognition sees.")
-    say(f"  {folder / 'pictures' / 'liveness.png'} shows why the print failed.")
+    say(f"  {folder / 'pictures' / 'liveness.png'} shows why the prints failed.")
     scene("Try these on them:" if os.name != "nt" else "Try these on them, in PowerShell:")
     for line in _commands(folder, PASSPHRASE):
         say(f"  {line}")
