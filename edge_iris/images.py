@@ -142,8 +142,10 @@ def _decode_file(data: bytes, name: str) -> NDArray[np.uint8]:
 
 
 def _decode_heif(data: bytes, name: str) -> NDArray[np.uint8]:
-    import pi_heif  # Few files need it.
-
+    try:
+        import pi_heif  # Few files need it, and Windows on ARM has none.
+    except ImportError:
+        raise ImageError(f"{name} is HEIC, which this computer cannot read. Use JPEG") from None
     heif = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
     _check_size(heif.size, name)
     return from_array(np.array(heif))

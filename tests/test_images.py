@@ -1,5 +1,6 @@
 import io
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def test_every_format_gives_the_same_person(kind, mode):
 def test_channels_come_in_rgb_order():
     red = saved(Image.new("RGB", (4, 4), (255, 0, 0)), "PNG")
     assert decode_image(red, "red")[0, 0].tolist() == [255, 0, 0]
+
+
+def test_heic_is_named_where_it_has_no_decoder(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(ImageError, match="is HEIC, which this computer cannot read"):
+        decode_image(HEIC, "a.heic")
 
 
 def test_heic_comes_upright_and_in_rgb_order():

@@ -46,7 +46,7 @@ def run(*command, **options):
 
 
 def uv(*arguments):
-    return run(sys.executable, "-m", "uv", *arguments, cwd=PROJECT)
+    return run(sys.executable, "-m", "uv", "--no-python-downloads", *arguments, cwd=PROJECT)
 
 
 def chroot(root, script):
