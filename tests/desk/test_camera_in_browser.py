@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -12,7 +14,7 @@ from edge_iris.images import decode_image
 from edge_iris.library import match
 from edge_iris.site.eyes import image_file, images_of
 from tests.desk.chromium import PATIENCE_MS, chromium
-from tests.desk.sitter import eye, face, jpeg
+from tests.desk.sitter import eye, face
 from tests.site.samples import PASSPHRASE, png
 
 # Keeps hold of the camera's tracks, to tell whether its light would be on.
@@ -32,8 +34,11 @@ addEventListener("pageshow", () => addEventListener("pagehide", () => {
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    film = tmp_path_factory.mktemp("camera") / "face.mjpeg"
-    film.write_bytes(b"".join(jpeg(face(left=1, right=2), n) for n in range(100)))
+    film = tmp_path_factory.mktemp("camera") / "face.y4m"
+    small = cv2.resize(face(left=1, right=2), (800, 300), interpolation=cv2.INTER_AREA)
+    luma = (16 + 0.86 * small).astype(np.uint8)
+    frames = (np.roll(luma, n, axis=1).tobytes() + b"\x80" * (luma.size // 2) for n in range(20))
+    film.write_bytes(b"FRAME\n".join([b"YUV4MPEG2 W800 H300 F5:1 Ip A1:1 C420jpeg\n", *frames]))
     with chromium(
         "--deny-permission-prompts",
         "--use-fake-device-for-media-stream",

@@ -60,9 +60,15 @@ export function prompt(text) {
   write(root.querySelector(".prompt"), text);
 }
 
+function bytesOf(base64) {
+  const letters = atob(base64);
+  const bytes = new Uint8Array(letters.length);
+  for (let n = 0; n < letters.length; n++) bytes[n] = letters.charCodeAt(n);
+  return bytes;
+}
+
 export function bitmapOf(base64) {
-  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  return createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
+  return createImageBitmap(new Blob([bytesOf(base64)], { type: "image/jpeg" }));
 }
 
 /** Waits for the requests before it, so that answers come in the order of asking. */
@@ -186,9 +192,7 @@ async function sendFrames(mine) {
     const now = performance.now();
     const pause = new Promise((resolve) => setTimeout(resolve, FRAME_MS));
     if (video.readyState >= video.HAVE_CURRENT_DATA) {
-      const picture = await takeFrame();
-      if (run !== mine) return;
-      const { view } = await ask(`frame?run=${mine.id}&ms=${Math.round(now)}`, picture);
+      const { view } = await ask(`frame?run=${mine.id}&ms=${Math.round(now)}`, takeFrame());
       if (run !== mine) return;
       show(view);
       performance.measure("frame", { start: now }); // For benchmarks/try_page.py.
@@ -205,7 +209,8 @@ function takeFrame() {
     Object.assign(frame, { width: video.videoWidth, height: video.videoHeight });
   }
   frame.getContext("2d", { alpha: false, willReadFrequently: true }).drawImage(video, 0, 0);
-  return new Promise((resolve) => frame.toBlob(resolve, "image/jpeg", JPEG_QUALITY));
+  // Not toBlob, which waits until the browser is idle.
+  return bytesOf(frame.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
 }
 
 async function listCameras(chosen = choice.value) {
