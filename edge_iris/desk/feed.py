@@ -12,12 +12,14 @@ from edge_iris.enrollment.viewfinder import Glance, Viewfinder
 from edge_iris.images import decode_image
 from edge_iris.vision.eye import Boundary, directions
 from edge_iris.vision.pipeline import Reading
+from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.quality import LEAST_IRIS_DIAMETER, LEAST_USABLE
 from edge_iris.vision.refusal import Refusal
 
 Json = dict[str, object]
 
 _OUTLINE_POINTS = 48
+_TOO_LITTLE_PATTERN = "Hold still and come closer. If that does not help, use an infrared camera."
 
 
 class Feed:
@@ -35,11 +37,15 @@ class Feed:
             self._viewfinder, self._run = Viewfinder(), run
         return self._viewfinder.see(request.args.get("ms", 0, int) / 1000, image)
 
-    def view(self, glance: Glance, wanted: Reading | None, instead: Json | None = None) -> Json:
-        """`instead` takes the place of the gate's advice."""
+    def view(
+        self, glance: Glance, wanted: Reading | None, eye: Portraits, instead: Json | None = None
+    ) -> Json:
+        """`eye` is the one being taken. `instead` takes the place of the gate's advice."""
         self._viewfinder.judge(wanted)
-        shortfall = self._viewfinder.shortfall
-        return view_of(glance, wanted, self._viewfinder.trouble) | {
+        shortfall, trouble = self._viewfinder.shortfall, self._viewfinder.trouble
+        if eye.disagree and not (instead or trouble):
+            instead = advice("warn", "The frames do not match each other", _TOO_LITTLE_PATTERN)
+        return view_of(glance, wanted, trouble) | {
             "shortfall": shortfall
             and {"title": shortfall.title, "text": shortfall.text, "works": WHAT_WORKS},
             **({"advice": instead} if instead else {}),

@@ -97,7 +97,8 @@ def frame(token: str) -> Json:
         shown = tryout.see(glance)
         here = shown.reading if shown.glance is glance else next(iter(glance.readings), None)
         outcome = _outcome(shown, "Camera") if aim is not tryout.aim else None
-        return _state(tryout) | {"view": feed.view(glance, here), "outcome": outcome}
+        view = feed.view(glance, here, tryout.portraits)
+        return _state(tryout) | {"view": view, "outcome": outcome}
 
 
 @pages.put("/page/<token>/file")

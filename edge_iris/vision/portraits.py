@@ -18,6 +18,7 @@ IMAGES_PER_EYE = 5
 FRESH_TRIES = 3
 PAUSE_SECONDS = 1.5  # To lean back in, so that a try does not see the enrolled pose again.
 _FRAMES_PER_IMAGE = 5  # The best of each few, so that the images differ a little.
+_MOST_SETBACKS = 3
 _LARGE_SITE_EYES = 20_000  # A fresh try must pass the strict threshold of a site this large.
 _FROM_THE_LEFT = {"left": -1, "right": 1}  # A person's left is the picture's right.
 _CROP = (3.0, 2.25)  # Iris radii kept each side: the other eye and most of the face stay out.
@@ -38,11 +39,17 @@ class Portraits:
     def __init__(self, taken: Iterable["Portraits"] = ()) -> None:
         self._taken = [eye.kept[0].reading for eye in taken]
         self._batch: list[tuple[Reading, Cut]] = []
+        self._setbacks = 0
         self.kept: list[Portrait] = []
 
     @property
     def complete(self) -> bool:
         return len(self.kept) == IMAGES_PER_EYE
+
+    @property
+    def disagree(self) -> bool:
+        """Frames can pass the gate and yet show too little to match each other."""
+        return self._setbacks >= _MOST_SETBACKS and not self.complete
 
     def wanted(self, readings: Sequence[Reading], side: str) -> Reading | None:
         """With one eye in the frame, the person's word is all that says which it is."""
@@ -79,7 +86,8 @@ class Portraits:
         """Adds a crop that a site will accept. Another eye in the middle starts the set again."""
         as_cropped = read_eye(image)
         if as_cropped is None or as_cropped.refusal:
+            self._setbacks += 1
             return
         if not all(readings_match(as_cropped, old.reading) for old in self.kept):
-            self.kept = []
+            self.kept, self._setbacks = [], self._setbacks + 1
         self.kept.append(Portrait(image, as_cropped))

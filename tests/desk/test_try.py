@@ -123,6 +123,15 @@ def test_with_no_iris_found_its_size_is_worked_out_from_the_frame(sitter):
     assert sitter.show(NOBODY)["view"]["shortfall"] is None
 
 
+def test_good_frames_that_never_agree_enrol_nothing_and_say_so(sitter):
+    sitter.put("enrol")
+    for identity in (1, 2, 1, 2):
+        sitter.run = f"camera {identity}"
+        answers = [sitter.show(eye(identity)) for _ in range(5)]
+    assert (answers[-1]["kept"], answers[-1]["hasEye"]) == (1, False)
+    assert answers[-1]["view"]["advice"]["title"] == "The frames do not match each other"
+
+
 def test_every_other_frame_may_be_dark(sitter):
     frames = [eye(1), np.zeros_like(eye(1))] * 4
     assert {sitter.show(frame)["view"]["advice"]["title"] for frame in frames} == {"Good"}

@@ -11,7 +11,7 @@ const REFUSED = [
   "The camera was refused",
   "Allow it with the icon in the address bar, and start it again. If the browser never asked, allow the browser in the system's privacy settings.",
 ];
-const MISSING = ["No camera was found", "Plug one in, and start it again."];
+const MISSING = ["No camera was found", "Plug one in, and press “Start the camera” again."];
 const BUSY = [
   "The camera is busy",
   "Close any video call or other program that uses it, and start it again.",

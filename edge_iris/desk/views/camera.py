@@ -48,7 +48,8 @@ def frame(token: str) -> Json:
         instead = _OTHER_EYE if sitting.shows_taken_eye else None
         if Stage.LEANING_BACK in sitting.stages.values():
             instead = _LEAN_BACK
-        return _state(sitting) | {"view": feed.view(glance, wanted, instead)}
+        eye = sitting.eyes[sitting.side or "left"]
+        return _state(sitting) | {"view": feed.view(glance, wanted, eye, instead)}
 
 
 @pages.put("/enrol/camera/<token>/<any(left, right):side>")
