@@ -19,8 +19,9 @@ from tests.site.samples import PASSPHRASE, png
 
 # Keeps hold of the camera's tracks, to tell whether its light would be on.
 WATCH_TRACKS = """
-const open = MediaDevices.prototype.getUserMedia;
-MediaDevices.prototype.getUserMedia = async function (wanted) {
+const devices = navigator.mediaDevices ?? {};  // A new tab's blank page has none.
+const open = devices.getUserMedia;
+devices.getUserMedia = async function (wanted) {
   if (window.fault) throw new DOMException("", window.fault);
   const stream = await open.call(this, wanted);
   window.track = stream.getTracks()[0];
