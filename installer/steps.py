@@ -27,6 +27,7 @@ PACKAGES = ("python3-numpy", "python3-picamera2", "python3-venv")
 DOOR = "edge-iris-door.service"
 COURIER = "edge-iris-courier@.service"
 UPGRADE = "edge-iris-upgrade.service"
+LINK = "edge-iris-link.service"
 PC_TOOL = "usr/local/bin/edge-iris"
 
 # Each points into the current release's systemd folder, so all change with that one link.
@@ -36,6 +37,9 @@ LINKS = {
     f"etc/systemd/system/{UPGRADE}": UPGRADE,
     f"etc/systemd/system/{DOOR}.wants/{UPGRADE}": UPGRADE,
     f"etc/systemd/system/multi-user.target.wants/{DOOR}": DOOR,
+    f"etc/systemd/system/{LINK}": LINK,
+    f"etc/systemd/system/{DOOR}.wants/{LINK}": LINK,
+    f"etc/systemd/system/multi-user.target.wants/{LINK}": LINK,
     "etc/systemd/system.conf.d/edge-iris.conf": "hardware-watchdog.conf",
     "etc/udev/rules.d/99-edge-iris.rules": "99-edge-iris.rules",
     "usr/local/bin/edge-iris-door": "edge-iris-door",
@@ -99,6 +103,7 @@ def undo(machine: Machine, *, purge: bool = False) -> None:
     _require_pi(machine)
     if machine.booted and machine.current.exists():
         machine.run("systemctl", "daemon-reload")
+        machine.attempt("systemctl", "stop", LINK)  # The version in use may have none.
         machine.run("systemctl", "stop", DOOR, COURIER.replace("@", "@*"))
     remove(machine.current)
     for link in (*LINKS, PC_TOOL):
@@ -153,6 +158,7 @@ def _switch(machine: Machine, release: Path, previous: Path) -> None:
         return
     try:
         _reload(machine)
+        machine.attempt("systemctl", "stop", LINK)  # The door's start brings it back.
         machine.run("systemctl", "restart", DOOR)
         if machine.config.exists():
             machine.run("systemctl", "start", UPGRADE)
@@ -160,7 +166,7 @@ def _switch(machine: Machine, release: Path, previous: Path) -> None:
         why = f"{error}\nSee why with: journalctl --unit 'edge-iris*'"
         if previous == release:
             raise InstallError(why) from error
-        machine.attempt("systemctl", "stop", DOOR)  # Or a restart would take its config back.
+        machine.attempt("systemctl", "stop", DOOR, LINK)  # Or a restart would take its config back.
         if old_config:
             restore_config(machine, old_config)
         write_link(machine.current, previous)

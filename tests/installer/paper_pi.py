@@ -109,7 +109,7 @@ class PaperPi(Machine):
                 with self._running_code(self.current):
                     upgrade.main("finish", str(self.config), str(self.current / PENDING_BUNDLE))
                 (self.current / PENDING_BUNDLE).unlink()
-            case ["systemctl", "stop", *_]:
+            case ["systemctl", "stop", *units] if DOOR in units:
                 self.running = None
         return None
 
