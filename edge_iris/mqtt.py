@@ -25,7 +25,8 @@ CONNECT_SECONDS = 4.0
 
 _WRITE_SECONDS = 10.0
 _KEEPALIVE_SECONDS = 15
-_RETRY_SECONDS = 0.25, 5.0  # The first wait, which doubles, and the longest.
+_RETRY_SECONDS = 0.5, 4.0  # The first wait, which doubles, and the longest.
+_HUNG_UP = "it hung up. It may need TLS, or a client certificate"
 _QOS_BITS = 0b110
 _NO_CHECK_TIME = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, for which Python has no name.
 
@@ -52,7 +53,7 @@ class _Client(Client):
             reconnect_on_failure=False,
         )
         self.answered, self.ended = threading.Event(), threading.Event()
-        self.refusal = ""
+        self.refusal, self.served = "", False
 
     def loop_forever(self, *_: Any, **__: Any) -> MQTTErrorCode:
         try:
@@ -151,9 +152,9 @@ class Connection:
     def _keep_up(self) -> None:
         pause = _RETRY_SECONDS[0]
         while not self._closed.is_set():
-            began = time.monotonic()
+            client = _Client()
             try:
-                why = self._hold(_Client())
+                why = self._hold(client)
             except ssl.SSLCertVerificationError as error:
                 why = f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
             except ssl.SSLError as error:
@@ -165,8 +166,7 @@ class Connection:
             self.problem = self._cannot(why)
             if not self._closed.is_set():
                 self._on_change(self)
-            lasted = time.monotonic() - began > _KEEPALIVE_SECONDS
-            pause = _RETRY_SECONDS[0] if lasted else min(2 * pause, _RETRY_SECONDS[1])
+            pause = _RETRY_SECONDS[0] if client.served else min(2 * pause, _RETRY_SECONDS[1])
             self._closed.wait(pause)
 
     def _hold(self, client: _Client) -> str:
@@ -176,6 +176,8 @@ class Connection:
         limits.MaximumPacketSize = MAX_PACKET_BYTES
         client.connect(self.broker.host, self.broker.port, _KEEPALIVE_SECONDS, properties=limits)
         line: Any = client.socket()
+        if line is None:
+            return _HUNG_UP
         try:
             line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if self.broker.tls:
@@ -185,10 +187,10 @@ class Connection:
                 return "it does not answer"
             with self._mutex:
                 if not client.is_connected() or self._closed.is_set():
-                    return client.refusal or "it hung up. It may need TLS, or a client certificate"
+                    return client.refusal or _HUNG_UP
                 for topic in self._topics:
                     client.subscribe(topic)
-                self._client, self.problem = client, ""
+                self._client, self.problem, client.served = client, "", True
             self._on_change(self)
             client.ended.wait()
             return client.refusal or "the connection was lost"

@@ -139,6 +139,9 @@ def sync(
             raise delivered.problem
         if behind := delivered.waiting + delivered.unsent:
             raise EdgeIrisError(f"Not every door has confirmed its bundle: {', '.join(behind)}.")
+        if delivered.cut_off:
+            doors = ", ".join(delivered.cut_off)
+            raise EdgeIrisError(f"These went silent, and keep the rest for the next sync: {doors}.")
         if not rows:
             next_step("pair", path, "DOOR", "--out", "KEY", why="since there are no doors")
 

@@ -5,9 +5,9 @@ import pytest
 
 from edge_iris.site.doors import pair
 from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.exchange.link.settings import forget_former_brokers, link_site, parse_broker
+from edge_iris.site.exchange.link.settings import link_site, parse_broker
 from tests.cli.commands import run_command
-from tests.link.rig import HOST, MOSQUITTO, Mosquitto, Network, free_port
+from tests.link.rig import HOST, MOSQUITTO, Mosquitto, free_port
 from tests.site.exchange.doorside import Doorside
 from tests.site.samples import PASSPHRASE, enrol
 
@@ -26,15 +26,6 @@ def broker(site, tmp_path, started):
     """The site's own."""
     port = free_port()
     return started(Mosquitto(write_broker(site, HOST, port, tmp_path / "the broker"), port))
-
-
-@pytest.fixture
-def network(site, broker, started):
-    """The site and its doors reach the broker through this."""
-    network = started(Network(broker.port))
-    link_site(site, parse_broker(f"mqtts://{HOST}:{network.port}"))
-    forget_former_brokers(site, site.settings.link.broker)
-    return network
 
 
 @pytest.fixture

@@ -4,21 +4,33 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 
 from edge_iris.bundle.broker import Broker
+from edge_iris.door.audit import read_log
 from edge_iris.door.exchange.link.process import DoorLink
 from edge_iris.mqtt import Connection
+from edge_iris.site.logs import audit_log
 from tests.door.running import COMMAND, PATIENCE_SECONDS, wait_until
 
 HOST = "127.0.0.1"
+PC_COMMAND = [sys.executable, "-c", "from edge_iris.cli.main import main; main()"]
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
 
 def free_port():
     with socket.create_server((HOST, 0)) as server:
         return server.getsockname()[1]
+
+
+def logged(site):
+    return [(entry.event, entry.count) for entry in reversed(audit_log(site)[0])]
+
+
+def logs_agree(site, door):
+    return logged(site) == [(e.event, e.count) for e in read_log(door.config.log_file)]
 
 
 class Mosquitto:
@@ -56,16 +68,20 @@ class Network:
     def __init__(self, broker_port):
         self._server = socket.create_server((HOST, 0))
         self.port, self._broker = self._server.getsockname()[1], (HOST, broker_port)
-        self._lines, self._trap = [], None
+        self._lines, self._trap, self._mutex = [], None, threading.Lock()
         self.down = False
         self.carried = {"up": 0, "down": 0}
         threading.Thread(target=self._accept, daemon=True).start()
 
     def after(self, count, way, action):
         """Do `action` once so many more bytes have gone "up" to the broker, or "down"."""
-        sprung = threading.Event()
-        self._trap = way, self.carried[way] + count, action, sprung
-        return sprung
+        limit = self.carried[way] + count
+        return self.when(lambda: self.carried[way] >= limit, action)
+
+    def when(self, condition, action):
+        """Do `action` before the first bytes that pass once `condition` holds."""
+        self._trap = condition, action, threading.Event()
+        return self._trap[2]
 
     def cut(self):
         self.down = True
@@ -98,10 +114,11 @@ class Network:
         with suppress(OSError):
             while data := source.recv(2**14):
                 self.carried[way] += len(data)
-                if (trap := self._trap) and trap[0] == way and self.carried[way] >= trap[1]:
-                    self._trap = None
-                    trap[2]()
-                    trap[3].set()
+                with self._mutex:
+                    if (trap := self._trap) and trap[0]():
+                        self._trap = None
+                        trap[1]()
+                        trap[2].set()
                 target.sendall(data)
         with suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)

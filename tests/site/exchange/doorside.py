@@ -25,6 +25,7 @@ class Doorside:
 
     def configure(self, **sections):
         self._door.configure(**sections)
+        self.config = self._door.config
 
     def give(self, key):
         write_door_key(self.config.door.key_file, key)

@@ -45,6 +45,12 @@ class Fetcher:
     def is_offered(self, serial: int) -> bool:
         return any(offered >= serial for offered, _ in self._offers.values())
 
+    def forget(self, connection: Connection) -> None:
+        """A broker that has restarted may have lost anything. It offers the rest again."""
+        with self._mutex:
+            offers = self._offers.items()
+            self._offers = {label: offer for label, offer in offers if offer[1] is not connection}
+
     def hear(self, connection: Connection, topic: str, payload: bytes) -> None:
         wanted = self._wanted
         if wanted and topic == wanted[0]:

@@ -153,6 +153,8 @@ class DoorLink:
         if connection.connected:
             self._told = None
             self._wake()
+        else:
+            self._fetcher.forget(connection)
 
     def _hear(self, connection: Connection, message: Incoming) -> None:
         if message.topic != self._topics.questions:

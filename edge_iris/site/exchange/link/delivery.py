@@ -22,14 +22,16 @@ _MOST_SENDS = 3  # A door's receipt can call for a second bundle, as after a res
 
 @dataclass(slots=True)
 class Delivered:
-    """Each door is in one of the three lists. A door finds a `waiting` bundle on the broker.
+    """Each door is in one of the first three lists. A door finds a `waiting` bundle on the broker.
 
-    `problem` is why the broker could not be used, or nothing could be exported.
+    Those `cut_off` also went silent with more to send. `problem` is why the broker could not be
+    used, or nothing could be exported.
     """
 
     confirmed: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
     unsent: list[str] = field(default_factory=list)
+    cut_off: list[str] = field(default_factory=list)
     warnings: list[tuple[str, Remedy | None]] = field(default_factory=list)
     problem: EdgeIrisError | None = None
 
@@ -79,7 +81,7 @@ def deliver(
         if not (round_.delivered.problem or round_.goes_on(wait, collect)):
             break
         time.sleep(0.05)
-    return round_.outcome()
+    return round_.outcome(collect)
 
 
 class _Round:
@@ -110,6 +112,7 @@ class _Round:
             if collect and heard and line.has_more:
                 return True
             settled = self._is_confirmed(line.door) or (heard and self._is_hopeless(line))
+            settled &= not (collect and line.has_more)
             if settled and (heard or not collect):
                 continue
             in_time = now - self._last_sent < _BUSY_SECONDS
@@ -119,11 +122,13 @@ class _Round:
                 return True
         return False
 
-    def outcome(self) -> Delivered:
+    def outcome(self, collect: bool) -> Delivered:
         delivered = self.delivered
         for line in self._lines:
             name, shelves = line.door, self._link.shelves(line)
             status = door_status(self._site, name)
+            if collect and line.has_more and not line.online:
+                delivered.cut_off.append(name)
             if status.state == DoorState.UP_TO_DATE:
                 delivered.confirmed.append(name)
             elif not status.needs_export and any(s.labels(status.door.serial) for s in shelves):

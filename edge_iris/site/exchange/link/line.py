@@ -42,7 +42,7 @@ class DoorLine:
         self.trouble = ""
         self.order: Order | None = None
         self.ordering = threading.Lock()
-        self.nudged = self.has_more = True
+        self.nudged, self.has_more = True, False
         self._ask_again = False
         self._mark, self._has = log_mark(site, site.door(door)), frozenset[bytes]()
         self._capture: tuple[bytes, bytearray] | None = None
@@ -64,6 +64,14 @@ class DoorLine:
     def silent_for(self) -> float:
         since = self._unanswered_since
         return 0.0 if since is None or self._arrived else time.monotonic() - since
+
+    def reconnected(self, connection: Connection) -> None:
+        """The silence until now was not the door's."""
+        if self.via is connection:
+            self.via = None
+        if self._unanswered_since is not None and not self.online:
+            self._unanswered_since = time.monotonic()
+        self.nudged = True
 
     def hear(self, connection: Connection, payload: bytes) -> None:
         match self.envelope.unwrap(self.topics.to_site, payload, Nudge | SealedResponse):

@@ -195,7 +195,7 @@ class SiteLink:
                 shelf.forget()
         if connection.connected:
             for line in self._lines.values():
-                line.nudged = True
+                line.reconnected(connection)
         self._woken.set()
 
     def _run(self) -> None:
