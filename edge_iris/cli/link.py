@@ -1,5 +1,6 @@
 """Commands on the network link: setting it up, syncing, and a door's lock and camera."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -110,6 +111,8 @@ def sync(
     from edge_iris.site.exchange.link.session import News, SiteLink
     from edge_iris.site.exchange.link.words import expiry_warning, presence_words
 
+    if wait is not None and math.isnan(wait):
+        raise EdgeIrisError("--wait takes a number of seconds.")
     news: list[News] = []
     with open_site(path) as site:
         settings.require_link(site)

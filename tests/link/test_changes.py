@@ -5,6 +5,7 @@ from contextlib import closing
 from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.exchange.installed import install_bundle, open_installed, signed_header
 from edge_iris.site.doors import pair
+from edge_iris.site.exchange import export as export_module
 from edge_iris.site.exchange.export import export_to_file
 from edge_iris.site.exchange.stick import read_folder
 from tests.door.running import wait_until
@@ -132,3 +133,19 @@ def test_a_door_whose_bundle_is_damaged_finds_its_broker_and_gets_another(
     started(LinkInThread(front)).wait_for_broker()
     run("sync site --wait 60")
     assert (front.admits(), standing(site)) == ({"ada", "bob"}, UP_TO_DATE)
+
+
+def test_a_bundle_that_the_door_refuses_is_reported_with_its_reason(
+    site, broker, front, started, run, monkeypatch
+):
+    started(LinkInThread(front)).wait_for_broker()
+    run("sync site --wait 60")
+    export = export_module.pack_bundle
+    monkeypatch.setattr(
+        export_module, "pack_bundle", lambda *a, **k: export(*a, **k | {"fingerprint": 99})
+    )
+    said = run("revoke site bob").out
+    assert "made by another pipeline" in said
+    assert "may still admit them: front" in said
+    assert front.admits() == {"ada", "bob"}
+    assert not (front.config.door.state_dir / "incoming.bundle").exists()

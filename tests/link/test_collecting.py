@@ -81,6 +81,16 @@ def test_a_capture_waits_at_the_site_until_it_is_enrolled(site, broker, front, s
     assert (front.admits(), waiting_captures(front.config)) == ({"ada", "bob", "cy"}, [])
 
 
+def test_a_damaged_capture_holds_up_nothing(site, broker, front, started, run):
+    key, folder = site.door_key("front"), front.config.captures_dir
+    damaged = save_capture(folder, key, capture("dan", left=4, at=1))
+    damaged.write_bytes(damaged.read_bytes()[:-1])
+    save_capture(folder, key, capture("cy", left=3, at=2))
+    started(LinkInThread(front)).wait_for_broker()
+    assert "A capture at this door was altered or is cut short." in run("sync site --wait 60").out
+    assert [each.person for each in inbox.waiting(site)] == ["cy"]
+
+
 def test_erasing_someone_takes_their_waiting_capture_from_site_and_door(
     site, broker, front, started, run
 ):

@@ -94,8 +94,13 @@ class Fetcher:
             cause = f"Cannot install it: {error.strerror}." if isinstance(error, OSError) else error
             self.problem = f"A bundle from the link was refused. {cause}"
             self._fail(label, "refused")
+        self.drop_download()
+
+    def drop_download(self) -> None:
+        """Part of a bundle is worth keeping only until another is installed, by either carrier."""
         self._begun = "", 0
-        self.file.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.file.unlink()
 
     def _download(self, label: str, connection: Connection) -> bool:
         first = self._begun[1] if self._begun[0] == label else 0

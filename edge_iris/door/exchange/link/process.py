@@ -192,6 +192,7 @@ class DoorLink:
             self._bundle = None
         if self._bundle and self._bundle != before:
             fetcher.problem = ""
+            fetcher.drop_download()
             serial, terms = self._bundle
             self._say(
                 f"The door holds bundle {serial}{'' if terms.broker else ', with no broker'}."

@@ -124,6 +124,8 @@ class _Round:
 
     def outcome(self, collect: bool) -> Delivered:
         delivered = self.delivered
+        if self._link.problem and not delivered.problem:  # Only a former broker was there.
+            delivered.warnings.append((self._link.problem, None))
         for line in self._lines:
             name, shelves = line.door, self._link.shelves(line)
             status = door_status(self._site, name)

@@ -8,7 +8,7 @@ import time
 from edge_iris.bundle.dialogue import Nudge, Order, Query, Response, SealedResponse
 from edge_iris.bundle.envelope import Envelope, Topics
 from edge_iris.bundle.messages import Capture
-from edge_iris.bundle.sealing import MAX_SEALED_BYTES, capture_id
+from edge_iris.bundle.sealing import MAX_SEALED_BYTES, SealError, capture_id
 from edge_iris.errors import EdgeIrisError
 from edge_iris.mqtt import Connection
 from edge_iris.site import inbox
@@ -39,7 +39,7 @@ class DoorLine:
         self.answer: Response | None = None
         self.heard_at = -math.inf
         self.via: Connection | None = None
-        self.trouble = ""
+        self.trouble = self._spoilt = ""
         self.order: Order | None = None
         self.ordering = threading.Lock()
         self.nudged, self.has_more = True, False
@@ -120,7 +120,8 @@ class DoorLine:
             self.has_more = answer.log != self._mark or self._capture is not None
             self._mark = answer.log
             self._has = answer.reports
-            self.trouble = " ".join([answer.trouble, *map(str, collected.refused)]).strip()
+            troubles = answer.trouble, self._spoilt, *map(str, collected.refused)
+            self.trouble = " ".join(filter(None, troubles))
             self.answer = answer
         except (EdgeIrisError, OSError) as error:
             self.trouble, self.has_more, self.answer = str(error), False, None
@@ -151,6 +152,10 @@ class DoorLine:
         return stored
 
     def _store(self, data: bytes) -> int:
-        with self._site.reading():
-            opened = opener(self._site)(data, f'A capture from "{self.door}"')
+        try:
+            with self._site.reading():
+                opened = opener(self._site)(data, "A capture at this door")
+        except SealError as error:
+            self._spoilt = str(error)
+            return 0
         return int(isinstance(opened.message, Capture) and inbox.put(self._site, data))

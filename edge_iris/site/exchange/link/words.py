@@ -15,10 +15,10 @@ _WARNING_SECONDS = 30 * 24 * 3600
 
 def presence_words(presence: "Presence") -> str:
     if presence.online:
+        words = ["online", *(state_words(presence.state) if presence.state else ())]
         if presence.trouble:
-            return f"online. {presence.trouble}"
-        state = ", ".join(state_words(presence.state)) if presence.state else ""
-        return f"online, {state or 'but its daemon is not running'}"
+            return f"{', '.join(words)}. {presence.trouble}"
+        return ", ".join(words) if presence.state else "online, but its daemon is not running"
     if presence.last_seen is None:
         return "never seen"
     return f"last seen {datetime.fromtimestamp(presence.last_seen):%Y-%m-%d %H:%M}"
