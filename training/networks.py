@@ -46,7 +46,10 @@ class Finder(nn.Module):
 
 
 class Outliner(nn.Module):
-    """A U-Net. For each 2x2 cell of a crop: four logits each of pupil, iris disc, visible iris."""
+    """A U-Net. For each 2x2 cell of a crop: four logits each of pupil, iris disc, visible iris.
+
+    And for the whole crop: the logit that it is an eye, and the log of its blur in pixels.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,11 +62,23 @@ class Outliner(nn.Module):
         self.up_eighth = _layer(48, 32)
         self.up_quarter = _layer(32, 16)
         self.head = nn.Sequential(_layer(16, 16), nn.Conv2d(16, 12, 1))
+        self.overview = nn.Sequential(_layer(48, 48, 2), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        self.judge = nn.Sequential(nn.Linear(48 + 32, 48), nn.ReLU(), nn.Linear(48, 2))
 
-    def forward(self, crop: Tensor) -> Tensor:
+    def forward(self, crop: Tensor) -> tuple[Tensor, Tensor]:
         half = self.half_size(crop)
         quarter = self.quarter(half)
         eighth = self.eighth(quarter)
-        eighth = self.up_eighth(eighth + _doubled(self.sixteenth(eighth)))
+        sixteenth = self.sixteenth(eighth)
+        eighth = self.up_eighth(eighth + _doubled(sixteenth))
         quarter = self.up_quarter(quarter + _doubled(eighth))
-        return self.head(half + _doubled(quarter))
+        summary = torch.cat([self.overview(sixteenth), eighth.mean((2, 3))], dim=1)
+        return self.head(half + _doubled(quarter)), self.judge(summary)
+
+
+class ShippedOutliner(Outliner):
+    """Gives chances for the cells' logits, since that is quicker inside the network than out."""
+
+    def forward(self, crop: Tensor) -> tuple[Tensor, Tensor]:
+        cells, facts = super().forward(crop)
+        return cells.sigmoid(), facts

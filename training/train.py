@@ -1,12 +1,17 @@
-"""Trains one of the segmenter's networks on rendered eyes, on one core, and exports it to ONNX.
+"""Trains one of the segmenter's networks on rendered eyes, and exports it to ONNX.
 
 python -m training.train finder
 python -m training.train outliner
+
+It uses a GPU where there is one, and every core unless `--workers` says otherwise.
 """
 
 import argparse
-import copy
+import multiprocessing
+import os
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -14,15 +19,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
 
 from training import examples
 from training.networks import Finder, Outliner
+from training.onnx_files import export, restore
 
 MODELS = Path(__file__).parent.parent / "edge_iris" / "vision"
-BATCH = 16
+_REPORT_STEPS = 500
+cv2.setNumThreads(1)  # Each worker has a core of its own.
 
 
 def finder_loss(output: Tensor, answer: Tensor) -> Tensor:
+    output = output.float()
     nearness, logit = answer[:, 0], output[:, 0]
     # Weighted toward the wrong cells, since nearly all are easy background.
     wrongness = (logit.sigmoid() - nearness).square()
@@ -34,11 +43,16 @@ def finder_loss(output: Tensor, answer: Tensor) -> Tensor:
     return (presence + 2 * (misplacement * nearness / mass).sum()) / len(output)
 
 
-def outliner_loss(output: Tensor, masks: Tensor) -> Tensor:
-    output = functional.pixel_shuffle(output, 2)
-    chance = output.sigmoid()
+def outliner_loss(output: tuple[Tensor, Tensor], masks: Tensor, facts: Tensor) -> Tensor:
+    cells, judged = functional.pixel_shuffle(output[0].float(), 2), output[1].float()
+    masks, chance, is_eye = masks / 255, cells.sigmoid(), facts[:, 0]
     overlap = (2 * (chance * masks).sum((2, 3)) + 20) / ((chance + masks).sum((2, 3)) + 20)
-    return 3 * functional.binary_cross_entropy_with_logits(output, masks) + (1 - overlap).mean()
+    entropy = functional.binary_cross_entropy_with_logits(cells, masks, reduction="none")
+    outlines = 3 * entropy.mean((1, 2, 3)) + (1 - overlap).mean(1)
+    blur = functional.smooth_l1_loss(judged[:, 1], facts[:, 1], reduction="none", beta=0.1)
+    presence = functional.binary_cross_entropy_with_logits(judged[:, 0], is_eye)
+    # Only eyes teach outlines, so that an eye of an unfamiliar look is still outlined.
+    return ((outlines + 0.15 * blur) * is_eye).mean() + 0.4 * presence
 
 
 RECIPES = {
@@ -47,62 +61,76 @@ RECIPES = {
 }
 
 
-def export(network: nn.Module, sample: Tensor, path: Path) -> None:
-    axes = {2: "height", 3: "width"} if isinstance(network, Finder) else {}
-    shipped = network if axes else nn.Sequential(network, nn.Sigmoid())
-    torch.onnx.export(
-        copy.deepcopy(shipped).eval().to(memory_format=torch.contiguous_format),
-        (sample[:1].contiguous(),),
-        path,
-        input_names=["picture"],
-        output_names=["answer"],
-        dynamic_axes={"picture": axes, "answer": axes},
-        opset_version=17,
-        dynamo=False,
-    )
+@dataclass
+class Batches(Dataset):
+    """Batch `step` of a training run, which is the same whichever worker makes it."""
+
+    drawn: list[examples.Example]
+    show: Callable
+    steps: int
+    size: int
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __getitem__(self, step: int) -> list[Tensor]:
+        rng = np.random.default_rng([step, 15])
+        shown = [
+            self.show(self.drawn[at], rng) for at in rng.integers(len(self.drawn), size=self.size)
+        ]
+        return [torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True)]
 
 
-def train(name: str, steps: int, pictures: int, bfloat16: bool, out: Path) -> None:
+def train(
+    name: str, steps: int, batch: int, pictures: int, workers: int, resume: Path | None, out: Path
+) -> None:
     build, draw, show, loss_of = RECIPES[name]
+    start = time.monotonic()
+    with multiprocessing.Pool(workers) as pool:
+        drawn = pool.map(draw, range(pictures), chunksize=100)
+    print(f"{name}: {pictures} pictures in {time.monotonic() - start:.0f} s", flush=True)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    on_gpu = torch.backends.cudnn.benchmark = device == "cuda"
+    batches = DataLoader(
+        Batches(drawn, show, steps, batch), batch_size=None, num_workers=workers, pin_memory=on_gpu
+    )
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    network = build().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.05)
-    drawn, losses, start = [], [], time.monotonic()
-    for step in range(1, steps + 1):
-        # Rendering as training goes means that a usable model exists after a minute or two.
-        while len(drawn) < min(pictures, 200 + 3 * step):
-            drawn.append(draw(len(drawn)))
-        shown = [show(drawn[index], rng) for index in rng.integers(len(drawn), size=BATCH)]
-        inputs, answers = (torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True))
-        with torch.autocast("cpu", enabled=bfloat16):
+    network = build()
+    if resume:
+        restore(network, Batches(drawn, show, 1, 128)[0][0], resume / f"{name}.onnx")
+    network.to(device, memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    rate = 7e-4 * batch**0.5
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.05)
+    losses = []
+    for step, parts in enumerate(batches, 1):
+        inputs, *answers = (part.to(device, non_blocking=True) for part in parts)
+        with torch.autocast(device, torch.bfloat16, enabled=on_gpu):
             output = network(inputs.contiguous(memory_format=torch.channels_last))
-        loss = loss_of(output.float(), answers)
+        loss = loss_of(output, *answers)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         schedule.step()
-        losses.append(loss.item())
-        if step % 500 == 0 or step == steps:
-            minutes = (time.monotonic() - start) / 60
-            print(f"step {step}: loss {np.mean(losses[-500:]):.4f}, {minutes:.1f} min", flush=True)
+        losses.append(loss.detach())
+        if step % _REPORT_STEPS == 0 or step == steps:
+            mean, seconds = torch.stack(losses).mean(), time.monotonic() - start
+            print(f"{name}: step {step}, loss {mean:.4f}, {seconds:.0f} s", flush=True)
             export(network, inputs, out / f"{name}.onnx")
-            torch.save(network.state_dict(), out / f"{name}.pt")
+            losses.clear()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=RECIPES)
-    parser.add_argument("--steps", type=int, default=18_000)
-    parser.add_argument("--pictures", type=int, default=30_000)
-    parser.add_argument("--bfloat16", action="store_true", help="faster where the CPU has it")
+    parser.add_argument("name", choices=RECIPES)
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--batch", type=int, default=128)
+    parser.add_argument("--pictures", type=int, default=80_000)
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--resume", type=Path, help="a folder of weights to start from")
     parser.add_argument("--out", type=Path, default=MODELS)
-    options = parser.parse_args()
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    train(options.network, options.steps, options.pictures, options.bfloat16, options.out)
+    train(**vars(parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -19,9 +19,11 @@ def draw_thing(pose: Pose, rng: Rng) -> Field:
     canvas = surface(pose, rng)
     for _ in range(rng.choice([0, 2, 5, 12])):
         _lump(canvas, pose, rng, rng.normal(0, 1.5, 2), rng.uniform(0.15, 2))
-    match rng.choice(["wheel", "lump", "mouth", "clutter"], p=[0.45, 0.3, 0.1, 0.15]):
+    match rng.choice(["wheel", "knob", "lump", "mouth", "clutter"], p=[0.3, 0.35, 0.2, 0.08, 0.07]):
         case "wheel":
             _wheel(canvas, pose, rng)
+        case "knob":
+            _knob(canvas, pose, rng)
         case "lump":
             _lump(canvas, pose, rng, np.zeros(2), rng.uniform(0.8, 1.3))
             for _ in range(rng.integers(4)):
@@ -99,6 +101,19 @@ def _wheel(canvas: Field, pose: Pose, rng: Rng) -> None:
             bevel = rng.normal(0, 0.3) + rng.uniform(0, 0.5) * np.sin(angle + rng.uniform(0, 7))
             canvas += bevel * bump(reach - float(radius), rng.uniform(0.015, 0.06))
         radius *= rng.choice([rng.uniform(0.75, 0.95), rng.uniform(0.25, 0.7)])
+
+
+def _knob(canvas: Field, pose: Pose, rng: Rng) -> None:
+    """A dark disc of a pupil's size on a panel: a button, a hole or a loudspeaker."""
+    if rng.uniform() < 0.7:
+        _lump(canvas, pose, rng, rng.normal(0, 0.15, 2), rng.uniform(0.85, 1.5))
+    if rng.uniform() < 0.5:
+        paint(canvas, rng.uniform(0.5, 1.1), np.full_like(canvas, rng.uniform(0.4, 1)))
+    reach = pose.distance_from(rng.normal(0, 0.05), rng.normal(0, 0.05), rng.uniform(0.8, 1.25))
+    reach -= rng.uniform(0.2, 0.75)
+    tone = rng.uniform(0.05, 0.7) * (0.5 * canvas.mean() + 0.5 * surface(pose, rng))
+    paint(canvas, tone, step(-reach, rng.uniform(0.008, 0.04)))
+    canvas += rng.choice([0, rng.normal(0, 0.2)]) * bump(reach - 0.03, rng.uniform(0.015, 0.06))
 
 
 def _mouth(pose: Pose, rng: Rng) -> Field:

@@ -48,12 +48,8 @@ class Eye:
     iris: Boundary
     detail: Cutout  # The picture, as fine as recognition needs it.
     visible: Cutout  # The chance, 0 to 1, that a point shows iris and not lid, lash or glint.
-
-    @property
-    def certainty(self) -> float:
-        """How sure the outliner is, up to 1. It hedges on a clock or a door knob."""
-        chances = self.visible.values
-        return float(np.vdot(chances, chances) / (chances.sum() + 50))
+    certainty: float = 1.0  # The chance that this is an eye, and not a clock or a door knob.
+    blur: float = 0.0  # As a Gaussian's sigma in iris radii, in the worse direction.
 
 
 def directions(count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

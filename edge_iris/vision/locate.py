@@ -65,7 +65,7 @@ def shrink(grey: NDArray[np.uint8], factor: int) -> NDArray[np.uint8]:
 def _sightings(view: NDArray[np.uint8], factor: int) -> list[tuple[float, Boundary]]:
     height, width = view.shape
     padded = cv2.copyMakeBorder(view, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
-    logits, right, down, log_radius = networks.run("finder", standardise_locally(padded))
+    ((logits, right, down, log_radius),) = networks.run("finder", standardise_locally(padded))
     if logits.max() < _LEAST_LOGIT:
         return []
     rows, columns = np.nonzero(

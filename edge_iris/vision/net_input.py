@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 
 FINDER_SIZE = (128, 96)
 FINDER_STRIDE = 4
-FINDER_RADII = (7.0, 64.0)  # The iris radii, in its own pixels, that the finder learns.
+FINDER_RADII = (6.0, 70.0)  # The iris radii, in its own pixels, that the finder learns.
 
 CROP_SIZE = 128
 CROP_IRIS_RADIUS = 48.0
+LEAST_BLUR = 0.5  # Pixels of the crop. The outliner reports any blur in quadrature with this.
 
 
 def standardise_locally(view: NDArray[np.generic]) -> NDArray[np.float32]:

@@ -13,9 +13,9 @@ from edge_iris.vision.net_input import CROP_SIZE
 Network = Literal["finder", "outliner"]
 
 
-def run(network: Network, picture: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The network's output channels for one standardised picture."""
-    return np.asarray(_session(network).run(None, {"picture": picture[None, None]})[0][0])
+def run(network: Network, picture: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    """Each of the network's outputs for one standardised picture."""
+    return [batch[0] for batch in _session(network).run(None, {"picture": picture[None, None]})]
 
 
 @cache

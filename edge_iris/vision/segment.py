@@ -12,13 +12,16 @@ from edge_iris.vision import networks
 from edge_iris.vision.boundaries import sharpen_limbus, sharpen_pupil, trace
 from edge_iris.vision.eye import Boundary, Cutout, Eye
 from edge_iris.vision.locate import locate_irises, overlap, shrink
-from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, standardise
+from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, LEAST_BLUR, standardise
 
 MOST_EYES = 2
 _DETAIL_SIZE = 2 * CROP_SIZE
 _BY_CERTAINTY = attrgetter("certainty")
 _MOST_PASSES = 6
-_DOUBTFUL, _WIDER = 0.86, 1.35
+_HOPELESS_LOGIT = -4.0
+_FIRM, _LOGITS_PER_FIRMNESS = 0.86, 25.0
+_DOUBTFUL = 0.95
+_OTHER_SIZES = 1.35, 0.62
 _FOLLOWING_REACH = 3.5  # Iris radii. The other eye is about ten away.
 _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the crop expects it.
 
@@ -26,14 +29,16 @@ _WELL_FRAMED = 0.12  # How far, in iris radii, the iris may lie from where the c
 def find_eyes(grey: NDArray[np.uint8]) -> list[Eye]:
     """Up to two eyes, likeliest first."""
     eyes: list[Eye] = []
-    for place in locate_irises(grey):
+    for rank, place in enumerate(locate_irises(grey)):
         if any(overlap(place, other.iris) for other in eyes):
             continue
         eye = _settled(grey, place)
-        if eye and eye.certainty < _DOUBTFUL:
-            # A bright inner iris can pass for the whole, and then the crop hid the limbus.
-            wider = _settled(grey, replace(place, radius=_WIDER * eye.iris.radius))
-            eye = max(eye, wider or eye, key=_BY_CERTAINTY)
+        # A bright inner iris can pass for the whole, and so can the socket of a tilted eye.
+        for size in _OTHER_SIZES if rank == 0 else ():
+            if eye and eye.certainty >= _DOUBTFUL:
+                break
+            again = _settled(grey, replace(place, radius=size * place.radius))
+            eye = max(filter(None, (eye, again)), key=_BY_CERTAINTY, default=None)
         if eye and not any(overlap(eye.iris, other.iris) for other in eyes):
             eyes.append(eye)
     return sorted(eyes, key=_BY_CERTAINTY, reverse=True)[:MOST_EYES]
@@ -76,7 +81,9 @@ def outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
         return None
     crop = cv2.resize(detail.values, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)
     # The network answers for the four pixels of each 2x2 cell. Only the mask needs them apart.
-    cells = networks.run("outliner", standardise(crop))
+    cells, (logit, log_blur) = networks.run("outliner", standardise(crop))
+    if logit < _HOPELESS_LOGIT:
+        return None
     mask = np.empty_like(crop, np.float32)
     mask[::2, ::2], mask[::2, 1::2], mask[1::2, ::2], mask[1::2, 1::2] = cells[8:]
     chances = cells[:4].sum(axis=0) / 4, cells[4:8].sum(axis=0) / 4, mask
@@ -87,7 +94,15 @@ def outline(grey: NDArray[np.uint8], place: Boundary) -> Eye | None:
     if pupil is None or iris is None or not _nested(pupil, iris):
         return None
     pupil, iris = sharpen_pupil(detail, visible, pupil, iris), sharpen_limbus(detail, visible, iris)
-    return Eye(pupil, iris, detail, visible)
+    blur = math.sqrt(max(math.exp(2 * log_blur) - LEAST_BLUR**2, 0)) * detail.side / CROP_SIZE
+    return Eye(pupil, iris, detail, visible, _certainty(logit, mask), blur / iris.radius)
+
+
+def _certainty(logit: float, visible: NDArray[np.float32]) -> float:
+    """The outliner's own verdict, lowered where it hedges on the mask, as on a clock or a knob."""
+    firmness = float(np.vdot(visible, visible) / (visible.sum() + 1))
+    logit -= _LOGITS_PER_FIRMNESS * max(_FIRM - firmness, 0)
+    return (1 + math.tanh(logit / 2)) / 2
 
 
 def _nested(pupil: Boundary, iris: Boundary) -> bool:

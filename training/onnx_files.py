@@ -1,0 +1,55 @@
+"""The networks as the package ships them, and back again."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from onnx.numpy_helper import to_array
+from torch import Tensor, nn
+
+from training.networks import Finder, ShippedOutliner
+
+
+def export(network: nn.Module, sample: Tensor, path: Path) -> None:
+    finder = isinstance(network, Finder)
+    shipped = Finder() if finder else ShippedOutliner()
+    shipped.load_state_dict(network.state_dict())
+    axes = {2: "height", 3: "width"} if finder else {}
+    torch.onnx.export(
+        shipped.eval(),
+        (sample[:1].cpu().contiguous(),),
+        path,
+        input_names=["picture"],
+        output_names=["answer"] if finder else ["answer", "facts"],
+        dynamic_axes={"picture": axes, "answer": axes},
+        opset_version=17,
+        dynamo=False,
+    )
+
+
+@torch.no_grad()
+def restore(network: nn.Module, sample: Tensor, path: Path) -> None:
+    """Gives `network` an exported file's weights, to train on from there.
+
+    Exporting folds each batch norm into its convolution, so each is set to undo itself on `sample`.
+    """
+    graph = onnx.load(path).graph
+    tensors = {tensor.name: torch.tensor(to_array(tensor)) for tensor in graph.initializer}
+    hooks = []
+    for node in (node for node in graph.node if node.op_type in ("Conv", "Gemm")):
+        name = node.name.split("/")[-2]
+        layer, (weight, bias) = network.get_submodule(name), (tensors[at] for at in node.input[1:])
+        layer.weight.copy_(weight)
+        if layer.bias is not None:
+            layer.bias.copy_(bias)
+            continue
+
+        def undo(norm: nn.Module, inputs: tuple[Tensor], bias: Tensor = bias) -> None:
+            variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
+            norm.weight.copy_((variance + norm.eps).sqrt())
+            norm.bias.copy_(mean + bias)
+
+        hooks.append(network.get_submodule(name[:-1] + "1").register_forward_pre_hook(undo))
+    network(sample)
+    for hook in hooks:
+        hook.remove()
