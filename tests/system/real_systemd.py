@@ -167,6 +167,8 @@ def test_an_exfat_stick_is_served_and_another_kind_is_refused(pi, tmp_path, kind
 
 
 def test_an_eye_opens_the_door_from_inside_the_sandbox(pi):
+    # The virtual camera's picture is the same lit and unlit, which a door with lights refuses.
+    pi.run(f"sed -i 's/^lights.*/camera.iris_pixels = 177/' {CONFIG}")
     pi.run(f"cp /root/ada.jpg /{PICTURE}; systemctl --no-block restart {UNIT}")
     pi.wait_for_level(LOCK, 1)
     pi.run(f"cp /root/nobody.jpg /{PICTURE}; systemctl restart {UNIT}")
