@@ -147,7 +147,7 @@ def test_someone_joins_visits_and_leaves(reader):
             reader.follow(line)
     for line in commands("people.md"):
         reader.follow(line)
-    assert 'Bo Berg gains "front" Mon-Fri 08:00-18:00' in reader.output["group"]
+    assert 'Bo Berg loses "front" Mon-Fri 00:00-08:00, 18:00-24:00' in reader.output["group"]
     assert "until 2031-06-30 15:00" in reader.output["allow"]
     assert "may still admit" in reader.output["revoke"].lower()
     assert "up to date" in reader.output["collect"]
