@@ -16,6 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersi
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge_iris.bundle.broker import Broker
 from edge_iris.errors import EdgeIrisError
@@ -81,7 +82,7 @@ class Connection:
 
     `on_change` hears of each connection made, lost or failed. Messages come at most once. `will`
     is a topic and a payload. With `any_date`, the broker's certificate is checked in all but its
-    dates. `expires` is the Unix time at which that certificate ends.
+    dates. `expires` is the Unix time at which that certificate ends. `made` counts connections.
     """
 
     def __init__(
@@ -97,10 +98,11 @@ class Connection:
         self.broker = broker
         self.problem = ""
         self.expires: float | None = None
+        self.made = 0
         self._on_message, self._on_change = on_message, on_change
         self._will, self._retain_will, self._any_date = will, retain_will, any_date
         self._client: _Client | None = None
-        self._topics: set[str] = set()
+        self._topics: dict[str, SubscribeOptions] = {}
         self._mutex, self._closed = threading.Lock(), threading.Event()
         threading.Thread(target=self._keep_up, daemon=True).start()
 
@@ -108,16 +110,19 @@ class Connection:
     def connected(self) -> bool:
         return self._client is not None
 
-    def subscribe(self, topic: str) -> None:
-        """Now and on each new connection. Every call brings the retained messages again."""
+    def subscribe(self, topic: str, *, retain_as_published: bool = False) -> None:
+        """Now and on each new connection. Every call brings the retained messages again.
+
+        With `retain_as_published`, a retained message is marked as one even when it is new.
+        """
         with self._mutex:
-            self._topics.add(topic)
+            self._topics[topic] = options = SubscribeOptions(retainAsPublished=retain_as_published)
             if self._client:
-                self._client.subscribe(topic)
+                self._client.subscribe(topic, options=options)
 
     def unsubscribe(self, topic: str) -> None:
         with self._mutex:
-            self._topics.discard(topic)
+            self._topics.pop(topic, None)
             if self._client:
                 self._client.unsubscribe(topic)
 
@@ -139,13 +144,14 @@ class Connection:
         client.cut()
         raise BrokerError(self._cannot(client.refusal or "the connection was lost"))
 
-    def close(self) -> None:
-        """The broker still sends the will."""
+    def close(self, *, will: bool = True) -> None:
+        """With `will`, the broker still sends it."""
         with self._mutex:
             self._closed.set()
             client = self._client
         if client:
-            client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
+            how = "Disconnect with will message" if will else "Normal disconnection"
+            client.disconnect(ReasonCode(PacketTypes.DISCONNECT, how))
             client.ended.wait(1)
             client.cut()
 
@@ -188,8 +194,9 @@ class Connection:
             with self._mutex:
                 if not client.is_connected() or self._closed.is_set():
                     return client.refusal or _HUNG_UP
-                for topic in self._topics:
-                    client.subscribe(topic)
+                for topic, options in self._topics.items():
+                    client.subscribe(topic, options=options)
+                self.made += 1
                 self._client, self.problem, client.served = client, "", True
             self._on_change(self)
             client.ended.wait()

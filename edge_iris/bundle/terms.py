@@ -6,6 +6,13 @@ from edge_iris.bundle.broker import Broker
 from edge_iris.bundle.rules import Calendar
 
 
+class HomeAssistant(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What it gets beyond seeing the door."""
+
+    names: bool = False
+    unlocking: bool = False
+
+
 class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A door that meets a field it does not know refuses the bundle, since it may be a limit.
 
@@ -16,3 +23,4 @@ class Terms(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     lockdown: bool = False
     calendar: Calendar = Calendar()
     broker: Broker | None = None
+    home_assistant: HomeAssistant | None = None

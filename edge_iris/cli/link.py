@@ -24,6 +24,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site import inbox
 from edge_iris.site.door_status import door_statuses
 from edge_iris.site.exchange.link import settings
+from edge_iris.site.exchange.link.home_assistant import home_assistant_words
 from edge_iris.site.last_seen import last_seen
 from edge_iris.site.plain_words import counted, listed
 from edge_iris.site.site import Site
@@ -187,6 +188,7 @@ def _read_ca(path: Path) -> bytes:
 
 
 def _say_how_doors_learn(site: Site) -> None:
+    say(home_assistant_words(site))  # A new broker turns it off.
     if site.settings.link.former and last_seen(site):
         why = "while the broker before still runs, to move the doors over"
         next_step("sync", site.path, why=why)
@@ -215,7 +217,7 @@ def _show_link(site: Site) -> None:
     from edge_iris.site.exchange.link.words import expiry_warning, presence_words
 
     settings.require_link(site)
-    say(f"The site is linked to {_url(site)}.")
+    say(f"The site is linked to {_url(site)}. {home_assistant_words(site)}")
     with SiteLink(site) as session:
         session.call_the_roll()
         rows = [(door.name, presence_words(session.presence(door.name))) for door in site.doors()]

@@ -11,6 +11,7 @@ from edge_iris.bundle.card import Card
 from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
+from edge_iris.bundle.terms import HomeAssistant
 from edge_iris.site.exchange.order import Heard
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
@@ -164,6 +165,7 @@ class LinkRecord(Struct, frozen=True):
     broker: Broker | None = None
     former: tuple[Broker, ...] = ()
     authority: bytes | None = None
+    home_assistant: HomeAssistant | None = None
 
 
 class Settings(Struct, frozen=True):

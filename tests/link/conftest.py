@@ -7,6 +7,7 @@ from edge_iris.site.doors import pair
 from edge_iris.site.exchange.link.mosquitto import write_broker
 from edge_iris.site.exchange.link.settings import link_site, parse_broker
 from tests.cli.commands import run_command
+from tests.door.running import CAMERA, DoorInThread, SteeredCamera
 from tests.link.rig import HOST, MOSQUITTO, Mosquitto, free_port
 from tests.site.exchange.doorside import Doorside
 from tests.site.samples import PASSPHRASE, enrol
@@ -49,3 +50,14 @@ def run(site, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", PASSPHRASE)
     monkeypatch.chdir(tmp_path)
     return lambda line, fails=False: run_command(line, capsys, fails=fails)
+
+
+@pytest.fixture
+def daemon(front, started):
+    """The door's real controller, with a contact and an exit button, and nobody before it."""
+    front.configure(camera=CAMERA, inputs={"door_contact_pin": 23, "exit_button_pin": 24})
+    camera = SteeredCamera(front.config_file.parent)
+    camera.show("unplugged")
+    daemon = started(DoorInThread(front.config, camera))
+    daemon.events.next("locked")
+    return daemon

@@ -13,6 +13,8 @@ PROJECT = HERE.parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edge-iris-system"
 
 RELEASED = "bf3a906"
+# With what its MQTT integration imports, which it would otherwise fetch as it starts.
+_HOME_ASSISTANT = "homeassistant==2026.12.4", "paho-mqtt==2.1.0", "aiohasupervisor==0.11.0"
 _BOOTABLE = (
     "systemd,systemd-sysv,udev,dbus,kmod,linux-image-amd64,tiny-initramfs,python3,tzdata,"
     "ca-certificates,passwd,sudo"
@@ -104,6 +106,18 @@ def _bootstrap(*options):
     return _cached(
         options, lambda root: run("mmdebstrap", *options, *fast, "trixie", root, *_mirror())
     )
+
+
+def home_assistant():
+    """The Python of a real Home Assistant, which needs a newer one than the project does."""
+
+    def build(root):
+        python = os.environ.get("HOME_ASSISTANT_PYTHON", "python3.14")
+        assert shutil.which(python), "Install python3.14, or name it in HOME_ASSISTANT_PYTHON."
+        uv("venv", "--python", shutil.which(python), root)
+        uv("pip", "install", "--python", root / "bin/python", *_HOME_ASSISTANT)
+
+    return _cached(_HOME_ASSISTANT, build) / "bin/python"
 
 
 def _cached(recipe, build):

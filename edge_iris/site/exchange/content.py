@@ -16,7 +16,8 @@ from edge_iris.vision import fingerprint
 
 def terms_of(site: Site, admission: Admission) -> Terms:
     calendar = Calendar(admission.time_zone, admission.holidays)
-    return Terms(admission.lockdown, calendar, broker_for(site, admission.door))
+    broker, home_assistant = broker_for(site, admission.door), site.settings.link.home_assistant
+    return Terms(admission.lockdown, calendar, broker, home_assistant)
 
 
 def tightened_at(site: Site, admission: Admission) -> list[int]:

@@ -13,6 +13,7 @@ from queue import Empty, Full, Queue
 from edge_iris.bundle.broker import Broker
 from edge_iris.bundle.dialogue import Nudge, Query, Response, SealedResponse
 from edge_iris.bundle.envelope import Envelope, Topics
+from edge_iris.bundle.home_topics import HomeTopics
 from edge_iris.bundle.sealing import seal
 from edge_iris.bundle.terms import Terms
 from edge_iris.door.config import Config
@@ -22,6 +23,7 @@ from edge_iris.door.exchange.link.answering import Dispatcher
 from edge_iris.door.exchange.link.brokers import BrokerChoice
 from edge_iris.door.exchange.link.daemon_watch import DaemonWatch
 from edge_iris.door.exchange.link.fetching import Fetcher
+from edge_iris.door.exchange.link.home_assistant import HomePublisher
 from edge_iris.door.exchange.link.obeying import Orders
 from edge_iris.door.exchange.outgoing import sealed_config, sealed_receipt
 from edge_iris.door.stamps import file_stamp
@@ -35,10 +37,7 @@ _LISTENING_SECONDS = 30.0  # A site that has not asked for this long is off, and
 
 
 class DoorLink:
-    """The link of one door, for as long as its key and its config stay the same.
-
-    Another publisher listens to `daemon`, and to `on_terms` for each usable bundle's terms.
-    """
+    """The link of one door, for as long as its key and its config stay the same."""
 
     def __init__(self, config: Config, config_file: Path, say: Callable[[str], None]) -> None:
         self._config, self._config_file, self._say = config, config_file, say
@@ -56,9 +55,9 @@ class DoorLink:
         self._looked_at: object = None
         self._asked_at, self._told = -_LISTENING_SECONDS, object()
         self._failure: BaseException | None = None
-        self.on_terms: list[Callable[[Terms], None]] = []
         self.daemon = DaemonWatch(config, self.ended)
         self.daemon.on_state.append(lambda _: self._wake())
+        self._home = HomePublisher(config, HomeTopics(self._topics), self.daemon, say)
 
     def run(self, stopping: Callable[[], bool]) -> None:
         """Returns when told to stop, or when the key file or the config has changed."""
@@ -74,6 +73,7 @@ class DoorLink:
                 self._serve()
         finally:
             self.ended.set()
+            self._home.close()
             for connection in self._connections.values():
                 connection.close()
             if fetching.is_alive():
@@ -190,6 +190,7 @@ class DoorLink:
             del bundle
         except EdgeIrisError:
             self._bundle = None
+        self._home.follow(self._bundle[1] if self._bundle else None)
         if self._bundle and self._bundle != before:
             fetcher.problem = ""
             fetcher.drop_download()
@@ -197,8 +198,6 @@ class DoorLink:
             self._say(
                 f"The door holds bundle {serial}{'' if terms.broker else ', with no broker'}."
             )
-            for listener in self.on_terms:
-                listener(terms)
         elif fetcher.problem or not self._bundle:
             self._say(fetcher.problem or "The door has no usable bundle. Bring one on a stick.")
         self._looked_at = stamp, fetcher.problem

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from edge_iris.errors import EdgeIrisError, Remedy
@@ -10,6 +11,7 @@ from edge_iris.mqtt import BrokerError
 from edge_iris.site.door_status import DoorState, door_status
 from edge_iris.site.effects import Effect, update_after_sending
 from edge_iris.site.exchange.export import export_again, export_bundle
+from edge_iris.site.exchange.link.home_assistant import clear_home_topics
 from edge_iris.site.exchange.link.line import DoorLine
 from edge_iris.site.exchange.link.session import SiteLink
 from edge_iris.site.exchange.link.settings import forget_former_brokers, use_broker
@@ -81,6 +83,8 @@ def deliver(
         if not (round_.delivered.problem or round_.goes_on(wait, collect)):
             break
         time.sleep(0.05)
+    with suppress(BrokerError):
+        clear_home_topics(link)
     return round_.outcome(collect)
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from edge_iris.bundle.atomic import secret_writer, write_atomically
 from edge_iris.bundle.envelope import TOPIC_ROOT
+from edge_iris.bundle.home_topics import DISCOVERY_ROOT
 from edge_iris.bundle.keys import new_secret
 from edge_iris.bundle.stick import READABLE
 from edge_iris.errors import EdgeIrisError
@@ -23,6 +24,7 @@ CONFIG_NAME = "mosquitto.conf"
 
 _FIRST_LINE = "# Written by edge-iris broker, which writes it anew when it is run again.\n"
 _SERVICE_USER = "mosquitto"
+_HOME_USER = "home-assistant"
 _CONFIG = """\
 listener {port}{only_at}
 cafile {authority}
@@ -47,9 +49,19 @@ _RULES = f"""\
 # A door's certificate names its key id, so a new door needs no line here.
 pattern read {TOPIC_ROOT}/%u/to-door/#
 pattern write {TOPIC_ROOT}/%u/to-site
+pattern readwrite {TOPIC_ROOT}/%u/home/+
+pattern write {DISCOVERY_ROOT}/+/%u/+/config
 
 user {SITE_USER}
 topic readwrite {TOPIC_ROOT}/#
+topic write {DISCOVERY_ROOT}/+/+/+/config
+
+# Its topics stay empty, and doors ignore it, until edge-iris home-assistant says otherwise.
+user {_HOME_USER}
+topic read {DISCOVERY_ROOT}/#
+topic readwrite {DISCOVERY_ROOT}/status
+topic read {TOPIC_ROOT}/+/home/+
+topic write {TOPIC_ROOT}/+/home/command
 """
 
 
@@ -66,14 +78,17 @@ def write_broker(site: Site, host: str, port: int, folder: Path, runs_in: str = 
         site.save_settings(replace(site.settings, link=replace(link, authority=secret)))
         use_broker(site, own_broker(secret, host, port))
         certificate, key = certificates.server_identity(secret, host)
-        with secret_writer(folder / "broker.key") as file:
-            file.write(key.encode())
+        home_certificate, home_key = certificates.client_identity(secret, _HOME_USER)
+        for name, text in (("broker.key", key), (f"{_HOME_USER}.key", home_key)):
+            with secret_writer(folder / name) as file:
+                file.write(text.encode())
         config = _config(host, port, runs_in or str(folder))
         if not runs_in and os.name == "posix":
             config += f"\n# If root starts it.\nuser {_reader_of(folder)}\n"
         for name, text in (
             ("ca.crt", certificates.authority_certificate(secret)),
             ("broker.crt", certificate),
+            (f"{_HOME_USER}.crt", home_certificate),
             ("access.acl", _RULES),
             (CONFIG_NAME, _FIRST_LINE + config),
         ):

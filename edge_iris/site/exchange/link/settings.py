@@ -98,9 +98,17 @@ def use_broker(site: Site, broker: Broker | None) -> None:
         if broker == link.broker:
             return
         former = tuple(each for each in (*link.former, link.broker) if each and each != broker)
+        if link.home_assistant and not _same_keeper(link.broker, broker):
+            link = replace(link, home_assistant=None)
+            site.note("turned Home Assistant off, since it was on for another broker")
         link = replace(link, broker=broker, former=former[-_FORMER_KEPT:])
         site.save_settings(replace(site.settings, link=link))
         site.note(f"linked the site to {broker.url}" if broker else "ended the link")
+
+
+def _same_keeper(one: Broker | None, other: Broker | None) -> bool:
+    """Whether it is one broker under a new login, or the site's own at a new address."""
+    return bool(one and other and (one.url == other.url or (one.identity and other.identity)))
 
 
 def forget_former_brokers(site: Site, current: Broker | None) -> None:

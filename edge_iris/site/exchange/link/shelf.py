@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from edge_iris.bundle.dialogue import Offer
 from edge_iris.bundle.envelope import PART_BYTES, Envelope, Topics, new_label, parts_of
+from edge_iris.bundle.home_topics import HomeTopics
 from edge_iris.mqtt import Connection
 
 _OFFERS_KEPT = 16
@@ -22,8 +23,11 @@ class Shelf:
         self.connection, self.topics, self._envelope = connection, topics, envelope
         self._offers: dict[str, Offer] = {}
         self._surveyed = False
+        self._home, self._at_home = HomeTopics(topics), False
 
     def hear(self, topic: str, payload: bytes) -> None:
+        if topic == self._home.availability:
+            self._at_home = bool(payload)
         if (label := self.topics.label_in(topic)) is None:
             return
         if not payload:
@@ -40,6 +44,7 @@ class Shelf:
         """Returns when the broker has sent what it retains, as it answers in order."""
         if not self._surveyed:
             self.connection.subscribe(self.topics.offers)
+            self.connection.subscribe(self._home.availability)
             self.connection.publish(self.topics.questions, b"", confirm=True)
             self._surveyed = True
 
@@ -69,6 +74,14 @@ class Shelf:
                 self.connection.publish(self.topics.offer(label), b"", retain=True, confirm=True)
                 with suppress(KeyError):
                     del self._offers[label]
+
+    def clear_home(self) -> None:
+        """Take away what the door has left for Home Assistant, if anything."""
+        if self._at_home:
+            self._at_home = False
+            for topic in self._home.retained:
+                self.connection.publish(topic, b"", retain=True)
+            self.connection.publish(self.topics.questions, b"", confirm=True)
 
     def _offer(self, label: str, offer: Offer) -> None:
         assert self._envelope
