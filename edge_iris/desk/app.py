@@ -21,6 +21,7 @@ from edge_iris.desk.views import (
     enrol,
     gate,
     groups,
+    link,
     log,
     people,
     roster,
@@ -40,6 +41,7 @@ def create_app(desk: Desk) -> Flask:
     for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, log, closures):
         app.register_blueprint(view.pages)
     app.register_blueprint(camera.pages)
+    app.register_blueprint(link.pages)
     report_changes(app)
     for kind in FAILURES:
         app.register_error_handler(kind, _explain)
@@ -49,6 +51,7 @@ def create_app(desk: Desk) -> Flask:
         desk=desk,
         era=lambda: exchange.session().era,
         link_to=link_to,
+        news=lambda: g.news,
         page_link=_page_link,
         take_notices=_take_notices,
         zip=zip,
@@ -58,6 +61,11 @@ def create_app(desk: Desk) -> Flask:
 
 def _from_script() -> bool:
     return request.headers.get("X-Requested-With") == "fetch"
+
+
+def _in_background() -> bool:
+    """Whether a page is bringing itself up to date, with nobody behind it."""
+    return request.headers.get("X-Requested-With") == "live"
 
 
 def _require_unlocked() -> ResponseReturnValue | None:
@@ -70,8 +78,8 @@ def _require_unlocked() -> ResponseReturnValue | None:
         g.session = desk.find(exchange.browser_token())
         if g.session:
             return None
-    elif session := desk.enter(exchange.browser_token()):
-        g.session = session
+    elif session := desk.enter(exchange.browser_token(), active=not _in_background()):
+        g.session, g.news = session, session.syncer.news
         if desk.keep_current(session):
             return None
     return exchange.go("gate.door")
@@ -81,7 +89,7 @@ def _leave(_: BaseException | None) -> None:
     if (session := g.pop("session", None)) and request.endpoint not in camera.PASSIVE:
         if request.method == "POST" and request.endpoint != "gate.stay":
             session.report(0, 0)
-        exchange.desk().leave(session)
+        exchange.desk().leave(session, active=not _in_background())
 
 
 def _hand_redirect_to_script(response: Response) -> Response:
@@ -95,8 +103,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
     text, status = in_words(error)
     remedy = error.remedy if isinstance(error, EdgeIrisError) else None
     if _from_script():
-        link = {"Remedy": json.dumps(asdict(link_to(remedy)))} if remedy else {}
-        return Response(text, status, link, mimetype="text/plain")
+        headers = {"Remedy": json.dumps(asdict(link_to(remedy)))} if remedy else {}
+        return Response(text, status, headers, mimetype="text/plain")
     return render_template("failure.html", text=text, remedy=remedy), status
 
 
@@ -105,6 +113,8 @@ def _page_link(number: int) -> str:
 
 
 def _take_notices() -> list[Notice]:
+    if _in_background():
+        return []
     session = exchange.session()
     notices, session.notices = session.notices, []
     return notices

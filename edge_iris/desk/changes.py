@@ -10,6 +10,8 @@ from edge_iris.desk.exchange import back, field, notify, session, site
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.effect_words import no_shift, sentences, still_admitting
 from edge_iris.site.effects import Effect, changing
+from edge_iris.site.exchange.link.delivery import Delivered
+from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.freshness import MovedOnError, require_fresh
 
 View = Callable[..., ResponseReturnValue]
@@ -23,6 +25,9 @@ _NOT_ABOUT_ACCESS = {
     "doors.export_all",
     "doors.key",
     "doors.read_stick",
+    "link.capture",
+    "link.discard",
+    "link.unlock",
     "people.export",
     "roster.answer",
     "roster.cancel",
@@ -68,7 +73,13 @@ def _reported(view: View) -> View:
 
 
 def _tell(effect: Effect) -> None:
-    behind = effect.may_still_admit or effect.to_export
+    linked = is_linked(site())
+    delivered = (
+        session().syncer.send_losses(effect, session().report)
+        if linked and effect.cannot_wait
+        else None
+    )
+    behind = [] if linked else effect.may_still_admit or effect.to_export
     export = Remedy(Step.EXPORT, behind[0] if len(behind) == 1 else "") if behind else None
     losses = sentences(site(), effect.losses, "lose")
     if effect.gains:
@@ -81,3 +92,18 @@ def _tell(effect: Effect) -> None:
         notify("\n".join([*losses, still_admitting(effect)]), "bad", export)
     elif losses:
         notify("\n".join(losses), "plain", export)
+    if delivered:
+        _tell_delivered(delivered)
+
+
+def _tell_delivered(delivered: Delivered) -> None:
+    if problem := delivered.problem:
+        notify(f"The change is saved, but was not sent. {problem}", "bad", problem.remedy)
+    if delivered.confirmed:
+        notify(f"Confirmed by: {', '.join(delivered.confirmed)}.")
+    if delivered.waiting:
+        doors = ", ".join(delivered.waiting)
+        notify(f"Not confirmed by: {doors}. The bundle waits on the broker.", "warn")
+    if delivered.unsent:
+        text = f"Not sent to: {', '.join(delivered.unsent)}. Keep the desk open, or use a stick."
+        notify(text, "warn", Remedy(Step.EXPORT))

@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from edge_iris.desk.feed import Feed
 from edge_iris.enrollment.outcomes import Enrolment
 from edge_iris.enrollment.sitting import Sitting
 from edge_iris.errors import EdgeIrisError, Remedy
+from edge_iris.site.exchange.link.syncer import Syncer
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question
@@ -50,6 +52,17 @@ class PendingRoster:
 
 
 @dataclass(slots=True)
+class RemoteCapture:
+    """One that the desk has asked a door for."""
+
+    door: str
+    person: str
+    guidance: str = ""
+    failure: str = ""
+    over: bool = False
+
+
+@dataclass(slots=True)
 class Held:
     """Work in hand. It holds eyes and names, so it is never written anywhere."""
 
@@ -57,6 +70,7 @@ class Held:
     enrolment_id: str = ""
     captures: list[tuple[str, bytes]] = field(default_factory=list)
     sitting: tuple[Feed, Sitting] | None = None
+    capturing: RemoteCapture | None = None
     roster: PendingRoster | None = None
     download: Download | None = None
 
@@ -64,12 +78,15 @@ class Held:
 @dataclass(slots=True)
 class Session:
     site: Site
+    syncer: Syncer
     last_active: float
+    workers: ThreadPoolExecutor = field(default_factory=ThreadPoolExecutor)
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
     held: Held = field(default_factory=Held)
     notices: list[Notice] = field(default_factory=list)
     progress: tuple[int, int] = (0, 0)
     requests: int = 0
+    active_requests: int = 0  # Those that somebody is waiting for.
     era: str = ""
 
     def catch_up(self) -> None:
@@ -85,6 +102,11 @@ class Session:
 
     def report(self, done: int, total: int) -> None:
         self.progress = done, total
+
+    def close(self) -> None:
+        self.syncer.close()  # Which also ends what the workers wait for.
+        self.workers.shutdown()
+        self.site.close()
 
 
 class Desk:
@@ -106,7 +128,7 @@ class Desk:
         with self._mutex:
             self.lock()
             self.path = site.path
-            self._session = Session(site, self._clock())
+            self._session = Session(site, Syncer(site), self._clock())
             threading.Thread(target=self._watch, args=[self._session.token], daemon=True).start()
             return self._session
 
@@ -115,7 +137,7 @@ class Desk:
         with self._mutex:
             session, self._session = self._session, None
             if session and not session.requests:
-                session.site.close()
+                session.close()
 
     def find(self, token: str) -> Session | None:
         """The session of the browser that holds `token`. Asking does not count as activity."""
@@ -124,27 +146,29 @@ class Desk:
             if session is None:
                 return None
             idle = abs(self._clock() - session.last_active) >= self.idle_seconds
-            if idle and not session.requests:
+            if idle and not session.active_requests:
                 self.lock()
                 return None
             return (
                 session if secrets.compare_digest(token.encode(), session.token.encode()) else None
             )
 
-    def enter(self, token: str) -> Session | None:
-        """Begin a request. The desk is not idle until `leave`."""
+    def enter(self, token: str, *, active: bool = True) -> Session | None:
+        """Begin a request. If it is `active`, the desk is not idle until `leave`."""
         with self._mutex:
             if session := self.find(token):
                 session.requests += 1
+                session.active_requests += active
             return session
 
-    def leave(self, session: Session, *, was_active: bool = True) -> None:
+    def leave(self, session: Session, *, active: bool = True) -> None:
         with self._mutex:
             session.requests -= 1
-            if was_active:
+            if active:
+                session.active_requests -= 1
                 session.last_active = self._clock()
             if session is not self._session and not session.requests:
-                session.site.close()
+                session.close()
 
     def keep_current(self, session: Session) -> bool:
         """Act on what other programs have done to the site. False if that has locked the desk."""
@@ -160,10 +184,10 @@ class Desk:
         # Locks and forgets on time even when the browser has been closed.
         while True:
             time.sleep(_WATCH_SECONDS)
-            if not (session := self.enter(token)):
+            if not (session := self.enter(token, active=False)):
                 return
             try:
                 with suppress(EdgeIrisError):  # The next request says what is wrong with the site.
                     self.keep_current(session)
             finally:
-                self.leave(session, was_active=False)
+                self.leave(session, active=False)

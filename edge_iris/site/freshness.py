@@ -29,7 +29,7 @@ def groups_token(site: Site) -> str:
 
 
 def site_token(site: Site) -> str:
-    """Goes out of date with any change at all."""
+    """Goes out of date with any change, but not with bundles and receipts."""
     return _token("site", 0, latest_change(site))
 
 

@@ -24,14 +24,20 @@ def history(
         for number, record in rows.newest_first(site.database, whose, limit, offset):
             when, text = site.decrypt(record, f"history {number}", tuple[float, str])
             name = site.label(site.person(number)) if number else None
-            changes.append(Change(when, text, number, name))
+            changes.append(Change(when, text, number or None, name))
         return changes, rows.count(site.database, whose)
 
 
 def latest_change(site: Site, person: int | None = None) -> int:
-    """Rises with every line added to the history, or to one person's."""
-    return rows.latest(site.database, person)
+    """Rises with every line added to the history, but for traffic, or to one person's."""
+    database = site.database
+    return rows.latest_but_traffic(database) if person is None else rows.latest(database, person)
 
 
-def latest_change_of_anyone(site: Site) -> int:
-    return rows.latest_of_anyone(site.database)
+def latest_line(site: Site) -> int:
+    return rows.latest(site.database, None)
+
+
+def note_traffic(site: Site, text: str) -> None:
+    """Of a bundle, receipt or command. It decides nothing, so it outdates nobody's view."""
+    site.note(text, rows.TRAFFIC)

@@ -16,7 +16,7 @@ from edge_iris.bundle.stick import CAPTURE_SUFFIX, CAPTURES_FOLDER, find_capture
 from edge_iris.site.captures import DealtWith, dealt_with, record_capture
 from edge_iris.site.exchange.opening import opener
 from edge_iris.site.records import PersonRecord
-from edge_iris.site.site import Site
+from edge_iris.site.site import NotFoundError, Site
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +69,22 @@ def waiting(site: Site) -> list[WaitingCapture]:
     return sorted(found, key=lambda each: each.taken_at)
 
 
+def named(site: Site, name: str) -> WaitingCapture:
+    """By its id in hex."""
+    for each in waiting(site):
+        if each.id.hex() == name:
+            return each
+    raise NotFoundError("That capture has been enrolled or discarded already.")
+
+
+def discard(site: Site, capture: WaitingCapture) -> None:
+    """Its door deletes it too, with the next bundle."""
+    with site.transaction():
+        record_capture(site, capture.id, DealtWith(site.door(capture.door).id, discarded=True))
+        site.note("discarded 1 capture")
+    capture.path.unlink(missing_ok=True)
+
+
 def tidy(site: Site) -> None:
     """Delete those that the site has dealt with, without opening any."""
     for path in find_captures(folder(site)):
@@ -78,12 +94,10 @@ def tidy(site: Site) -> None:
 
 
 def discard_those_of(site: Site, people: Collection[PersonRecord]) -> None:
-    """Their doors delete them too, with the next bundle."""
     names = {name_key(name) for person in people for name in (person.name, *person.former_names)}
     for each in waiting(site):
         if name_key(each.person) in names:
-            record_capture(site, each.id, DealtWith(site.door(each.door).id, discarded=True))
-            each.path.unlink(missing_ok=True)
+            discard(site, each)
 
 
 def _path(site: Site, capture: bytes) -> Path:

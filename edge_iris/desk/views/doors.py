@@ -22,6 +22,7 @@ from edge_iris.desk.exchange import (
 from edge_iris.site import doors
 from edge_iris.site.access import admitted
 from edge_iris.site.backup import needs_confirmation
+from edge_iris.site.cards import missing_cards
 from edge_iris.site.door_status import door_status, door_statuses
 from edge_iris.site.exchange.export import Export, export_all, export_bundle
 from edge_iris.site.exchange.stick import read_files
@@ -73,6 +74,7 @@ def show(name: str) -> str:
             "door.html",
             status=status,
             visible_light=doors.visible_light_warning(site(), status.visible_light, name),
+            missing_cards=missing_cards(site(), name),
             people=pager.cut(people),
             pager=pager,
             label=site().label,

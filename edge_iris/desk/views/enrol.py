@@ -15,6 +15,7 @@ from edge_iris.enrollment.jobs import Confirmed
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
 from edge_iris.enrollment.submissions import Gathered, checked_name, gather
 from edge_iris.errors import EdgeIrisError, Step
+from edge_iris.site import inbox
 from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.exchange.stick import to_enrol
 from edge_iris.site.site import NotFoundError
@@ -28,7 +29,10 @@ _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
 
 @pages.get("/enrol")
 def start() -> str:
-    return render_template("enrol.html", earlier=session().held.enrolment_id)
+    held = session().held
+    return render_template(
+        "enrol.html", earlier=held.enrolment_id, job=held.capturing, waiting=inbox.waiting(site())
+    )
 
 
 @pages.post("/enrol", endpoint="enrol")
@@ -46,6 +50,13 @@ def enrol_captures() -> Response:
     """Those that the last stick brought."""
     captures, session().held.captures = session().held.captures, []
     return enrol_and_show(captures, None)
+
+
+@pages.post("/captures/<name>/enrol")
+def enrol_waiting(name: str) -> Response:
+    """One that the link brought."""
+    path = inbox.named(site(), name).path
+    return enrol_and_show([(path.name, path.read_bytes())], None)
 
 
 @pages.get("/enrol/<run>")

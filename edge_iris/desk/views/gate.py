@@ -75,7 +75,8 @@ def pulse() -> ResponseReturnValue:
     """Polled by the page. It must neither count as activity nor wait for the database."""
     found = desk().find(browser_token())
     era, (done, total) = (found.era, found.progress) if found else ("", (0, 0))
-    return {"unlocked": found is not None, "era": era, "done": done, "total": total}
+    news = found.syncer.news if found else 0
+    return {"unlocked": found is not None, "era": era, "done": done, "total": total, "news": news}
 
 
 @pages.post("/stay")

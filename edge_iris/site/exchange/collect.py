@@ -14,6 +14,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site.exchange import order
 from edge_iris.site.exchange.opening import ReplacedKeyError, opener
 from edge_iris.site.exchange.order import Heard
+from edge_iris.site.history import note_traffic
 from edge_iris.site.log_intake import add_log
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
@@ -79,7 +80,7 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
         case Log() as log:
             added = add_log(site, door, log)
             if added.entries and not live:
-                site.note(f'read {added.entries:,} log entries from "{door.name}"')
+                note_traffic(site, f'read {added.entries:,} log entries from "{door.name}"')
             collected.log_entries += added.entries
             collected.lost_entries += added.lost
             collected.alarms += added.alarms
@@ -110,9 +111,9 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
     site.save_door(door)
     held = "no bundle" if receipt.serial is None else f"bundle {receipt.serial}"
     if heard in receipts:
-        site.note(f'read a receipt: "{door.name}" holds {held}')
+        note_traffic(site, f'read a receipt: "{door.name}" holds {held}')
     else:
-        site.note(f'passed over an older receipt, from when "{door.name}" held {held}')
+        note_traffic(site, f'passed over an older receipt, from when "{door.name}" held {held}')
     return heard in receipts
 
 
@@ -124,7 +125,7 @@ def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
     changed = last == heard and config.text != door.config
     site.save_door(replace(door, config=config.text if changed else door.config, config_heard=last))
     if changed:
-        site.note(f'kept the config of "{door.name}"')
+        note_traffic(site, f'kept the config of "{door.name}"')
     return changed
 
 

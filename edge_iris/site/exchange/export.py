@@ -24,6 +24,7 @@ from edge_iris.site.doors import visible_light_warning
 from edge_iris.site.exchange.content import content_digest, terms_of, tightened_at
 from edge_iris.site.exchange.holdings import record_export
 from edge_iris.site.eyes import refused_eyes_warning
+from edge_iris.site.history import note_traffic
 from edge_iris.site.site import Progress, Site
 from edge_iris.site.tightened import tightening_warning
 from edge_iris.vision import fingerprint
@@ -59,7 +60,9 @@ def export_bundle(
         record_export(site, door, serial, admission)
         content = content_digest(site, door)
         site.save_door(replace(door, serial=serial, exported_at=now, exported_content=content))
-        site.note(f'exported bundle {serial} for "{door.name}" ({len(admission.people):,} in it)')
+        note_traffic(
+            site, f'exported bundle {serial} for "{door.name}" ({len(admission.people):,} in it)'
+        )
         if deliver:
             deliver(bundle)
         return _told(site, name, bundle)

@@ -2,6 +2,7 @@
 
 from edge_iris.site.store.database import Database
 
+TRAFFIC = 0  # In place of a person: the line is of what went to or came from a door.
 _MAX_ROW = 2**62  # Keeps a page number typed by hand inside SQLite's integers.
 
 
@@ -24,10 +25,9 @@ def latest(database: Database, person: int | None) -> int:
     return database.value(f"SELECT max(id) FROM history {where}", *values) or 0
 
 
-def latest_of_anyone(database: Database) -> int:
-    """The id of the last line that is about a person."""
-    sql = "SELECT id FROM history NOT INDEXED WHERE person NOTNULL ORDER BY id DESC LIMIT 1"
-    return database.value(sql) or 0
+def latest_but_traffic(database: Database) -> int:
+    sql = "SELECT id FROM history NOT INDEXED WHERE person IS NOT ? ORDER BY id DESC LIMIT 1"
+    return database.value(sql, TRAFFIC) or 0
 
 
 def page(limit: int | None, offset: int) -> tuple[int, int]:

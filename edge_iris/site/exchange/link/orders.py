@@ -11,6 +11,7 @@ from edge_iris.site import inbox
 from edge_iris.site.exchange.link.line import SILENT_SECONDS, DoorLine
 from edge_iris.site.exchange.link.session import SiteLink
 from edge_iris.site.exchange.link.settings import require_link
+from edge_iris.site.history import note_traffic
 
 _DONE_SECONDS = 660.0  # The daemon gives a job up before this.
 _GONE_SECONDS = 2 * CHALLENGE_SECONDS  # By then the door would refuse the order.
@@ -61,7 +62,9 @@ def _give(
         raise EdgeIrisError(f'"{door}" is busy with another command.')
     try:
         with site.transaction():
-            site.note(f'{by} asked "{door}" {"to unlock" if capture is None else "for a capture"}')
+            note_traffic(
+                site, f'{by} asked "{door}" {"to unlock" if capture is None else "for a capture"}'
+            )
         order = Order(_challenge(link, line), by, capture)
         line.order = order.signed(site.settings.keys, site.door_key(door))
         link.ask(line)

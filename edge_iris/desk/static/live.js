@@ -1,0 +1,42 @@
+// Keeps the parts that are marked data-live up to date. None of them holds a field to type in.
+
+const CHECK_INTERVAL_MS = 250;
+const CONTROLS = "a, button";
+const HEADERS = { "X-Requested-With": "live" };
+const served = new Map();
+let shown = document.querySelector("[data-news]").dataset.news;
+
+const identity = (control) =>
+  [control.form?.getAttribute("action"), control.getAttribute("href"), control.textContent].join();
+
+// Returns false if the part is in use, and has to wait.
+function refresh(part, fresh) {
+  const html = fresh.innerHTML;
+  if (html === (served.get(part) ?? part.innerHTML)) return true;
+  if (part.querySelector("[aria-busy], :is(a, button):active")) return false;
+  const focused = part.contains(document.activeElement) && identity(document.activeElement);
+  for (const button of fresh.querySelectorAll("[data-waits]")) button.disabled = false;
+  part.replaceChildren(...fresh.childNodes);
+  served.set(part, html);
+  const controls = [...part.querySelectorAll(CONTROLS)];
+  controls.find((control) => identity(control) === focused)?.focus({ preventScroll: true });
+  return true;
+}
+
+async function check() {
+  const { news } = await (await fetch("/pulse")).json();
+  if (String(news) === shown) return;
+  const response = await fetch(location.href, { headers: HEADERS });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const done = [...document.querySelectorAll("[data-live]")].map((part) => {
+    const fresh = page.getElementById(part.id);
+    return !fresh || refresh(part, fresh);
+  });
+  if (done.every(Boolean)) shown = String(news);
+}
+
+while (document.querySelector("[data-live]")) {
+  await new Promise((resume) => setTimeout(resume, CHECK_INTERVAL_MS));
+  // It is for idle.js to say that the desk has stopped.
+  if (!document.hidden) await check().catch(() => {});
+}
