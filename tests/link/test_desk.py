@@ -102,9 +102,9 @@ def test_a_capture_arrives_and_is_enrolled_or_discarded(site, broker, front, sta
     wait_until(lambda: len(re.findall("Discard (cy|di)", clerk.open("/enrol"))) == 2)
     forms = re.findall(r'<bdi>(\w+)</bdi>.*?action="(/captures/\w+)/', clerk.html, re.DOTALL)
     cy, di = (url for _, url in sorted(forms))
+    assert "Discard di" not in clerk.send(f"{di}/discard")
     assert 'cy gains "front"' in clerk.send(f"{cy}/enrol")
-    clerk.open("/enrol")
-    assert "Ready to enrol" not in clerk.send(f"{di}/discard")
+    assert "Ready to enrol" not in clerk.open("/enrol")
     assert "already" in clerk.refused(f"{di}/enrol")
     wait_until(lambda: "cy" in front.admits() and not waiting_captures(front.config))
 
