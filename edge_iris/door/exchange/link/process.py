@@ -53,6 +53,7 @@ class DoorLink:
         self._said: dict[Broker, str] = {}
         self._bundle: tuple[int, Terms] | None = None
         self._looked_at: object = None
+        self._refused = frozenset[str]()
         self._asked_at, self._told = -_LISTENING_SECONDS, object()
         self._failure: BaseException | None = None
         self.daemon = DaemonWatch(config, self.ended)
@@ -96,7 +97,7 @@ class DoorLink:
                     connection.publish(*self._nudge())
 
     def _news(self) -> object:
-        failed = self._fetcher.failed("stalled"), self._fetcher.failed("refused")
+        failed = self._fetcher.failed("stalled"), self._refused
         return self._dispatcher.stamps(), self.daemon.state, self._orders.progress, failed
 
     def _answer(self, connection: Connection, question: Query) -> None:
@@ -104,7 +105,7 @@ class DoorLink:
         self._choice.heard_site(connection.broker)
         if question.order:
             self._orders.take(question.order, key)
-        dispatch = self._dispatcher.dispatch(question)
+        refused, dispatch = self._refused, self._dispatcher.dispatch(question)
         answer = Response(
             token=question.token,
             challenge=self._orders.challenge(),
@@ -116,7 +117,7 @@ class DoorLink:
             piece=dispatch.piece,
             orders=self._orders.progress,
             stalled=self._fetcher.failed("stalled"),
-            refused=self._fetcher.failed("refused"),
+            refused=refused,
             trouble=dispatch.trouble,
         )
         topic, sealed = self._topics.to_site, SealedResponse(question.token, seal(key, answer))
@@ -171,6 +172,8 @@ class DoorLink:
         try:
             while not self.ended.is_set():
                 self._look_at_bundle()
+                # Only now, so that the receipt which gives the reason goes with the refusal.
+                self._refused = self._fetcher.failed("refused")
                 self._offered.clear()
                 if not self._fetcher.fetch(self._bundle[0] if self._bundle else None):
                     self._offered.wait(_IDLE_SECONDS)
