@@ -12,6 +12,7 @@ from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site
 
 _SENTENCES_SHOWN = 12
+_PERIODS_SHOWN = 4
 
 
 def sentences(site: Site, shifts: Sequence[Shift], verb: str) -> list[str]:
@@ -55,7 +56,10 @@ def _object(what: Gained, doors: str, times: Times) -> str:
         case Gained.CARD:
             return f"a card number at {doors}"
         case Gained.TIMES:
-            return f"{doors} {' and '.join(map(describe, times))}"
+            periods = list(map(describe, times))
+            if len(periods) > _PERIODS_SHOWN:  # Each holiday cuts weekly hours in two.
+                periods[1:-1] = [f"in {len(periods) - 2:,} more periods"]
+            return f"{doors} {' and '.join(periods)}"
 
 
 def _label(site: Site, number: int, name: str, verb: str) -> str:

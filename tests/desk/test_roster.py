@@ -29,3 +29,9 @@ def test_a_preview_that_has_gone_stale_is_shown_again(clerk, site):
 def test_a_refusal_names_the_row_and_no_command(clerk):
     message = clerk.refused("/roster", [("staff.csv", b"Name,Doors\nAda,front")])
     assert message == 'Nothing was imported.\nRow 2: The site has no door called "front".'
+
+
+def test_the_preview_shows_the_answers_that_it_would_remember(clerk):
+    clerk.send("/roster", [("staff.csv", b"Name,Status\nAda,Urlaub")])
+    page = clerk.send("/roster/answer", choice="Status:Urlaub=suspended")
+    assert '"Urlaub" under Status means suspended.' in page

@@ -67,6 +67,7 @@ class Model:
     groups: dict = field(default_factory=dict)  # By name: Limits by door.
     everyone: set = field(default_factory=set)
     locked: set = field(default_factory=set)
+    all_locked: bool = False
     holidays: set = field(default_factory=set)
     erased: set = field(default_factory=set)
 
@@ -147,6 +148,19 @@ class Model:
                 person.extended.pop((door, group), None)
         others = {name: rule for name, rule in self.groups[group].items() if name != door}
         self.groups[group] = others | {door: limits} if limits else others
+
+    def lock_down(self, named, on):
+        doors = named or set(DOORS)
+        self.locked = self.locked | doors if on else self.locked - doors
+        self.all_locked = self.all_locked if named else on
+
+    def pair_anew(self, door):
+        for group in self.groups:
+            self.set_group_rule(group, door, None)
+        for name in self.people:
+            self.lift(name, door)
+        self.everyone.discard(door)
+        self.lock_down({door}, self.all_locked)
 
     def _ways(self, person, door):
         """Pairs of limits. Any one pair, both of which hold, lets the person in."""

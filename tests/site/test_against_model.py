@@ -100,6 +100,7 @@ class Fitted:
     side: Doorside
     key_files: list
     sticks: list = field(default_factory=list)
+    cards: int = 1
     unknowable: bool = False
     telling: set = field(default_factory=set)  # The sticks that would end that.
 
@@ -256,9 +257,7 @@ class Office(RuleBasedStateMachine):
     def lock_down(self, named, on):
         with self.change(may_widen=not on):
             closures.set_lockdown(self.site, sorted(named), on)
-            (self.model.locked.update if on else self.model.locked.difference_update)(
-                named or DOORS
-            )
+            self.model.lock_down(named, on)
 
     @rule(day=st.sampled_from(DAYS))
     def add_or_remove_holiday(self, day):
@@ -360,6 +359,20 @@ class Office(RuleBasedStateMachine):
                 heard = read_folder(self.site, stick).collected.receipts
                 fitted.unknowable &= not (heard and stick in fitted.telling)
 
+    @rule(door=a_door, newest_first=st.booleans())
+    def read_every_stick(self, door, newest_first):
+        for which in sorted(range(len(self.doors[door].sticks)), reverse=not newest_first):
+            self.read(door, which)
+            self.whoever_is_wrongly_admitted_is_in_the_warning()
+
+    @rule(door=a_door, old_file=st.none() | any_one, which=any_one, newest_first=st.booleans())
+    def try_an_old_bundle_on_a_new_card(self, door, old_file, which, newest_first):
+        self.export(door, carried=True)
+        self.give_key_file(door, old_file, new_card=True)
+        self.plug(door, -1 - which)
+        self.whoever_is_wrongly_admitted_is_in_the_warning()
+        self.read_every_stick(door, newest_first)
+
     @rule(door=a_door)
     def update(self, door):
         self.export(door, carried=True)
@@ -372,12 +385,20 @@ class Office(RuleBasedStateMachine):
             fitted.key_files.append(doors.pair(self.site, door).key)
         else:
             fitted.leave_site_behind()
+        fitted.cards += new_card
         give = fitted.side.new_card if new_card else fitted.side.give
         give(pick(fitted.key_files, old_file or 0))
 
     @rule(door=a_door)
     def replace_key(self, door):
         self.doors[door].key_files.append(doors.replace_key(self.site, door))
+
+    @rule(door=a_door)
+    def remove_door_and_pair_it_again(self, door):
+        with self.change(may_widen=False):
+            doors.remove_door(self.site, door)
+            self.doors[door].key_files.append(doors.pair(self.site, door, time_zone=ZONE).key)
+            self.model.pair_anew(door)
 
     @rule()
     def change_passphrase(self):
@@ -410,6 +431,9 @@ class Office(RuleBasedStateMachine):
         assert self.doors[door].passes() == self.model.passes(door)
         assert (status.state, status.may_still_admit) == (DoorState.UP_TO_DATE, [])
         assert not status.cautions
+        self.read_every_stick(door, newest_first=True)
+        status, cards = door_status(self.site, door), self.doors[door].cards
+        assert status.state == DoorState.UP_TO_DATE or (cards > 1 and status.doubt == Doubt.CARDS)
 
 
 def told(shifts, door):

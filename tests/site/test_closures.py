@@ -15,6 +15,7 @@ from edge_iris.site import closures
 from edge_iris.site.allowing import allow
 from edge_iris.site.cards import set_card
 from edge_iris.site.doors import pair, remove_door
+from edge_iris.site.effect_words import sentences
 from edge_iris.site.effects import changing
 from tests.door.policy.played import Played
 from tests.site.exchange.doorside import Doorside, standing
@@ -120,3 +121,15 @@ def test_a_door_that_was_excepted_and_removed_is_locked_down_when_paired_again(s
     remove_door(site, "side")
     pair(site, "side")
     assert at_the_door(site, "side").terms.lockdown
+
+
+def test_many_holidays_leave_a_gain_short_enough_to_read(site):
+    enrol(site, cy=3)
+    pair(site, "side")
+    for month in range(1, 13):
+        closures.add_holidays(site, date(2071, month, 10))
+    with changing(site) as effect:
+        allow(site, "cy", "side", Schedule(hours=parse_hours("08:00-18:00")))
+    [sentence] = sentences(site, effect.gains, "gain")
+    assert "until 2071-01-09 and in 11 more periods and" in sentence
+    assert sentence.endswith("from 2071-12-11.")

@@ -27,7 +27,9 @@ def index() -> str:
         return _page("roster_question.html", pending=pending)
     pager = Pager()
     changes = pager.cut(pending.preview.changes)
-    return _page("roster_preview.html", pending=pending, changes=changes, pager=pager)
+    answered = pending.roster.meanings if pending.roster else []
+    notes = [*pending.preview.notes, *map(meanings.describe_meaning, answered)]
+    return _page("roster_preview.html", pending=pending, changes=changes, pager=pager, notes=notes)
 
 
 @pages.post("")
