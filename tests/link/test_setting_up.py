@@ -4,6 +4,7 @@ import getpass
 import shutil
 import ssl
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -267,3 +268,9 @@ def test_a_replaced_key_is_cut_off_until_the_door_has_the_new_one(
     front.plug(front.stick(site))
     run("sync site --wait 60")
     assert (front.admits(), logs_agree(site, front)) == ({"ada"}, True)
+
+
+def test_the_link_loads_no_vision_library():
+    modules = "edge_iris.door.cli.main, edge_iris.door.exchange.link.process"
+    code = f"import sys, {modules}; print({{'numpy', 'cv2', 'onnxruntime'}} & {{*sys.modules}})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

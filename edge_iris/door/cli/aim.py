@@ -9,7 +9,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from edge_iris.door.cli.aim_screen import screen, summary
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config
 from edge_iris.door.config_file import load_config
@@ -59,6 +58,8 @@ def _watch(config: Config, seconds: float, show: Show) -> None:
 @contextmanager
 def _display(as_json: bool) -> Iterator[Show]:
     """Only a terminal gets the pictures."""
+    from edge_iris.door.cli.aim_screen import screen, summary  # The link is spared numpy.
+
     if as_json or not sys.stdout.isatty():
         yield lambda glimpse: print((_json if as_json else summary)(glimpse), flush=True)
         return

@@ -56,8 +56,12 @@ def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> Non
 
 
 def last_added(database: Database, door: int) -> Row | None:
-    sql = "SELECT * FROM log WHERE rowid = (SELECT max(rowid) FROM log WHERE door = ? AND repeats)"
-    return next((Row(*row) for row in database.rows(sql, door)), None)
+    """Gaps aside. The first try reads only an index, and misses only if the last row is a gap."""
+    for test in ("door = ?", "door = ? AND repeats"):
+        sql = f"SELECT * FROM log WHERE rowid = (SELECT max(rowid) FROM log WHERE {test})"
+        if found := database.rows(f"{sql} AND repeats", door):
+            return Row(*found[0])
+    return None
 
 
 def end(database: Database) -> int:
