@@ -1,6 +1,7 @@
 """The one way from stored eyes to a gallery, which is tightened as the whole site requires."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,18 +11,29 @@ from edge_iris.enrollment.derive import stale_eyes
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.eyes import fused_templates
 from edge_iris.site.records import PersonRecord
-from edge_iris.site.site import Progress, Site
+from edge_iris.site.site import OvertakenError, Progress, Site
 from edge_iris.site.tightened import StrangersCheck, TightenedEyes, last_check, save_check
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import EYE_RECORD, EyeRecords
 from edge_iris.vision.tightening import Tightening, tightened, tightenings
 
+_PEOPLE_AT_ONCE = 50
+_PAUSE_SECONDS = 0.0002  # In which another thread can take the site: its lock keeps no queue.
 
-def gallery_of(
-    site: Site, people: Sequence[PersonRecord], progress: Progress | None = None
-) -> Gallery:
+
+def gallery_of(site: Site, people: Sequence[PersonRecord]) -> Gallery:
     """Their usable eyes, in order. Call it inside a transaction."""
-    check, origins = check_strangers(site), _origins(people)
+    return tightened_gallery(site, people, check_strangers(site))
+
+
+def tightened_gallery(
+    site: Site,
+    people: Sequence[PersonRecord],
+    check: StrangersCheck,
+    progress: Progress | None = None,
+) -> Gallery:
+    """Outside a transaction, it raises OvertakenError if their eyes change meanwhile."""
+    origins = _origins(people)
     needed = [
         Tightening(np.flatnonzero(np.isin(origins, list(group.origins))), group.kept, group.factor)
         for group in check.groups
@@ -31,24 +43,40 @@ def gallery_of(
 
 def check_strangers(site: Site) -> StrangersCheck:
     """Look at the site's pairs again if its eyes have changed. The revoked are evidence too."""
-    with site.transaction():
+    return site.unhurried(lambda: _check(site))
+
+
+def _check(site: Site) -> StrangersCheck:
+    with site.reading():
         if stale_eyes(site):
             raise EdgeIrisError(
                 "Another version of Edge Iris is using this site. Close it, and retry."
             )
+        (people, basis), last = _evidence(site), last_check(site)
+    if basis == last.basis:
+        return last
+    origins = _origins(people)
+    found = tuple(
+        TightenedEyes(frozenset(origins[n] for n in each.eyes), each.kept, each.factor)
+        for each in tightenings(_records(site, people))
+    )
+    check = StrangersCheck(basis, found + _left_behind(last, found, set(origins)))
+    with site.transaction():
+        if (_evidence(site)[1], last_check(site)) != (basis, last):
+            raise OvertakenError
+        save_check(site, check)
+    return check
+
+
+def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
+    """Everybody with an eye, and a name for their templates."""
+
+    def work_out() -> tuple[list[PersonRecord], bytes]:
         people = sorted((p for p in site.people() if p.usable_eyes), key=_latest_origin)
         templates = [eye.id for person in people for eye in person.usable_eyes]
-        basis, last = hashlib.sha256(msgpack.encode(templates)).digest(), last_check(site)
-        if basis == last.basis:
-            return last
-        origins = _origins(people)
-        found = tuple(
-            TightenedEyes(frozenset(origins[n] for n in each.eyes), each.kept, each.factor)
-            for each in tightenings(_records(site, people))
-        )
-        check = StrangersCheck(basis, found + _left_behind(last, found, set(origins)))
-        save_check(site, check)
-        return check
+        return people, hashlib.sha256(msgpack.encode(templates)).digest()
+
+    return site.derived("evidence", work_out)
 
 
 def _left_behind(
@@ -75,8 +103,13 @@ def _records(
     site: Site, people: Sequence[PersonRecord], progress: Progress | None = None
 ) -> EyeRecords:
     data = bytearray()
-    for done, person in enumerate(people, 1):
-        data += b"".join(fused_templates(site, person))
+    for first in range(0, len(people), _PEOPLE_AT_ONCE):
+        with site.reading():
+            for person in (some := people[first : first + _PEOPLE_AT_ONCE]):
+                if (now := site.find_person(person.id)) is None or now.eyes != person.eyes:
+                    raise OvertakenError
+                data += b"".join(fused_templates(site, person))
         if progress:
-            progress(done, len(people))
+            progress(first + len(some), len(people))
+        time.sleep(_PAUSE_SECONDS)
     return np.frombuffer(data, EYE_RECORD)

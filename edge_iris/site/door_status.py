@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from edge_iris.errors import Remedy, Step
@@ -97,7 +97,7 @@ def door_statuses(site: Site) -> list[DoorStatus]:
 def door_status(site: Site, name: str) -> DoorStatus:
     with site.reading():
         door = site.door(name)
-        key = "status", door.id, fingerprint.FINGERPRINT, date.today()
+        key = "status", msgpack.encode(door), fingerprint.FINGERPRINT, date.today()
         return site.derived(key, lambda: _work_out(site, door))
 
 

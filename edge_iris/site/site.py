@@ -45,6 +45,10 @@ class AmbiguousNameError(EdgeIrisError):
     """What was given could mean several people."""
 
 
+class OvertakenError(EdgeIrisError):
+    """What `Site.unhurried` work had read has changed since."""
+
+
 @dataclass(slots=True)
 class _Loaded:
     """The decrypted records, and what has been worked out from them since the last change."""
@@ -109,6 +113,16 @@ class Site:
     def reading(self) -> AbstractContextManager[None]:
         return self.database.reading()
 
+    def unhurried(self, work: Callable[[], T]) -> T:
+        """Long work that holds the site only for moments, so that nobody waits for it.
+
+        If it raises OvertakenError, it is done again as one transaction.
+        """
+        with suppress(OvertakenError):
+            return work()
+        with self.transaction():
+            return work()
+
     @property
     def lock(self) -> WrappedKey:
         return _read_lock(self.database)
@@ -162,6 +176,12 @@ class Site:
     def save_door(self, door: DoorRecord) -> None:
         doors = self.settings.doors | {name_key(door.name): door}
         self.save_settings(replace(self.settings, doors=doors))
+
+    def save_traffic(self, door: DoorRecord) -> None:
+        """`save_door`, where only a bundle or a receipt is new: what is `derived` still holds."""
+        derived = dict(self._loaded().derived)
+        self.save_door(door)
+        self._loaded().derived = derived
 
     def door_key(self, name: str) -> DoorKey:
         door = self.door(name)
@@ -277,7 +297,7 @@ class Site:
         people_rows.add_history(self.database, person, record)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
-        """`work_out()`, kept until any record changes."""
+        """`work_out()`, kept until any record changes, but for `save_traffic`."""
         with self.reading():
             derived = self._loaded().derived
             if key not in derived:

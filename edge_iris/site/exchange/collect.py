@@ -108,7 +108,7 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
             trusts_former_key=any(r.site_keys < len(site.settings.former_keys) for r in receipts),
             unheard_since=door.unheard_since if since_restore < (door.unheard_since or 0) else None,
         )
-    site.save_door(door)
+    site.save_traffic(door)
     held = "no bundle" if receipt.serial is None else f"bundle {receipt.serial}"
     if heard in receipts:
         note_traffic(site, f'read a receipt: "{door.name}" holds {held}')
@@ -123,7 +123,9 @@ def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
     door, heard = _hear(door, stamp, config.written_at)
     last = order.last_of([door.config_heard] if door.config_heard else [], heard)[-1]
     changed = last == heard and config.text != door.config
-    site.save_door(replace(door, config=config.text if changed else door.config, config_heard=last))
+    site.save_traffic(
+        replace(door, config=config.text if changed else door.config, config_heard=last)
+    )
     if changed:
         note_traffic(site, f'kept the config of "{door.name}"')
     return changed

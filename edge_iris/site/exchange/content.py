@@ -31,6 +31,10 @@ def content_digest(site: Site, door: DoorRecord) -> bytes:
 
     A template is named by its id, which is never reused.
     """
+    return site.derived(("content", door.id, fingerprint.FINGERPRINT), lambda: _digest(site, door))
+
+
+def _digest(site: Site, door: DoorRecord) -> bytes:
     admission = admission_at(site, door.name)
     people = admission.people, admission.times
     key = site.door_key(door.name)

@@ -12,10 +12,10 @@ from edge_iris.bundle.atomic import atomic_writer, write_durably
 from edge_iris.bundle.bundle import BUNDLE_SUFFIX, pack_bundle
 from edge_iris.bundle.stick import READABLE
 from edge_iris.enrollment.derive import refresh_templates
-from edge_iris.enrollment.galleries import gallery_of
+from edge_iris.enrollment.galleries import check_strangers, gallery_of, tightened_gallery
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.access import recognisable
-from edge_iris.site.admission import admission_at
+from edge_iris.site.admission import Admission, admission_at
 from edge_iris.site.backup import needs_confirmation
 from edge_iris.site.captures import dealt_with_at
 from edge_iris.site.cards import missing_cards
@@ -25,8 +25,9 @@ from edge_iris.site.exchange.content import content_digest, terms_of, tightened_
 from edge_iris.site.exchange.holdings import record_export
 from edge_iris.site.eyes import refused_eyes_warning
 from edge_iris.site.history import note_traffic
-from edge_iris.site.site import Progress, Site
-from edge_iris.site.tightened import tightening_warning
+from edge_iris.site.records import DoorRecord, PersonRecord
+from edge_iris.site.site import OvertakenError, Progress, Site
+from edge_iris.site.tightened import StrangersCheck, last_check, tightening_warning
 from edge_iris.vision import fingerprint
 from edge_iris.vision.search import Gallery
 
@@ -42,6 +43,19 @@ class Export:
     warnings: list[tuple[str, Remedy | None]]
 
 
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """What a bundle is made from, all read at one moment. `serial` is that of the last one."""
+
+    serial: int
+    exported_at: float
+    content: bytes
+    check: StrangersCheck
+    admission: Admission
+    people: list[PersonRecord]
+    pack: Callable[..., bytes]
+
+
 def export_bundle(
     site: Site,
     name: str,
@@ -52,20 +66,26 @@ def export_bundle(
     _require_confirmed(site)
     site.door(name)
     refresh_templates(site, progress)
-    with site.transaction():
-        door, admission, now = site.door(name), admission_at(site, name), time.time()
+
+    def export() -> Export:
+        now = time.time()
+        plan = _plan(site, name)
         # Counting alone would repeat serials after a restore; the clock alone can be set back.
-        serial = max(door.serial + 1, int(now * 1000))
-        bundle = _pack(site, name, serial, now, progress)
-        record_export(site, door, serial, admission)
-        content = content_digest(site, door)
-        site.save_door(replace(door, serial=serial, exported_at=now, exported_content=content))
-        note_traffic(
-            site, f'exported bundle {serial} for "{door.name}" ({len(admission.people):,} in it)'
-        )
-        if deliver:
-            deliver(bundle)
-        return _told(site, name, bundle)
+        serial = max(plan.serial + 1, int(now * 1000))
+        bundle = _pack(site, plan, serial, now, progress)
+        with site.transaction():
+            door = _unchanged_door(site, plan)
+            record_export(site, door, serial, plan.admission)
+            site.save_traffic(
+                replace(door, serial=serial, exported_at=now, exported_content=plan.content)
+            )
+            people = len(plan.admission.people)
+            note_traffic(site, f'exported bundle {serial} for "{door.name}" ({people:,} in it)')
+            if deliver:
+                deliver(bundle)
+            return _told(site, name, bundle)
+
+    return site.unhurried(export)
 
 
 def export_again(site: Site, name: str) -> Export | None:
@@ -74,12 +94,17 @@ def export_again(site: Site, name: str) -> Export | None:
     So a carrier that lacks that bundle gets it without outdating the one on another.
     """
     _require_confirmed(site)
-    with site.transaction():
-        status = door_status(site, name)
-        if status.needs_export:
+
+    def export() -> Export | None:
+        if door_status(site, name).needs_export:
             return None
-        door = status.door
-        return _told(site, name, _pack(site, name, door.serial, door.exported_at or 0.0, None))
+        plan = _plan(site, name)
+        bundle = _pack(site, plan, plan.serial, plan.exported_at, None)
+        with site.reading():
+            is_last = _unchanged_door(site, plan).exported_content == plan.content
+            return _told(site, name, bundle) if is_last else None
+
+    return site.unhurried(export)
 
 
 def export_to_file(site: Site, name: str, path: Path, progress: Progress | None = None) -> Export:
@@ -111,23 +136,43 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
         return gallery_of(site, people), [p.name for p in people for _ in p.usable_eyes]
 
 
-def _pack(site: Site, name: str, serial: int, at: float, progress: Progress | None) -> bytes:
-    door, admission = site.door(name), admission_at(site, name)
-    gallery = gallery_of(site, [site.person(number) for number in admission.people], progress)
-    owners = [admission.person(n) for n, held in admission.people.items() for _ in held.eyes]
-    return pack_bundle(
-        site.settings.keys,
-        site.door_key(name),
-        serial=serial,
-        fingerprint=fingerprint.FINGERPRINT,
-        owners=owners,
-        gallery=gallery.to_bytes(),
-        exported_at=at,
-        tightened_eyes=len(tightened_at(site, admission)),
-        terms=terms_of(site, admission),
-        dealt_with=frozenset(dealt_with_at(site, door.id)),
-        former_keys=site.settings.former_keys,
-    )
+def _plan(site: Site, name: str) -> _Plan:
+    check_strangers(site)  # Beforehand, so that below it has nothing long to do.
+    with site.transaction():
+        check, door, admission = check_strangers(site), site.door(name), admission_at(site, name)
+        return _Plan(
+            serial=door.serial,
+            exported_at=door.exported_at or 0.0,
+            content=content_digest(site, door),
+            check=check,
+            admission=admission,
+            people=[person for person in site.people() if person.id in admission.people],
+            pack=partial(
+                pack_bundle,
+                site.settings.keys,
+                site.door_key(name),
+                fingerprint=fingerprint.FINGERPRINT,
+                tightened_eyes=len(tightened_at(site, admission)),
+                terms=terms_of(site, admission),
+                dealt_with=frozenset(dealt_with_at(site, door.id)),
+                former_keys=site.settings.former_keys,
+            ),
+        )
+
+
+def _pack(site: Site, plan: _Plan, serial: int, at: float, progress: Progress | None) -> bytes:
+    gallery = tightened_gallery(site, plan.people, plan.check, progress).to_bytes()
+    admission = plan.admission
+    owners = [admission.person(p.id) for p in plan.people for _ in admission.people[p.id].eyes]
+    return plan.pack(serial=serial, exported_at=at, owners=owners, gallery=gallery)
+
+
+def _unchanged_door(site: Site, plan: _Plan) -> DoorRecord:
+    door = site.door(plan.admission.door)
+    now = door.serial, content_digest(site, door), last_check(site)
+    if now != (plan.serial, plan.content, plan.check):
+        raise OvertakenError
+    return door
 
 
 def _told(site: Site, name: str, bundle: bytes) -> Export:
