@@ -74,11 +74,9 @@ def _reported(view: View) -> View:
 
 def _tell(effect: Effect) -> None:
     linked = is_linked(site())
-    delivered = (
-        session().syncer.send_losses(effect, session().report)
-        if linked and effect.cannot_wait
-        else None
-    )
+    delivered = None
+    if linked and effect.cannot_wait:
+        delivered = session().syncer.send_losses(effect, session().report)
     behind = [] if linked else effect.may_still_admit or effect.to_export
     export = Remedy(Step.EXPORT, behind[0] if len(behind) == 1 else "") if behind else None
     losses = sentences(site(), effect.losses, "lose")
@@ -94,6 +92,8 @@ def _tell(effect: Effect) -> None:
         notify("\n".join(losses), "plain", export)
     if delivered:
         _tell_delivered(delivered)
+    if linked and effect.gains and effect.to_export:
+        notify(f"The desk sends this by itself to: {', '.join(effect.to_export)}.", "plain")
 
 
 def _tell_delivered(delivered: Delivered) -> None:
@@ -102,8 +102,11 @@ def _tell_delivered(delivered: Delivered) -> None:
     if delivered.confirmed:
         notify(f"Confirmed by: {', '.join(delivered.confirmed)}.")
     if delivered.waiting:
-        doors = ", ".join(delivered.waiting)
-        notify(f"Not confirmed by: {doors}. The bundle waits on the broker.", "warn")
+        text = (
+            f"Not confirmed by: {', '.join(delivered.waiting)}. The bundle waits on the broker. "
+            "A door that is not on the link needs a stick."
+        )
+        notify(text, "warn", Remedy(Step.EXPORT))
     if delivered.unsent:
         text = f"Not sent to: {', '.join(delivered.unsent)}. Keep the desk open, or use a stick."
         notify(text, "warn", Remedy(Step.EXPORT))

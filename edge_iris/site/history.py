@@ -15,27 +15,31 @@ class Change:
 
 
 def history(
-    site: Site, *, person: Who | None = None, limit: int | None = None, offset: int = 0
+    site: Site,
+    *,
+    person: Who | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    traffic: bool = True,
 ) -> tuple[list[Change], int]:
     """A page of changes, newest first, and how many there are in all."""
     with site.reading():
         whose = None if person is None else site.person(person).id
         changes = []
-        for number, record in rows.newest_first(site.database, whose, limit, offset):
+        for number, record in rows.newest_first(site.database, whose, limit, offset, traffic):
             when, text = site.decrypt(record, f"history {number}", tuple[float, str])
             name = site.label(site.person(number)) if number else None
             changes.append(Change(when, text, number or None, name))
-        return changes, rows.count(site.database, whose)
+        return changes, rows.count(site.database, whose, traffic)
 
 
 def latest_change(site: Site, person: int | None = None) -> int:
     """Rises with every line added to the history, but for traffic, or to one person's."""
-    database = site.database
-    return rows.latest_but_traffic(database) if person is None else rows.latest(database, person)
+    return rows.latest(site.database, person, traffic=False)
 
 
 def latest_line(site: Site) -> int:
-    return rows.latest(site.database, None)
+    return rows.latest(site.database, None, traffic=True)
 
 
 def note_traffic(site: Site, text: str) -> None:

@@ -93,6 +93,7 @@ def test_it_shows_and_unlocks_a_door_but_not_in_lockdown(broker, daemon, front, 
     shown(clerk, "/doors", "Locked Closed In lockdown")
     daemon.pins.inputs[Input.TAMPER] = True
     shown(clerk, "/roster", "Alarm at front: tamper.")
+    assert "Alarm at front: tamper." in clerk.open("/alerts")
 
 
 def test_a_capture_arrives_and_is_enrolled_or_discarded(site, broker, front, started, clerk):
@@ -119,6 +120,18 @@ def test_syncing_outdates_no_form_but_a_new_lockdown_does(site, broker, front, s
     wait_until(lambda: not signed_header(front.config).lockdown)
     clerk.send("/closures/lockdown")
     assert "Nothing was saved" in clerk.send(lift)
+
+
+def test_it_goes_on_after_a_new_passphrase_and_waits_after_a_restore(broker, front, started, clerk):
+    started(LinkInThread(front))
+    clerk.send("/site/backup", file="backup")
+    new = "another long passphrase"
+    clerk.send("/site/passphrase", old=PASSPHRASE, new=new, again=new)
+    assert "Confirmed by: front." in clerk.send("/people/2/revoke")
+
+    clerk.send("/site/restore", file="backup", folder="beside", passphrase=PASSPHRASE)
+    assert "exports nothing until" in shown(clerk, "/people", "Changes do not reach the doors")
+    assert front.admits() == {"ada"}
 
 
 def test_a_page_that_updates_itself_takes_no_notice_and_is_no_activity(broker, front, clerk, clock):

@@ -26,9 +26,11 @@ function refresh(part, fresh) {
 async function check() {
   const { news } = await (await fetch("/pulse")).json();
   if (String(news) === shown) return;
-  const response = await fetch(location.href, { headers: HEADERS });
+  const parts = [...document.querySelectorAll("[data-live]")];
+  // Most pages have only the alerts, and some are slow to make or begin something.
+  const response = await fetch(parts.length > 1 ? location.href : "/alerts", { headers: HEADERS });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const done = [...document.querySelectorAll("[data-live]")].map((part) => {
+  const done = parts.map((part) => {
     const fresh = page.getElementById(part.id);
     return !fresh || refresh(part, fresh);
   });

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Blueprint
+from flask import Blueprint, render_template
 from werkzeug import Response
 
 from edge_iris.bundle.names import clean_name
@@ -40,6 +40,11 @@ def link_state() -> LinkState | None:
         home = [home_assistant_words(site()), *exposure(site())]
     connected = bool(link.connection and link.connection.connected)
     return LinkState(broker.url, connected, syncer.problem, expiry_warning(link), home, doors)
+
+
+@pages.get("/alerts")
+def alerts() -> str:
+    return render_template("frame.html", title="Alerts", section="")
 
 
 @pages.post("/doors/<name>/unlock")

@@ -48,7 +48,7 @@ def overview() -> str:
             due=len(privacy.due_for_erasure(site())),
             statuses=door_statuses(site()),
             alarms=latest_alarms(site()),
-            changes=history(site(), limit=_RECENT_CHANGES)[0],
+            changes=history(site(), limit=_RECENT_CHANGES, traffic=False)[0],
         )
 
 

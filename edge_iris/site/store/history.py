@@ -6,28 +6,23 @@ TRAFFIC = 0  # In place of a person: the line is of what went to or came from a 
 _MAX_ROW = 2**62  # Keeps a page number typed by hand inside SQLite's integers.
 
 
-def count(database: Database, person: int | None) -> int:
-    where, values = _of(person)
+def count(database: Database, person: int | None, traffic: bool) -> int:
+    where, values = _of(person, traffic)
     return int(database.value(f"SELECT count(*) FROM history {where}", *values))
 
 
 def newest_first(
-    database: Database, person: int | None, limit: int | None, offset: int
+    database: Database, person: int | None, limit: int | None, offset: int, traffic: bool
 ) -> list[tuple[int | None, bytes]]:
     """Each line's person and record."""
-    where, values = _of(person)
+    where, values = _of(person, traffic)
     sql = f"SELECT person, record FROM history {where} ORDER BY id DESC LIMIT ? OFFSET ?"
     return database.rows(sql, *values, *page(limit, offset))
 
 
-def latest(database: Database, person: int | None) -> int:
-    where, values = _of(person)
-    return database.value(f"SELECT max(id) FROM history {where}", *values) or 0
-
-
-def latest_but_traffic(database: Database) -> int:
-    sql = "SELECT id FROM history NOT INDEXED WHERE person IS NOT ? ORDER BY id DESC LIMIT 1"
-    return database.value(sql, TRAFFIC) or 0
+def latest(database: Database, person: int | None, traffic: bool) -> int:
+    where, values = _of(person, traffic)
+    return database.value(f"SELECT id FROM history {where} ORDER BY id DESC LIMIT 1", *values) or 0
 
 
 def page(limit: int | None, offset: int) -> tuple[int, int]:
@@ -35,5 +30,7 @@ def page(limit: int | None, offset: int) -> tuple[int, int]:
     return _MAX_ROW if limit is None else min(limit, _MAX_ROW), min(offset, _MAX_ROW)
 
 
-def _of(person: int | None) -> tuple[str, list[int]]:
-    return ("", []) if person is None else ("WHERE person = ?", [person])
+def _of(person: int | None, traffic: bool) -> tuple[str, list[int]]:
+    if person is not None:
+        return "WHERE person = ?", [person]
+    return ("", []) if traffic else ("WHERE person IS NOT ?", [TRAFFIC])

@@ -44,6 +44,8 @@ class Syncer:
     @property
     def problem(self) -> EdgeIrisError | None:
         """Why changes do not reach the broker."""
+        if not self._thread.is_alive():
+            return EdgeIrisError("Syncing has failed, and the terminal has the details.")
         return EdgeIrisError(self.link.problem) if self.link.problem else self._failure
 
     def send_losses(self, effect: Effect, progress: Progress | None = None) -> Delivered:
