@@ -60,15 +60,15 @@ export function prompt(text) {
   write(root.querySelector(".prompt"), text);
 }
 
-function bytesOf(base64) {
+function jpegOf(base64) {
   const letters = atob(base64);
   const bytes = new Uint8Array(letters.length);
   for (let n = 0; n < letters.length; n++) bytes[n] = letters.charCodeAt(n);
-  return bytes;
+  return new Blob([bytes], { type: "image/jpeg" });
 }
 
 export function bitmapOf(base64) {
-  return createImageBitmap(new Blob([bytesOf(base64)], { type: "image/jpeg" }));
+  return createImageBitmap(jpegOf(base64));
 }
 
 /** Waits for the requests before it, so that answers come in the order of asking. */
@@ -210,7 +210,7 @@ function takeFrame() {
   }
   frame.getContext("2d", { alpha: false, willReadFrequently: true }).drawImage(video, 0, 0);
   // Not toBlob, which waits until the browser is idle.
-  return bytesOf(frame.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
+  return jpegOf(frame.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
 }
 
 async function listCameras(chosen = choice.value) {
