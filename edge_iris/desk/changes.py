@@ -97,8 +97,6 @@ def _tell(effect: Effect) -> None:
 
 
 def _tell_delivered(delivered: Delivered) -> None:
-    if problem := delivered.problem:
-        notify(f"The change is saved, but was not sent. {problem}", "bad", problem.remedy)
     if delivered.confirmed:
         notify(f"Confirmed by: {', '.join(delivered.confirmed)}.")
     if delivered.waiting:
@@ -108,5 +106,8 @@ def _tell_delivered(delivered: Delivered) -> None:
         )
         notify(text, "warn", Remedy(Step.EXPORT))
     if delivered.unsent:
-        text = f"Not sent to: {', '.join(delivered.unsent)}. Keep the desk open, or use a stick."
-        notify(text, "warn", Remedy(Step.EXPORT))
+        text = (
+            f"The change is saved, but was not sent to: {', '.join(delivered.unsent)}. "
+            "The desk tries again for as long as it is unlocked. Or use a stick."
+        )
+        notify(text, "bad", Remedy(Step.EXPORT))
