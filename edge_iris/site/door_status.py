@@ -134,7 +134,7 @@ def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
     leftovers = _leftovers(site, lost, admission)
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
     named = [label for number, label in visible if door.infrared and number in admission.people]
-    needs_export = not current or not _last_bundle_settles(doubt, door)
+    needs_export = not current or not _last_bundle_settles(door)
     people, lockdown = len(admission.people), admission.lockdown
     return DoorStatus(door, state, people, leftovers, named, doubt, needs_export, lockdown)
 
@@ -144,13 +144,17 @@ def _doubt(site: Site, door: DoorRecord) -> Doubt | None:
         return Doubt.UNKNOWN_BUNDLE
     if door.unheard_since is not None:
         return Doubt.RESTORED
-    return Doubt.CARDS if len({receipt.holds for receipt in door.receipts}) > 1 else None
+    return Doubt.CARDS if _receipts_differ(door) else None
 
 
-def _last_bundle_settles(doubt: Doubt | None, door: DoorRecord) -> bool:
-    """Whether a receipt for the last bundle would end the doubt."""
-    if doubt == Doubt.CARDS:
-        return all(receipt.serial_then < door.serial for receipt in door.receipts)
+def _receipts_differ(door: DoorRecord) -> bool:
+    return len({receipt.holds for receipt in door.receipts}) > 1
+
+
+def _last_bundle_settles(door: DoorRecord) -> bool:
+    """Whether a receipt for the last bundle would end every doubt."""
+    if _receipts_differ(door) and any(each.serial_then >= door.serial for each in door.receipts):
+        return False
     return (door.unheard_since or 0) <= (door.exported_at or 0)
 
 

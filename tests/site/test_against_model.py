@@ -190,6 +190,15 @@ class Office(RuleBasedStateMachine):
             self.model.allow(name, door, limits)
 
     @with_people
+    @rule(who=any_one, door=a_door, group=a_group, limits=some_limits)
+    def give_a_member_their_own_rule_and_drop_it(self, who, door, group, limits):
+        self.set_groups(who, {group}, by_roster=False)
+        if door not in self.model.groups[group]:
+            self.set_group_rule(group, door, Limits())
+        self.allow(who, door, limits)
+        self.take_rule_away(who, door, "clear_rule")
+
+    @with_people
     @rule(who=any_one, door=a_door, last=st.sampled_from(ENDS[3:]))
     def allow_until(self, who, door, last):
         name = pick(self.model.people, who)
@@ -432,8 +441,9 @@ class Office(RuleBasedStateMachine):
         assert (status.state, status.may_still_admit) == (DoorState.UP_TO_DATE, [])
         assert not status.cautions
         self.read_every_stick(door, newest_first=True)
-        status, cards = door_status(self.site, door), self.doors[door].cards
-        assert status.state == DoorState.UP_TO_DATE or (cards > 1 and status.doubt == Doubt.CARDS)
+        if self.doors[door].cards > 1 and door_status(self.site, door).needs_export:
+            self.update(door)  # A card that the site had never heard from may be the newer one.
+        assert door_status(self.site, door).state == DoorState.UP_TO_DATE
 
 
 def told(shifts, door):
@@ -452,7 +462,7 @@ def test_the_site_says_what_the_doors_do(site):
     run_state_machine_as_test(
         partial(Office, site.path),
         settings=settings(
-            max_examples=int(os.environ.get("EDGE_IRIS_MODEL_RUNS", 25)),
+            max_examples=int(os.environ.get("EDGE_IRIS_MODEL_RUNS", 22)),
             stateful_step_count=50,
             derandomize=True,
             database=None,

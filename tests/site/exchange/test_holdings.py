@@ -122,3 +122,17 @@ def test_a_new_key_does_not_end_the_warning_of_an_unknown_bundle(site, front, tm
         front.give(key)
         front.update(restored)
         assert (front.admits(), standing(restored)) == ({"ada", "bob"}, SETTLED)
+
+
+def test_an_old_cards_unknown_bundle_asks_for_the_export_that_ends_the_doubt(site, front, tmp_path):
+    file = saved(site)
+    unread = front.plug(front.stick(site))
+    with backup.restore(file, tmp_path / "new", PASSPHRASE) as restored:
+        backup.confirm_restore(restored, backup.who_may_enter(restored).token)
+        front.new_card(doors.pair(restored, "front").key)
+        front.update(restored)
+        read_folder(restored, unread)
+        status = door_status(restored, "front")
+        assert (status.doubt, status.needs_export) == (Doubt.UNKNOWN_BUNDLE, True)
+        front.update(restored)
+        assert standing(restored) == SETTLED
