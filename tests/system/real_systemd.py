@@ -19,6 +19,7 @@ from tests.system.virtual_door import (
     LOCK,
     UNIT,
     WIRING,
+    assert_the_link_runs,
     booted,
     show,
     status,
@@ -115,6 +116,10 @@ def test_a_hangup_during_the_pulse_leaves_the_door_locked_and_running(pi):
 
 def test_the_exit_button_works_with_no_bundle(pi):
     press_the_exit_button(pi)
+
+
+def test_the_link_runs_in_its_sandbox_with_no_broker(pi):
+    assert_the_link_runs(pi)
 
 
 def test_the_exit_button_works_while_aiming_and_the_camera_comes_back_afterwards(pi):

@@ -9,7 +9,17 @@ from tests.site.samples import PASSPHRASE
 from tests.stored import released
 from tests.system.debian import run
 from tests.system.virtual_camera import fit_camera
-from tests.system.virtual_door import CONFIG, LOCK, UNIT, WHITE_LED, WIRING, booted, show, status
+from tests.system.virtual_door import (
+    CONFIG,
+    LOCK,
+    UNIT,
+    WHITE_LED,
+    WIRING,
+    assert_the_link_runs,
+    booted,
+    show,
+    status,
+)
 
 CURRENT = "readlink /opt/edge-iris/current"
 
@@ -80,3 +90,4 @@ def test_the_upgrade_swaps_version_bundle_and_config(pi):
     assert (status(pi)["faults"], pi.level(LOCK), pi.level(WHITE_LED)) == ({}, 0, 0)
     assert pi.run(f"stat -c '%a %U %G' {CONFIG}") == "640 root edge-iris"
     assert f"gpio={WHITE_LED}=op,dl,pd" in pi.run("cat /boot/firmware/edge-iris-pins.txt")
+    assert_the_link_runs(pi)

@@ -30,3 +30,8 @@ def show(pi, name):
 
 def status(pi):
     return json.loads(pi.run("edge-iris-door status --json"))
+
+
+def assert_the_link_runs(pi):
+    state = pi.run("systemctl show --property ActiveState,NRestarts edge-iris-link")
+    assert set(state.split()) == {"ActiveState=active", "NRestarts=0"}, pi.journal()
