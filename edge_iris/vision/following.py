@@ -31,6 +31,7 @@ class Sighting:
 
     reading: Reading
     cornea: Cornea | None
+    subtraction: Subtraction | None = None
     carried: bool = False  # Its outlines are an earlier frame's.
 
 
@@ -180,7 +181,7 @@ class Follower:
             elif not (self._subtracting or self._kept):
                 self._shots.append(shot)
         # The lamps' glints outshine any scene, so they are read from the frame as it came.
-        return Sighting(reading, read_cornea(image, eye))
+        return Sighting(reading, read_cornea(image, eye), subtraction)
 
 
 def can_be_averaged(reading: Reading) -> bool:

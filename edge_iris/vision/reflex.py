@@ -6,6 +6,7 @@ from statistics import median
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness import Liveness
 from edge_iris.vision.stretch import Stretch, measure_stretch
+from edge_iris.vision.unlit import Subtraction
 
 # Seconds from the light. No pupil moves in the first 0.2, and a slow one has most of its answer
 # by 1.5.
@@ -24,6 +25,7 @@ _ONSET = 0.25  # The reflex has begun once this share of its narrowing shows.
 class _Sample:
     seconds: float
     eye: Eye
+    subtraction: Subtraction | None
 
     @property
     def dilation(self) -> float:
@@ -38,8 +40,8 @@ class ReflexTest:
     _samples: list[_Sample] = field(default_factory=list)
     _stretches: dict[float, Stretch] = field(default_factory=dict)
 
-    def add(self, seconds: float, eye: Eye) -> None:
-        self._samples.append(_Sample(seconds, eye))
+    def add(self, seconds: float, eye: Eye, subtraction: Subtraction | None = None) -> None:
+        self._samples.append(_Sample(seconds, eye, subtraction))
 
     @property
     def ready_for_light(self) -> bool:
@@ -90,7 +92,8 @@ class ReflexTest:
         for narrow in after[-_FIRST_PAIRS:]:
             if narrow.seconds not in self._stretches:
                 wide = before[-1 - len(self._stretches) % FRAMES_AVERAGED]
-                self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye)
+                trust = narrow.subtraction.trust(narrow.eye.visible) if narrow.subtraction else None
+                self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye, trust)
         return Stretch.pooled(self._stretches.values())
 
 

@@ -64,8 +64,8 @@ class Stretch:
         return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING / leniency).any())
 
 
-def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:
-    """Compares one eye before and after its pupil narrowed."""
+def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> Stretch:
+    """Compares one eye before and after its pupil narrowed. `trust` weighs the later picture."""
     inside, rim = narrow.pupil.points(_COS, _SIN), narrow.iris.points(_COS, _SIN)
     points = inside[:, None] + _DEPTHS * (rim - inside)[:, None]
     wanted, seen = _tones(narrow).sample(*points), _clear(narrow, points)
@@ -76,6 +76,8 @@ def measure_stretch(wide: Eye, narrow: Eye) -> Stretch:
     pull = _SLACK * radius * (_pupil_in_radii(wide) - _pupil_in_radii(narrow))
     tones = _tones(wide)
     weight = seen * _clear(wide, rigid + pull)
+    if trust:
+        weight *= trust.sample(*points)
     total = smooth_around(weight, (31, 7)) + 1e-3
 
     def detail(values: Values) -> Values:

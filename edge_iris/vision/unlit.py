@@ -19,12 +19,13 @@ from edge_iris.vision.alignment import (
     patch_of,
     resampled,
 )
-from edge_iris.vision.eye import Boundary
+from edge_iris.vision.eye import Boundary, Cutout
 
 LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a screen's own glow.
 
 _CLIPPED = 250  # A grey too near white to be known.
 _PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
+_HARMFUL_EDGE = 0.25  # Of the lamps' light on the eye.
 _BRIGHTEST_SCENE = 1.2  # Of the eye's light.
 _NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
 _MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
@@ -74,6 +75,20 @@ class Subtraction:
         grey = cv2.convertScaleAbs(cv2.pow(np.maximum(own, pedestal / 4), 1 / GAMMA), alpha=255)
         grey[image[window] >= _CLIPPED] = 255
         return np.asarray(grey, np.uint8)
+
+    def trust(self, like: Cutout) -> Cutout:
+        """From 1 down to 0 along the scene's edges, which no alignment takes away exactly."""
+        size, zoom = len(like.values), self.unlit.iris.radius / self.iris.radius
+        pitch = like.side / size
+        left = self.unlit.iris.x + zoom * (like.left + (pitch - 1) / 2 - self.iris.x)
+        top = self.unlit.iris.y + zoom * (like.top + (pitch - 1) / 2 - self.iris.y)
+        grey = resampled(self.unlit.image, left, top, zoom * pitch, (size, size))
+        stray = cv2.blur(cv2.LUT(grey, LIGHT_OF_GREY), (3, 3)) * np.float32(
+            self.gain / self.unlit.gain
+        )
+        edges = cv2.morphologyEx(stray, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        harmful = _HARMFUL_EDGE * self.eye_light * self.lamp_share
+        return replace(like, values=np.asarray(1 / (1 + (edges / harmful) ** 4), np.float32))
 
     def agrees_with(self, other: "Subtraction") -> bool:
         """Whether another unlit frame would take the same from the lit one.

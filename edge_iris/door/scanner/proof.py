@@ -100,7 +100,7 @@ class _Proof:
             )
         if self.reflex is Liveness.UNDECIDED:
             if seen and not seen.carried and can_be_averaged(seen.reading):
-                self.pupil.add(step.seconds, seen.reading.eye)
+                self.pupil.add(step.seconds, seen.reading.eye, seen.subtraction)
             self.reflex = self.pupil.liveness(step.seconds)
 
     @property
