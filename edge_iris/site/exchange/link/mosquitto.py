@@ -30,7 +30,6 @@ listener {port}{only_at}
 cafile {authority}
 certfile {certificate}
 keyfile {key}
-tls_version tlsv1.2
 require_certificate true
 use_identity_as_username true
 allow_anonymous false
