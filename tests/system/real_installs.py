@@ -37,6 +37,7 @@ def home(card, tmp_path):
     """A twin of the card, with a user. The installer replaces files, so links are safe to share."""
     run("cp", "--archive", "--link", card, home := tmp_path / "card")
     chroot(home, "useradd --create-home pi; echo 'pi ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/pi")
+    (home / "usr/local/sbin/systemctl").symlink_to("/usr/bin/true")  # A chroot runs no systemd.
     (home / "home/pi/wiring.toml").write_text(_CONFIG)
     yield home
     shutil.rmtree(home)
