@@ -104,17 +104,19 @@ def _week(hours: tuple[WeeklySpan, ...]) -> int:
 
 @lru_cache(maxsize=1024)
 def _spans(week: int) -> tuple[WeeklySpan, ...]:
-    """A night's two parts become one span, as people write it."""
+    """A night's two parts become one span, where that leaves fewer different spans to read."""
     bits = f"{week:0{MINUTES_PER_WEEK}b}"[::-1]
-    ends = {
+    by_day = {
         (day, run.start()): run.end()
         for day in range(7)
         for run in re.finditer("1+", bits[day * MINUTES_PER_DAY : (day + 1) * MINUTES_PER_DAY])
     }
-    for (day, start), end in list(ends.items()):
+    joined = dict(by_day)
+    for (day, start), end in by_day.items():
         morning = (day + 1) % 7, 0
-        if end == MINUTES_PER_DAY and ends.get(morning, start) < start:
-            ends[day, start] = ends.pop(morning)
+        if end == MINUTES_PER_DAY and by_day.get(morning, start) < start:
+            joined[day, start] = joined.pop(morning)
+    ends = min(by_day, joined, key=lambda ends: len({(at[1], end) for at, end in ends.items()}))
     return tuple(WeeklySpan(day, start, end) for (day, start), end in ends.items())
 
 
