@@ -124,9 +124,9 @@ def train(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=RECIPES)
-    parser.add_argument("--steps", type=int, default=20_000)
-    parser.add_argument("--batch", type=int, default=128)
-    parser.add_argument("--pictures", type=int, default=80_000)
+    parser.add_argument("--steps", type=int, default=18_000)
+    parser.add_argument("--batch", type=int, default=16)
+    parser.add_argument("--pictures", type=int, default=30_000)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--resume", type=Path, help="a folder of weights to start from")
     parser.add_argument("--out", type=Path, default=MODELS)

@@ -14,8 +14,9 @@ LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
 LEAST_CERTAINTY = 0.95
 MOST_CLIPPED = 0.3
-LEAST_TEXTURE = 0.006
+LEAST_TEXTURE = 0.005
 
+_HEAVY_BLUR_SHARPNESS, _LEAST_VEILED_CERTAINTY = 0.25, 0.25
 _WHITE = 250
 
 
@@ -32,9 +33,16 @@ class Quality:
     texture: float  # Its contrast above the noise.
 
     @property
+    def is_eye(self) -> bool:
+        """Blur, glare or the frame's edge leaves less to be sure of, and advice is still needed."""
+        veiled = self.sharpness < _HEAVY_BLUR_SHARPNESS or self.clipped > MOST_CLIPPED
+        veiled = veiled or self.in_frame < LEAST_IN_FRAME
+        return self.certainty >= (_LEAST_VEILED_CERTAINTY if veiled else LEAST_CERTAINTY)
+
+    @property
     def score(self) -> float:
         """From 0 to 1, for choosing the best of several frames."""
-        if self.certainty < LEAST_CERTAINTY:
+        if not self.is_eye:
             return 0.0  # A sharp door knob must not speak for a blurred eye beside it.
         return self.usable * self.sharpness * min(1.0, self.iris_diameter / 160)
 
@@ -46,7 +54,7 @@ class Quality:
 
     @property
     def refusal(self) -> Refusal | None:
-        if self.certainty < LEAST_CERTAINTY:
+        if not self.is_eye:
             return Refusal.NO_EYE
         if self.iris_diameter < LEAST_IRIS_DIAMETER:
             return Refusal.TOO_FAR

@@ -21,7 +21,7 @@ _BETWEEN_ENDS = np.stack([1 - _DEPTHS, _DEPTHS], axis=1)
 _PULL_TOWARD_PUPIL = 0.2
 _STIFFNESS, _USUAL_WIDTH = 0.15, 0.58
 
-_LEAST_VISIBILITY = 0.68
+_LEAST_VISIBILITY = 0.88
 _OUTLIER_DEPARTURE = 4.4  # Times the mean departure: 3.5 standard deviations.
 _BLACK_LEVEL = 0.04  # Of the mean brightness. It keeps the logarithm of a dark pixel finite.
 

@@ -1,9 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from edge_iris.simulation.camera import defocus_at
+from edge_iris.simulation.fields import to_bytes
+from edge_iris.simulation.pose import Pose
 from edge_iris.simulation.rooms import render_no_eye
-from edge_iris.simulation.scene import good_scene
+from edge_iris.simulation.scene import Scene, good_scene
+from edge_iris.simulation.things import draw_thing
 from edge_iris.vision.pipeline import read_eye, refusal_of
 from edge_iris.vision.refusal import Refusal
 from tests.vision.rendered import picture
@@ -17,6 +22,8 @@ from tests.vision.rendered import picture
         ({"exposure": 0.2, "noise": 0.5}, None),
         ({"blur": 7}, Refusal.BLURRED),
         ({"blur": 7, "noise": 6}, Refusal.BLURRED),
+        ({"defocus": defocus_at(25, 15)}, Refusal.BLURRED),
+        ({"defocus": defocus_at(14, 15), "haze": 0.6}, None),
         ({"iris_radius": 29}, Refusal.TOO_FAR),
         ({"openness": 0.28}, Refusal.HALF_CLOSED),
         ({"exposure": 0.04, "noise": 0}, Refusal.TOO_DARK),
@@ -42,6 +49,12 @@ def test_an_iris_much_larger_than_the_frame_is_too_close():
 
 def test_no_empty_room_passes():
     assert all(refusal_of(read_eye(render_no_eye(seed))) for seed in range(30))
+
+
+def test_wheels_knobs_and_mouths_are_no_eye():
+    pose = Pose(Scene(0, size=(320, 240), centre=(160, 120), iris_radius=55))
+    things = (to_bytes(draw_thing(pose, np.random.default_rng(seed))) for seed in range(30))
+    assert {refusal_of(read_eye(thing)) for thing in things} == {Refusal.NO_EYE}
 
 
 def test_the_score_prefers_the_sharper_and_the_more_open_frame():

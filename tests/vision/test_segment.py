@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from edge_iris.simulation.eyes import render
+from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.rooms import render_face
 from edge_iris.simulation.scene import good_scene
 from edge_iris.vision.channel import to_grey
@@ -35,6 +36,13 @@ def test_boundaries_are_where_they_were_drawn(radius, centre, dilation, colour):
     assert math.dist((eye.iris.x, eye.iris.y), centre) < 0.05 * radius
     assert eye.iris.radius == pytest.approx(radius, rel=0.05)
     assert eye.pupil.radius == pytest.approx(dilation * radius, abs=0.02 * radius)
+
+
+@pytest.mark.parametrize("outlook", [None, Outlook("window"), Outlook("blinds")])
+def test_a_grey_pupil_is_drawn_rightly_under_haze_and_reflections(outlook):
+    scene = replace(good_scene(5), iris_radius=80, dilation=0.45, haze=0.6, outlook=outlook)
+    (eye,) = find_eyes(render(scene).image)
+    assert eye.pupil.radius == pytest.approx(36, abs=2)
 
 
 def test_the_mask_leaves_out_lids_and_glints():

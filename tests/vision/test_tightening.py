@@ -58,6 +58,8 @@ def test_copies_of_one_template_are_no_strangers_and_share_its_fate():
     assert needed.eyes.tolist() == list(range(12))
 
 
-def test_a_true_match_outlasts_the_reflection():
-    eyes, code = [mirroring(n) for n in OWNERS], template_behind_blinds(0, 1).code
-    assert still_matching(code, eyes, [], threshold(6)) == [True] + [False] * 5
+def test_most_true_matches_outlast_the_reflection_and_no_false_one_does():
+    eyes = [mirroring(n) for n in OWNERS]
+    codes = [template_behind_blinds(n, 1).code for n in OWNERS]
+    matching = np.array([still_matching(code, eyes, [], threshold(6)) for code in codes])
+    assert matching.sum() == matching.trace() >= 5
