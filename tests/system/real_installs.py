@@ -67,7 +67,7 @@ def test_one_pi_and_no_pc_by_the_manual_as_an_ordinary_user(home):
         elif " capture " in line:
             leave_a_capture(home)
         elif not line.endswith((" reboot", " aim", " check", " unlocked")):
-            printed = as_pi(home, line)
+            printed += as_pi(home, line)
     assert "up to date" in printed
     fit_camera(home, photograph(IDENTITIES["ada"], 3))
     door = "timeout 120 /opt/edge-iris/current/venv/bin/edge-iris-door run"
