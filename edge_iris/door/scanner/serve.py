@@ -62,8 +62,15 @@ class Enrolled:
         self.gallery = Gallery.of([])
         self.owners: tuple[Person, ...] = ()
 
+    def _stamps(self) -> list[tuple[int, ...] | None]:
+        return [file_stamp(self._config.bundle_file), file_stamp(self._config.door.key_file)]
+
+    def answer(self, scan: int, eye: int) -> Recognised | Nobody:
+        """A bundle that came during the scan may revoke them, so then they are scanned again."""
+        return Recognised(scan, self.owners[eye]) if self._stamps() == self._seen else Nobody(scan)
+
     def refresh(self) -> None:
-        stamps = [file_stamp(self._config.bundle_file), file_stamp(self._config.door.key_file)]
+        stamps = self._stamps()
         if stamps == self._seen and (self.usable or time.monotonic() < self._retry_at):
             return
         self._seen, self._retry_at = stamps, time.monotonic() + RETRY_BUNDLE_SECONDS
@@ -162,7 +169,7 @@ def _judge_file(
         return Rejected(request.scan, printable(f"unreadable: {error}"))
     if decision.match is None:
         return Rejected(request.scan, str(decision.refusal or NOT_RECOGNISED))
-    return Recognised(request.scan, enrolled.owners[decision.match.index])
+    return enrolled.answer(request.scan, decision.match.index)
 
 
 def _judge_visitor(
@@ -184,7 +191,7 @@ def _judge_visitor(
     if visit is None:
         return Nobody(request.scan)
     if visit.admitted:
-        return Recognised(request.scan, enrolled.owners[visit.admitted.index])
+        return enrolled.answer(request.scan, visit.admitted.index)
     faked = enrolled.owners[visit.match.index] if visit.match else None
     return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE, faked)
 

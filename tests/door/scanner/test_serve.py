@@ -49,6 +49,18 @@ def test_the_bundle_gives_the_waiver_and_the_name_of_whoever_was_faked(door, sig
     assert answer(replace(CONFIG, door=door.config.door), Scan(1), sight) == expected
 
 
+def test_someone_who_is_revoked_while_they_are_scanned_is_not_recognised(door):
+    door.install(ADA, BOB)
+    ada = visitors.person(IDENTITIES["ada"], 0, has_reflex=False)
+
+    def sight(*moment):
+        if door.serial == 1:
+            door.install(BOB)
+        return ada(*moment)
+
+    assert answer(replace(CONFIG, door=door.config.door), Scan(1), sight) == Nobody(1)
+
+
 def filmed(door, *names):
     blank = np.full((480, 640), 40, np.uint8)
     pictures = [photograph(IDENTITIES[name], 2) if name else blank for name in names]
