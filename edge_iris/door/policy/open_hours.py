@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from edge_iris.bundle.rules import wall_clock
+from edge_iris.bundle.rules import WeeklySpan, wall_clock
 from edge_iris.door.policy.state import Door, Opening
 from edge_iris.door.policy.vocabulary import Moment
 
@@ -24,11 +24,12 @@ def obstacle(door: Door, now: Moment) -> str | None:
         return "the clock is not trusted"
     if local.date() in door.calendar.holidays:
         return "holiday"
-    if (opening := _opening(door, local)) is None:
+    if not (openings := _openings(door, local)):
         return "outside the hours"
-    if opening == door.cancelled_opening:
+    if openings & door.cancelled_openings:
         return "an administrator locked the door"
-    if door.config.open_hours.first_person and not {opening[0], local.date()} & {*door.entry_days}:
+    days = {local.date(), *(day for day, _ in openings)}
+    if door.config.open_hours.first_person and days.isdisjoint(door.entry_days):
         return "nobody has come in today"
     return None
 
@@ -43,15 +44,27 @@ def note_entry(door: Door, now: Moment) -> Door:
 def cancel(door: Door, now: Moment) -> Door:
     """Keeps the door from standing open for the rest of the present stretch of open hours."""
     local = _local(door, now)
-    return replace(door, cancelled_opening=_opening(door, local)) if local else door
+    return replace(door, cancelled_openings=_openings(door, local)) if local else door
 
 
 def _local(door: Door, now: Moment) -> datetime | None:
     return wall_clock(now.unix, door.calendar.time_zone) if door.calendar else None
 
 
-def _opening(door: Door, local: datetime) -> Opening | None:
-    for span in door.config.open_hours.spans:
-        if span.covers(local):
-            return local.date() - timedelta(days=local.weekday() != span.day), span
-    return None
+def _openings(door: Door, local: datetime) -> frozenset[Opening]:
+    spans = door.config.open_hours.spans
+    return frozenset(
+        (local.date() - timedelta(days=local.weekday() != span.day), _stretch_start(span, spans))
+        for span in spans
+        if span.covers(local)
+    )
+
+
+def _stretch_start(span: WeeklySpan, spans: tuple[WeeklySpan, ...]) -> int:
+    """A day's spans that touch or overlap are one stretch."""
+    start = span.start
+    for other in sorted(spans, reverse=True):
+        reaches = other.end >= start or other.end <= other.start
+        if other.day == span.day and other.start < start and reaches:
+            start = other.start
+    return start

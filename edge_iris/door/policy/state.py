@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from edge_iris.bundle.rules import Calendar, Person, WeeklySpan
+from edge_iris.bundle.rules import Calendar, Person
 from edge_iris.door.config import Config
 
 
@@ -56,8 +56,8 @@ class Grant:
     person: Person | None = None
 
 
-Opening = tuple[date, WeeklySpan]
-"""One stretch of open hours, with the day on which it began."""
+Opening = tuple[date, int]
+"""One stretch of open hours, by the day and minute at which it began."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ class Door:
     calendar: Calendar | None = None  # None without a usable bundle.
     first_factor: FirstFactor | None = None
     entry_days: tuple[date, ...] = ()  # The last two on which someone was let in.
-    cancelled_opening: Opening | None = None
+    cancelled_openings: frozenset[Opening] = frozenset()
 
     release: Release | None = None
     unlocked_until: float | None = None

@@ -263,3 +263,20 @@ def test_a_factor_given_before_a_lockdown_is_void_after_it():
     door.then(Lockdown())
     door.press(Input.KEYPAD)
     assert not door.unlocked
+
+
+@pytest.mark.parametrize(
+    ("weekly", "locked_at", "later", "open_again"),
+    [
+        ("daily 08:00-13:00; Mon 08:00-18:00", 12, 14, False),
+        ("Mon 08:00-13:00, 12:30-15:00, 15:00-18:00", 12, 16, False),
+        ("Sun 22:00-06:00; Mon 05:00-12:00", 5.5, 7, False),
+        ("Mon 22:00-06:00; Tue 05:00-12:00", 24 + 5.5, 24 + 7, False),
+        ("Mon 08:00-13:00, 14:00-18:00", 12, 15, True),
+    ],
+)
+def test_a_lock_holds_until_open_hours_begin_anew(weekly, locked_at, later, open_again):
+    door = with_hours(weekly, first_person=False, hour=locked_at)
+    assert door.unlocked
+    door.then(LockRequest("sam"))
+    assert at(door, later) == open_again
