@@ -19,7 +19,7 @@ MAX_TEXT_LENGTH = 500
 DAMAGED_LOGS_KEPT = 3
 MERGED = (Kind.DENIED, Kind.SLOWED, Kind.FAULT, Kind.RECOVERED)
 MERGE_SECONDS = 3600
-DROPPED_LAST = (Kind.UNLOCKED, Kind.ALARM, Kind.LOCKDOWN)
+DROPPED_LAST = (Kind.UNLOCKED, Kind.ALARM, Kind.LOCKDOWN, Kind.LOCKDOWN_LIFTED)
 # The newest entries are spared whatever they are, or a log full of unlocks could take no other.
 SPARED_SHARE = 0.1
 

@@ -178,6 +178,14 @@ def test_unlocks_and_alarms_are_dropped_last_and_each_loss_is_a_gap(tmp_path):
     assert len(shown) == 102
 
 
+def test_a_full_log_does_not_leave_a_lockdown_looking_unlifted(tmp_path):
+    path, kinds = tmp_path / "log", ["lockdown", "lockdown lifted"]
+    audit.append(
+        path, [*(event("at the door", kind) for kind in kinds), *map(event, range(200))], 100
+    )
+    assert [entry.event for entry in audit.read_log(path)[:2]] == kinds
+
+
 def test_a_log_full_of_unlocks_still_shows_what_happened_lately(tmp_path):
     audit.append(tmp_path / "log", [event(number, "unlocked") for number in range(200)], 100)
     audit.append(tmp_path / "log", [event("camera", "fault")], 100)
