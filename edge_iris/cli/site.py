@@ -161,9 +161,9 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
         ]
         table(("Person", "Door", "When"), rows)
         say(
-            f"This is the site of {when(site.settings.restored_from)}. Revocations, erasures and "
-            "replaced door keys since then are undone: repeat those before you confirm. If the "
-            "passphrase was changed since, each door needs its key file again."
+            f"This is the site of {when(site.settings.restored_from)}. Revocations, erasures, "
+            "lockdowns and replaced door keys since then are undone: repeat those before you "
+            "confirm. If the passphrase was changed since, each door needs its key file again."
         )
         terminal.require_yes("Should everyone on this list still get in?", yes)
         backups.confirm_restore(site, entrants.token)
