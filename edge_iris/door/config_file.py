@@ -123,7 +123,17 @@ def _value(value: object, kind: Any, key: str, where: str) -> object:
         for option in (kind, *get_args(kind)):
             if isinstance(option, type) and issubclass(option, Choice):
                 problem = f"Expected {_choices(option)}"
+        if isinstance(value, str) and _fits_unquoted(value, kind):
+            problem = "Write it without quotes"
         raise ConfigError(f"{where}{key} cannot be {value!r}. {problem}.") from None
+
+
+def _fits_unquoted(text: str, kind: Any) -> bool:
+    try:
+        msgspec.convert(tomllib.loads(f"value = {text.lower()}")["value"], kind)
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        return False
+    return True
 
 
 def _path(kind: type, value: object) -> Path:

@@ -56,11 +56,12 @@ def _run_last_good(
 ) -> None:
     config = last_good.config
     _refuse_second_daemon(config)
-    meanwhile = (
-        f"No pin is driven, so the exit button is dead, since {last_good.rewired}."
-        if last_good.rewired
-        else "Only the exit button, fire input and alarms run, on the last good wiring."
-    )
+    if last_good.rewired:
+        meanwhile = f"No pin is driven, so the exit button is dead, since {last_good.rewired}."
+    elif config.is_reader:
+        meanwhile = "The panel is sent no read, only tamper."
+    else:
+        meanwhile = "Only the exit button, fire input and alarms run, on the last good wiring."
     faults = {"config": f"{error} {meanwhile} Mend the file and restart the daemon."}
     pins = SimulatedPins() if last_good.rewired else GpioPins(config)
     with stopped_by_signals(None) as stopping, closing(pins):

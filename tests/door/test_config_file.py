@@ -115,3 +115,10 @@ def test_a_missing_file_is_named(tmp_path):
 def test_the_lock_can_be_found_in_a_file_with_a_slip_elsewhere(load):
     wiring = load(REAL_LOCK + "[camera]\nsauce = 1", load_wiring)
     assert (wiring.lock.pin, wiring.lock.unlock_level) == (17, Level.HIGH)
+
+
+@pytest.mark.parametrize("line", ['address = "1"', 'baud = "9600"', 'secure = "True"'])
+def test_a_number_or_a_switch_in_quotes_is_told_to_lose_them(tmp_path, line):
+    (path := tmp_path / "door.toml").write_text(f"[panel]\n{line}")
+    with pytest.raises(ConfigError, match="Write it without quotes"):
+        load_config(path)
