@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import edge_iris
@@ -44,3 +45,10 @@ def test_the_front_ends_change_a_site_only_through_its_operations():
 
     assert "site/people.py" in files_with(reaches_below, "site")
     assert files_with(reaches_below, "cli", "desk") == set()
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    names = Counter(re.findall(r"^class _?(\w+)", "\n".join(sources), re.MULTILINE))
+    one_for_each_paper = {"Draw", "Findings"}
+    assert {name for name, count in names.items() if count > 1} == one_for_each_paper

@@ -29,7 +29,7 @@ _CHUNK_BYTES = 2**20
 _NO_TERMS = Terms()
 
 
-class _Roster(msgspec.Struct, forbid_unknown_fields=True):
+class _BundleRoster(msgspec.Struct, forbid_unknown_fields=True):
     people: list[Person]
     owner_of_eye: list[int]
     terms: Terms = _NO_TERMS
@@ -66,7 +66,7 @@ def pack_bundle(
 ) -> bytes:
     places = {person: place for place, person in enumerate(dict.fromkeys(owners))}
     roster = msgspec.msgpack.encode(
-        _Roster(list(places), [places[owner] for owner in owners], terms, dealt_with)
+        _BundleRoster(list(places), [places[owner] for owner in owners], terms, dealt_with)
     )
     if len(roster) + len(gallery) > MAX_BUNDLE_BYTES:
         raise EdgeIrisError(
@@ -128,7 +128,7 @@ def open_bundle(
             f"this door's is {fingerprint}. Run the same version of Edge Iris on the PC and the "
             "door, then export again.",
         )
-    roster = decode_signed(body[: header.roster_bytes], _Roster, name)
+    roster = decode_signed(body[: header.roster_bytes], _BundleRoster, name)
     owners = tuple(roster.people[place] for place in roster.owner_of_eye)
     return Bundle(header, owners, body[header.roster_bytes :], roster.terms, roster.dealt_with)
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.doors import PANEL, show_doors
-from edge_iris.cli.following import cells_of, follow_log
+from edge_iris.cli.live_log import cells_of, follow_log
 from edge_iris.cli.terminal import (
     command,
     next_step,

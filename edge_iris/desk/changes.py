@@ -14,7 +14,7 @@ from edge_iris.site.exchange.link.delivery import Delivered
 from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.freshness import MovedOnError, require_fresh
 
-View = Callable[..., ResponseReturnValue]
+_Handler = Callable[..., ResponseReturnValue]
 
 # Each form of these is one transaction. Other work saves as it goes, or must not lock the site.
 _QUICK = {"people", "rules", "groups", "closures", "cards"}
@@ -50,7 +50,7 @@ def report_changes(app: Flask) -> None:
             app.view_functions[endpoint] = _reported(app.view_functions[endpoint])  # type: ignore[arg-type]
 
 
-def _reported(view: View) -> View:
+def _reported(view: _Handler) -> _Handler:
     @wraps(view)
     def run(**values: object) -> ResponseReturnValue:
         said = len(session().notices)

@@ -29,10 +29,10 @@ This version tests the pupil's reflex to a white LED, and the door has none. Do 
 - Choose glints alone, which a print with its pupil cut out passes: sudo ./install.sh --glints-only
 The installer then sets [lights] white_pin or [liveness] reflex = false in the config."""
 
-Settings = dict[str, int | bool | None]
+Amendments = dict[str, int | bool | None]
 
 
-def check(config_file: Path, settings: Settings, bundle: Path | None = None) -> None:
+def check(config_file: Path, settings: Amendments, bundle: Path | None = None) -> None:
     """Names every step that the upgrade lacks, so that one more run will do."""
     # A controller whose scanner cannot even load would still report itself ready.
     import edge_iris.door.scanner.serve  # noqa: F401
@@ -51,7 +51,7 @@ def check(config_file: Path, settings: Settings, bundle: Path | None = None) -> 
         raise EdgeIrisError("\n".join(lacking))
 
 
-def amended(config_file: Path, settings: Settings) -> str:
+def amended(config_file: Path, settings: Amendments) -> str:
     """The config's text, with its comments and other lines as they are."""
     document = tomlkit.parse(config_file.read_text(encoding="utf-8-sig"))
     for dotted, value in settings.items():
@@ -72,7 +72,7 @@ def finish(config: Config, bundle: Path) -> None:
             raise
 
 
-def _config_with(config_file: Path, settings: Settings) -> Config:
+def _config_with(config_file: Path, settings: Amendments) -> Config:
     try:
         config = load_config(config_file)  # First, for its account of a file that is broken.
     except NoWhiteLight:

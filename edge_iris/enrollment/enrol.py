@@ -16,7 +16,7 @@ from edge_iris.enrollment import objections
 from edge_iris.enrollment.derive import refresh_templates
 from edge_iris.enrollment.duplicates import refuse_duplicates
 from edge_iris.enrollment.galleries import check_strangers
-from edge_iris.enrollment.jobs import Confirmed, Jobs
+from edge_iris.enrollment.jobs import Confirmed, JobMaker
 from edge_iris.enrollment.known_eyes import KnownEyes
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
 from edge_iris.enrollment.planning import Plan, PlannedEye, plan_for
@@ -67,7 +67,7 @@ def enrol(
 ) -> Enrolment:
     submissions = gathered.submissions
     refresh_templates(site, progress)
-    known, jobs = KnownEyes(site, 2 * len(submissions)), Jobs(site, submissions, confirmed)
+    known, jobs = KnownEyes(site, 2 * len(submissions)), JobMaker(site, submissions, confirmed)
     alike = {each.person: resembling(site, each.person) for each in submissions}
     enrolment = Enrolment(skipped=gathered.skipped, unnamed=gathered.unnamed)
     for plan in map_in_parallel(plan_for, map(jobs.of, submissions), few=_FEW_PEOPLE):

@@ -46,7 +46,7 @@ class Job:
     barred: dict[int, Objection]
 
 
-class Jobs:
+class JobMaker:
     """Makes the jobs of one run."""
 
     def __init__(self, site: Site, submissions: Sequence[Submission], confirmed: Confirmed) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from edge_iris.research.draws import Spread
-from edge_iris.research.report import Picture
+from edge_iris.research.report import Illustration
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, PINK = COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
@@ -29,7 +29,7 @@ def new_axes(x_label: str, y_label: str, height: float = 3.8) -> Axes:
     return axes
 
 
-def finished(axes: Axes, caption: str) -> Picture:
+def finished(axes: Axes, caption: str) -> Illustration:
     """The plot as a vector picture, with its legend above it."""
     figure = axes.get_figure(root=True)
     assert figure is not None
@@ -38,7 +38,7 @@ def finished(axes: Axes, caption: str) -> Picture:
         figure.legend(loc="outside upper center", ncols=max(1, columns), frameon=False)
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    return Picture(caption, drawing.getvalue(), "image/svg+xml")
+    return Illustration(caption, drawing.getvalue(), "image/svg+xml")
 
 
 def curves(

@@ -30,7 +30,7 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class Illustration:
     """An image with its caption, which is also its text alternative."""
 
     caption: str
@@ -44,14 +44,14 @@ class Picture:
 
 
 @dataclass(frozen=True, slots=True)
-class Pictures:
+class Illustrations:
     """Pictures in a grid."""
 
-    pictures: Sequence[Picture]
+    pictures: Sequence[Illustration]
     small: bool = False
 
 
-Block = str | Table | Picture | Pictures
+Block = str | Table | Illustration | Illustrations
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,7 +53,7 @@ class Described:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class MeasuredStep:
     """A change, and the figures with it and all the changes before it."""
 
     change: str
@@ -65,7 +65,7 @@ class Step:
 class Steps:
     """All steps. Each draw enrols the eyes listed for it, from their first `images_enrolled`."""
 
-    steps: list[Step]
+    steps: list[MeasuredStep]
     images_enrolled: int
     enrolled_eyes: list[list[str]]
 
@@ -143,7 +143,9 @@ def measure(samples: Sequence[Sample], described: Sequence[Described], run: Run)
     draw = partial(_draw, vectors, doors, column, people, enrolled)
     owners, figures = zip(*run.over_draws("Stepping to the door", draw, DRAWS), strict=True)
     steps = [
-        Step(name, Spread.of([first for first, _ in step]), Spread.of_known(s for _, s in step))
+        MeasuredStep(
+            name, Spread.of([first for first, _ in step]), Spread.of_known(s for _, s in step)
+        )
         for name, step in zip((*_MIN_MAX_STEPS, *doors), zip(*figures, strict=True), strict=True)
     ]
     return Steps(steps, enrolled, [[samples[image].eye for image in each] for each in owners])

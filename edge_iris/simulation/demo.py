@@ -131,7 +131,7 @@ def _draw_pictures(folder: Path) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class _Door:
+class _DemoDoor:
     config: Config
     events: SimpleQueue[Event]
     daemon: Future[None]
@@ -173,7 +173,7 @@ class _Door:
 
 
 @contextmanager
-def _running(config: Config, tell: Narrator) -> Iterator[_Door]:
+def _running(config: Config, tell: Narrator) -> Iterator[_DemoDoor]:
     events: SimpleQueue[Event] = SimpleQueue()
     stop = threading.Event()
     with ThreadPoolExecutor(1) as thread:
@@ -186,6 +186,6 @@ def _running(config: Config, tell: Narrator) -> Iterator[_Door]:
             stop=stop,
         )
         try:
-            yield _Door(config, events, daemon, tell)
+            yield _DemoDoor(config, events, daemon, tell)
         finally:
             stop.set()

@@ -13,7 +13,7 @@ from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import (
     Conditions,
-    Picture,
+    Pixels,
     Sight,
     SimulatedCamera,
     nobody,
@@ -54,7 +54,7 @@ def open_demo_doorway(config: Config) -> Doorway:
     return simulated_doorway(SimulatedCamera(sight, real_time=True))
 
 
-def film_strip() -> Picture:
+def film_strip() -> Pixels:
     """Ada's eye above two prints of it: under each lamp, and after a second of white light."""
     moments = {
         "left light": Conditions(Lamp.LEFT),
@@ -72,7 +72,7 @@ def film_strip() -> Picture:
     return np.vstack(rows)
 
 
-def _captioned(frame: Picture, caption: str) -> Picture:
+def _captioned(frame: Pixels, caption: str) -> Pixels:
     tile = cv2.copyMakeBorder(frame[70:290, 100:380], 30, 4, 2, 2, cv2.BORDER_CONSTANT, value=255)
     cv2.putText(tile, caption, (6, 21), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 0, 1, cv2.LINE_AA)
     return np.asarray(tile, np.uint8)

@@ -30,7 +30,7 @@ CONFIG = Config(
 _PERIOD = 1 / FRAMES_PER_SECOND
 _NOISE = 1.5  # Grey levels at a gain of 1.
 
-Picture = NDArray[np.uint8]
+Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ def nobody(seconds: float, conditions: Conditions) -> Field:
     return np.full(SIZE[::-1], 0.002 + 0.1 * conditions.surroundings.daylight, np.float32)
 
 
-def held_up(picture: Picture) -> Sight:
+def held_up(picture: Pixels) -> Sight:
     """A matt picture that fills the frame, and does not move."""
     light = to_light(picture / np.float32(255))
     return lambda seconds, conditions: (
@@ -170,7 +170,7 @@ class SimulatedCamera:
 
 def photographed(
     light: Field, rng: np.random.Generator, gain: float = CONFIG.camera.gain, haze: float = 0.0
-) -> Picture:
+) -> Pixels:
     """A sight's light as a frame. A gain under 1 is a shorter exposure, which adds no noise."""
     exposed = light * np.float32(min(gain, 1) / CONFIG.camera.gain)
     return develop(exposed, Optics(blur=0, haze=haze, gain=max(gain, 1), noise=_NOISE), rng)

@@ -34,7 +34,7 @@ _PART_BYTES = 2**20
 _MAX_PART_BYTES = 2**29
 
 
-class _Header(Struct):
+class _BackupHeader(Struct):
     lock: WrappedKey
     salt: bytes
     made_at: float
@@ -62,7 +62,7 @@ def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -
     """The site's passphrase of today opens the backup, whatever it is changed to later."""
     database = site.database
     with site.reading():
-        header = _Header(site.lock, new_secret(), time.time(), tables.count_rows(database))
+        header = _BackupHeader(site.lock, new_secret(), time.time(), tables.count_rows(database))
         encoded = msgpack.encode(header)
         file.write(_START.pack(MAGIC, BACKUP_VERSION, len(encoded)) + encoded)
         cipher, done = _cipher(site.vault.master, encoded), 0
@@ -94,7 +94,7 @@ def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | No
         raise EdgeIrisError(f"{which} was made by a newer Edge Iris. Upgrade this one.")
     try:
         encoded = file.read(length)
-        header = msgpack.decode(encoded, type=_Header)
+        header = msgpack.decode(encoded, type=_BackupHeader)
         master = header.lock.open(passphrase)
         with new_site_database(path) as database:
             if version == BACKUP_VERSION:

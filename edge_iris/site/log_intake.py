@@ -89,7 +89,7 @@ def selection_of(site: Site, person: PersonRecord) -> rows.Selection:
     return rows.Selection(person.id, [site.name_tag(name) for name in names])
 
 
-def open_row(site: Site, row: rows.Row) -> StoredEntry:
+def open_row(site: Site, row: rows.LogRow) -> StoredEntry:
     return site.decrypt(row.record, f"log {row.tag.hex()}", StoredEntry)
 
 
@@ -143,8 +143,8 @@ def _mark_gaps(site: Site, door: DoorRecord, log_id: str) -> None:
 
 def _row(
     site: Site, door: DoorRecord, log_id: str, tag: bytes, entry: LogEntry, person: int | None
-) -> rows.Row:
-    return rows.Row(
+) -> rows.LogRow:
+    return rows.LogRow(
         tag=tag,
         door=door.id,
         time=entry.time,

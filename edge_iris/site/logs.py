@@ -141,7 +141,7 @@ def _event_named(text: str) -> str:
     return " ".join(text.lower().replace("_", " ").replace("-", " ").split())
 
 
-def _read(site: Site, row: rows.Row) -> AuditEntry:
+def _read(site: Site, row: rows.LogRow) -> AuditEntry:
     stored = open_row(site, row)
     entry, person = stored.entry, site.find_person(row.person) if row.person else None
     return AuditEntry(

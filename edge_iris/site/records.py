@@ -12,7 +12,7 @@ from edge_iris.bundle.keys import SiteKeys
 from edge_iris.bundle.messages import Side
 from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
 from edge_iris.bundle.terms import HomeAssistant
-from edge_iris.site.exchange.order import Heard
+from edge_iris.site.exchange.recency import Heard
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
 

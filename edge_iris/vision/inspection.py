@@ -8,13 +8,13 @@ from edge_iris.vision.overlay import draw_boundaries, tint
 from edge_iris.vision.pipeline import Reading, refusal_of
 from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, sheet_points
 
-Picture = NDArray[np.uint8]
+Pixels = NDArray[np.uint8]
 
 _WIDTH, _MOST_HEIGHT = 768, 576
 _PAPER, _INK, _GOOD, _BAD = (24, 26, 30), (225, 228, 232), (90, 220, 140), (255, 130, 110)
 
 
-def draw_sheet(image: Picture, reading: Reading | None) -> Picture:
+def draw_sheet(image: Pixels, reading: Reading | None) -> Pixels:
     """The eye with its boundaries and mask, the verdict and quality, the strip and the code."""
     parts = [_fitted(_around_the_eye(draw_boundaries(image, reading), reading))]
     if refusal := refusal_of(reading):
@@ -34,7 +34,7 @@ def draw_sheet(image: Picture, reading: Reading | None) -> Picture:
     return np.vstack(parts)
 
 
-def bare_strip(reading: Reading | None) -> tuple[Picture, Picture]:
+def bare_strip(reading: Reading | None) -> tuple[Pixels, Pixels]:
     """The strip's grey levels, and its mask with 255 on usable iris. Black with no eye."""
     if reading is None:
         blank = np.zeros((ROWS, COLUMNS), np.uint8)
@@ -44,7 +44,7 @@ def bare_strip(reading: Reading | None) -> tuple[Picture, Picture]:
     return grey.astype(np.uint8), reading.strip.usable.astype(np.uint8) * np.uint8(255)
 
 
-def _around_the_eye(picture: Picture, reading: Reading | None) -> Picture:
+def _around_the_eye(picture: Pixels, reading: Reading | None) -> Pixels:
     if reading is None:
         return picture
     iris = reading.eye.iris
@@ -52,7 +52,7 @@ def _around_the_eye(picture: Picture, reading: Reading | None) -> Picture:
     return picture[top : int(iris.y + 3 * iris.radius), left : int(iris.x + 4 * iris.radius)]
 
 
-def _fitted(picture: Picture) -> Picture:
+def _fitted(picture: Pixels) -> Pixels:
     scale = min(_WIDTH / picture.shape[1], _MOST_HEIGHT / picture.shape[0])
     height, width = (max(1, round(side * scale)) for side in picture.shape[:2])
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
@@ -62,7 +62,7 @@ def _fitted(picture: Picture) -> Picture:
     return sheet
 
 
-def _strip_picture(strip: Strip) -> Picture:
+def _strip_picture(strip: Strip) -> Pixels:
     spread = float(strip.pixels.std()) + 1e-3
     grey = np.clip(128 + 45 * (strip.pixels - strip.pixels.mean()) / spread, 0, 255)
     picture = np.dstack([grey.astype(np.uint8)] * 3)
@@ -70,11 +70,11 @@ def _strip_picture(strip: Strip) -> Picture:
     return picture
 
 
-def _stretched(picture: Picture, height: int, method: int) -> Picture:
+def _stretched(picture: Pixels, height: int, method: int) -> Pixels:
     return np.asarray(cv2.resize(picture, (_WIDTH, height), interpolation=method), np.uint8)
 
 
-def _line(text: str, colour: tuple[int, int, int] = _INK) -> Picture:
+def _line(text: str, colour: tuple[int, int, int] = _INK) -> Pixels:
     line = np.full((30, _WIDTH, 3), _PAPER, np.uint8)
     cv2.putText(line, text, (10, 21), cv2.FONT_HERSHEY_SIMPLEX, 0.55, colour, 1, cv2.LINE_AA)
     return line

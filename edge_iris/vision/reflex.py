@@ -5,7 +5,7 @@ from statistics import median
 
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness import Liveness
-from edge_iris.vision.stretch import Stretch, measure_stretch
+from edge_iris.vision.stretch import TextureStretch, measure_stretch
 from edge_iris.vision.unlit import Subtraction
 
 # Seconds from the light. No pupil moves in the first 0.2, and a slow one has most of its answer
@@ -22,7 +22,7 @@ _ONSET = 0.25  # The reflex has begun once this share of its narrowing shows.
 
 
 @dataclass(frozen=True, slots=True)
-class _Sample:
+class _TimedEye:
     seconds: float
     eye: Eye
     subtraction: Subtraction | None
@@ -37,11 +37,11 @@ class ReflexTest:
     """One eye's frames, from before a white light until after. Times are on any one clock."""
 
     lit_at: float | None = None
-    _samples: list[_Sample] = field(default_factory=list)
-    _stretches: dict[float, Stretch] = field(default_factory=dict)
+    _samples: list[_TimedEye] = field(default_factory=list)
+    _stretches: dict[float, TextureStretch] = field(default_factory=dict)
 
     def add(self, seconds: float, eye: Eye, subtraction: Subtraction | None = None) -> None:
-        self._samples.append(_Sample(seconds, eye, subtraction))
+        self._samples.append(_TimedEye(seconds, eye, subtraction))
 
     @property
     def ready_for_light(self) -> bool:
@@ -70,7 +70,7 @@ class ReflexTest:
                 return Liveness.NOT_LIVE
         return Liveness.NOT_LIVE if now > self.lit_at + LIGHT_SECONDS else Liveness.UNDECIDED
 
-    def _before_and_after(self) -> tuple[list[_Sample], list[_Sample]]:
+    def _before_and_after(self) -> tuple[list[_TimedEye], list[_TimedEye]]:
         if self.lit_at is None:
             return self._samples, []
         count = sum(sample.seconds <= self.lit_at + LATENCY_SECONDS for sample in self._samples)
@@ -86,7 +86,7 @@ class ReflexTest:
         began = not late or resting - _dilation(late[:FRAMES_AVERAGED]) >= onset
         return began and widest - resting <= 2 * onset
 
-    def _stretch(self) -> Stretch:
+    def _stretch(self) -> TextureStretch:
         """By all the pairs measured together, so that trying again is no new chance."""
         before, after = self._before_and_after()
         for narrow in after[-_FIRST_PAIRS:]:
@@ -94,8 +94,8 @@ class ReflexTest:
                 wide = before[-1 - len(self._stretches) % FRAMES_AVERAGED]
                 trust = narrow.subtraction.trust(narrow.eye.visible) if narrow.subtraction else None
                 self._stretches[narrow.seconds] = measure_stretch(wide.eye, narrow.eye, trust)
-        return Stretch.pooled(self._stretches.values())
+        return TextureStretch.pooled(self._stretches.values())
 
 
-def _dilation(samples: list[_Sample]) -> float:
+def _dilation(samples: list[_TimedEye]) -> float:
     return median(sample.dilation for sample in samples[-FRAMES_AVERAGED:])

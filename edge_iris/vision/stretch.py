@@ -33,7 +33,7 @@ _DOUBT = 2.5  # Standard errors.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stretch:
+class TextureStretch:
     """How far the texture moved, where 1 is an even stretch and 0 is not at all.
 
     Rows are the inner and outer ring, and columns the four quarters. `precisions` are the inverses
@@ -44,7 +44,7 @@ class Stretch:
     precisions: NDArray[np.float64]
 
     @classmethod
-    def pooled(cls, stretches: Collection["Stretch"]) -> "Stretch":
+    def pooled(cls, stretches: Collection["TextureStretch"]) -> "TextureStretch":
         precisions = np.sum([each.precisions for each in stretches], axis=0)
         moved = np.sum([each.shares * each.precisions for each in stretches], axis=0)
         return cls(moved / precisions, precisions)
@@ -64,7 +64,7 @@ class Stretch:
         return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING / leniency).any())
 
 
-def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> Stretch:
+def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> TextureStretch:
     """Compares one eye before and after its pupil narrowed. `trust` weighs the later picture."""
     inside, rim = narrow.pupil.points(_COS, _SIN), narrow.iris.points(_COS, _SIN)
     points = inside[:, None] + _DEPTHS * (rim - inside)[:, None]
@@ -106,7 +106,7 @@ def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> Stre
         shares = shares + step[4:].astype(np.float32)
 
     variances = np.diag(np.linalg.inv(normal))[4:] * usual**2
-    return Stretch(shares.reshape(2, -1).astype(np.float64), 1 / variances.reshape(2, -1))
+    return TextureStretch(shares.reshape(2, -1).astype(np.float64), 1 / variances.reshape(2, -1))
 
 
 def _centre(eye: Eye) -> Values:

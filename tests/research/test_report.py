@@ -3,7 +3,15 @@ import json
 import pytest
 
 from edge_iris.research.draws import Spread
-from edge_iris.research.report import Conclusion, Picture, Report, Section, Table, percent, write
+from edge_iris.research.report import (
+    Conclusion,
+    Illustration,
+    Report,
+    Section,
+    Table,
+    percent,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +33,7 @@ def test_a_share_is_never_rounded_to_none_or_all(share, text):
 
 def test_text_from_file_names_stays_text(tmp_path):
     name = '"><script>é'
-    blocks = [name, Table([name], [[name]]), Picture(name, b"", "image/png")]
+    blocks = [name, Table([name], [[name]]), Illustration(name, b"", "image/png")]
     report = Report(name, name, Conclusion(name, [name], "good"), [Section(name, blocks)], {})
     page, _ = write(report, tmp_path)
     html = page.read_text(encoding="utf-8")

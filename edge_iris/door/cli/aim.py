@@ -21,7 +21,7 @@ from edge_iris.errors import EdgeIrisError
 # The terminal's second screen, so that no picture of an iris stays in its history.
 _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[0m\x1b[?25h\x1b[?1049l"
 
-Show = Callable[[Glimpse], None]
+_Display = Callable[[Glimpse], None]
 
 app = typer.Typer()
 
@@ -43,7 +43,7 @@ def aim(
     print("Once the camera is fixed, next: sudo edge-iris-door check", file=sys.stderr)
 
 
-def _watch(config: Config, seconds: float, show: Show) -> None:
+def _watch(config: Config, seconds: float, show: _Display) -> None:
     if is_running(config):
         ask_daemon(config, AimRequest(seconds), on_glimpse=show)
         return
@@ -56,7 +56,7 @@ def _watch(config: Config, seconds: float, show: Show) -> None:
 
 
 @contextmanager
-def _display(as_json: bool) -> Iterator[Show]:
+def _display(as_json: bool) -> Iterator[_Display]:
     """Only a terminal gets the pictures."""
     from edge_iris.door.cli.aim_screen import screen, summary  # The link is spared numpy.
 

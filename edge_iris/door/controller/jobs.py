@@ -12,7 +12,7 @@ from edge_iris.door.ipc.socket import Call
 from edge_iris.door.policy.cues import Cue, CuePlayer
 
 
-class Jobs:
+class ScannerJobs:
     def __init__(self, reporter: Reporter, cues: CuePlayer) -> None:
         self._reporter, self._cues = reporter, cues
         self.current: Call | None = None

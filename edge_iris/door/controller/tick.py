@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from edge_iris.door.clock import ClockWatch, describe
 from edge_iris.door.controller.delivery import Delivery
-from edge_iris.door.controller.jobs import Jobs
+from edge_iris.door.controller.jobs import ScannerJobs
 from edge_iris.door.controller.lockdown_watch import LockdownWatch
 from edge_iris.door.controller.reporter import Health, Reporter
 from edge_iris.door.controller.signals import Signals
@@ -106,7 +106,7 @@ class Controller:
             self._delivery = Delivery(config, on_event, lambda *fault: post(Health(*fault)))
             undo.callback(self._flush, stopping)
             self._reporter = Reporter(self._delivery, self._clock)
-            self._jobs = Jobs(self._reporter, self._signals.cues)
+            self._jobs = ScannerJobs(self._reporter, self._signals.cues)
             self._begin()
             if not self._door.config_broken:
                 self._scanner = Supervisor(config, open_doorway, self._from_scanner)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from edge_iris.bundle.rules import Person
 from edge_iris.door.ipc.glimpse import Glimpse
-from edge_iris.door.ipc.requests import BundleInUse, Job, Note, Reply
+from edge_iris.door.ipc.requests import BundleInUse, Note, Reply, ScannerJob
 from edge_iris.door.policy.cues import Cue
 
 
@@ -64,7 +64,7 @@ class Lost(Struct, frozen=True, tag=True):
 
 
 ScanResult = Recognised | Rejected | Nobody
-ToScanner = Scan | Job | Unwatched
+ToScanner = Scan | ScannerJob | Unwatched
 FromScanner = (
     Beat
     | Loading

@@ -55,8 +55,8 @@ class AimRequest(Struct, frozen=True, tag=True):
     seconds: Annotated[float, Meta(gt=0, le=MAX_AIM_SECONDS)]
 
 
-Job = CaptureRequest | CheckRequest | AimRequest
-Request = StatusRequest | EventsRequest | UnlockRequest | LockRequest | AnnounceRequest | Job
+ScannerJob = CaptureRequest | CheckRequest | AimRequest
+Request = StatusRequest | EventsRequest | UnlockRequest | LockRequest | AnnounceRequest | ScannerJob
 
 
 class Note(Struct, frozen=True, tag=True):

@@ -26,11 +26,11 @@ from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.requests import (
     DaemonStatus,
     EventsRequest,
-    Job,
     Note,
     Reply,
     Reported,
     Request,
+    ScannerJob,
     StatusRequest,
 )
 from edge_iris.errors import EdgeIrisError
@@ -69,7 +69,7 @@ def ask_daemon(
     on_note: Callable[[str], None] | None = None,
     on_glimpse: Callable[[Glimpse], None] | None = None,
 ) -> Reply:
-    patience = JOB_SECONDS if isinstance(request, Job) else ANSWER_SECONDS
+    patience = JOB_SECONDS if isinstance(request, ScannerJob) else ANSWER_SECONDS
     expiring = msgspec.msgpack.encode(_ExpiringRequest(request, time.monotonic() + ANSWER_SECONDS))
     with _connect(config) as line:
         try:

@@ -29,7 +29,7 @@ _LEAST_BRIGHTENING = 5.0  # Grey levels that a working lamp adds to a near face.
 
 
 @dataclass(slots=True)
-class _Sitting:
+class _FirstSeconds:
     """What the first seconds of a visit showed."""
 
     best: View | None
@@ -87,7 +87,7 @@ def _find_focus(doorway: Doorway, feedback: Feedback) -> float | None:
     return position
 
 
-def _sit(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> _Sitting:
+def _sit(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> _FirstSeconds:
     def merit(view: View) -> tuple[bool, float]:
         return bool(view.good), view.readings[0].score
 
@@ -101,11 +101,11 @@ def _sit(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> _Sittin
         if len(sizes) == _GOOD_VIEWS:
             break
     rate = (len(times) - 1) / (times[-1] - times[0]) if sizes and len(times) > 1 else None
-    return _Sitting(best, sizes, rate)
+    return _FirstSeconds(best, sizes, rate)
 
 
 def _settle_focus(
-    doorway: Doorway, position: float | None, sitting: _Sitting, config: Config
+    doorway: Doorway, position: float | None, sitting: _FirstSeconds, config: Config
 ) -> Finding:
     """Stores the focus, but only one at which the eye was good."""
     if sitting.best is None:
@@ -135,7 +135,7 @@ def _settle_focus(
     return Finding("focus", True, f"stored: {lens}, {detail}")
 
 
-def _check_speed(sitting: _Sitting) -> Finding:
+def _check_speed(sitting: _FirstSeconds) -> Finding:
     if (rate := sitting.processed_per_second) is None:
         return Finding("speed", None, "needs a good picture first")
     detail = f"{rate:.1f} lit frames processed a second during a visit"

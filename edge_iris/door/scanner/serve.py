@@ -26,7 +26,14 @@ from edge_iris.door.ipc.messages import (
     ToScanner,
     Unwatched,
 )
-from edge_iris.door.ipc.requests import AimRequest, BundleInUse, CaptureRequest, Job, Note, Reply
+from edge_iris.door.ipc.requests import (
+    AimRequest,
+    BundleInUse,
+    CaptureRequest,
+    Note,
+    Reply,
+    ScannerJob,
+)
 from edge_iris.door.scanner.aim import glimpses
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
@@ -196,7 +203,7 @@ def _judge_visitor(
     return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE, faked)
 
 
-def _do_job(job: Job, doorway: Doorway | None, config: Config, feedback: Feedback) -> Reply:
+def _do_job(job: ScannerJob, doorway: Doorway | None, config: Config, feedback: Feedback) -> Reply:
     if doorway is None:
         return Reply('This door has no camera: its [camera] source is "files".', ok=False)
     from edge_iris.door.scanner.capture import run_capture

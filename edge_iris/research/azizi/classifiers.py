@@ -23,20 +23,20 @@ _PENALTY = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Labelled:
+class ClassedVectors:
     """Vectors and the class of each."""
 
     vectors: Floats
     classes: Labels
 
-    def where(self, keep: NDArray[np.bool_]) -> "Labelled":
-        return Labelled(self.vectors[keep], self.classes[keep])
+    def where(self, keep: NDArray[np.bool_]) -> "ClassedVectors":
+        return ClassedVectors(self.vectors[keep], self.classes[keep])
 
-    def first(self, classes: int) -> "Labelled":
+    def first(self, classes: int) -> "ClassedVectors":
         return self.where(self.classes < classes)
 
 
-def tune(classifier: str, training: Labelled, peek_at: Labelled | None = None) -> float:
+def tune(classifier: str, training: ClassedVectors, peek_at: ClassedVectors | None = None) -> float:
     """The k, degree or gamma that best recognises each class's last image from its others.
 
     With `peek_at`, the one that does best on those vectors instead, which no fair test allows.
@@ -52,7 +52,7 @@ def tune(classifier: str, training: Labelled, peek_at: Labelled | None = None) -
     )
 
 
-def fit(classifier: str, setting: float, training: Labelled) -> Pipeline:
+def fit(classifier: str, setting: float, training: ClassedVectors) -> Pipeline:
     """Standardise the features, then train the classifier with its k, degree or gamma."""
     unit = 1 / training.vectors.shape[1]
     if classifier == KNN:
@@ -64,12 +64,12 @@ def fit(classifier: str, setting: float, training: Labelled) -> Pipeline:
     return make_pipeline(StandardScaler(), model).fit(training.vectors, training.classes)
 
 
-def recognised(model: Pipeline, tested: Labelled) -> float:
+def recognised(model: Pipeline, tested: ClassedVectors) -> float:
     """The share of the vectors that the model puts in their own class."""
     return float(np.mean(model.predict(tested.vectors) == tested.classes))
 
 
-def distance_to_named_class(model: Pipeline, training: Labelled, vectors: Floats) -> Floats:
+def distance_to_named_class(model: Pipeline, training: ClassedVectors, vectors: Floats) -> Floats:
     """How far each vector is from the nearest training vector of the class that the model names.
 
     A classifier always names somebody, so this is the number that a door would have to threshold.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.research.azizi import classifiers, strip
-from edge_iris.research.azizi.classifiers import CLASSIFIERS, RBF, Floats, Labelled
+from edge_iris.research.azizi.classifiers import CLASSIFIERS, RBF, ClassedVectors, Floats
 from edge_iris.research.azizi.features import PARTS, coefficient_matrices, vector
 from edge_iris.research.contourlet import decompose
 from edge_iris.research.draws import OWNERS_PASSING, People, Spread, draw_people, people_of
@@ -185,9 +185,9 @@ def _splits(
     return {SESSIONS_APART: [s for eye in eyes if (s := _by_session(eye, sessions))], **splits}
 
 
-def _labelled(vectors: Floats, images: Sequence[list[int]]) -> Labelled:
+def _labelled(vectors: Floats, images: Sequence[list[int]]) -> ClassedVectors:
     classes = np.repeat(np.arange(len(images)), [len(each) for each in images])
-    return Labelled(vectors[np.concatenate(images)], classes)
+    return ClassedVectors(vectors[np.concatenate(images)], classes)
 
 
 def _draw(

@@ -17,7 +17,7 @@ from edge_iris.research.rates import Scores
 from edge_iris.research.report import (
     Block,
     Cell,
-    Pictures,
+    Illustrations,
     Report,
     Section,
     Table,
@@ -212,10 +212,10 @@ def _ranking(door: DoorFigures) -> list[Section]:
 def _worst_cases(shots: Sequence[Shot], pairs: PairFigures) -> Section:
     path = {shot.sample.name: shot.sample.path for shot in shots}
 
-    def shown(worst: Sequence[Pair]) -> Pictures:
+    def shown(worst: Sequence[Pair]) -> Illustrations:
         captions = [f"{pair.distance:.3f}: {pair.first} and {pair.second}" for pair in worst]
         images = [(path[pair.first], path[pair.second]) for pair in worst]
-        return Pictures(list(map(pictures.eyes, images, captions)))
+        return Illustrations(list(map(pictures.eyes, images, captions)))
 
     by_reason: dict[str, list[Shot]] = {}
     for shot in shots:
@@ -230,7 +230,7 @@ def _worst_cases(shots: Sequence[Shot], pairs: PairFigures) -> Section:
     for heading, group in (
         ("The farthest owners' pairs, with their distances:", shown(pairs.farthest_owners)),
         ("The closest strangers' pairs:", shown(pairs.closest_strangers)),
-        ("Refused images:", Pictures(refused, small=True)),
+        ("Refused images:", Illustrations(refused, small=True)),
     ):
         if group.pictures:
             blocks += [heading, group]

@@ -13,7 +13,7 @@ from edge_iris.research import plots
 from edge_iris.research.door.comparisons import PairFigures
 from edge_iris.research.door.visits import LARGE_SITE_PEOPLE, DoorFigures
 from edge_iris.research.rates import Scores
-from edge_iris.research.report import Picture
+from edge_iris.research.report import Illustration
 from edge_iris.vision.overlay import draw_boundaries
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.threshold import stranger_rate
@@ -22,7 +22,7 @@ _EYE_SIDE = 260
 _IRIS_RADII_SHOWN = 1.35
 
 
-def histograms(scores: Scores, door: DoorFigures) -> Picture:
+def histograms(scores: Scores, door: DoorFigures) -> Illustration:
     axes = plots.new_axes("Distance", "Pairs")
     owners = scores.owners[np.isfinite(scores.owners)]
     closest = min([door.large_site.threshold, *owners[:1], *scores.strangers[:1]])
@@ -48,7 +48,7 @@ def histograms(scores: Scores, door: DoorFigures) -> Picture:
     )
 
 
-def det_curve(pairs: PairFigures) -> Picture:
+def det_curve(pairs: PairFigures) -> Illustration:
     axes = plots.new_axes("False match rate (FMR)", "False non-match rate (FNMR)")
     rates, missed = zip(*pairs.det, strict=True)
     axes.plot(
@@ -71,7 +71,7 @@ def det_curve(pairs: PairFigures) -> Picture:
     return plots.finished(axes, f"Detection error trade-off (DET), with its interval. {remark}")
 
 
-def cmc_curve(door: DoorFigures) -> Picture:
+def cmc_curve(door: DoorFigures) -> Illustration:
     axes = plots.new_axes("Rank", "Right eye at that rank or before", height=3.2)
     ranks, cmc = np.arange(1, len(door.cmc) + 1), door.cmc
     axes.step(ranks, [each.mean for each in cmc], where="post", color=plots.BLUE, linewidth=2)
@@ -87,11 +87,11 @@ def cmc_curve(door: DoorFigures) -> Picture:
     )
 
 
-def eyes(paths: Sequence[Path], caption: str) -> Picture:
+def eyes(paths: Sequence[Path], caption: str) -> Illustration:
     """Images side by side, each with the boundaries and mask that the door found."""
     sheet = np.hstack([_eye(path) for path in paths])
     _, jpeg = cv2.imencode(".jpg", sheet[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
-    return Picture(caption, jpeg.tobytes(), "image/jpeg")
+    return Illustration(caption, jpeg.tobytes(), "image/jpeg")
 
 
 def _eye(path: Path) -> NDArray[np.uint8]:

@@ -17,7 +17,7 @@ from edge_iris.research.kadim.features import LEVELS, NAMES, PRINTED_ORDER
 from edge_iris.research.report import (
     Cell,
     Conclusion,
-    Picture,
+    Illustration,
     Report,
     Section,
     Table,
@@ -226,7 +226,9 @@ def _levels(findings: Findings) -> Section:
     )
 
 
-def _plot(findings: Findings, experiment: str, x_label: str, printed: dict[int, float]) -> Picture:
+def _plot(
+    findings: Findings, experiment: str, x_label: str, printed: dict[int, float]
+) -> Illustration:
     ours = {name: getattr(curves, experiment) for name, curves in findings.curves.items()}
     series = {name: list(figures.values()) for name, figures in ours.items()}
     axes = plots.curves(x_label, "Recognised", list(ours[STRICT]), series, printed)

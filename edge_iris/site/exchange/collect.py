@@ -11,9 +11,9 @@ from edge_iris.bundle.messages import Capture, Log, Receipt, SavedConfig, Stamp
 from edge_iris.bundle.sealing import SealError
 from edge_iris.bundle.stick import CAPTURE_SUFFIX
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.exchange import order
+from edge_iris.site.exchange import recency
 from edge_iris.site.exchange.opening import ReplacedKeyError, opener
-from edge_iris.site.exchange.order import Heard
+from edge_iris.site.exchange.recency import Heard
 from edge_iris.site.history import note_traffic
 from edge_iris.site.log_intake import add_log
 from edge_iris.site.records import DoorRecord
@@ -91,13 +91,13 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
 
 def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
     """Returns whether the receipt may be the door's last."""
-    stamp = receipt.stamp or Stamp(order.UNSTAMPED, 0, receipt.serial or 0, 0)
+    stamp = receipt.stamp or Stamp(recency.UNSTAMPED, 0, receipt.serial or 0, 0)
     if stamp.lowest_serial > door.serial:
         # Exported after the backup that this site came from. The next serial must pass it.
         door = replace(door, serial=stamp.lowest_serial, exported_content=b"")
     door, heard = _hear(door, stamp, receipt.written_at)
     heard = replace(heard, holds=receipt.serial, problem=receipt.problem, site_keys=site_keys)
-    receipts = order.last_of(door.receipts, heard)
+    receipts = recency.last_of(door.receipts, heard)
     if heard in receipts:
         since_restore = max(heard.written_at or 0, stamp.lowest_serial / 1000)
         door = replace(
@@ -119,9 +119,9 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
 
 def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
     """Returns whether the text is new."""
-    stamp = config.stamp or Stamp(order.UNSTAMPED, 0, 0, 0)
+    stamp = config.stamp or Stamp(recency.UNSTAMPED, 0, 0, 0)
     door, heard = _hear(door, stamp, config.written_at)
-    last = order.last_of([door.config_heard] if door.config_heard else [], heard)[-1]
+    last = recency.last_of([door.config_heard] if door.config_heard else [], heard)[-1]
     changed = last == heard and config.text != door.config
     site.save_traffic(
         replace(door, config=config.text if changed else door.config, config_heard=last)
@@ -134,5 +134,5 @@ def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
 def _hear(door: DoorRecord, stamp: Stamp, written_at: float) -> tuple[DoorRecord, Heard]:
     serial = max(door.serial, stamp.lowest_serial)
     door = replace(door, cards={stamp.card: serial} | door.cards)
-    written = order.believable(written_at, stamp, time.time())
+    written = recency.believable(written_at, stamp, time.time())
     return door, Heard(stamp, written, serial, door.cards[stamp.card])

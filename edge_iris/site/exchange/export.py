@@ -44,7 +44,7 @@ class Export:
 
 
 @dataclass(frozen=True, slots=True)
-class _Plan:
+class _BundleInputs:
     """What a bundle is made from, all read at one moment. `serial` is that of the last one."""
 
     serial: int
@@ -136,11 +136,11 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
         return gallery_of(site, people), [p.name for p in people for _ in p.usable_eyes]
 
 
-def _plan(site: Site, name: str) -> _Plan:
+def _plan(site: Site, name: str) -> _BundleInputs:
     check_strangers(site)  # Beforehand, so that below it has nothing long to do.
     with site.transaction():
         check, door, admission = check_strangers(site), site.door(name), admission_at(site, name)
-        return _Plan(
+        return _BundleInputs(
             serial=door.serial,
             exported_at=door.exported_at or 0.0,
             content=content_digest(site, door),
@@ -160,14 +160,16 @@ def _plan(site: Site, name: str) -> _Plan:
         )
 
 
-def _pack(site: Site, plan: _Plan, serial: int, at: float, progress: Progress | None) -> bytes:
+def _pack(
+    site: Site, plan: _BundleInputs, serial: int, at: float, progress: Progress | None
+) -> bytes:
     gallery = tightened_gallery(site, plan.people, plan.check, progress).to_bytes()
     admission = plan.admission
     owners = [admission.person(p.id) for p in plan.people for _ in admission.people[p.id].eyes]
     return plan.pack(serial=serial, exported_at=at, owners=owners, gallery=gallery)
 
 
-def _unchanged_door(site: Site, plan: _Plan) -> DoorRecord:
+def _unchanged_door(site: Site, plan: _BundleInputs) -> DoorRecord:
     door = site.door(plan.admission.door)
     now = door.serial, content_digest(site, door), last_check(site)
     if now != (plan.serial, plan.content, plan.check):

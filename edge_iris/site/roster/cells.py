@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from edge_iris.site.roster.columns import NAME_COLUMNS, Column, heading_key
 from edge_iris.site.roster.meanings import IGNORE, Glossary
 from edge_iris.site.roster.questions import LastRows, Question, RosterError
-from edge_iris.site.roster.table import Row, Table
+from edge_iris.site.roster.table import RosterTable, Row
 
 _PARTS = {Column.FIRST_NAME, Column.LAST_NAME}
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?[\W\d]*", re.IGNORECASE)
@@ -47,7 +47,7 @@ def place_columns(header: Row, glossary: Glossary) -> list[Column | None]:
 
 
 def without_foreign_cards(
-    table: Table, columns: list[Column | None], glossary: Glossary
+    table: RosterTable, columns: list[Column | None], glossary: Glossary
 ) -> list[Column | None]:
     """Many HR files list a staff card whose number, with no facility code, is no panel's."""
     if Column.CARD not in columns:
@@ -74,7 +74,7 @@ def identifying_places(header: Row, columns: Sequence[Column | None]) -> list[in
 
 
 def footer_rows(
-    table: Table, columns: Sequence[Column | None], answer: LastRows | None
+    table: RosterTable, columns: Sequence[Column | None], answer: LastRows | None
 ) -> list[int]:
     """The rows that are totals or notes: at the end, or at the foot of each printed page."""
 
@@ -112,7 +112,7 @@ def footer_rows(
     return sorted({*footer, *(n for n in lone if n not in starred and is_footer(n))})
 
 
-def _set_apart(table: Table, numbers: Sequence[int]) -> Sequence[int]:
+def _set_apart(table: RosterTable, numbers: Sequence[int]) -> Sequence[int]:
     """Last rows of one cell that read as a sentence, or follow the only gap in a fuller table."""
     start = len(numbers)
     while start and sum(map(bool, table.rows[numbers[start - 1]])) == 1:

@@ -19,7 +19,7 @@ from edge_iris.site.roster.dates import settle_order
 from edge_iris.site.roster.lines import Cells, Line, cells_of, line_of
 from edge_iris.site.roster.meanings import Glossary, meanings_in
 from edge_iris.site.roster.questions import Answers, Question, RosterError
-from edge_iris.site.roster.table import Row, Table, read_csv
+from edge_iris.site.roster.table import RosterTable, Row, read_csv
 from edge_iris.site.roster.workbook import read_workbook
 
 MAX_ROSTER_MB = 20
@@ -109,7 +109,7 @@ def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = (
     return Roster([*filter(None, table.header)], list(people.values()), notes, meanings)
 
 
-def _table(data: bytes, answers: Answers, glossary: Glossary) -> Table:
+def _table(data: bytes, answers: Answers, glossary: Glossary) -> RosterTable:
     if len(data) > MAX_ROSTER_BYTES:
         raise RosterError(f"The file is larger than {MAX_ROSTER_MB} MB, the limit for a roster.")
     if data.startswith(_OLD_EXCEL):
@@ -121,7 +121,7 @@ def _table(data: bytes, answers: Answers, glossary: Glossary) -> Table:
     return read_csv(data, answers.encoding, glossary)
 
 
-def _without_copies(table: Table) -> Iterator[tuple[int, Row]]:
+def _without_copies(table: RosterTable) -> Iterator[tuple[int, Row]]:
     seen = set()
     for number, row in table.rows.items():
         if (whole := tuple(row)) not in seen:
@@ -146,7 +146,7 @@ def _rows_of_the_same_person(line: Line, people: dict[tuple[str, ...], list[Line
 
 
 def _check_same_person(
-    line: Line, earlier: Sequence[Line], table: Table, identifying: Sequence[int]
+    line: Line, earlier: Sequence[Line], table: RosterTable, identifying: Sequence[int]
 ) -> None:
     """Rows under one name must read as one person's rules, and not as two namesakes."""
     if len(earlier) >= MAX_ROWS_A_PERSON:

@@ -39,7 +39,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class RosterTable:
     """`rows` holds those that are not empty, under the numbers that a spreadsheet shows."""
 
     header: Row
@@ -61,13 +61,13 @@ def _header_quality(row: Row, glossary: Glossary) -> tuple[int, int]:
     return len(set(columns) - {None}), len(columns)
 
 
-def find_table(rows: Iterator[Row], glossary: Glossary) -> Table | None:
+def find_table(rows: Iterator[Row], glossary: Glossary) -> RosterTable | None:
     top = list(islice(rows, HEADER_WITHIN_ROWS))
     header = max(top, key=lambda row: _header_quality(row, glossary), default=[])
     if not glossary.columns_of(header):
         return None
     first = top.index(header) + 1
-    table = Table(header, {})
+    table = RosterTable(header, {})
     for number, row in enumerate(chain(top[first:], rows), first + 1):
         if len(row) > MAX_COLUMNS or len(table.rows) > MAX_ROWS:
             raise RosterError(f"A roster may have {MAX_ROWS:,} rows and {MAX_COLUMNS} columns.")
@@ -89,7 +89,7 @@ def no_header(rows: Iterator[Row]) -> RosterError:
     )
 
 
-def read_csv(data: bytes, encoding: str | None, glossary: Glossary) -> Table:
+def read_csv(data: bytes, encoding: str | None, glossary: Glossary) -> RosterTable:
     marked = "utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig"
     try:
         text = data.decode(encoding or marked)

@@ -16,7 +16,7 @@ from python_calamine import (
 from edge_iris.site.roster.meanings import Glossary
 from edge_iris.site.roster.questions import Question, RosterError
 from edge_iris.site.roster.sheet_layout import ODS_CONTENT, SheetLayout, ods_layouts, xlsx_layouts
-from edge_iris.site.roster.table import MAX_COLUMNS, Row, Table, find_table, no_header, tidy
+from edge_iris.site.roster.table import MAX_COLUMNS, RosterTable, Row, find_table, no_header, tidy
 
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_CELLS = 5_000_000  # calamine holds the whole rectangle around a sheet's values.
@@ -24,7 +24,7 @@ MAX_CELLS = 5_000_000  # calamine holds the whole rectangle around a sheet's val
 NOT_CALCULATED = "#UNCALCULATED!"
 
 
-def read_workbook(data: bytes, sheet: str | None, glossary: Glossary) -> Table:
+def read_workbook(data: bytes, sheet: str | None, glossary: Glossary) -> RosterTable:
     try:
         tables = _tables(data, sheet, glossary)
     except RosterError:
@@ -40,7 +40,7 @@ def read_workbook(data: bytes, sheet: str | None, glossary: Glossary) -> Table:
     return table
 
 
-def _tables(data: bytes, wanted: str | None, glossary: Glossary) -> dict[str, Table]:
+def _tables(data: bytes, wanted: str | None, glossary: Glossary) -> dict[str, RosterTable]:
     archive = ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise RosterError(f"The workbook unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB.")
@@ -115,11 +115,11 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _within(rows: range, table: Table) -> range:
+def _within(rows: range, table: RosterTable) -> range:
     return range(rows.start, min(rows.stop, next(reversed(table.rows), 0) + 1))
 
 
-def _spread_merged(table: Table, layout: SheetLayout) -> None:
+def _spread_merged(table: RosterTable, layout: SheetLayout) -> None:
     """A cell merged down over several people's rows holds for each of them."""
     budget = MAX_CELLS
     for (top, left), bottom in layout.merged:

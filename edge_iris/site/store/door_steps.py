@@ -62,7 +62,7 @@ def key_log_by_number(old: "OldSite") -> None:
     sql = "SELECT rowid, * FROM log WHERE log_id IS NULL AND rowid > ? ORDER BY rowid LIMIT ?"
     done = 0
     while found := old.database.rows(sql, done, _ROWS_AT_ONCE):
-        done, rows = found[-1][0], [log.Row(*row[1:]) for row in found]
+        done, rows = found[-1][0], [log.LogRow(*row[1:]) for row in found]
         old.database.run_many("DELETE FROM log WHERE tag = ?", [(row.tag,) for row in rows])
         for row in rows:
             names[row.door], zone, entry = stored = old.decrypt(row.record, f"log {row.tag.hex()}")

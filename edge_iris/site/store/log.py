@@ -17,7 +17,7 @@ COLUMNS = (
 )
 
 
-class Row(NamedTuple):
+class LogRow(NamedTuple):
     """`repeats` is 0 for a gap that the site worked out from the numbers around it."""
 
     tag: bytes
@@ -45,8 +45,8 @@ class Selection:
     before: str | None = None
 
 
-def put(database: Database, rows: Iterable[Row]) -> None:
-    database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_marks(Row._fields)})", rows)
+def put(database: Database, rows: Iterable[LogRow]) -> None:
+    database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_marks(LogRow._fields)})", rows)
 
 
 def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> None:
@@ -55,12 +55,12 @@ def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> Non
     database.run(sql, person, record, tag)
 
 
-def last_added(database: Database, door: int) -> Row | None:
+def last_added(database: Database, door: int) -> LogRow | None:
     """Gaps aside. The first try reads only an index, and misses only if the last row is a gap."""
     for test in ("door = ?", "door = ? AND repeats"):
         sql = f"SELECT * FROM log WHERE rowid = (SELECT max(rowid) FROM log WHERE {test})"
         if found := database.rows(f"{sql} AND repeats", door):
-            return Row(*found[0])
+            return LogRow(*found[0])
     return None
 
 
@@ -69,10 +69,10 @@ def end(database: Database) -> int:
     return database.value("SELECT max(rowid) FROM log") or 0
 
 
-def added_after(database: Database, selection: Selection, place: int) -> list[Row]:
+def added_after(database: Database, selection: Selection, place: int) -> list[LogRow]:
     where, values = _where(selection)
     sql = f"SELECT * FROM log NOT INDEXED WHERE rowid > ? AND {where}"
-    found = [Row(*row) for row in database.rows(sql, place, *values)]
+    found = [LogRow(*row) for row in database.rows(sql, place, *values)]
     return sorted(found, key=lambda row: (row.time, row.number))
 
 
@@ -105,17 +105,17 @@ def count(database: Database, selection: Selection) -> int:
 
 def newest_first(
     database: Database, selection: Selection, limit: int | None = None, offset: int = 0
-) -> list[Row]:
+) -> list[LogRow]:
     where, values = _where(selection)
     sql = f"SELECT * FROM log WHERE {where} ORDER BY time DESC, number DESC LIMIT ? OFFSET ?"
-    return [Row(*row) for row in database.rows(sql, *values, *page(limit, offset))]
+    return [LogRow(*row) for row in database.rows(sql, *values, *page(limit, offset))]
 
 
-def one_of_each_event(database: Database) -> list[Row]:
-    found: list[Row] = []
+def one_of_each_event(database: Database) -> list[LogRow]:
+    found: list[LogRow] = []
     sql = "SELECT * FROM log WHERE event_tag > ? ORDER BY event_tag LIMIT 1"
     while rows := database.rows(sql, found[-1].event_tag if found else b""):
-        found.append(Row(*rows[0]))
+        found.append(LogRow(*rows[0]))
     return found
 
 
