@@ -16,6 +16,7 @@ from edge_iris.vision.unlit import LEAST_LAMP_SHARE, Subtraction, Unlit, window_
 _SEARCH_EVERY = 14  # Frames. Only a search of the whole frame finds an eye that has just come.
 _LONGEST_BLINK = 5  # Frames.
 _MOST_WAITING = 6  # Frames of one eye that wait for an unlit frame.
+_MOST_RESIZED = 0.3  # Between two frames, once an eye has been read well.
 _STILL_OPEN = 0.9  # Share of the usable iris. The outlines of a falling lid are not carried on.
 _NEARBY = 3.5  # Iris radii.
 _CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
@@ -157,6 +158,10 @@ class Follower:
         return None
 
     def _is_own(self, track: _Track, eye: Eye) -> bool:
+        """While an eye is shut, a curl of its lashes may be outlined in its place."""
+        resized = abs(math.log(eye.iris.radius / track.iris.radius))
+        if track.carrier and resized > _MOST_RESIZED:
+            return False
         return not any(overlap(t.iris, eye.iris) for t in self._tracks if t is not track)
 
     def _outshone(self, track: _Track, image: Grey) -> Sighting | None:

@@ -1,5 +1,7 @@
 """Unlit frames, on a rendered eye whose picture without the mirrored scene is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from edge_iris.simulation.drawing import Drawing
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import Scene
 from edge_iris.vision import following
+from edge_iris.vision.eye import Boundary
 from edge_iris.vision.following import Follower
 from edge_iris.vision.unlit import window_around
 
@@ -71,3 +74,14 @@ def test_outlines_are_carried_on_only_to_the_same_iris(monkeypatch):
     [seen] = follower.see(frame(1, None, moved=(4, -7)))
     assert seen.reading.eye.pupil.x == pytest.approx(first.reading.eye.pupil.x - 7, abs=0.7)
     assert follower.see(frame(1, None, drawing=OTHER)) == []
+
+
+def test_a_small_outline_during_a_blink_does_not_lead_the_follower_astray(monkeypatch):
+    follower = Follower(subtracting=False)
+    [first] = follower.see(frame(1, None))
+    lashes = replace(first.reading.eye, iris=Boundary(90, 40, 28))
+    with monkeypatch.context() as blink:
+        blink.setattr(following, "follow_eye", lambda *_: lashes)
+        assert follower.see(frame(1, None)) == []
+    [after] = follower.see(frame(1, None))
+    assert after.reading.eye.iris.radius == pytest.approx(80, abs=3)
