@@ -82,12 +82,12 @@ def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
 def _left_behind(
     last: StrangersCheck, found: tuple[TightenedEyes, ...], present: set[int]
 ) -> tuple[TightenedEyes, ...]:
-    """An eye keeps its reflection when the eyes that showed it up are erased or replaced."""
+    """An eye keeps its reflection when those that showed it up go, or get lost in a crowd."""
     unexplained = present.difference(*(group.origins for group in found))
     return tuple(
         TightenedEyes(group.origins - (present - unexplained), group.kept, group.factor)
         for group in last.groups
-        if group.origins - present and group.origins & unexplained
+        if group.origins & unexplained
     )
 
 

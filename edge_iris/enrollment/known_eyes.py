@@ -66,29 +66,32 @@ class KnownEyes:
 
     def matching(self, code: IrisCode) -> list[int]:
         """Ids of the eyes that a door would take `code` for."""
-        return self._matching(code, threshold(self._eyes))
+        return self._matching(code, self._eyes)
 
     def matching_when_turned(self, code: IrisCode) -> list[int]:
         """The same for its picture mirrored or turned, which is that many more chances to err."""
         views = other_views(code, self._turns)
-        limit = threshold(self._eyes * len(views))
-        return [eye for view in views for eye in self._matching(view, limit)]
+        return [eye for view in views for eye in self._matching(view, self._eyes * len(views))]
 
-    def _matching(self, code: IrisCode, limit: float) -> list[int]:
+    def _matching(self, code: IrisCode, chances: int) -> list[int]:
+        limit, lenient = threshold(chances), distance_at(_WRONG_REFUSAL_RATE / chances)
         found = {
             block.ids[place]: block.gallery.eye(place)
             for block in self._blocks
-            for place in block.gallery.matching(code, limit)
+            for place in block.gallery.matching(code, lenient)
         }
-        by_distance = sorted(found, key=lambda n: distance(code, found[n].code))
-        if not (closest := list(islice(filter(self._is_kept, by_distance), _MOST_MATCHES))):
+        distances = {n: distance(code, eye.code) for n, eye in found.items()}
+        by_distance = sorted(found, key=distances.__getitem__)
+        closest = list(islice(filter(self._is_kept, by_distance), _MOST_MATCHES))
+        if not closest or distances[closest[0]] > limit:
             return []
         others = [
             eye for n, eye in dict(self._latest).items() if n not in closest and self._is_kept(n)
         ]
-        lenient = distance_at(_WRONG_REFUSAL_RATE / self._eyes)
         hold = still_matching(code, [found[n] for n in closest], others, lenient)
-        return list(compress(closest, hold))
+        held = list(compress(closest, hold))
+        # Where a reflection made all the matches, it may also have hidden the true one.
+        return [n for n in held if distances[n] <= limit] or held
 
     def _is_kept(self, eye: int) -> bool:
         return person_of(self._site.database, eye) is not None

@@ -29,6 +29,8 @@ _RINGS = 4
 _SHARES_HIDDEN = (0, 0.1, 0.2, 0.3, 0.4)
 _MARGIN, _FEW_PAIRS_MARGIN = 1.1, 0.8
 _HARMLESS_REACH = 1.15  # Picking the likest eyes of a clean site gives up to this.
+_CLEAR_LEAD, _SHARE_NEEDED_IF_CLEAR = 1.5, 0.75
+_BEYOND_REFLECTIONS = 0.35  # A wide scene makes strangers match throughout, but seldom this well.
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +72,23 @@ def still_matching(
 ) -> list[bool]:
     """Which of `matches` are no effect of a reflection, going by the pairs among all those given.
 
-    The eye of `code` must not be among `others`, or a true match could explain itself away.
+    A reflection brings `code` near to many eyes, and identity to one. So an eye that stands well
+    clear of the rest may fall short of `limit` by about the margin that tightening adds.
     """
     records = records_of([*matches, *others])
     records = tightened(records, tightenings(records))
-    return [
-        distance(code, code_of(record)) <= limit or match_throughout(code, eye.code)
-        for eye, record in zip(matches, records, strict=False)
-    ]
+    evidence = np.array([evidence_of(distance(code, code_of(record))) for record in records])
+    needed = evidence_of(limit)
+
+    def holds(n: int) -> bool:
+        clear = evidence[n] > _CLEAR_LEAD * np.delete(evidence, n).max(initial=0)
+        if evidence[n] >= needed * (_SHARE_NEEDED_IF_CLEAR if clear else 1):
+            return True
+        # Many copies of one eye would be taken for a reflection.
+        known = matches[n].code
+        return distance(code, known) <= _BEYOND_REFLECTIONS and match_throughout(code, known)
+
+    return [holds(n) for n in range(len(matches))]
 
 
 def _break_the_model(strangers: EyeRecords, site_eyes: int) -> bool:

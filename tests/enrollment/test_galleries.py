@@ -65,6 +65,15 @@ def test_a_door_of_one_eye_learns_from_the_whole_site_and_does_not_forget(site):
         assert strangers_admitted(Gallery.from_bytes(bundle.gallery)) == 0
 
 
+def test_enrolling_clean_eyes_afterwards_does_not_end_it(site):
+    sides = {"left": 4, "right": 5}
+    faint = {side: encode_png(behind_blinds(eye, grey=13.0)) for side, eye in sides.items()}
+    enrol_files(site, [(f"eyes/ada/{side}/0.png", data) for side, data in faint.items()])
+    warning = tightening_warning(site)
+    enrol(site, bob=20, cy=21)
+    assert tightening_warning(site) == warning != ""
+
+
 def test_replacing_the_images_ends_it(site):
     enrol_both_eyes(site, ada=(0, 1))
     assert tightening_warning(site)

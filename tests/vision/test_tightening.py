@@ -6,7 +6,7 @@ import pytest
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.template import records_of
-from edge_iris.vision.threshold import threshold
+from edge_iris.vision.threshold import distance_at, threshold
 from edge_iris.vision.tightening import still_matching, tightened, tightenings
 from tests.vision.rendered import enrolled_eye, template, template_behind_blinds
 
@@ -63,3 +63,15 @@ def test_most_true_matches_outlast_the_reflection_and_no_false_one_does():
     codes = [template_behind_blinds(n, 1).code for n in OWNERS]
     matching = np.array([still_matching(code, eyes, [], threshold(6)) for code in codes])
     assert matching.sum() == matching.trace() >= 5
+
+
+def test_a_weak_true_match_is_known_by_standing_clear_of_the_others():
+    eyes, limit = [mirroring(n) for n in range(4)], distance_at(0.01 / 5)
+    codes = [template_behind_blinds(n, 1).code for n in range(8)]
+    matching = [still_matching(code, eyes, [], limit) for code in codes]
+    assert np.array_equal(matching, np.eye(8, 4))
+
+
+def test_an_eye_that_is_held_many_times_is_still_known():
+    copies = [enrol_eye([template(0, shot)]) for shot in range(5)]
+    assert all(still_matching(template(0, 5).code, copies, [], threshold(5)))
