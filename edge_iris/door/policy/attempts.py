@@ -47,15 +47,17 @@ def succeeded(door: Door) -> Door:
     return replace(door, failures=0)
 
 
-def failed(door: Door, moment: Moment, reason: str) -> Transition:
+def failed(door: Door, moment: Moment, reason: str, *, faked: bool = False) -> Transition:
+    """`faked` says that liveness was tried, which is a guess even if the picture is blamed."""
     if not door.paced:
         return door, []
     now, wait = moment.monotonic, RHYTHMS[Cue.REFUSED].seconds
+    if faked or reason not in _NO_GUESS:
+        began = door.scan_expires - _longest_scan(door)
+        wait = max(wait, began + SECONDS_PER_GUESS - now)
     if reason in _NO_GUESS:
         return replace(door, no_scan_until=now + wait), []
     limits, failures = door.config.attempts, door.failures + 1
-    began = door.scan_expires - _longest_scan(door)
-    wait = max(wait, began + SECONDS_PER_GUESS - now)
     actions: list[Action] = []
     if failures >= limits.free:
         doublings = min(failures - limits.free, 32)

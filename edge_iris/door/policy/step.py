@@ -74,7 +74,7 @@ def _react(event: PolicyInput, door: Door, now: Moment) -> Transition:
         case Rejected(reason=reason, person=faked):
             closed = closed_to_all(door)
             denial = _denial(closed or reason, None if closed else faked, ends_attempt=True)
-            door, slowing = attempts.failed(attempts.answered(door), now, reason)
+            door, slowing = attempts.failed(attempts.answered(door), now, reason, faked=bool(faked))
             return door, denial + slowing
         case Nobody():
             return attempts.answered(door), []

@@ -29,17 +29,21 @@ class _Lingerer:
         return moved <= _SAME_PLACE and abs(now.radius / was.radius - 1) <= _SAME_SIZE
 
     def is_seen_in(self, reading: Reading) -> bool:
-        return self.stands_where(reading) and readings_match(self.reading, reading)
+        """One that was too poor to search with is known by its place, while it stays poor."""
+        if not self.stands_where(reading):
+            return False
+        poor = self.reading.refusal
+        return bool(reading.refusal) if poor else readings_match(self.reading, reading)
 
 
 class Lingerers:
     def __init__(self) -> None:
         self._known: list[_Lingerer] = []
 
-    def failed(self, searched: Iterable[Reading]) -> None:
+    def failed(self, readings: Iterable[Reading]) -> None:
         """Counts one failure for each eye of an attempt."""
         counted: list[_Lingerer] = []
-        for reading in searched:
+        for reading in readings:
             if any(each.is_seen_in(reading) for each in counted):
                 continue
             known = next((each for each in self._known if each.is_seen_in(reading)), None)

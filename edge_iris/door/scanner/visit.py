@@ -73,7 +73,11 @@ def attend(
             lingerers.failed(attempt.searched)
         reason = _distance_to_blame(doorway, [probe] if probe else attempt.searched)
         return Visit(match, reason or (NOT_LIVE if match else NOT_RECOGNISED), outcome)
-    return Visit(None, commonest(troubles)) if troubles.total() >= _LEAST_POOR_FRAMES else None
+    if troubles.total() < _LEAST_POOR_FRAMES:
+        return None
+    if lingerers:
+        lingerers.failed(each.reading for each in earlier[-1].sightings if each.reading.refusal)
+    return Visit(None, commonest(troubles))
 
 
 def _recognise(

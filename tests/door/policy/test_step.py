@@ -125,6 +125,13 @@ def test_a_grant_or_a_quiet_spell_ends_the_slowing(forgive):
     assert wait_after_failing(door, 4) == 1.5
 
 
+def test_a_fake_of_the_wrong_size_gets_no_more_tries_for_being_called_too_close():
+    door = Played()
+    door.wait(3)
+    door.then(Rejected(door.door.scan, "too close", ADA))
+    assert door.wait_for_scan() >= 2
+
+
 def test_poor_pictures_are_not_slowed():
     door = Played()
     assert {door.fails("blurred") and door.wait_for_scan() for _ in range(10)} == {1.5}

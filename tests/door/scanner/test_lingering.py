@@ -1,5 +1,6 @@
 """A photograph left before the camera, scan after scan."""
 
+import cv2
 import pytest
 
 from edge_iris.door.scanner.feedback import Feedback
@@ -8,6 +9,7 @@ from edge_iris.door.scanner.visit import NOT_LIVE, attend
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
 from edge_iris.vision.attempt import recogniser
+from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from tests.door.paired import IDENTITIES, enrolled_eye
 from tests.door.scanner.test_visit import side_by_side
@@ -19,11 +21,11 @@ PHOTOGRAPH = side_by_side(fakes.paper_print(BOB, 0), nobody)
 class Watched:
     """A door that has given up on Bob's photograph."""
 
-    def __init__(self):
-        self.camera, self.lingerers, self.searches = SimulatedCamera(PHOTOGRAPH), Lingerers(), 0
+    def __init__(self, sight=PHOTOGRAPH, reasons=(NOT_LIVE,)):
+        self.camera, self.lingerers, self.searches = SimulatedCamera(sight), Lingerers(), 0
         self._doorway = simulated_doorway(self.camera, 1)
         self._recognise = recogniser(Gallery.of([enrolled_eye("ada"), enrolled_eye("bob")]))
-        assert [self.scan().reason for _ in range(TRIES)] == [NOT_LIVE] * TRIES
+        assert all(self.scan().reason in reasons for _ in range(TRIES))
 
     def scan(self):
         def counted(probe):
@@ -56,6 +58,16 @@ def test_the_person_in_the_photograph_is_let_in_once_it_has_gone(gap, stands):
     bob = side_by_side(*[visitors.person(BOB, 0), nobody][::stands])
     empty, comes = side_by_side(nobody, nobody), door.camera.now() + gap
     door.camera.sight = lambda seconds, now: (empty if seconds < comes else bob)(seconds, now)
+    visit, seconds = door.first_visit()
+    assert visit.admitted.index == 1
+    assert seconds < 5
+
+
+def test_one_too_poor_to_search_with_is_ignored_too_but_not_a_good_eye_in_its_place():
+    photograph = fakes.paper_print(BOB, 0)
+    door = Watched(lambda *when: cv2.blur(photograph(*when), (15, 15)), tuple(Refusal))
+    assert [door.scan() for _ in range(3)] == [None] * 3
+    door.camera.sight = visitors.person(BOB, 0)
     visit, seconds = door.first_visit()
     assert visit.admitted.index == 1
     assert seconds < 5
