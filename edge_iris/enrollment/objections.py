@@ -106,7 +106,8 @@ def withdrawn(label: str) -> Objection:
 def wrong_side(shows: Side) -> Objection:
     return Objection(
         f"does not match its side: it shows the same eye as the {shows} images",
-        f"Either it belongs with the {shows} eye, or those images have the wrong side.",
+        f"Either it belongs with the {shows} eye, or those images have the wrong side, or both "
+        "eyes mirror one bright window.",
     )
 
 
