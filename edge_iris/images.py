@@ -80,7 +80,10 @@ def _eight_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     if pixels.dtype == np.uint8:
         return pixels
     if pixels.dtype != np.uint16:
-        pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
+        pixels = pixels.astype(np.float32)
+        known = np.isfinite(pixels)
+        # Not 0, which may lie far outside the range and would then widen it.
+        pixels[~known] = pixels[known].min() if known.any() else 0
     # The median keeps a lone hot or dead pixel from setting the range.
     steady = cv2.medianBlur(pixels, 3)
     darkest, brightest = float(steady.min()), float(steady.max())
@@ -95,7 +98,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
     """An image or a video, if it is an ordinary file within the limit."""
     try:
         if path.exists() and not path.is_file():
-            raise ImageError(f"{path.name} is not an image file")
+            raise ImageError(f"{path.name or path} is not an image file")
         check_length(path.stat().st_size, path.name)
         with path.open("rb") as file:
             yield file

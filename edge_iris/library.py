@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from edge_iris.errors import ImageError
 from edge_iris.images import from_array, read_images
@@ -80,8 +80,13 @@ def _templates(image: EyeImage) -> list[Template]:
 
 
 def _pixels(image: object) -> NDArray[Any]:
-    if isinstance(image, Image.Image) and not image.mode.startswith(("I", "F")):
-        image = image.convert("RGB")  # Else a palette's numbers, or inks, would pass for light.
-    if not (hasattr(image, "__array__") or isinstance(image, Image.Image)):
+    if hasattr(image, "__array__"):
+        return np.asarray(image)
+    if not isinstance(image, Image.Image):
         raise TypeError(f"An image is a path or an array, not {type(image).__name__}.")
-    return np.asarray(image)
+    try:
+        upright = ImageOps.exif_transpose(image)  # As its file would be. Pillow decodes only now.
+    except OSError as error:
+        raise ImageError("the image is damaged or cut short") from error
+    # Else a palette's numbers, or inks, would pass for light.
+    return np.asarray(upright if upright.mode.startswith(("I", "F")) else upright.convert("RGB"))

@@ -1,10 +1,11 @@
+import io
 import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import edge_iris
 from edge_iris.images import encode_png
@@ -14,6 +15,18 @@ from tests.vision.rendered import picture
 VIEW = {"size": (320, 240), "centre": (150, 110), "iris_radius": 70}
 EYE, AGAIN, STRANGER = picture(1, 0, **VIEW), picture(1, 1, **VIEW), picture(2, 0, **VIEW)
 RGB = np.dstack([EYE, STRANGER, STRANGER])  # Recognition reads the red channel.
+HOLES = np.zeros(EYE.shape, bool)
+HOLES[:20, :20] = True
+
+
+def as_a_phone_saves(pixels):
+    """On its side, with a tag that says so."""
+    file, tags = io.BytesIO(), Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(pixels)).save(file, "JPEG", exif=tags, quality=95)
+    return file
+
+
 HELD = {
     "grey": EYE,
     "one channel": EYE[..., None],
@@ -24,10 +37,12 @@ HELD = {
     "int64": EYE.astype(np.int64),
     "0 to 1": RGB / 255,
     "-1 to 1": (EYE / 127.5 - 1).astype(np.float16),
-    "with holes": np.where(np.eye(240, 320) * (np.arange(320) < 30), np.nan, EYE),
+    "with holes": np.where(HOLES, np.nan, EYE + 50_000.0),
     "by columns": np.asfortranarray(EYE),
     "a view": RGB[..., ::-1].copy()[..., ::-1],
     "Pillow's": Image.fromarray(EYE),
+    "Pillow's, of 16 bits": Image.fromarray(EYE.astype(np.uint16) * 16),
+    "Pillow's, of a phone's file": Image.open(as_a_phone_saves(EYE)),
     "Pillow's, with a palette": Image.fromarray(EYE).convert("RGB").quantize(),
 }
 
@@ -50,6 +65,13 @@ def test_paths_arrays_and_templates_give_one_result(tmp_path):
     assert not edge_iris.match(EYE, STRANGER)
 
 
+def test_templates_can_be_kept_in_lists_and_sets_and_print_no_iris():
+    one, other = map(edge_iris.read_template, (EYE, AGAIN))
+    assert [one, other].index(other) == 1
+    assert len({one, other}) == 2
+    assert len(repr(one)) < 80
+
+
 def test_any_image_of_a_record_may_match(tmp_path):
     (path := tmp_path / "a.iso").write_bytes(
         record_2011((1, encode_png(STRANGER)), (2, encode_png(EYE)))
@@ -63,6 +85,8 @@ def test_any_image_of_a_record_may_match(tmp_path):
         (np.zeros((240, 320), np.uint8), "no eye"),
         (np.full((1, 1), np.nan), "no eye"),
         ("missing.png", "unreadable: cannot read missing.png"),
+        (".", "unreadable: . is not an image file"),
+        (Image.open(io.BytesIO(encode_png(EYE)[:999])), "unreadable: the image is damaged"),
         (EYE > 99, "unreadable: the array holds bool"),
         (EYE.ravel(), "unreadable: the array's shape is (76800,)"),
         (RGB.transpose(2, 0, 1), "unreadable: the array's shape is (3, 240, 320)"),

@@ -19,7 +19,7 @@ EYE_RECORD = np.dtype([*_CODE_FIELDS, ("centroids", "i1", (CENTROIDS, VECTOR_LEN
 EyeRecords = NDArray[np.void]  # Of EYE_RECORD.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)  # Arrays have no use for either.
 class Template:
     """One image's iris code and GLCM features."""
 
