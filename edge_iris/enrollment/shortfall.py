@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from edge_iris.vision.attempt import commonest
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.quality import LEAST_CERTAINTY, LEAST_IRIS_DIAMETER, Quality
+from edge_iris.vision.quality import LEAST_IRIS_DIAMETER, Quality
 from edge_iris.vision.refusal import Refusal
 
 PATIENCE_SECONDS = 5.0
@@ -44,7 +44,7 @@ class ShortfallWatch:
 
     def add(self, seconds: float, readings: Sequence[Reading], shape: tuple[int, ...]) -> None:
         self._began = seconds if self._began is None else self._began
-        sure = (r.quality for r in readings if r.quality.certainty >= LEAST_CERTAINTY)
+        sure = (r.quality for r in readings if r.quality.is_eye)
         self._seen.append(next(sure, None))
         self._good += bool(readings) and not readings[0].refusal
         due = self._good < _PROOF_FRAMES and seconds - self._began >= PATIENCE_SECONDS

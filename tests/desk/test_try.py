@@ -1,5 +1,6 @@
 """`edge-iris try`, without a browser."""
 
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -8,10 +9,12 @@ import numpy as np
 import pytest
 
 from edge_iris.desk.try_app import create_try_app
+from edge_iris.enrollment.shortfall import ShortfallWatch
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images import encode_png
 from edge_iris.simulation.scene import good_scene
 from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
 from edge_iris.visitor_files import identify_file
@@ -112,6 +115,16 @@ def test_a_tiny_iris_is_measured_until_the_camera_proves_itself(sitter):
     assert "infrared" in said["works"]
     sitter.show(eye(1), lambda answer: not answer["view"]["shortfall"])
     assert sitter.show(NOBODY, ms=60_000)["view"]["shortfall"] is None
+
+
+def test_an_eye_that_the_gate_calls_blurred_is_not_told_to_come_closer():
+    sharp = read_eye(eye(1))
+    quality = replace(sharp.quality, sharpness=0.1, certainty=0.5)
+    assert quality.refusal is Refusal.BLURRED
+    watch, blurred = ShortfallWatch(), replace(sharp, quality=quality, refusal=quality.refusal)
+    for seconds in range(6):
+        watch.add(seconds, [blurred], NOBODY.shape)
+    assert "cannot focus this close" in watch.shortfall.text
 
 
 def test_with_no_iris_found_its_size_is_worked_out_from_the_frame(sitter):

@@ -45,6 +45,7 @@ def glimpses(
         lit, unlit = doorway.still(lamp, feedback), doorway.still(None, feedback)
         reading = read_eye(lit.image)
         doorway.meter(lit, reading.eye if reading else None)
+        reading = reading if reading and reading.quality.is_eye else None
         pictures, eye, advice = [_overview(lit.image, reading)], None, _NO_EYE
         if reading:
             iris = reading.eye.iris

@@ -67,7 +67,7 @@ def _sharpness_at(doorway: Doorway, feedback: Feedback, position: float) -> floa
         frame = doorway.still(lamp, feedback)
         reading = read_eye(frame.image)
         doorway.meter(frame, reading.eye if reading else None)
-        if reading:
+        if reading and reading.quality.is_eye:  # Not a knob on the wall behind.
             feedback.guide(Cue.HOLD_STILL)
             best = max(best, reading.quality.sharpness)
     return best

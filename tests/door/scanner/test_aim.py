@@ -4,17 +4,25 @@ import pytest
 
 from edge_iris.door.scanner.aim import glimpses
 from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.scanner.focusing import sweep_lens
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import (
     CONFIG,
+    SIZE,
     SimulatedCamera,
     Surroundings,
+    held_up,
     nobody,
     simulated_doorway,
 )
 from edge_iris.simulation.face import Face
+from edge_iris.simulation.fields import to_bytes
 from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.pose import Pose
+from edge_iris.simulation.scene import Scene
+from edge_iris.simulation.things import draw_thing
 from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.pipeline import read_eye
 
 
 def installer(distance_cm=15):
@@ -55,6 +63,20 @@ def test_a_well_aimed_camera_is_good_and_measured():
 )
 def test_the_advice_names_what_is_wrong(sight, options, advice):
     assert advice in advised(SimulatedCamera(sight, **options)).advice
+
+
+def test_a_round_thing_is_neither_aimed_at_nor_focused_on():
+    pose = Pose(Scene(0, size=SIZE, centre=(240, 180), iris_radius=55))
+    things = (to_bytes(draw_thing(pose, np.random.default_rng(seed))) for seed in range(60))
+    sight = held_up(next(thing for thing in things if outlined_as_no_eye(thing)))
+    glimpse = advised(SimulatedCamera(sight))
+    assert (glimpse.eye, glimpse.advice[:6]) == (None, "No eye")
+    assert sweep_lens(simulated_doorway(SimulatedCamera(sight)), Feedback()) is None
+
+
+def outlined_as_no_eye(picture):
+    reading = read_eye(picture)
+    return reading and 0.1 < reading.quality.certainty < 0.7 and not reading.quality.is_eye
 
 
 def test_an_eye_at_the_top_right_of_the_picture_is_above_and_to_its_owners_left():
