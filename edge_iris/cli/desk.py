@@ -20,7 +20,7 @@ Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
 Browser = Annotated[bool, Option(help="From a terminal, open the page in the browser.")]
 
 
-@app.command("try")
+@app.command("try", rich_help_panel="Try it")
 def try_camera(port: Port = 0, browser: Browser = True) -> None:
     """Try your own eye in the browser, with a camera or pictures. Needs no site; saves nothing."""
     listener = _announced("Try it at", port, browser)

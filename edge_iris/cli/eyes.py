@@ -159,9 +159,9 @@ def compare(
         warn(f"Left out {name}: {reason}")
     with output_file(out, ".npz") as file:
         found = list(track(map_in_parallel(_any_code, files), "Reading eyes", len(files)))
-        for error in found:
+        for sample, error in zip(samples, found, strict=True):
             if isinstance(error, ImageError):
-                warn(str(error))
+                warn(f"{sample.eye}: {error}")
         codes = [None if isinstance(each, ImageError) else each for each in found]
         distance = all_distances(codes, track)
         np.savez(
