@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 
 from edge_iris.cli.arguments import open_site
 from edge_iris.cli.link_reports import tell_delivered
+from edge_iris.cli.reports import warn_of_leftovers
 from edge_iris.cli.terminal import held_back, next_step, progress, say
 from edge_iris.command_advice import explained
+from edge_iris.site.door_status import door_status, doors_behind_on_losses
 from edge_iris.site.effect_words import no_shift, sentences, still_admitting
 from edge_iris.site.effects import Effect, changing
 from edge_iris.site.exchange.link.settings import is_linked
@@ -25,15 +27,20 @@ def change_site(path: Path) -> Iterator[Site]:
 @contextmanager
 def reported(site: Site, *, atomic: bool = True, as_json: bool = False) -> Iterator[Effect]:
     """`changing`, then its report. Ask any question first: an atomic block locks the site."""
-    # What an atomic block says is held back, since it is true only once the change is saved.
-    with held_back() if atomic else nullcontext(), changing(site, atomic=atomic) as effect:
-        yield effect
-    with redirect_stdout(sys.stderr) if as_json else nullcontext():
-        tell_shifts(site, effect)
-        if is_linked(site):
-            _send_and_tell(site, effect)
-        else:
-            _tell_doors_to_visit(site, effect)
+    beside_json = redirect_stdout(sys.stderr) if as_json else nullcontext()
+
+    def tell_doors() -> None:
+        with beside_json:
+            (_send_and_tell if is_linked(site) else _tell_doors_to_visit)(site, effect)
+
+    with ExitStack() as afterwards:
+        # What an atomic block says is held back, since it is true only once the change is saved.
+        with held_back() if atomic else nullcontext():
+            with changing(site, atomic=atomic) as effect:
+                yield effect
+            afterwards.callback(tell_doors)  # Even if printing fails, as into `head`.
+        with beside_json:
+            tell_shifts(site, effect)
 
 
 def tell_shifts(site: Site, effect: Effect) -> None:
@@ -46,6 +53,9 @@ def tell_shifts(site: Site, effect: Effect) -> None:
 
 
 def _send_and_tell(site: Site, effect: Effect) -> None:
+    # Whoever gives a command again, as after an outage, wants it to reach the doors this time.
+    if repeated := not (effect.changed or effect.kept_out):
+        effect.urgent = doors_behind_on_losses(site)
     if effect.cannot_wait:
         from edge_iris.site.exchange.link.delivery import send_losses
         from edge_iris.site.exchange.link.session import SiteLink
@@ -57,6 +67,8 @@ def _send_and_tell(site: Site, effect: Effect) -> None:
                 f"The change is saved, but was not sent. {explained(delivered.problem)}", "bold red"
             )
         tell_delivered(site, delivered)
+        for name in effect.urgent if repeated else ():
+            warn_of_leftovers(door_status(site, name))
     if effect.may_still_admit:
         say(still_admitting(effect), "bold red")
     if effect.to_export:

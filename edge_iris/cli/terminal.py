@@ -20,9 +20,15 @@ from edge_iris.errors import EdgeIrisError
 PASSPHRASE_VARIABLE = "EDGE_IRIS_PASSPHRASE"
 NEW_PASSPHRASE_VARIABLE = "EDGE_IRIS_NEW_PASSPHRASE"
 
+
+class _Aside(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True  # Work must not end midway because nobody reads of its progress.
+
+
 # Lines are left for the terminal to wrap, so that a command or path can be copied whole.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+err = _Aside(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 def say(text: str = "", style: str = "") -> None:

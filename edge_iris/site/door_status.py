@@ -105,6 +105,15 @@ def doors_needing_export(site: Site) -> list[str]:
     return [status.door.name for status in door_statuses(site) if status.needs_export]
 
 
+def doors_behind_on_losses(site: Site) -> list[str]:
+    """Those that have yet to confirm a lockdown, or anybody's loss of access."""
+    return [
+        status.door.name
+        for status in door_statuses(site)
+        if status.may_still_admit or (status.lockdown and status.state != DoorState.UP_TO_DATE)
+    ]
+
+
 def doors_that_may_admit(site: Site, *person_ids: int) -> list[str]:
     """The doors that may go on admitting any of these people, who have lost some access."""
     gone = set(person_ids)
