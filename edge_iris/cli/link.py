@@ -1,6 +1,8 @@
 """Commands on the network link: setting it up, syncing, and a door's lock and camera."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +24,7 @@ from edge_iris.cli.terminal import (
 from edge_iris.command_advice import quoted
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site import inbox
-from edge_iris.site.door_status import door_statuses
+from edge_iris.site.door_status import DoorState, door_statuses
 from edge_iris.site.exchange.link import settings
 from edge_iris.site.exchange.link.home_assistant import home_assistant_words
 from edge_iris.site.last_seen import last_seen
@@ -48,7 +50,7 @@ def broker(
     """Write a Mosquitto config with its certificates, and link the site to that broker."""
     from edge_iris.site.exchange.link.mosquitto import is_loopback, write_broker
 
-    with open_site(path) as site:
+    with open_site(path) as site, _minding_home_assistant(site):
         config = write_broker(site, host, port, out, runs_in)
         say(f"Wrote {config}, and linked the site to {_url(site)}.", "green")
         if is_loopback(settings.clean_host(host)):
@@ -85,7 +87,7 @@ def link(
             prompt = f"Password of {named.user} at the broker: "
             password = ask_passphrase(prompt, PASSWORD_VARIABLE, "broker's password")
             named = settings.parse_broker(url, user, password, authority)
-    with open_site(path) as site:
+    with open_site(path) as site, _minding_home_assistant(site):
         if off:
             _end_link(site)
         elif named:
@@ -175,6 +177,21 @@ def capture(
         waiting = capture_at(session, name, person, administrator(), warn)
     say(f"The capture of {waiting.person} has arrived.", "green")
     next_step("enroll", path, waiting.path)
+
+
+@contextmanager
+def _minding_home_assistant(site: Site) -> Iterator[None]:
+    """Leaving a broker turns Home Assistant off, but a door has to hear of that."""
+    before = site.settings.link.home_assistant
+    yield
+    if before and not site.settings.link.home_assistant:
+        behind = [s.door.name for s in door_statuses(site) if s.state != DoorState.UP_TO_DATE]
+        can = "can open, and sees the events of" if before.unlocking else "sees the events of"
+        if behind:
+            say(
+                f"Until their next bundle, the broker before {can}: {', '.join(behind)}.",
+                "bold red",
+            )
 
 
 def _url(site: Site) -> str:

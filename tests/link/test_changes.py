@@ -1,5 +1,7 @@
 """Changes reach the door unaided, which is judged by the bundle that the door then holds."""
 
+import os
+import subprocess
 from contextlib import closing
 
 from edge_iris.bundle.keys import write_door_key
@@ -9,7 +11,7 @@ from edge_iris.site.exchange import export as export_module
 from edge_iris.site.exchange.export import export_to_file
 from edge_iris.site.exchange.stick import read_folder
 from tests.door.running import wait_until
-from tests.link.rig import LinkInThread, Meddler
+from tests.link.rig import HOST, PC_COMMAND, LinkInThread, Meddler, Mosquitto
 from tests.site.exchange.doorside import Doorside, standing
 from tests.site.samples import enrol
 
@@ -149,3 +151,43 @@ def test_a_bundle_that_the_door_refuses_is_reported_with_its_reason(
     assert "may still admit them: front" in said
     assert front.admits() == {"ada", "bob"}
     assert not (front.config.door.state_dir / "incoming.bundle").exists()
+
+
+def test_a_command_that_is_repeated_after_an_outage_is_sent(site, broker, front, started, run):
+    started(LinkInThread(front)).wait_for_broker()
+    broker.close()
+    run("lockdown site")
+    again = run("lockdown site")
+    assert "was not sent" in again.out
+    assert "may still admit: ada" in again.out + again.err
+    broker.start()
+    wait_until(lambda: "Confirmed by: front" in run("lockdown site").out)
+    assert signed_header(front.config).lockdown
+    assert "No door needs a new bundle" in run("lockdown site").out
+
+
+def test_a_loss_is_sent_though_nobody_reads_the_output(site, broker, front, started, run):
+    started(LinkInThread(front))
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as unread:
+        subprocess.run([*PC_COMMAND, "revoke", "site", "bob"], stdout=unread, stderr=unread)
+    wait_until(lambda: front.admits() == {"ada"})
+
+
+def test_a_broker_that_the_site_leaves_keeps_no_bundle(
+    site, open_broker, front, started, run, tmp_path
+):
+    started(LinkInThread(front)).wait_for_broker()
+    new = started(Mosquitto.plain(tmp_path))
+    first, second = (started(Meddler(each.port)) for each in (open_broker, new))
+    run("suspend site bob")
+    assert first.retained()
+    run(f"link site mqtt://{HOST}:{new.port}")
+    run("sync site --wait 60")
+    wait_until(lambda: run("sync site") and not site.settings.link.former)
+    assert not first.retained()
+    run("suspend site ada")
+    assert second.retained()
+    run("link site --off")
+    assert not second.retained()

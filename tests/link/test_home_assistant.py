@@ -11,10 +11,13 @@ from edge_iris.door.events import Event
 from edge_iris.door.exchange.link import home_assistant
 from edge_iris.door.exchange.link.discovery import entry_message
 from edge_iris.door.hardware.pins import Input
+from edge_iris.door.policy.relay import SWING_SECONDS
 from edge_iris.mqtt import BrokerError, Connection
+from edge_iris.site.exchange.link.home_assistant import set_home_assistant
+from edge_iris.site.exchange.link.mosquitto import write_broker
 from edge_iris.site.exchange.link.settings import link_site, parse_broker
 from tests.door.running import wait_until
-from tests.link.rig import HOST, LinkInThread, Meddler, Network
+from tests.link.rig import HOST, LinkInThread, Meddler, Network, free_port
 
 
 class Home:
@@ -91,6 +94,7 @@ def test_it_is_off_until_asked_for_and_leaves_nothing_when_turned_off(
     turn_on(run, home)
     assert home.entity("contact")["device"]["name"] == "front"
     home.send(b"UNLOCK")
+    time.sleep(SWING_SECONDS)  # A door that opens just after a relock was not forced.
     daemon.pins.inputs[Input.DOOR_CONTACT] = True
     wait_until(lambda: home.state()["forced_open"] == "ON")
     assert (home.state()["contact"], home.state()["tamper"]) == ("ON", "OFF")
@@ -220,6 +224,21 @@ def test_another_broker_is_not_told_what_one_was(site, open_broker, run):
     assert "with names and with unlocking" in run("home-assistant site").out
     link_site(site, parse_broker(f"mqtt://localhost:{open_broker.port}"))
     assert site.settings.link.home_assistant is None
+
+
+def test_only_the_sites_own_broker_keeps_it_at_a_new_address(site, broker, run):
+    run("home-assistant site --on --unlocking")
+    write_broker(site, "localhost", broker.port, broker.config.parent)
+    assert site.settings.link.home_assistant
+    link_site(site, parse_broker(f"mqtts://{HOST}:{free_port()}"))
+    assert site.settings.link.home_assistant is None
+
+
+def test_doors_that_have_not_heard_that_it_is_off_are_named(site, open_broker, front, run):
+    open_broker.close()
+    for leave in (f"link site mqtt://{HOST}:{free_port()}", "link site --off"):
+        set_home_assistant(site, HomeAssistant(unlocking=True))
+        assert "the broker before can open, and sees the events of: front" in run(leave).out
 
 
 def test_what_cannot_be_done_is_explained(run):

@@ -102,7 +102,9 @@ def test_only_the_sites_certificates_get_in_and_a_door_only_to_its_topics(site, 
     for topic in (back.questions, back.to_site, front.questions):
         pc.publish(topic, b"x", confirm=True)
     assert wait_until(lambda: heard) == [front.questions]
-    for topic in (back.to_site, back.questions, front.offer("a-1")):
+    key_id = front.root.split("/")[1]
+    filling = f"{front.root}/home/more", f"homeassistant/button/{key_id}/more/config"
+    for topic in (back.to_site, back.questions, front.offer("a-1"), *filling):
         with pytest.raises(BrokerError, match="Not authorized"):
             started(tried(broker_for(site, "front"))).publish(topic, b"x", confirm=True)
 

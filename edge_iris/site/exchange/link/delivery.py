@@ -14,7 +14,7 @@ from edge_iris.site.exchange.export import export_again, export_bundle
 from edge_iris.site.exchange.link.home_assistant import clear_home_topics
 from edge_iris.site.exchange.link.line import DoorLine
 from edge_iris.site.exchange.link.session import SiteLink
-from edge_iris.site.exchange.link.settings import forget_former_brokers, use_broker
+from edge_iris.site.exchange.link.settings import use_broker
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Progress
 
@@ -51,7 +51,7 @@ def end_link(link: SiteLink) -> Delivered:
     """The doors' last bundles over the link tell them to leave it."""
     use_broker(link.site, None)
     delivered = deliver(link)
-    forget_former_brokers(link.site, None)
+    link.leave_former_brokers(None)
     return delivered
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge_iris.bundle.atomic import secret_writer, write_atomically
-from edge_iris.bundle.envelope import TOPIC_ROOT
-from edge_iris.bundle.home_topics import DISCOVERY_ROOT
+from edge_iris.bundle.envelope import TOPIC_ROOT, Topics
+from edge_iris.bundle.home_topics import DISCOVERY_ROOT, HomeTopics
 from edge_iris.bundle.keys import new_secret
 from edge_iris.bundle.stick import READABLE
 from edge_iris.errors import EdgeIrisError
@@ -44,12 +44,18 @@ persistence true
 persistence_location {data}{separator}
 autosave_interval 300
 """
+_HOME = HomeTopics(Topics(bytes(16)))
+_HOME_WRITES = "\n".join(
+    f"pattern write {topic.replace(_HOME.device, '%u')}"
+    for topic in (*_HOME.retained, _HOME.entry, _HOME.echo)
+)
 _RULES = f"""\
 # A door's certificate names its key id, so a new door needs no line here.
 pattern read {TOPIC_ROOT}/%u/to-door/#
 pattern write {TOPIC_ROOT}/%u/to-site
-pattern readwrite {TOPIC_ROOT}/%u/home/+
-pattern write {DISCOVERY_ROOT}/+/%u/+/config
+pattern read {TOPIC_ROOT}/%u/home/+
+# Each by name, so that a stolen door cannot fill the broker with retained messages.
+{_HOME_WRITES}
 
 user {SITE_USER}
 topic readwrite {TOPIC_ROOT}/#

@@ -113,6 +113,20 @@ class SiteLink:
             if wanted and connection.connected and (connection is self.connection or not moved):
                 yield shelf
 
+    def leave_former_brokers(self, current: Broker | None) -> None:
+        """Forget them, and take back the bundles that doors have had: no erasure would reach those.
+
+        A later one stays, since a former broker may be the present one under another login.
+        """
+        for (connection, root), shelf in self._shelves.items():
+            if connection.broker != current and connection.connected:
+                line = self._lines.get(root)
+                had = self.site.door(line.door).confirmed_serial if line else 0
+                with suppress(BrokerError):
+                    shelf.survey()
+                    shelf.clear(below=(had or 0) + 1)
+        forget_former_brokers(self.site, current)
+
     def require_broker(self) -> None:
         """Waits a moment for connections that are being made, and raises if none is up."""
 
@@ -219,7 +233,7 @@ class SiteLink:
             self._converse(line)
         moved = self._current and all(each.online and each.via is self.connection for each in lines)
         if moved and len(self._connections) > 1:
-            forget_former_brokers(self.site, self._current)
+            self.leave_former_brokers(self._current)
         if time.monotonic() - self._recorded_at > _RECORD_SECONDS:
             self._record_seen()
 

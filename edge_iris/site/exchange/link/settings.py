@@ -108,7 +108,12 @@ def use_broker(site: Site, broker: Broker | None) -> None:
 
 def _same_keeper(one: Broker | None, other: Broker | None) -> bool:
     """Whether it is one broker under a new login, or the site's own at a new address."""
-    return bool(one and other and (one.url == other.url or (one.identity and other.identity)))
+    if not (one and other):
+        return False
+    # With a public certificate, any broker can take the site's own login.
+    return one.url == other.url or all(
+        b.identity and not b.public_authorities for b in (one, other)
+    )
 
 
 def forget_former_brokers(site: Site, current: Broker | None) -> None:
