@@ -144,6 +144,9 @@ class _DemoDoor:
         mark_of(self.config, who).touch()
         try:
             event = self.wait_for(Kind.UNLOCKED, Kind.DENIED)
+            if admitted and event.event == Kind.DENIED:  # The lights are random, as are blinks.
+                self.tell.detail(f"Refused as {event.reason}, so {who} looks again.")
+                event = self.wait_for(Kind.UNLOCKED, Kind.DENIED)
         finally:
             mark_of(self.config, who).unlink()
         if event.event == Kind.UNLOCKED:

@@ -91,7 +91,11 @@ def _spectacles(face: Face) -> Callable[[Field, float, Conditions], Field]:
 
 
 def arriving(at_seconds: float, sight: Sight) -> Sight:
-    """An empty doorway, until `sight` steps up."""
-    return lambda seconds, conditions: (nobody if seconds < at_seconds else sight)(
-        seconds - at_seconds, conditions
-    )
+    """An empty doorway, until `sight` steps up. Light from before then has not met their eye."""
+
+    def seen(seconds: float, conditions: Conditions) -> Field:
+        since = seconds - at_seconds
+        white = tuple((on, off) for on, off in conditions.white if off > -since)
+        return (nobody if since < 0 else sight)(since, replace(conditions, white=white))
+
+    return seen
