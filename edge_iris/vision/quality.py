@@ -17,7 +17,7 @@ MOST_CLIPPED = 0.3
 LEAST_TEXTURE = 0.005
 
 _HEAVY_BLUR_SHARPNESS, _LEAST_VEILED_CERTAINTY = 0.25, 0.25
-_WHITE = 250
+_WHITE, _ALL_CLIPPED = 250, 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,8 @@ class Quality:
     @property
     def refusal(self) -> Refusal | None:
         if not self.is_eye:
-            return Refusal.NO_EYE
+            # Of an iris that is all white only the pupil is left, which could be anything.
+            return Refusal.WASHED_OUT if self.clipped > _ALL_CLIPPED else Refusal.NO_EYE
         if self.iris_diameter < LEAST_IRIS_DIAMETER:
             return Refusal.TOO_FAR
         if self.in_frame < LEAST_IN_FRAME:

@@ -61,3 +61,9 @@ def test_the_score_prefers_the_sharper_and_the_more_open_frame():
     best = read_eye(picture(1)).quality.score
     assert read_eye(picture(1, blur=3)).quality.score < best
     assert read_eye(picture(1, openness=0.6)).quality.score < best
+
+
+def test_an_iris_so_bright_that_only_its_pupil_shows_is_washed_out():
+    quality = replace(read_eye(picture(1)).quality, certainty=0.05)
+    assert replace(quality, clipped=0.99).refusal == Refusal.WASHED_OUT
+    assert replace(quality, clipped=0.5).refusal == Refusal.NO_EYE
