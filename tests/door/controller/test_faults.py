@@ -240,9 +240,9 @@ def test_the_infrared_lights_are_put_out_after_a_scanner_is_lost(
     door, chip, no_scanner, closed_afterwards
 ):
     door.configure(camera=CAMERA, lights={"left_pin": 23, "right_pin": 24, "white_pin": 25})
-    chip.levels[23] = True
+    chip.levels[23] = chip.levels[25] = True
     closed_afterwards(DoorInThread(door.config))
-    wait_until(lambda: chip.levels == {23: False, 24: False})
+    wait_until(lambda: chip.levels == {23: False, 24: False, 25: False})
 
 
 def test_a_crash_in_the_tick_ends_locked(door, no_scanner):
