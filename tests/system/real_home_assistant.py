@@ -4,6 +4,7 @@
 
 import json
 import subprocess
+import time
 
 from edge_iris.door.hardware.pins import Input
 from edge_iris.site.people import rename
@@ -106,6 +107,7 @@ def test_home_assistant_finds_follows_opens_and_forgets_a_door(
 
     run("lockdown site")
     home.shows("binary_sensor.front_lockdown", state="on")
+    time.sleep(1)  # The door takes an unlock that follows another at once for a flood.
     home.ask("call", "lock", "unlock", "lock.front_lock")
     home.shows("event.front_entry", reason="lockdown: administrator through Home Assistant")
     home.shows("lock.front_lock", state="locked")
