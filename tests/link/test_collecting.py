@@ -122,7 +122,11 @@ def test_log_follow_shows_entries_as_they_come(site, broker, front, started, run
     out, err = tmp_path / "out", tmp_path / "err"
     with out.open("w") as stdout, err.open("w") as stderr:
         following = subprocess.Popen(
-            [*PC_COMMAND, "log", "site", "--follow", "--json"], stdout=stdout, stderr=stderr
+            [*PC_COMMAND, "log", "site", "--follow", "--json"],
+            stdout=stdout,
+            stderr=stderr,
+            # A test run that was started in the background ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:
         with closing(LinkInThread(front)):
