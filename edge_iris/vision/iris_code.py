@@ -19,7 +19,7 @@ SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 _SHADING_CYCLES = 7  # Fewer than this round the iris are more shading than texture.
 # Noise flips a response that is under this share of its band's mean, so such a bit is left unknown.
 _FRAGILE = np.geomspace([0.63, 0.42], [0.14, 0.09], ROWS, dtype=np.float32).T[..., None]
-_BOLDEST = 2.2
+_BOLDEST = 2.05
 _USUAL_OVERLAP = 0.4
 LEAST_BITS = BITS // 16
 

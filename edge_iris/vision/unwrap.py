@@ -17,11 +17,10 @@ _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
 _STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
 _DEPTHS = 0.05 + 0.88 * _STEPS**1.35
 _BETWEEN_ENDS = np.stack([1 - _DEPTHS, _DEPTHS], axis=1)
-# The inner iris follows the pupil more stiffly than rubber would, in both place and width.
-_PULL_TOWARD_PUPIL = 0.2
-_STIFFNESS, _USUAL_WIDTH = 0.15, 0.58
+_PULL_TOWARD_PUPIL = 0.2  # The inner iris follows the pupil more stiffly than rubber would.
 
-_LEAST_VISIBILITY = 0.88
+# Lids and lashes come in from the rim. Near the pupil, the outliner's doubt is mostly of haze.
+_LEAST_VISIBILITY = 0.5 + 0.47 * np.sqrt(np.linspace(0, 1, ROWS, dtype=np.float32))[:, None]
 _OUTLIER_DEPARTURE = 4.4  # Times the mean departure: 3.5 standard deviations.
 _BLACK_LEVEL = 0.04  # Of the mean brightness. It keeps the logarithm of a dark pixel finite.
 
@@ -42,12 +41,10 @@ class Strip:
 def sheet_points(eye: Eye) -> NDArray[np.float32]:
     """The frame's x and y under the strip, at twice its rows and columns."""
     pupil, iris = eye.pupil, eye.iris
-    width = max(1 - pupil.radius / iris.radius, 0.05)
     outer = replace(
         iris,
         x=iris.x + _PULL_TOWARD_PUPIL * (pupil.x - iris.x),
         y=iris.y + _PULL_TOWARD_PUPIL * (pupil.y - iris.y),
-        radius=pupil.radius + iris.radius * width * (_USUAL_WIDTH / width) ** _STIFFNESS,
     )
     ends = np.stack([pupil.points(_COS, _SIN), outer.points(_COS, _SIN)], axis=1)
     return np.asarray(_BETWEEN_ENDS @ ends, np.float32)

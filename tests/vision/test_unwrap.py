@@ -6,8 +6,9 @@ from edge_iris.vision.unwrap import COLUMNS, unwrap
 Y, X = np.mgrid[-100:101, -100:101].astype(np.float32)
 
 
-def strip_of(picture, frame_shape=(201, 201)):
-    detail, visible = Cutout(0, 0, 201, picture), Cutout(0, 0, 201, np.ones_like(picture))
+def strip_of(picture, frame_shape=(201, 201), visibility=1.0):
+    detail = Cutout(0, 0, 201, picture)
+    visible = Cutout(0, 0, 201, np.full_like(picture, visibility))
     return unwrap(Eye(Boundary(100, 100, 35), Boundary(100, 100, 90), detail, visible), frame_shape)
 
 
@@ -32,3 +33,9 @@ def test_a_speck_that_the_segmenter_missed_is_masked_and_filled():
     strip = strip_of(picture)
     assert not strip.usable[:, COLUMNS // 2].all()
     assert np.ptp(strip.pixels) < 0.2
+
+
+def test_a_doubtful_mask_keeps_the_inner_iris_and_gives_up_the_rim():
+    usable = strip_of(150 - Y, visibility=0.8).usable
+    assert usable[:4].mean() > 0.9
+    assert not usable[-4:].any()
