@@ -125,7 +125,7 @@ def test_log_follow_shows_entries_as_they_come(site, broker, front, started, run
             [*PC_COMMAND, "log", "site", "--follow", "--json"],
             stdout=stdout,
             stderr=stderr,
-            # A test run that was started in the background ignores Ctrl-C, and so would its children.
+            # A test run in the background ignores Ctrl-C, and so would its children.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:
