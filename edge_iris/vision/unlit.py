@@ -20,6 +20,7 @@ from edge_iris.vision.alignment import (
     resampled,
 )
 from edge_iris.vision.eye import Boundary, Cutout
+from edge_iris.vision.remnant import remnant
 
 LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a screen's own glow.
 
@@ -71,7 +72,14 @@ class Subtraction:
         stray = cv2.LUT(resampled(self.unlit.image, left, top, zoom, size), LIGHT_OF_GREY)
         boost = 1 / max(self.lamp_share, LEAST_LAMP_SHARE)
         pedestal = _PEDESTAL * self.eye_light
-        own = cv2.addWeighted(light, boost, stray, -boost * self.gain / self.unlit.gain, pedestal)
+        taken = boost * self.gain / self.unlit.gain
+        own = np.asarray(cv2.addWeighted(light, boost, stray, -taken, pedestal), np.float32)
+        here = replace(self.iris, x=self.iris.x - columns.start, y=self.iris.y - rows.start)
+        if own[cornea := window_around(here, 1, 1)].size:
+            # Daylight shows the face as the lamps do. Only what the cornea adds is the scene.
+            daylight = float(np.median(stray[::8, ::8] / np.maximum(own[::8, ::8], pedestal)))
+            scene = (stray[cornea] - daylight * own[cornea]) * np.float32(taken)
+            own[cornea] -= remnant(own[cornea], scene, here.radius)
         grey = cv2.convertScaleAbs(cv2.pow(np.maximum(own, pedestal / 4), 1 / GAMMA), alpha=255)
         grey[image[window] >= _CLIPPED] = 255
         return np.asarray(grey, np.uint8)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from edge_iris.door.config import LightsConfig, LivenessConfig
 from edge_iris.door.hardware.camera import CameraError
 from edge_iris.door.policy.cues import Cue
+from edge_iris.door.scanner.capture import take_eye
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.proof import Outcome
@@ -30,6 +31,7 @@ from edge_iris.simulation.scene import FAINT
 from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.liveness import Lamp
 from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
@@ -157,6 +159,22 @@ def test_at_a_site_of_one_enrolled_with_the_scene_in_their_eye_no_stranger_gets_
         return bool(attend(simulated_doorway(camera, 1), recognise, CONFIG, Feedback()).admitted)
 
     assert [admitted(identity) for identity in (BOB, 70, 71, 72)] == [True, False, False, False]
+
+
+def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_them_one():
+    blinds = Surroundings(0.3, Outlook("blinds", seed=4, strength=2))
+
+    def doorway(identity, seed):
+        camera = SimulatedCamera(visitors.person(identity, seed, look=FAINT), seed, blinds)
+        return simulated_doorway(camera, seed)
+
+    take_eye(doorway(1, 10_001), "left", eye := Portraits(), Feedback())
+    recognise = recogniser(Gallery.of([enrol_eye([each.reading.template for each in eye.kept])]))
+    visits = [
+        attend(doorway(identity, seed), recognise, CONFIG, Feedback())
+        for identity, seed in ((1, 1), (1161, 161), (1191, 191))
+    ]
+    assert [bool(visit.match) for visit in visits] == [True, False, False]
 
 
 def test_a_slow_computer_is_given_its_steps():
