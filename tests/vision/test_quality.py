@@ -23,6 +23,7 @@ from tests.vision.rendered import picture
         ({"blur": 7}, Refusal.BLURRED),
         ({"blur": 7, "noise": 6}, Refusal.BLURRED),
         ({"defocus": defocus_at(25, 15)}, Refusal.BLURRED),
+        ({"defocus": defocus_at(20.5, 15)}, Refusal.BLURRED),
         ({"defocus": defocus_at(14, 15), "haze": 0.6}, None),
         ({"iris_radius": 29}, Refusal.TOO_FAR),
         ({"openness": 0.28}, Refusal.HALF_CLOSED),
