@@ -20,9 +20,9 @@ _MOST_RESIZED = 0.3  # Between two frames, once an eye has been read well.
 _STILL_OPEN = 0.9  # Share of the usable iris. The outlines of a falling lid are not carried on.
 _NEARBY = 3.5  # Iris radii.
 _CLEARED_REACH = 1.7  # Iris radii: all that the outliner sees of an eye that has moved a little.
-# The lamps' share under which an unlit frame is mostly the iris itself. Taking it from later frames
+# Daylight's share over which an unlit frame is mostly the iris itself. Taking it from later frames
 # would hide the pupil's reflex, so a recognised eye is then read as it comes.
-_BRIGHT_DAY = 0.6
+_BRIGHT_DAY = 0.37
 _MOST_MOVE, _MOST_GROWTH = 0.3, 0.06  # Iris radii. Further off, the unlit frame is lined up again.
 
 
@@ -64,7 +64,7 @@ class _Track:
     unseen: int = 0
     unlit: Unlit | None = None
     placed: bool = False
-    lamp_share: float = 1.0
+    daylight_share: float = 0.0
     carrier: Carrier | None = None
     waiting: list[ClearShot] = field(default_factory=list)
 
@@ -136,7 +136,7 @@ class Follower:
         if self.hurried and track.carrier and (carried := track.carrier.to(image, track.iris)):
             track.iris, track.unseen = carried.eye.iris, 0
             return Sighting(carried, read_cornea(image, carried.eye), carried=True)
-        if track.unlit is None or (self._kept and track.lamp_share < _BRIGHT_DAY):
+        if track.unlit is None or (self._kept and track.daylight_share > _BRIGHT_DAY):
             eye = follow_eye(image, track.iris)
             return self._sighted(track, eye, image) if eye and self._is_own(track, eye) else None
         place = track.iris
@@ -144,7 +144,7 @@ class Follower:
             subtraction = Subtraction.of(image, gain, place, track.unlit)
             if subtraction.lamp_share < LEAST_LAMP_SHARE:
                 return self._outshone(track, image)
-            track.lamp_share = subtraction.lamp_share
+            track.daylight_share = subtraction.daylight_share
             eye = _followed_without_scene(image, subtraction)
             if eye is None or not self._is_own(track, eye):
                 break

@@ -28,6 +28,7 @@ _CLIPPED = 250  # A grey too near white to be known.
 _PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
 _HARMFUL_EDGE = 0.25  # Of the lamps' light on the eye.
 _BRIGHTEST_SCENE = 1.2  # Of the eye's light.
+_CLEAR_OF_SCENE = 0.2  # Share of an eye that even wide blinds leave dark.
 _NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
 _MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
 
@@ -52,14 +53,20 @@ class Subtraction:
     gain: float  # The lit frame's.
     eye_light: float  # The usual light of that eye, 1 being white.
     lamp_share: float  # How much of it is the lamps'.
+    daylight_share: float  # How much is daylight on the iris itself, which leaves out the scene.
 
     @classmethod
     def of(cls, image: Grey, gain: float, iris: Boundary, unlit: Unlit) -> "Subtraction":
         lit = patch_of(image, iris)
         stray = align(lit, unlit.image, unlit.iris, gain / unlit.gain)
-        eye_light = max(float(np.median(lit[::4, ::4])), 1e-4)
-        lamps = float(np.median(lit[::4, ::4] - stray.patch[::4, ::4]))
-        return cls(replace(unlit, iris=stray.iris), iris, gain, eye_light, lamps / eye_light)
+        with_lamps, without = lit[::4, ::4], stray.patch[::4, ::4]
+        eye_light = max(float(np.median(with_lamps)), 1e-4)
+        lamp_share = float(np.median(with_lamps - without)) / eye_light
+        shares = np.sort(without / np.maximum(with_lamps, 1e-4), axis=None)
+        daylight_share = float(shares[int(_CLEAR_OF_SCENE * len(shares))])
+        return cls(
+            replace(unlit, iris=stray.iris), iris, gain, eye_light, lamp_share, daylight_share
+        )
 
     def applied(self, image: Grey, window: Window) -> Grey:
         """Part of the lit frame with the lamps' light alone, about as bright as it was."""
