@@ -178,14 +178,14 @@ def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_th
 
 
 def test_blinds_as_bright_as_a_faint_iris_are_still_taken_out_while_its_pupil_is_tested():
-    blinds = Surroundings(0.3, Outlook("blinds", seed=2, strength=2))
+    blinds = Surroundings(0.3, Outlook("blinds", seed=4, strength=2))
 
     def doorway(seed):
-        camera = SimulatedCamera(visitors.person(1, seed, look=FAINT), seed, blinds)
+        camera = SimulatedCamera(visitors.person(9, seed, look=FAINT), seed, blinds)
         return simulated_doorway(camera, seed)
 
-    take_eye(doorway(10_001), "left", eye := Portraits(), Feedback())
-    assert attend(doorway(111), eye.recognise, CONFIG, Feedback()).admitted
+    take_eye(doorway(10_009), "left", eye := Portraits(), Feedback())
+    assert attend(doorway(179), eye.recognise, CONFIG, Feedback()).admitted
 
 
 def test_a_slow_computer_is_given_its_steps():
