@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from msgspec.structs import replace
 
@@ -133,7 +133,7 @@ def _draw_pictures(folder: Path) -> None:
 @dataclass(frozen=True, slots=True)
 class _DemoDoor:
     config: Config
-    events: SimpleQueue[Event]
+    events: Queue[Event]
     daemon: Future[None]
     tell: Narrator
 
@@ -177,7 +177,7 @@ class _DemoDoor:
 
 @contextmanager
 def _running(config: Config, tell: Narrator) -> Iterator[_DemoDoor]:
-    events: SimpleQueue[Event] = SimpleQueue()
+    events: Queue[Event] = Queue()
     stop = threading.Event()
     with ThreadPoolExecutor(1) as thread:
         daemon = thread.submit(

@@ -74,7 +74,7 @@ def _two_planes(frame_buffer):
 
 def _pace_frames():
     """The pipeline fills a request the moment that it is queued; a sensor keeps time."""
-    waiting = queue.SimpleQueue()
+    waiting = queue.Queue()
     queue_now = libcamera.Camera.queue_request
 
     def pace():

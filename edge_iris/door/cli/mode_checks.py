@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from edge_iris.bundle.hours import format_hours
 from edge_iris.door.cli.printing import lockdown_words
@@ -59,7 +59,7 @@ def _running_panel_fault(status: DaemonStatus) -> str:
 def _panel_fault(config: Config) -> str:
     from edge_iris.door.hardware.panel.reader import PanelReader
 
-    heard: SimpleQueue[PanelNews] = SimpleQueue()
+    heard: Queue[PanelNews] = Queue()
     with closing(PanelReader(config, heard.put)), suppress(Empty):
         while not isinstance(news := heard.get(timeout=_PANEL_SECONDS), PanelLink):
             pass

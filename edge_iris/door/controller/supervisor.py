@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
@@ -50,7 +50,7 @@ class Supervisor:
         self._config, self._on_message = config, on_message
         self._real_lights = open_doorway is None and config.camera.can.switch_lights
         self._orders = pickle.dumps((config, open_doorway))
-        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._outbox: Queue[bytes | None] = Queue()
         self._restart_seconds = FIRST_RESTART_SECONDS
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._keep_one_running, daemon=True)
@@ -86,8 +86,8 @@ class Supervisor:
             process_group=0,  # Ctrl-C is for the controller, which locks first.
         )
         self.pid = process.pid
-        inbox: SimpleQueue[FromScanner | None] = SimpleQueue()
-        self._outbox = SimpleQueue()
+        inbox: Queue[FromScanner | None] = Queue()
+        self._outbox = Queue()
         self._outbox.put(self._orders)
         threading.Thread(target=_write, args=[process.stdin, self._outbox], daemon=True).start()
         threading.Thread(target=_read, args=[process.stdout, inbox], daemon=True).start()
@@ -104,7 +104,7 @@ class Supervisor:
         if not lost and not self._closed.is_set():
             self._on_message(Lost("scanner", _exit_report(process.returncode)))
 
-    def _listen(self, inbox: SimpleQueue[FromScanner | None]) -> Lost | None:
+    def _listen(self, inbox: Queue[FromScanner | None]) -> Lost | None:
         """Returns what went wrong, or None if the scanner simply ended or the door is stopping."""
         limits = self._config.scanner
         started, patience, silence = False, limits.start_seconds, 0.0
@@ -149,13 +149,13 @@ def _exit_report(status: int | None) -> str:
     return f"The scanner ended with status {status}."
 
 
-def _write(pipe: IO[bytes], outbox: SimpleQueue[bytes | None]) -> None:
+def _write(pipe: IO[bytes], outbox: Queue[bytes | None]) -> None:
     with suppress(OSError), pipe:
         while (data := outbox.get()) is not None:
             write_frame(pipe, data)
 
 
-def _read(pipe: IO[bytes], inbox: SimpleQueue[FromScanner | None]) -> None:
+def _read(pipe: IO[bytes], inbox: Queue[FromScanner | None]) -> None:
     decoder = msgspec.msgpack.Decoder(FromScanner)
     with suppress(OSError, msgspec.DecodeError), pipe:
         for frame in read_frames(pipe):

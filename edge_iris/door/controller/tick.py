@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import TYPE_CHECKING
 
 from edge_iris.door.clock import ClockWatch, describe
@@ -82,7 +82,7 @@ class Controller:
     ) -> None:
         self._door, self._pins, self._config = door, pins, door.config
         self._files, self._first_faults = files, faults
-        self._inbox: SimpleQueue[Message] = SimpleQueue()
+        self._inbox: Queue[Message] = Queue()
         self._inputs = Debouncer(pins.read())
         self._clock = ClockWatch(
             door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Queue
 from typing import Any
 
 import msgspec
@@ -59,7 +59,7 @@ class Call:
 
     request: Request
     expires: float
-    answers: SimpleQueue[Answer] = field(default_factory=SimpleQueue)
+    answers: Queue[Answer] = field(default_factory=Queue)
     hung_up: threading.Event = field(default_factory=threading.Event)
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Queue
 
 import msgspec
 
@@ -33,7 +33,7 @@ def main() -> None:
 
     try:
         orders = next(frames)
-        requests: SimpleQueue[ToScanner | None] = SimpleQueue()
+        requests: Queue[ToScanner | None] = Queue()
         threading.Thread(target=_listen, args=[frames, requests], daemon=True).start()
         from edge_iris.door.scanner.serve import serve  # Here, so that a failed import is reported.
 
@@ -46,7 +46,7 @@ def main() -> None:
     os._exit(0)  # A camera library's threads can keep a failed process from ending.
 
 
-def _listen(frames: Iterator[bytes], requests: SimpleQueue[ToScanner | None]) -> None:
+def _listen(frames: Iterator[bytes], requests: Queue[ToScanner | None]) -> None:
     decoder = msgspec.msgpack.Decoder(ToScanner)
     for frame in frames:
         requests.put(decoder.decode(frame))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from edge_iris.bundle.names import printable
 from edge_iris.bundle.rules import Person
@@ -110,7 +110,7 @@ class Enrolled:
 def serve(
     config: Config,
     factory: Callable[[Config], Doorway] | None,
-    requests: SimpleQueue[ToScanner | None],
+    requests: Queue[ToScanner | None],
     send: Send,
 ) -> None:
     """Returns when the controller has gone."""

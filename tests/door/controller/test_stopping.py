@@ -6,13 +6,18 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 from edge_iris.door.audit import read_log
+from edge_iris.door.controller import delivery, supervisor
+from edge_iris.door.controller.tick import TICK_SECONDS
 from edge_iris.door.daemon import run_door
 from edge_iris.errors import EdgeIrisError
 from tests.door.running import (
+    CAMERA,
     COMMAND,
     PATIENCE_SECONDS,
     DoorInProcess,
@@ -83,3 +88,31 @@ def test_a_reader_that_has_stopped_reading_cannot_keep_the_daemon_from_stopping(
             assert process.wait(PATIENCE_SECONDS) == 0
         finally:
             process.kill()
+
+
+def test_a_tick_that_wakes_after_its_time_does_not_wait_for_ever(door, no_scanner, monkeypatch):
+    """A slow handler stands for a busy computer, and nothing else comes to end the wait."""
+    door.configure(camera=CAMERA)
+    monkeypatch.setattr(supervisor, "FIRST_RESTART_SECONDS", 10 * PATIENCE_SECONDS)
+    stop, ended, main = threading.Event(), threading.Event(), threading.get_ident()
+
+    def wake_late(*_):
+        assert not stop.is_set(), "the tick is still waiting"
+        time.sleep(5 * TICK_SECONDS)
+        stop.set()
+
+    def interrupt():
+        wait_until(lambda: "ready" in events)
+        time.sleep(3 * delivery.WRITE_EVERY_SECONDS)  # A write of the log wakes the tick too.
+        signal.pthread_kill(main, signal.SIGUSR1)
+        if not ended.wait(PATIENCE_SECONDS):
+            signal.pthread_kill(main, signal.SIGUSR1)
+
+    events, previous = [], signal.signal(signal.SIGUSR1, wake_late)
+    threading.Thread(target=interrupt, daemon=True).start()
+    try:
+        run_door(door.config, lambda event: events.append(event.event), stop=stop)
+    finally:
+        ended.set()
+        signal.signal(signal.SIGUSR1, previous)
+    assert events[-1] == "stopped"

@@ -1,7 +1,7 @@
 """The scanner's answers to scans, from an installed bundle."""
 
 import os
-from queue import SimpleQueue
+from queue import Queue
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ ADA, BOB = Person("ada", id=1, reflex_waived=True), Person("bob", id=2)
 
 
 def answer(config, scan, sight=None):
-    requests, answers = SimpleQueue(), []
+    requests, answers = Queue(), []
 
     def send(message):
         if isinstance(message, Recognised | Rejected | Nobody):
