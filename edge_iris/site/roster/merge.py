@@ -17,6 +17,7 @@ from edge_iris.site.roster.columns import NOTHING, Column
 from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.roster.stamps import PersonTerms, stamped_hashes
+from edge_iris.site.schedules import written
 from edge_iris.site.site import Site
 from edge_iris.site.time_sets import end_of
 
@@ -52,6 +53,7 @@ def merge_person(site: Site, person: PersonRecord, lines: Sequence[Line], stamp:
             notes += [
                 f"{site.label(dated)}: {c.text}" for c in caveats.after_setting_dates(site, dated)
             ]
+    notes += _postponed_in_vain(site.label(person), lines, wanted.end)
     notes += _merge_doors(site, person, held, wanted)
     notes += _merge_consent(site, person, wanted.consent)
     notes += _merge_status(site, person, wanted.status)
@@ -106,6 +108,13 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
 
 def _ends(last: date | None) -> int:
     return end_of(Schedule.between(None, last))
+
+
+def _postponed_in_vain(name: str, lines: Sequence[Line], end: date | None) -> Iterator[str]:
+    if any(Column.UNTIL in line.columns for line in lines):
+        return
+    if any(line.leaving and _ends(line.leaving) > _ends(end) for line in lines):
+        yield f"{name} stays valid only until {written(end)}. A leaving date never extends that."
 
 
 def _real(names: Iterable[str], known: Collection[str]) -> list[str]:

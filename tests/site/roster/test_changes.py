@@ -177,8 +177,10 @@ def test_a_list_of_doors_lifts_no_bar(site):
 
 def test_a_termination_date_ends_access_and_never_extends_it(site):
     take(site, "Name,Termination date\nAda,2031-03-25")
-    take(site, "Name,Termination date\nAda,")
-    take(site, "Name,Termination date\nAda,2032-01-01")
+    assert take(site, "Name,Termination date\nAda,").notes == []
+    assert take(site, "Name,Termination date\nAda,2032-01-01").notes == [
+        "Ada stays valid only until 2031-03-25. A leaving date never extends that."
+    ]
     assert site.person("Ada").last_day == END
 
 
