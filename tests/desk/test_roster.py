@@ -35,3 +35,7 @@ def test_the_preview_shows_the_answers_that_it_would_remember(clerk):
     clerk.send("/roster", [("staff.csv", b"Name,Status\nAda,Urlaub")])
     page = clerk.send("/roster/answer", choice="Status:Urlaub=suspended")
     assert '"Urlaub" under Status means suspended.' in page
+
+
+def test_the_page_warns_that_an_empty_card_cell_takes_the_card(clerk):
+    assert "Card number 12:3456 means no card" in clerk.send("/roster/cancel")

@@ -13,6 +13,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from edge_iris.site.plain_words import counted
 from edge_iris.site.roster.meanings import Glossary
 from edge_iris.site.roster.questions import Question, RosterError
 from edge_iris.site.roster.sheet_layout import ODS_CONTENT, SheetLayout, ods_layouts, xlsx_layouts
@@ -34,7 +35,7 @@ def read_workbook(data: bytes, sheet: str | None, glossary: Glossary) -> RosterT
             "The file is damaged, or not an xlsx or ods workbook. Save it again as xlsx or CSV."
         ) from error
     if len(tables) > 1:
-        choices = {title: f"{len(table.rows):,} rows" for title, table in tables.items()}
+        choices = {title: counted(len(table.rows), "row") for title, table in tables.items()}
         raise Question("Several sheets list people. Which is the roster?", "sheet", choices)
     [table] = tables.values()
     return table

@@ -72,7 +72,7 @@ def test_two_sheets_of_people_are_asked_about():
     made["Hidden"].sheet_state = "hidden"
     with pytest.raises(Question) as asked:
         read_xlsx(saved(made), None)
-    assert list(asked.value.choices) == ["Old", "New"]
+    assert list(asked.value.choices.items()) == [("Old", "1 row"), ("New", "1 row")]
     assert read_xlsx(saved(made), "new").rows == {2: ["Bo"]}
     with pytest.raises(RosterError, match="The workbook has: Old, New"):
         read_xlsx(saved(made), "Other")
