@@ -45,7 +45,7 @@ def test_the_site_sees_the_door_and_unlocks_it_once(site, broker, front, started
 
         set_at_door(front.config, "a guard")
         state_with(lambda state: state.lockdown == ("door",))
-        assert "in lockdown, set here" in run("unlock site front", fails=True).err
+        assert "in lockdown, set at the door" in run("unlock site front", fails=True).err
         daemon.close()
         wait_until(lambda: session.presence("front").state is None)
         assert session.presence("front").online

@@ -305,8 +305,8 @@ class Controller:
     def _why_closed(self) -> str:
         if not self._door.lockdown:
             return self._reporter.faults["config"]
-        site = self._door.lockdown.from_site
-        return f"The door is in lockdown, set {'by the site' if site else 'here'}. Lift that first."
+        where = "by the site" if self._door.lockdown.from_site else "at the door itself"
+        return f"The door is in lockdown, set {where}. Lift that first."
 
     def _announce_ready(self) -> None:
         """A door without a camera is ready too: its exit button works, and its log says why."""
