@@ -33,8 +33,7 @@ def remnant(own: Light, scene: Light, iris_radius: float) -> Light:
         *(cv2.Sobel(smooth, -1, *way, None, 1, slope) for way in ((1, 0), (0, 1))),
     ]
     mix = _fit(own - cv2.blur(own, span), shapes)
-    size = own.shape[::-1]
-    return np.asarray(sum(cv2.resize(mix[..., n], size) * shapes[n] for n in range(3)), np.float32)
+    return _mixed(mix, shapes)
 
 
 def _fit(detail: Light, shapes: Sequence[NDArray[Any]]) -> Light:
@@ -45,10 +44,22 @@ def _fit(detail: Light, shapes: Sequence[NDArray[Any]]) -> Light:
     )
     usual = float(np.median(np.abs(wanted[::3, ::3]))) + 1e-6
     weight = 1 / (1 + np.square(wanted / np.float32(_BOLD * usual)))
-    together = cv2.merge([*terms, wanted])
-    sums = np.stack([_local(together * (term * weight)[..., None]) for term in terms], axis=2)
-    normal = sums[..., :3] + np.float32(_CAUTION * usual**2) * np.eye(3, dtype=np.float32)
-    return np.asarray(np.linalg.solve(normal, sums[..., 3:])[..., 0], np.float32)
+    weighted = cv2.merge([term * weight for term in terms])
+    normal = np.stack([_local(weighted * term[..., None]) for term in terms], axis=2)
+    inverse = np.linalg.inv(normal + _CAUTION * usual**2 * np.eye(3, dtype=np.float32))
+
+    def solved(values: NDArray[Any]) -> Light:
+        pull = _local(weighted * values[..., None])
+        return np.asarray((inverse @ pull[..., None])[..., 0], np.float32)
+
+    # Caution and smoothing leave a part of the trace, which a second round takes.
+    first = solved(wanted)
+    return first + solved(wanted - _mixed(first, terms))
+
+
+def _mixed(mix: Light, shapes: Sequence[NDArray[Any]]) -> Light:
+    size = shapes[0].shape[::-1]
+    return np.asarray(sum(cv2.resize(mix[..., n], size) * shapes[n] for n in range(3)), np.float32)
 
 
 def _local(values: NDArray[Any]) -> Light:
