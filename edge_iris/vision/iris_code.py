@@ -22,6 +22,7 @@ _FRAGILE = np.geomspace([0.63, 0.42], [0.14, 0.09], ROWS, dtype=np.float32).T[..
 _BOLDEST = 2.05
 _USUAL_OVERLAP = 0.4
 LEAST_BITS = BITS // 16
+_INNER_ROWS = np.packbits(np.tile(np.arange(ROWS) < ROWS // 2, BANDS))
 
 Signs = NDArray[np.int8]  # (BANDS, ROWS, COLUMNS) of +1, -1, and 0 for a bit that is not known.
 
@@ -119,6 +120,13 @@ def best_shift(code: IrisCode, reference: IrisCode) -> int:
     """The columns by which to roll `code` to line it up with `reference`."""
     by_shift = distances_by_shift(code, reference.planes[None], np.array([reference.weight]))
     return int(SHIFTS[by_shift.argmin()])
+
+
+def inner_distance(code: IrisCode, reference: IrisCode) -> float:
+    """Of the inner half of the rows alone, at the rotation that suits the whole."""
+    planes = np.stack([reference.planes, reference.planes & _INNER_ROWS])
+    whole, inner = distances_by_shift(code, planes, np.full(2, reference.weight))
+    return float(inner[whole.argmin()])
 
 
 def distances_by_shift(

@@ -8,17 +8,18 @@ from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.vision.attempt import readings_match
 from edge_iris.vision.following import Sighting, can_be_averaged
-from edge_iris.vision.iris_code import IrisCode, distance
+from edge_iris.vision.iris_code import IrisCode, distance, inner_distance
 from edge_iris.vision.liveness import Challenge, Lamp, Liveness
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.reflex import ReflexTest
-from edge_iris.vision.threshold import distance_at
+from edge_iris.vision.threshold import distance_at, evidence_of
 
 MOST_STEPS = 70  # Five seconds' worth on a computer that keeps up with the camera.
 
 _LONGEST_DELAY = 0.6  # Seconds before the white light.
 _CAREFUL_SECONDS = 0.05
 _LIKE_THE_ENROLLED = distance_at(1e-4)
+_LEAST_INNER_EVIDENCE = 3.0  # A stranger's inner iris shows this once in 700 times.
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 
 
@@ -99,9 +100,14 @@ class _Proof:
                 step.lamp, seen.cornea if seen else None
             )
         if self.reflex is Liveness.UNDECIDED:
-            if seen and not seen.carried and can_be_averaged(seen.reading):
+            if seen and not seen.carried and self._shows_the_owners_pupil(seen.reading):
                 self.pupil.add(step.seconds, seen.reading.eye, seen.subtraction)
             self.reflex = self.pupil.liveness(step.seconds)
+
+    def _shows_the_owners_pupil(self, reading: Reading) -> bool:
+        """Through a wide enough hole, the iris that moves is the forger's, and the rim matches."""
+        inner = evidence_of(inner_distance(reading.code, self._enrolled))
+        return can_be_averaged(reading) and inner >= _LEAST_INNER_EVIDENCE
 
     @property
     def _glints(self) -> Liveness:

@@ -26,6 +26,7 @@ from edge_iris.simulation.doorway import (
     photographed,
     simulated_doorway,
 )
+from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
 from edge_iris.vision.attempt import recogniser
@@ -108,6 +109,14 @@ def test_a_fake_with_real_glints_fails_the_reflex(fake):
     assert visit_of(fake(BOB, 1), GLINTS_ALONE)[0].admitted.index == 1
     visit, *_ = visit_of(fake(BOB, 1))
     assert (*refused_as(visit), visit.liveness) == (NOT_LIVE, 1, Outcome.NO_REFLEX)
+
+
+def test_a_hole_so_wide_that_the_wearers_iris_moves_the_outer_ring_too_fails():
+    enrolled = enrol_eye([read_eye(photograph(46, shot)).template for shot in range(3)])
+    camera = SimulatedCamera(fakes.print_over_an_eye(46, 196, hole="wide"))
+    recognise = recogniser(Gallery.of([enrolled]))
+    visit = attend(simulated_doorway(camera, 1), recognise, CONFIG, Feedback())
+    assert (*refused_as(visit), visit.liveness) == (NOT_LIVE, 0, Outcome.NO_REFLEX)
 
 
 def test_a_glowing_film_of_a_reflex_is_never_searched_for():
