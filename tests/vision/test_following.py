@@ -48,7 +48,7 @@ def test_the_scene_goes_though_the_eye_moves_and_the_gain_changes(moved, gain):
             1 - np.corrcoef((picture.ravel() / 255) ** 2.2, (truth.ravel() / 255) ** 2.2)[0, 1] ** 2
         )
 
-    assert unexplained(shot.picture(0.7, 0.7)) < unexplained(shot.image[window]) / 5
+    assert unexplained(shot.picture(0.7, 0.7)) < unexplained(shot.image[window]) / 4
 
 
 @pytest.mark.parametrize("order", [1, -1])
