@@ -19,6 +19,7 @@ _DETAIL = 0.15  # Iris radii. Anything wider is shading.
 _SLIP = 0.05  # Iris radii. A slope counts as the change over so far.
 _BOLD = 3.0  # Times the usual detail: a glint, a lid or the pupil's edge.
 _CAUTION = 0.2  # The fit shrinks where the scene's power is under this share of the eye's.
+_ROUNDING = 1e-5
 # Both pictures share each pixel's noise, so the scene at a pixel is read from those around it.
 _AROUND = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.float32) / 4
 
@@ -46,7 +47,9 @@ def _fit(detail: Light, shapes: Sequence[NDArray[Any]]) -> Light:
     weight = 1 / (1 + np.square(wanted / np.float32(_BOLD * usual)))
     weighted = cv2.merge([term * weight for term in terms])
     normal = np.stack([_local(weighted * term[..., None]) for term in terms], axis=2)
-    inverse = np.linalg.inv(normal + _CAUTION * usual**2 * np.eye(3, dtype=np.float32))
+    # A flat picture has no usual detail, and slanting stripes have two slopes that are one.
+    caution = _CAUTION * usual**2 + _ROUNDING * np.trace(normal, axis1=2, axis2=3)
+    inverse = np.linalg.inv(normal + caution[..., None, None] * np.eye(3, dtype=np.float32))
 
     def solved(values: NDArray[Any]) -> Light:
         pull = _local(weighted * values[..., None])
