@@ -170,31 +170,25 @@ def test_at_a_site_of_one_enrolled_with_the_scene_in_their_eye_no_stranger_gets_
     assert [admitted(identity) for identity in (BOB, 70, 71, 72)] == [True, False, False, False]
 
 
-def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_them_one():
+def faint_under_bright_blinds(identity, seed):
     blinds = Surroundings(0.3, Outlook("blinds", seed=4, strength=2))
+    camera = SimulatedCamera(visitors.person(identity, seed, look=FAINT), seed, blinds)
+    return simulated_doorway(camera, seed)
 
-    def doorway(identity, seed):
-        camera = SimulatedCamera(visitors.person(identity, seed, look=FAINT), seed, blinds)
-        return simulated_doorway(camera, seed)
 
-    take_eye(doorway(1, 10_001), "left", eye := Portraits(), Feedback())
+def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_them_one():
+    take_eye(faint_under_bright_blinds(1, 10_001), "left", eye := Portraits(), Feedback())
     recognise = recogniser(Gallery.of([enrol_eye([each.reading.template for each in eye.kept])]))
     visits = [
-        attend(doorway(identity, seed), recognise, CONFIG, Feedback())
+        attend(faint_under_bright_blinds(identity, seed), recognise, CONFIG, Feedback())
         for identity, seed in ((1, 1), (1161, 161), (1191, 191))
     ]
     assert [bool(visit.match) for visit in visits] == [True, False, False]
 
 
 def test_blinds_as_bright_as_a_faint_iris_are_still_taken_out_while_its_pupil_is_tested():
-    blinds = Surroundings(0.3, Outlook("blinds", seed=4, strength=2))
-
-    def doorway(seed):
-        camera = SimulatedCamera(visitors.person(9, seed, look=FAINT), seed, blinds)
-        return simulated_doorway(camera, seed)
-
-    take_eye(doorway(10_009), "left", eye := Portraits(), Feedback())
-    assert attend(doorway(179), eye.recognise, CONFIG, Feedback()).admitted
+    take_eye(faint_under_bright_blinds(9, 10_009), "left", eye := Portraits(), Feedback())
+    assert attend(faint_under_bright_blinds(9, 179), eye.recognise, CONFIG, Feedback()).admitted
 
 
 def test_a_slow_computer_is_given_its_steps():
