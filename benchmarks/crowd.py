@@ -4,10 +4,10 @@ import numpy as np
 
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation.eyes import photograph
-from edge_iris.vision.iris_code import IrisCode
+from edge_iris.vision.encoding.glcm_vector import RINGS
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye
 from edge_iris.vision.pipeline import read_eye
-from edge_iris.vision.template import EYE_RECORD, EnrolledEye
-from edge_iris.vision.texture import RINGS
 
 
 def rendered_eye(identity: int) -> EnrolledEye:

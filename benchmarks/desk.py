@@ -23,23 +23,25 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.site_scale import PASSPHRASE, SHOTS, fill
-from edge_iris.bundle.hours import parse_hours
-from edge_iris.bundle.messages import Log, LogEntry
-from edge_iris.bundle.rules import Schedule
 from edge_iris.desk.app import create_app
 from edge_iris.desk.loopback import address, listen
 from edge_iris.desk.server import server_for
 from edge_iris.desk.session import Desk
 from edge_iris.enrollment.templates import enrol_eye
+from edge_iris.protocol.hours import parse_hours
+from edge_iris.protocol.messages import Log, LogEntry
+from edge_iris.protocol.rules import Schedule
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site import allowing, groups, people, privacy
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import export_bundle
-from edge_iris.site.log_intake import add_log
+from edge_iris.site.access import groups, own_rules
+from edge_iris.site.doors.export import export_bundle
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.logs.intake import add_log
+from edge_iris.site.people import editing
 from edge_iris.site.roster.changes import preview_roster
 from edge_iris.site.roster.entries import read_roster
 from edge_iris.site.roster.questions import Answers
 from edge_iris.site.site import Site
+from edge_iris.site.upkeep import privacy
 from edge_iris.vision.pipeline import read_eye
 
 PAGE_TARGET, EXPORT_TARGET = 0.3, 30
@@ -85,7 +87,7 @@ def furnish(site):
         for person in everybody:
             groups.join_group(site, person.id, f"Group {person.id % 20}")
             if person.id % 10 == 0:
-                allowing.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
+                own_rules.allow(site, person.id, "lab", Schedule(last_day=date(2040, 1, 1)))
         privacy.set_retention(site, 90)
         entries = [
             LogEntry(n + 1, 1.8e9 + 60 * n, "unlocked", person.name, person_id=person.id)
@@ -94,7 +96,7 @@ def furnish(site):
         add_log(site, site.door("front"), Log(tuple(entries)))
     for door in DOORS:
         export_bundle(site, door)
-    people.revoke(site, 1)
+    editing.revoke(site, 1)
 
 
 class Browser:

@@ -21,9 +21,9 @@ from pathlib import Path
 
 from benchmarks.desk import PAGE_TARGET, PAGES, Browser
 from benchmarks.link import ALARM_SECONDS, ALARMS, PASSPHRASE, fill, fit, run_daemon, start
-from edge_iris.site.exchange.export import export_to_file
-from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.people import suspend
+from edge_iris.site.doors.export import export_to_file
+from edge_iris.site.link.mosquitto import write_broker
+from edge_iris.site.people.editing import suspend
 from edge_iris.site.site import Site
 from tests.desk.chromium import chromium
 from tests.door.running import wait_until

@@ -15,7 +15,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from edge_iris.bundle.rules import Person
+from edge_iris.protocol.rules import Person
 from tests.door.paired import PairedDoor, enrolled_eye
 from tests.door.running import DoorInProcess, scanner_pid
 

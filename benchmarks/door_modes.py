@@ -21,15 +21,15 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.door_relock import OPEN_SECONDS, TARGET_MS, TimedPins
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.rules import Calendar, Person
-from edge_iris.bundle.terms import Terms
 from edge_iris.door.clock import ClockWatch
 from edge_iris.door.hardware.panel.reader import PanelReader
 from edge_iris.door.hardware.pins import Input, Output
 from edge_iris.door.ipc.requests import UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.door.lockdown import lift_at_door, set_at_door
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.rules import Calendar, Person
+from edge_iris.protocol.terms import Terms
 from tests.door.control_panel import BenchPanel, Cable, as_reader
 from tests.door.paired import PairedDoor
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera, wait_until

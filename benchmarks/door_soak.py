@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.door_footprint import megabytes
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from edge_iris.simulation.rooms import render_no_eye
 from tests.door.paired import PairedDoor, visit_png
 from tests.door.running import DoorInProcess, scanner_pid

@@ -18,20 +18,20 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.liveness import TARGET_SHARE, enrol, visit_of
 from edge_iris.door.config import LightsConfig
-from edge_iris.door.policy.cues import Cue
+from edge_iris.door.cues import Cue
 from edge_iris.door.scanner.capture import EyeMissed, take_eye
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, attend
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, Surroundings, simulated_doorway
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
 from edge_iris.simulation.visitors import person
-from edge_iris.vision.attempt import recogniser
-from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.search import Gallery
+from edge_iris.vision.tracking.attempt import recogniser
+from edge_iris.vision.tracking.portraits import Portraits
 
 PEOPLE = 10
 DAYLIGHT = 0.3

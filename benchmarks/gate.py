@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.alterations import Alteration, degraded
 from benchmarks.hard_frames import Shot, enrol_first, read_shots
-from edge_iris.images import read_image
+from edge_iris.images.pictures import read_image
 from edge_iris.simulation.camera import Optics, defocus_at, develop, to_light
 from edge_iris.simulation.drawing import add_glint
 from edge_iris.vision.eye import Boundary

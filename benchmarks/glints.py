@@ -12,13 +12,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge_iris.image_formats import IMAGE_SUFFIXES
-from edge_iris.images import read_image
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.formats import IMAGE_SUFFIXES
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import read_image
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.glints import read_cornea
-from edge_iris.vision.liveness import glint_jump
+from edge_iris.vision.liveness.glint_sequence import glint_jump
 from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.tracking.glints import read_cornea
 
 OFFSET, RADIUS = 0.25, 0.035  # Of a planted glint, in iris radii: lamps 6 cm out, seen at 15 cm.
 CENTRAL = 0.5  # Iris radii from the pupil's centre, within which a photograph's own glint lies.

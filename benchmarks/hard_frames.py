@@ -16,16 +16,16 @@ import numpy as np
 from benchmarks.alterations import DEGRADED, HARDER, USELESS, Alteration
 from benchmarks.crowd import crowd
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.images import read_image
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import read_image
 from edge_iris.research.folder import read_folder
 from edge_iris.research.pairs import all_distances
 from edge_iris.research.rates import Scores
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.iris_code import distance
+from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.template import EnrolledEye
 from edge_iris.vision.pipeline import Reading, read_eye, refusal_of
 from edge_iris.vision.search import Gallery, identify
-from edge_iris.vision.template import EnrolledEye
 from edge_iris.vision.threshold import distance_at, threshold
 
 LARGE_GALLERY = 20_000

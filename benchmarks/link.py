@@ -26,23 +26,23 @@ from pathlib import Path
 
 from benchmarks.crowd import crowd, rendered_eye
 from benchmarks.door_relock import OPEN_SECONDS, TimedPins
-from edge_iris.bundle.dialogue import LogMark, Query
-from edge_iris.bundle.envelope import Envelope, Topics
 from edge_iris.door.exchange.installed import open_installed, signed_header
 from edge_iris.door.hardware.pins import Input
-from edge_iris.mqtt import BrokerError
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import export_to_file
-from edge_iris.site.exchange.link.delivery import deliver
-from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.exchange.link.session import SiteLink
-from edge_iris.site.eyes import NewImage, store_eye
-from edge_iris.site.people import add_person
+from edge_iris.protocol.link.dialogue import LogMark, Query
+from edge_iris.protocol.link.envelope import Envelope, Topics
+from edge_iris.protocol.link.mqtt import BrokerError
+from edge_iris.site.doors.export import export_to_file
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.gallery.eyes import NewImage, store_eye
+from edge_iris.site.link.delivery import deliver
+from edge_iris.site.link.mosquitto import write_broker
+from edge_iris.site.link.session import SiteLink
+from edge_iris.site.people.editing import add_person
 from edge_iris.site.site import Site
-from edge_iris.vision.template import EYE_RECORD
+from edge_iris.vision.encoding.template import EYE_RECORD
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera, wait_until
 from tests.link.rig import HOST, PC_COMMAND, LinkInProcess, LinkInThread, Mosquitto, free_port
-from tests.site.exchange.doorside import Doorside
+from tests.site.doors.doorside import Doorside
 
 PASSPHRASE = "a benchmark's passphrase"
 REVOKE_SECONDS = {"3x100": 3, "50x1000": 30, "1x10000": 15}

@@ -26,7 +26,7 @@ from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import attend
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 from edge_iris.simulation import fakes
 from edge_iris.simulation.doorway import (
     CONFIG,
@@ -39,9 +39,9 @@ from edge_iris.simulation.doorway import (
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.scene import FAINT
 from edge_iris.simulation.visitors import arriving, person
-from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery
+from edge_iris.vision.tracking.attempt import recogniser
 
 ENROLLED = 50
 TARGET_SECONDS, TARGET_SHARE, TARGET_MEDIAN = 3.0, 0.98, 2.0

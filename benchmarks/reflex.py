@@ -16,14 +16,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge_iris.videos import frames
+from edge_iris.images.videos import frames
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Eye
-from edge_iris.vision.following import Follower
-from edge_iris.vision.liveness import Liveness
-from edge_iris.vision.reflex import ReflexTest
-from edge_iris.vision.segment import follow_eye
-from edge_iris.vision.stretch import measure_stretch
+from edge_iris.vision.liveness.glint_sequence import Liveness
+from edge_iris.vision.liveness.reflex import ReflexTest
+from edge_iris.vision.liveness.stretch import measure_stretch
+from edge_iris.vision.segmentation.segment import follow_eye
+from edge_iris.vision.tracking.following import Follower
 
 LEAST_CHANGE, MOST_PAIRS = 0.03, 200
 

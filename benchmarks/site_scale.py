@@ -13,21 +13,21 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from edge_iris.bundle.bundle import open_bundle
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.enrollment.outcomes import PictureVerdict
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.bundle import open_bundle
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site.door_status import door_statuses
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import export_bundle
-from edge_iris.site.eyes import NewImage, store_eye
-from edge_iris.site.people import add_person, revoke
-from edge_iris.site.privacy import erase
+from edge_iris.site.doors.export import export_bundle
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.gallery.eyes import NewImage, store_eye
+from edge_iris.site.people.editing import add_person, revoke
 from edge_iris.site.site import Site
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.site.upkeep.privacy import erase
 from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 
 PASSPHRASE = "a benchmark's passphrase"
 NEWCOMERS, SHOTS = 20, 3
@@ -61,7 +61,7 @@ def measure(folder, people, fused, newcomers):
             (folder / "front.bundle").write_bytes(export_bundle(site, "front").bundle)
         megabytes = (folder / "front.bundle").stat().st_size / 1e6
         with timed(f"check and decrypt that bundle ({megabytes:.0f} MB)"):
-            bundle = open_bundle(folder / "front.bundle", site.door_key("front"), FINGERPRINT)
+            bundle = open_bundle(folder / "front.bundle", site.door_key("front"), PIPELINE_VERSION)
         assert bundle.header.people == people
         with timed("revoke one, and list the doors"):
             revoke(site, "Person 0")

@@ -23,22 +23,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import crowd, rendered_eye
-from edge_iris.images import read_image
-from edge_iris.parallel import ONE_THREAD
+from edge_iris.images.parallel import ONE_THREAD
+from edge_iris.images.pictures import read_image
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_face, render_no_eye
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.following import Follower
-from edge_iris.vision.iris_code import encode
-from edge_iris.vision.locate import locate_irises
+from edge_iris.vision.encoding.glcm_vector import tile_features
+from edge_iris.vision.encoding.iris_code import encode
+from edge_iris.vision.encoding.quality import assess
+from edge_iris.vision.encoding.template import EYE_RECORD
+from edge_iris.vision.encoding.unwrap import unwrap
+from edge_iris.vision.matching.tightening import tightenings
 from edge_iris.vision.pipeline import read_eye, read_eyes, refusal_of
-from edge_iris.vision.quality import assess
 from edge_iris.vision.search import Gallery, identify
-from edge_iris.vision.segment import outline
-from edge_iris.vision.template import EYE_RECORD
-from edge_iris.vision.texture import tile_features
-from edge_iris.vision.tightening import tightenings
-from edge_iris.vision.unwrap import unwrap
+from edge_iris.vision.segmentation.locate import locate_irises
+from edge_iris.vision.segmentation.segment import outline
+from edge_iris.vision.tracking.following import Follower
 
 OWNER, STRANGER = 0, 1
 TARGETS = {

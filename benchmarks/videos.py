@@ -20,12 +20,12 @@ from threadpoolctl import threadpool_limits
 
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.images import read_image
-from edge_iris.parallel import map_in_parallel
-from edge_iris.vision.attempt import identify_frames
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import read_image
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery, identify
+from edge_iris.vision.tracking.attempt import identify_frames
 
 SECONDS, SWAY_PIXELS, TARGET_SHARE = 2, 3, 0.9
 

@@ -14,7 +14,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from edge_iris.library import MatchResult, UnusableImage, match, read_template
-    from edge_iris.vision.template import Template
+    from edge_iris.vision.encoding.template import Template
 else:
 
     def __getattr__(name):

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from edge_iris.errors import ImageError
-from edge_iris.images import from_array, read_images
-from edge_iris.vision.iris_code import distance
+from edge_iris.images.pictures import from_array, read_images
+from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.pipeline import read_eyes, refusal_of
-from edge_iris.vision.template import Template
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
 
 EyeImage = str | os.PathLike[str] | NDArray[Any] | Image.Image

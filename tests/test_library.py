@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import edge_iris
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from tests.recordings import record_2011
 from tests.vision.rendered import picture
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from edge_iris.simulation.fields import to_bytes
-from edge_iris.vision import net_input
-from edge_iris.vision.net_input import CROP_IRIS_RADIUS, CROP_SIZE, FINDER_RADII, FINDER_SIZE
+from edge_iris.vision import networks
+from edge_iris.vision.networks import CROP_IRIS_RADIUS, CROP_SIZE, FINDER_RADII, FINDER_SIZE
 from training.optics import Rng, spread
 from training.scenes import varied_eye, varied_thing
 
@@ -93,10 +93,8 @@ def show_outliner(example: Example, rng: Rng) -> tuple[np.ndarray, ...]:
     elif rng.uniform() < 0.5:
         picture = cv2.flip(picture, 1)
     grey, *masks = cv2.split(picture)
-    crop = net_input.standardise(_through_a_sensor(grey, rng, 0.13))
-    facts = np.array(
-        [is_eye, math.log(math.hypot(blur * radius, net_input.LEAST_BLUR))], np.float32
-    )
+    crop = networks.standardise(_through_a_sensor(grey, rng, 0.13))
+    facts = np.array([is_eye, math.log(math.hypot(blur * radius, networks.LEAST_BLUR))], np.float32)
     return crop[None], np.stack(masks), facts
 
 
@@ -105,7 +103,7 @@ def show_finder(example: Example, rng: Rng) -> tuple[np.ndarray, ...]:
     view, (x, y, radius) = example
     move = _nudge(rng, FINDER_SIZE, 0.06, 2)
     view = cv2.warpAffine(view, move, FINDER_SIZE, borderMode=cv2.BORDER_REPLICATE)
-    stride = net_input.FINDER_STRIDE
+    stride = networks.FINDER_STRIDE
     x, y = (move @ (x, y, 1) + 0.5) / stride - 0.5
     radius *= math.hypot(move[0, 0], move[0, 1])
     rows, columns = np.mgrid[: FINDER_SIZE[1] // stride, : FINDER_SIZE[0] // stride]
@@ -113,5 +111,5 @@ def show_finder(example: Example, rng: Rng) -> tuple[np.ndarray, ...]:
     nearness = np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / (2 * reach**2))
     nearness *= (radius > 0) / max(nearness.max(), 0.3)
     answer = np.stack([nearness, x - columns, y - rows, np.full(rows.shape, np.log(radius or 1))])
-    view = net_input.standardise_locally(_through_a_sensor(view, rng, 0.07))
+    view = networks.standardise_locally(_through_a_sensor(view, rng, 0.07))
     return view[None], answer.astype(np.float32)

@@ -9,12 +9,12 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import DoorName, GroupName, PersonName, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.terminal import next_step, say, table
-from edge_iris.command_advice import advised
-from edge_iris.site import allowing, caveats, groups
-from edge_iris.site.amending import Amendment, amend_group_rule, amend_rule, amend_validity
-from edge_iris.site.plain_words import counted
-from edge_iris.site.schedules import describe
+from edge_iris.site.access import groups, own_rules, rule_summary
+from edge_iris.site.access.rule_edits import Amendment, amend_group_rule, amend_rule, amend_validity
+from edge_iris.site.access.schedules import describe
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import counted
 
 PANEL = "Access"
 app = typer.Typer()
@@ -49,7 +49,10 @@ def allow(
     """Allow one person through one door. Limits that you leave out stay as they were."""
     with change_site(path) as site:
         person = amend_rule(site, name, door, Amendment(first, last, hours, always))
-        _tell(caveats.passage(site, person, door), caveats.after_allowing(site, person, door))
+        _tell(
+            rule_summary.passage(site, person, door),
+            rule_summary.after_allowing(site, person, door),
+        )
 
 
 @app.command(rich_help_panel=PANEL)
@@ -58,16 +61,16 @@ def valid(path: SitePath, name: PersonName, first: First = None, last: Last = No
     with change_site(path) as site:
         person = amend_validity(site, name, Amendment(first, last))
         done = f"{site.label(person)} is valid {describe(person.dates)}."
-        _tell(done, caveats.after_setting_dates(site, person))
+        _tell(done, rule_summary.after_setting_dates(site, person))
 
 
 @app.command(rich_help_panel=PANEL)
 def disallow(path: SitePath, name: PersonName, door: DoorName) -> None:
     """Bar one person from one door, whatever their groups allow."""
     with open_site(path) as site, reported(site) as effect:
-        person = allowing.disallow(site, name, door)
+        person = own_rules.disallow(site, name, door)
         effect.kept_out.add(person.id)
-        _tell(caveats.passage(site, person, door))
+        _tell(rule_summary.passage(site, person, door))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -81,8 +84,11 @@ def clear_rule(
 ) -> None:
     """Drop a person's bar or own rule for a door, so that their groups decide."""
     with change_site(path) as site:
-        person = (allowing.lift_limits if lift else allowing.clear_rule)(site, name, door)
-        _tell(caveats.passage(site, person, door), caveats.after_clearing(site, person, door))
+        person = (own_rules.lift_limits if lift else own_rules.clear_rule)(site, name, door)
+        _tell(
+            rule_summary.passage(site, person, door),
+            rule_summary.after_clearing(site, person, door),
+        )
 
 
 @app.command(rich_help_panel=PANEL)
@@ -93,7 +99,7 @@ def waive_reflex(
 ) -> None:
     """Excuse a person whose pupils do not react to light from that check, at every door."""
     with change_site(path) as site:
-        _tell(caveats.waiver(site, allowing.set_reflex_waived(site, name, not off)))
+        _tell(rule_summary.waiver(site, own_rules.set_reflex_waived(site, name, not off)))
 
 
 @group_app.command("list")
@@ -159,7 +165,10 @@ def allow_group(
     """Allow a group through a door. Limits that you leave out stay as they were."""
     with change_site(path) as site:
         amend_group_rule(site, name, door, Amendment(first, last, hours, always))
-        _tell(caveats.group_passage(site, name, door), caveats.after_group_change(site, name, door))
+        _tell(
+            rule_summary.group_passage(site, name, door),
+            rule_summary.after_group_change(site, name, door),
+        )
 
 
 @group_app.command("disallow")
@@ -167,10 +176,13 @@ def disallow_group(path: SitePath, name: GroupName, door: DoorName) -> None:
     """Drop a group's rule for a door."""
     with change_site(path) as site:
         groups.disallow_group(site, name, door)
-        _tell(caveats.group_passage(site, name, door), caveats.after_group_change(site, name, door))
+        _tell(
+            rule_summary.group_passage(site, name, door),
+            rule_summary.after_group_change(site, name, door),
+        )
 
 
-def _tell(done: str, limits: Iterable[caveats.Caveat] = ()) -> None:
+def _tell(done: str, limits: Iterable[rule_summary.Caveat] = ()) -> None:
     say(done, "green")
     for caveat in limits:
         say(advised(caveat.text, caveat.remedy), "yellow")

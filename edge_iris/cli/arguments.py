@@ -9,9 +9,9 @@ from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
-from edge_iris.bundle.atomic import OWNER_ONLY, atomic_writer, names_a_folder, secret_writer
 from edge_iris.cli.terminal import PASSPHRASE_VARIABLE, ask_passphrase
 from edge_iris.errors import EdgeIrisError, WrongPassphraseError
+from edge_iris.protocol.atomic import OWNER_ONLY, atomic_writer, names_a_folder, secret_writer
 from edge_iris.site.site import Site, require_site
 
 SitePath = Annotated[Path, Argument(metavar="SITE", help="The site's folder.")]

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.bundle.card import parse_card
 from edge_iris.cli.arguments import PersonName, SitePath
 from edge_iris.cli.changes import change_site
 from edge_iris.cli.people import PANEL
 from edge_iris.cli.terminal import say
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.cards import set_card
+from edge_iris.protocol.card_number import parse_card
+from edge_iris.site.doors.card_numbers import set_card
 
 app = typer.Typer()
 

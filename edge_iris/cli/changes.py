@@ -9,12 +9,12 @@ from edge_iris.cli.arguments import open_site
 from edge_iris.cli.link_reports import tell_delivered
 from edge_iris.cli.reports import warn_of_leftovers
 from edge_iris.cli.terminal import held_back, next_step, progress, say
-from edge_iris.command_advice import explained
-from edge_iris.site.door_status import door_status, doors_behind_on_losses
-from edge_iris.site.effect_words import no_shift, sentences, still_admitting
-from edge_iris.site.effects import Effect, changing
-from edge_iris.site.exchange.link.settings import is_linked
+from edge_iris.site.changes.saving import Effect, changing
+from edge_iris.site.changes.wording import no_shift, sentences, still_admitting
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.doors.status import door_status, doors_behind_on_losses
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import explained
 
 
 @contextmanager
@@ -57,8 +57,8 @@ def _send_and_tell(site: Site, effect: Effect) -> None:
     if repeated := not (effect.changed or effect.kept_out):
         effect.urgent = doors_behind_on_losses(site)
     if effect.cannot_wait:
-        from edge_iris.site.exchange.link.delivery import send_losses
-        from edge_iris.site.exchange.link.session import SiteLink
+        from edge_iris.site.link.delivery import send_losses
+        from edge_iris.site.link.session import SiteLink
 
         with SiteLink(site) as link, progress("Sending") as report:
             delivered = send_losses(link, effect, progress=report)

@@ -9,9 +9,9 @@ from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.changes import change_site
 from edge_iris.cli.doors import PANEL
 from edge_iris.cli.terminal import print_json, say, table
-from edge_iris.site import closures
-from edge_iris.site.plain_words import counted
-from edge_iris.site.schedules import parse_day
+from edge_iris.site.access import closures
+from edge_iris.site.access.schedules import parse_day
+from edge_iris.text.lists import counted
 
 app = typer.Typer()
 holiday_app = typer.Typer(no_args_is_help=True)

@@ -8,10 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.bundle.bundle import BUNDLE_SUFFIX
-from edge_iris.bundle.header import MAGIC
-from edge_iris.bundle.keys import KEY_FILE_START
-from edge_iris.bundle.stick import READABLE
 from edge_iris.cli import reports
 from edge_iris.cli.arguments import (
     AsJson,
@@ -35,20 +31,24 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
-from edge_iris.command_advice import advised
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.site import doors as operations
-from edge_iris.site.access import recognisable
-from edge_iris.site.backup import needs_confirmation
-from edge_iris.site.door_modes import locked_down_at_door
-from edge_iris.site.door_status import DoorState, DoorStatus, door_status, door_statuses
-from edge_iris.site.exchange.link.settings import is_linked
-from edge_iris.site.plain_words import counted
+from edge_iris.protocol.bundle import BUNDLE_SUFFIX
+from edge_iris.protocol.header import MAGIC
+from edge_iris.protocol.keys import KEY_FILE_START
+from edge_iris.protocol.stick import READABLE
+from edge_iris.site.access.rules import recognisable
+from edge_iris.site.doors import pairing as operations
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.doors.confirmation import needs_confirmation
+from edge_iris.site.doors.modes import locked_down_at_door
+from edge_iris.site.doors.status import DoorState, DoorStatus, door_status, door_statuses
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import counted
 
 if TYPE_CHECKING:
-    from edge_iris.site.exchange.export import Export
+    from edge_iris.site.doors.export import Export
 
 PANEL = "Doors"
 app = typer.Typer()
@@ -115,7 +115,7 @@ def export(
     every_door: Annotated[bool, Option("--all", help="Every door's, into a folder.")] = False,
 ) -> None:
     """Write a door's bundle: the eyes and rules of those who may pass it."""
-    from edge_iris.site.exchange.export import export_all, export_to_file
+    from edge_iris.site.doors.export import export_all, export_to_file
 
     if every_door == (name is not None):
         raise EdgeIrisError("Either name a door, or give --all.")

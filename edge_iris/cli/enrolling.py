@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.bundle.messages import Side
 from edge_iris.cli import enrolment_report, reports
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.terminal import next_step, out, print_json, progress, say, warn
 from edge_iris.errors import EdgeIrisError, ImageError
-from edge_iris.site.plain_words import counted, listed
+from edge_iris.protocol.messages import Side
+from edge_iris.text.lists import counted, listed
 
 app = typer.Typer()
 PANEL = "Enrolment"
@@ -120,10 +120,10 @@ def identify(
     as_json: AsJson = False,
 ) -> None:
     """Give the door's decision on each image or video alone, without liveness or rules."""
-    from edge_iris.parallel import map_in_parallel
-    from edge_iris.site.exchange.export import site_gallery
+    from edge_iris.door.scanner.file_visit import identify_file
+    from edge_iris.images.parallel import map_in_parallel
+    from edge_iris.site.doors.export import site_gallery
     from edge_iris.vision import networks
-    from edge_iris.visitor_files import identify_file
 
     with open_site(path) as site:
         with progress("Loading templates") as report:
@@ -170,7 +170,7 @@ def remove_image(
     ],
 ) -> None:
     """Delete one stored image, and derive its eye from the rest."""
-    from edge_iris.enrollment import derive
+    from edge_iris.site.gallery import derive
 
     with change_site(path) as site:
         person = derive.remove_image(site, number)
@@ -183,7 +183,7 @@ def remove_image(
 @app.command(rich_help_panel=PANEL)
 def refresh(path: SitePath) -> None:
     """After an upgrade, derive the templates again now. Other commands do so when they must."""
-    from edge_iris.enrollment.derive import refresh_templates
+    from edge_iris.site.gallery.derive import refresh_templates
 
     with open_site(path) as site, reported(site, atomic=False):
         with progress("Deriving templates") as report:

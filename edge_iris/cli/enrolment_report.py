@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from edge_iris.cli import reports
 from edge_iris.cli.terminal import next_step, print_json, say, warn
-from edge_iris.command_advice import advised
 from edge_iris.errors import Remedy, Step
-from edge_iris.site.access import access_of
-from edge_iris.site.plain_words import counted, listed
+from edge_iris.site.access.rules import access_of
 from edge_iris.site.records import ENOUGH_IMAGES, PersonRecord, PersonStatus
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import counted, listed
 
 if TYPE_CHECKING:
     from edge_iris.enrollment.objections import Objection

@@ -11,11 +11,11 @@ from edge_iris.cli.arguments import AsJson, file_name, output_file
 from edge_iris.cli.evaluate import track
 from edge_iris.cli.terminal import next_step, print_json, say, warn
 from edge_iris.errors import EdgeIrisError, ImageError
-from edge_iris.parallel import map_in_parallel
-from edge_iris.site.plain_words import counted
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.text.lists import counted
 
 if TYPE_CHECKING:
-    from edge_iris.vision.iris_code import IrisCode
+    from edge_iris.vision.encoding.iris_code import IrisCode
     from edge_iris.vision.pipeline import Reading
 
 app = typer.Typer()
@@ -56,7 +56,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Draw what recognition sees in each image: boundaries, mask, strip and quality."""
-    from edge_iris.images import encode_png, read_image
+    from edge_iris.images.pictures import encode_png, read_image
     from edge_iris.vision.inspection import bare_strip, draw_sheet
     from edge_iris.vision.overlay import usable_mask
     from edge_iris.vision.pipeline import read_eye, refusal_of
@@ -185,7 +185,7 @@ def compare(
 
 def _any_code(path: Path) -> "IrisCode | ImageError | None":
     """The code of whatever iris the image holds, even one that the quality gate would refuse."""
-    from edge_iris.images import read_image
+    from edge_iris.images.pictures import read_image
     from edge_iris.vision.pipeline import read_eye
 
     try:

@@ -5,20 +5,20 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from edge_iris.bundle.terms import HomeAssistant
 from edge_iris.cli.arguments import SitePath, open_site
 from edge_iris.cli.link import PANEL
 from edge_iris.cli.link_reports import tell_delivered
 from edge_iris.cli.terminal import next_step, progress, say, warn
-from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.exchange.link.home_assistant import (
+from edge_iris.protocol.terms import HomeAssistant
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.link.home_assistant import (
     exposure,
     home_assistant_words,
     set_home_assistant,
 )
-from edge_iris.site.exchange.link.settings import is_linked
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import explained
 
 app = typer.Typer()
 
@@ -46,8 +46,8 @@ def home_assistant(
 
 
 def _send(site: Site) -> None:
-    from edge_iris.site.exchange.link.delivery import deliver
-    from edge_iris.site.exchange.link.session import SiteLink
+    from edge_iris.site.link.delivery import deliver
+    from edge_iris.site.link.session import SiteLink
 
     with SiteLink(site) as link, progress("Sending") as report:
         delivered = deliver(link, progress=report)

@@ -21,15 +21,22 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
-from edge_iris.command_advice import quoted
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import inbox
-from edge_iris.site.door_status import DoorState, door_statuses
-from edge_iris.site.exchange.link import settings
-from edge_iris.site.exchange.link.home_assistant import home_assistant_words
-from edge_iris.site.last_seen import last_seen
-from edge_iris.site.plain_words import counted, listed
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.broker import (
+    MAX_AUTHORITY_BYTES,
+    clean_host,
+    is_linked,
+    link_site,
+    parse_broker,
+    require_link,
+)
+from edge_iris.site.doors.status import DoorState, door_statuses
+from edge_iris.site.link.home_assistant import home_assistant_words
+from edge_iris.site.link.last_seen import last_seen
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import quoted
+from edge_iris.text.lists import counted, listed
 
 PANEL = "The link"
 PASSWORD_VARIABLE = "EDGE_IRIS_BROKER_PASSWORD"
@@ -48,12 +55,12 @@ def broker(
     ] = "",
 ) -> None:
     """Write a Mosquitto config with its certificates, and link the site to that broker."""
-    from edge_iris.site.exchange.link.mosquitto import is_loopback, write_broker
+    from edge_iris.site.link.mosquitto import is_loopback, write_broker
 
     with open_site(path) as site, _minding_home_assistant(site):
         config = write_broker(site, host, port, out, runs_in)
         say(f"Wrote {config}, and linked the site to {_url(site)}.", "green")
-        if is_loopback(settings.clean_host(host)):
+        if is_loopback(clean_host(host)):
             warn(f"Only a door on this very computer can reach {host}.")
         if runs_in:
             say(f"Move the folder to {runs_in}, for the user mosquitto to own, and run it there.")
@@ -82,16 +89,16 @@ def link(
     named = None
     if url:
         authority = _read_ca(ca) if ca else b""
-        named = settings.parse_broker(url, user, "", authority)
+        named = parse_broker(url, user, "", authority)
         if named.user:
             prompt = f"Password of {named.user} at the broker: "
             password = ask_passphrase(prompt, PASSWORD_VARIABLE, "broker's password")
-            named = settings.parse_broker(url, user, password, authority)
+            named = parse_broker(url, user, password, authority)
     with open_site(path) as site, _minding_home_assistant(site):
         if off:
             _end_link(site)
         elif named:
-            settings.link_site(site, named)
+            link_site(site, named)
             say(f"Linked the site to {named.url}.", "green")
             if named.password and not named.tls:
                 warn("Without TLS, the broker's password crosses the network unencrypted.")
@@ -110,15 +117,15 @@ def sync(
     ] = None,
 ) -> None:
     """Send each door what it lacks, and collect. Fails unless every door has confirmed."""
-    from edge_iris.site.exchange.link.delivery import deliver
-    from edge_iris.site.exchange.link.session import News, SiteLink
-    from edge_iris.site.exchange.link.words import expiry_warning, presence_words
+    from edge_iris.site.link.delivery import deliver
+    from edge_iris.site.link.session import News, SiteLink
+    from edge_iris.site.link.words import expiry_warning, presence_words
 
     if wait is not None and math.isnan(wait):
         raise EdgeIrisError("--wait takes a number of seconds.")
     news: list[News] = []
     with open_site(path) as site:
-        settings.require_link(site)
+        require_link(site)
         with SiteLink(site, news.append) as session, progress("Sending") as report:
             delivered = deliver(session, wait=wait, collect=True, progress=report)
             rows = [
@@ -155,8 +162,8 @@ def sync(
 @app.command(rich_help_panel=PANEL)
 def unlock(path: SitePath, name: DoorName) -> None:
     """Unlock a door once, over the link. Its log says who did."""
-    from edge_iris.site.exchange.link.orders import administrator, unlock_once
-    from edge_iris.site.exchange.link.session import SiteLink
+    from edge_iris.site.link.orders import administrator, unlock_once
+    from edge_iris.site.link.session import SiteLink
 
     with open_site(path) as site, SiteLink(site) as session:
         unlock_once(session, name, administrator())
@@ -170,8 +177,8 @@ def capture(
     person: Annotated[str, Argument(metavar="PERSON", help="Who stands at the door.")],
 ) -> None:
     """Take a person's eyes with a door's camera, over the link."""
-    from edge_iris.site.exchange.link.orders import administrator, capture_at
-    from edge_iris.site.exchange.link.session import SiteLink
+    from edge_iris.site.link.orders import administrator, capture_at
+    from edge_iris.site.link.session import SiteLink
 
     with open_site(path) as site, SiteLink(site) as session:
         waiting = capture_at(session, name, person, administrator(), warn)
@@ -201,7 +208,7 @@ def _url(site: Site) -> str:
 
 def _read_ca(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(settings.MAX_AUTHORITY_BYTES + 1) or b"empty"
+        return file.read(MAX_AUTHORITY_BYTES + 1) or b"empty"
 
 
 def _say_how_doors_learn(site: Site) -> None:
@@ -215,9 +222,9 @@ def _say_how_doors_learn(site: Site) -> None:
 
 
 def _try_broker(site: Site) -> None:
-    from edge_iris.mqtt import CONNECT_SECONDS
-    from edge_iris.site.exchange.link.session import SiteLink
-    from edge_iris.site.exchange.link.words import expiry_warning
+    from edge_iris.protocol.link.mqtt import CONNECT_SECONDS
+    from edge_iris.site.link.session import SiteLink
+    from edge_iris.site.link.words import expiry_warning
 
     with SiteLink(site) as session:
         connection = session.connection
@@ -230,10 +237,10 @@ def _try_broker(site: Site) -> None:
 
 
 def _show_link(site: Site) -> None:
-    from edge_iris.site.exchange.link.session import SiteLink
-    from edge_iris.site.exchange.link.words import expiry_warning, presence_words
+    from edge_iris.site.link.session import SiteLink
+    from edge_iris.site.link.words import expiry_warning, presence_words
 
-    settings.require_link(site)
+    require_link(site)
     say(f"The site is linked to {_url(site)}. {home_assistant_words(site)}")
     with SiteLink(site) as session:
         session.call_the_roll()
@@ -244,10 +251,10 @@ def _show_link(site: Site) -> None:
 
 
 def _end_link(site: Site) -> None:
-    from edge_iris.site.exchange.link.delivery import end_link
-    from edge_iris.site.exchange.link.session import SiteLink
+    from edge_iris.site.link.delivery import end_link
+    from edge_iris.site.link.session import SiteLink
 
-    if not settings.is_linked(site):
+    if not is_linked(site):
         say("The site has no link.")
         return
     with SiteLink(site) as session:

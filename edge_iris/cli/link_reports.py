@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from edge_iris.cli.terminal import command, say, warn
-from edge_iris.command_advice import advised
-from edge_iris.site.last_seen import last_seen
+from edge_iris.site.link.last_seen import last_seen
 from edge_iris.site.site import Site
+from edge_iris.text.command_advice import advised
 
 if TYPE_CHECKING:
-    from edge_iris.site.exchange.link.delivery import Delivered
+    from edge_iris.site.link.delivery import Delivered
 
 
 def tell_delivered(site: Site, delivered: "Delivered") -> None:

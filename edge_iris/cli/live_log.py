@@ -6,8 +6,8 @@ from datetime import date
 
 from edge_iris.cli.terminal import print_json, say, warn
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.exchange.link.settings import require_link
-from edge_iris.site.logs import AuditEntry, LogFollower, audit_log
+from edge_iris.site.doors.broker import require_link
+from edge_iris.site.logs.reading import AuditEntry, LogFollower, audit_log
 from edge_iris.site.site import Site
 
 _ENTRIES_FIRST = 10
@@ -29,8 +29,8 @@ def follow_log(
     as_json: bool,
 ) -> None:
     """Oldest first, until Ctrl-C."""
-    from edge_iris.site.exchange.link.session import SiteLink
-    from edge_iris.site.exchange.link.words import expiry_warning, presence_words
+    from edge_iris.site.link.session import SiteLink
+    from edge_iris.site.link.words import expiry_warning, presence_words
 
     require_link(site)
     if limit is None and not since:

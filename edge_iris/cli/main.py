@@ -25,9 +25,9 @@ from edge_iris.cli import (
     stick,
 )
 from edge_iris.cli.terminal import complain
-from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
-from edge_iris.version_option import VersionOption
+from edge_iris.text.command_advice import explained
+from edge_iris.text.version_option import VersionOption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (

@@ -11,17 +11,17 @@ from edge_iris.cli.arguments import AsJson, PersonName, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.reports import eye_counts
 from edge_iris.cli.terminal import next_step, print_json, say, table
-from edge_iris.site import people as operations
-from edge_iris.site.access import Access
-from edge_iris.site.caveats import at_each_door, waiver
-from edge_iris.site.eyes import images_of
-from edge_iris.site.listing import StatusFilter, list_people
-from edge_iris.site.plain_words import counted
-from edge_iris.site.privacy import summary
+from edge_iris.site.access.people_list import StatusFilter, list_people
+from edge_iris.site.access.rule_summary import at_each_door, waiver
+from edge_iris.site.access.rules import Access
+from edge_iris.site.access.schedules import describe
+from edge_iris.site.access.validity import standing_of
+from edge_iris.site.gallery.eyes import images_of
+from edge_iris.site.people import editing as operations
 from edge_iris.site.records import PersonRecord
-from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, Who
-from edge_iris.site.standing import standing_of
+from edge_iris.site.upkeep.privacy import summary
+from edge_iris.text.lists import counted
 
 app = typer.Typer()
 PANEL = "People"

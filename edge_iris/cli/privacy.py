@@ -11,9 +11,10 @@ from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.people import take_access
 from edge_iris.cli.terminal import next_step, require_yes, say, table
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import people, privacy
-from edge_iris.site.plain_words import counted, listed
-from edge_iris.site.schedules import parse_day
+from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.people import editing
+from edge_iris.site.upkeep import privacy
+from edge_iris.text.lists import counted, listed
 
 app = typer.Typer()
 PANEL = "Privacy"
@@ -35,11 +36,11 @@ def consent(
         if on != "today":
             raise EdgeIrisError("--on dates a consent. A withdrawal counts from now.")
         done = "has withdrawn consent, is revoked, and is due for erasure"
-        take_access(path, name, people.withdraw_consent, done)
+        take_access(path, name, editing.withdraw_consent, done)
         return
     day = None if on.lower() == "none" else parse_day(on)
     with change_site(path) as site:
-        say(people.consent_in_words(site, people.record_consent(site, name, day)), "green")
+        say(editing.consent_in_words(site, editing.record_consent(site, name, day)), "green")
 
 
 @app.command(rich_help_panel=PANEL)

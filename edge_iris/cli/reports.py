@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from edge_iris.cli.terminal import next_step, say, warn
-from edge_iris.command_advice import advised
-from edge_iris.site.door_status import DoorStatus, doors_needing_export
-from edge_iris.site.doors import visible_light_warning
-from edge_iris.site.exchange.link.settings import is_linked
-from edge_iris.site.eyes import refused_eyes_warning
-from edge_iris.site.plain_words import listed
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.doors.pairing import visible_light_warning
+from edge_iris.site.doors.status import DoorStatus, doors_needing_export
+from edge_iris.site.gallery.eyes import refused_eyes_warning
+from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
-from edge_iris.site.tightened import tightening_warning
+from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import listed
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:

@@ -12,11 +12,12 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import AsJson, SitePath, Yes, file_name, open_site, output_file
 from edge_iris.cli.changes import reported
 from edge_iris.cli.terminal import next_step, print_json, progress, require_yes, say, warn
-from edge_iris.site.plain_words import counted
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.meanings import describe_meaning, forget
-from edge_iris.site.roster.questions import Answers, DateOrder, LastRows, Question, RosterError
+from edge_iris.site.roster.questions import Answers, LastRows, Question, RosterError
 from edge_iris.site.site import Site
+from edge_iris.text.dates import DateOrder
+from edge_iris.text.lists import counted
 
 if TYPE_CHECKING:
     from edge_iris.site.roster.changes import Preview

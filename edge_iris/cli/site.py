@@ -26,20 +26,20 @@ from edge_iris.cli.reports import (
     when,
 )
 from edge_iris.cli.terminal import command, next_step, print_json, say, table
-from edge_iris.command_advice import advised
 from edge_iris.errors import Remedy, Step
-from edge_iris.site import backup as backups
 from edge_iris.site import history as changes
-from edge_iris.site.door_status import door_statuses
-from edge_iris.site.effects import effect_of_restore
-from edge_iris.site.listing import StatusFilter, list_people
-from edge_iris.site.passphrase import BACKUPS_OUTDATED, change_passphrase, handover_warning
-from edge_iris.site.plain_words import counted
-from edge_iris.site.privacy import due_for_erasure
+from edge_iris.site.access.people_list import StatusFilter, list_people, tally_people
+from edge_iris.site.access.schedules import describe
+from edge_iris.site.changes.saving import effect_of_restore
+from edge_iris.site.doors import confirmation
+from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.records import PersonStatus
-from edge_iris.site.schedules import describe
 from edge_iris.site.site import Site, require_room_for_site, require_site
-from edge_iris.site.tally import tally_people
+from edge_iris.site.upkeep import backup as backups
+from edge_iris.site.upkeep.passphrase import BACKUPS_OUTDATED, change_passphrase, handover_warning
+from edge_iris.site.upkeep.privacy import due_for_erasure
+from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import counted
 
 app = typer.Typer()
 PANEL = "The site"
@@ -147,11 +147,11 @@ def restore(
 def confirm(path: SitePath, yes: Yes = False) -> None:
     """After a restore: check the list of who may enter, so that exports can go on."""
     with open_site(path) as site:
-        if not backups.needs_confirmation(site):
+        if not confirmation.needs_confirmation(site):
             say("There is nothing to confirm.")
             name_doors_to_export(site)
             return
-        entrants = backups.who_may_enter(site)
+        entrants = confirmation.who_may_enter(site)
         rows = [
             (site.label(person), door.door, " or ".join(map(describe, door.schedules)))
             if door
@@ -166,7 +166,7 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
             "confirm. If the passphrase was changed since, each door needs its key file again."
         )
         terminal.require_yes("Should everyone on this list still get in?", yes)
-        backups.confirm_restore(site, entrants.token)
+        confirmation.confirm_restore(site, entrants.token)
         say("Confirmed.", "green")
         name_doors_to_export(site)
 

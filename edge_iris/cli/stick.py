@@ -19,14 +19,14 @@ from edge_iris.cli.terminal import (
     table,
     warn,
 )
-from edge_iris.command_advice import explained
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.door_status import door_statuses
-from edge_iris.site.exchange.link.settings import is_linked
-from edge_iris.site.exchange.stick import read_folder
-from edge_iris.site.logs import audit_log, events_logged, write_csv
-from edge_iris.site.plain_words import counted
-from edge_iris.site.schedules import parse_day, parse_end
+from edge_iris.site.access.schedules import parse_day, parse_end
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.doors.stick import read_folder
+from edge_iris.site.logs.reading import audit_log, events_logged, write_csv
+from edge_iris.text.command_advice import explained
+from edge_iris.text.lists import counted
 
 app = typer.Typer()
 

@@ -13,9 +13,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from edge_iris.bundle.names import printable
-from edge_iris.command_advice import quoted
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
+from edge_iris.text.command_advice import quoted
 
 PASSPHRASE_VARIABLE = "EDGE_IRIS_PASSPHRASE"
 NEW_PASSPHRASE_VARIABLE = "EDGE_IRIS_NEW_PASSPHRASE"

@@ -8,7 +8,7 @@ from flask import Flask, g, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from edge_iris.desk import exchange, wording
+from edge_iris.desk import http, wording
 from edge_iris.desk.changes import report_changes
 from edge_iris.desk.remedies import link_to
 from edge_iris.desk.scaffold import FAILURES, guarded_app, in_words
@@ -49,7 +49,7 @@ def create_app(desk: Desk) -> Flask:
         ENOUGH_IMAGES=ENOUGH_IMAGES,
         dates=wording.dates,
         desk=desk,
-        era=lambda: exchange.session().era,
+        era=lambda: http.session().era,
         link_to=link_to,
         news=lambda: g.news,
         page_link=_page_link,
@@ -72,24 +72,24 @@ def _require_unlocked() -> ResponseReturnValue | None:
     """Every page needs the passphrase, but for the few that `gate.OPEN` names."""
     if request.endpoint in gate.OPEN:
         return None
-    desk = exchange.desk()
+    desk = http.desk()
     if request.endpoint in camera.PASSIVE:
         # Never entered, so that a camera left running cannot keep the desk from locking.
-        g.session = desk.find(exchange.browser_token())
+        g.session = desk.find(http.browser_token())
         if g.session:
             return None
-    elif session := desk.enter(exchange.browser_token(), active=not _in_background()):
+    elif session := desk.enter(http.browser_token(), active=not _in_background()):
         g.session, g.news = session, session.syncer.news
         if desk.keep_current(session):
             return None
-    return exchange.go("gate.door")
+    return http.go("gate.door")
 
 
 def _leave(_: BaseException | None) -> None:
     if (session := g.pop("session", None)) and request.endpoint not in camera.PASSIVE:
         if request.method == "POST" and request.endpoint != "gate.stay":
             session.report(0, 0)
-        exchange.desk().leave(session, active=not _in_background())
+        http.desk().leave(session, active=not _in_background())
 
 
 def _hand_redirect_to_script(response: Response) -> Response:
@@ -115,6 +115,6 @@ def _page_link(number: int) -> str:
 def _take_notices() -> list[Notice]:
     if _in_background():
         return []
-    session = exchange.session()
+    session = http.session()
     notices, session.notices = session.notices, []
     return notices

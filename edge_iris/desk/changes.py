@@ -6,13 +6,13 @@ from functools import wraps
 from flask import Flask, g, request
 from flask.typing import ResponseReturnValue
 
-from edge_iris.desk.exchange import back, field, notify, session, site
+from edge_iris.desk.http import back, field, notify, session, site
 from edge_iris.errors import Remedy, Step
-from edge_iris.site.effect_words import no_shift, sentences, still_admitting
-from edge_iris.site.effects import Effect, changing
-from edge_iris.site.exchange.link.delivery import Delivered
-from edge_iris.site.exchange.link.settings import is_linked
-from edge_iris.site.freshness import MovedOnError, require_fresh
+from edge_iris.site.changes.optimistic_lock import MovedOnError, require_fresh
+from edge_iris.site.changes.saving import Effect, changing
+from edge_iris.site.changes.wording import no_shift, sentences, still_admitting
+from edge_iris.site.doors.broker import is_linked
+from edge_iris.site.link.delivery import Delivered
 
 _Handler = Callable[..., ResponseReturnValue]
 

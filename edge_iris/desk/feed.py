@@ -9,12 +9,12 @@ from flask import request
 from edge_iris.desk.wording import sentence
 from edge_iris.enrollment.shortfall import WHAT_WORKS, too_small
 from edge_iris.enrollment.viewfinder import Glance, Viewfinder
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
+from edge_iris.vision.encoding.quality import LEAST_IRIS_DIAMETER, LEAST_USABLE
 from edge_iris.vision.eye import Boundary, directions
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.portraits import Portraits
-from edge_iris.vision.quality import LEAST_IRIS_DIAMETER, LEAST_USABLE
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.tracking.portraits import Portraits
 
 Json = dict[str, object]
 

@@ -7,13 +7,13 @@ from flask import Flask
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from edge_iris.bundle.hours import format_hours
-from edge_iris.bundle.names import printable
 from edge_iris.desk import guards, wording
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.plain_words import counted, listed
-from edge_iris.site.roster.dates import spell
+from edge_iris.protocol.hours import format_hours
+from edge_iris.protocol.names import printable
 from edge_iris.site.site import NotFoundError
+from edge_iris.text.dates import spell
+from edge_iris.text.lists import counted, listed
 
 FAILURES = (EdgeIrisError, OSError, HTTPException)
 

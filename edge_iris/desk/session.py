@@ -13,7 +13,7 @@ from edge_iris.desk.feed import Feed
 from edge_iris.enrollment.outcomes import Enrolment
 from edge_iris.enrollment.sitting import Sitting
 from edge_iris.errors import EdgeIrisError, Remedy
-from edge_iris.site.exchange.link.syncer import Syncer
+from edge_iris.site.link.syncer import Syncer
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question

@@ -7,17 +7,17 @@ from dataclasses import asdict
 import cv2
 from flask import Blueprint, Flask, Response, abort, current_app, render_template, request, url_for
 
-from edge_iris.bundle.names import printable
 from edge_iris.desk.feed import Feed, Json, advice_on, view_of
 from edge_iris.desk.outlines import close_up, shrunk
 from edge_iris.desk.scaffold import FAILURES, guarded_app, in_words
 from edge_iris.enrollment.tryout import Aim, Shown, Tryout
-from edge_iris.image_formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from edge_iris.images import encode_png
+from edge_iris.images.formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.names import printable
 from edge_iris.simulation.eyes import photograph
 from edge_iris.site.site import NotFoundError
 from edge_iris.vision.pipeline import refusal_of
-from edge_iris.vision.portraits import IMAGES_PER_EYE
+from edge_iris.vision.tracking.portraits import IMAGES_PER_EYE
 
 pages = Blueprint("try", __name__)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from edge_iris.bundle.hours import format_hours
-from edge_iris.bundle.rules import Schedule
-from edge_iris.site.roster.dates import spell
-from edge_iris.site.schedules import is_empty
+from edge_iris.protocol.hours import format_hours
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access.schedules import is_empty
+from edge_iris.text.dates import spell
 
 
 def sentence(text: str) -> str:

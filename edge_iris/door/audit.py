@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.messages import MERGE_REACH, Log, LogEntry
-from edge_iris.bundle.names import printable
 from edge_iris.door.events import Event, Kind
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.messages import MERGE_REACH, Log, LogEntry
+from edge_iris.protocol.names import printable
 
 LOG_VERSION = 1
 MAX_TEXT_LENGTH = 500

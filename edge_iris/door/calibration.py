@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.config import CameraConfig, Config
+from edge_iris.protocol.atomic import write_atomically
 
 
 class Focus(msgspec.Struct, frozen=True):

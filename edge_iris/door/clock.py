@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.config import Config
+from edge_iris.protocol.atomic import write_atomically
 
 SYSTEM = Path("/")
 CONFIRMATION_VERSION = 1

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self
 import msgspec
 from msgspec import Meta
 
-from edge_iris.bundle.hours import parse_hours
-from edge_iris.bundle.rules import WeeklySpan
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.hours import parse_hours
+from edge_iris.protocol.rules import WeeklySpan
 
 CONFIG_VERSION = 1
 MAX_PANEL_ADDRESS = 126

@@ -11,7 +11,6 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec.structs import asdict, fields, replace
 
-from edge_iris.bundle.names import printable
 from edge_iris.door.config import (
     CONFIG_VERSION,
     Baud,
@@ -24,6 +23,7 @@ from edge_iris.door.config import (
     NoWhiteLight,
 )
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
 
 MAX_CONFIG_BYTES = 100_000
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from edge_iris.bundle import messages
+from edge_iris.protocol import messages
 
 
 class Kind(StrEnum):

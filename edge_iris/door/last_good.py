@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.config import (
     DEFAULT_CONFIG,
     INSTALLED_STATE_DIR,
@@ -19,6 +18,7 @@ from edge_iris.door.config import (
 )
 from edge_iris.door.config_file import MAX_CONFIG_BYTES, parse_config, read_config_text
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import write_atomically
 
 _SETTING = re.compile(r"""\s*(lock\s*\.\s*)?(driver|pin|unlock_level)\s*[=:]\W*(\w+)""", re.I)
 

@@ -6,11 +6,11 @@ A file's being there is what counts: one that is empty or cannot be read still l
 from contextlib import suppress
 from pathlib import Path
 
-from edge_iris.bundle.atomic import sync_folder
-from edge_iris.bundle.header import Header
 from edge_iris.door.config import Config
 from edge_iris.door.policy.state import Lockdown
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import sync_folder
+from edge_iris.protocol.header import Header
 
 _AT_DOOR = "lockdown-at-door"
 _FROM_SITE = "lockdown-from-site"

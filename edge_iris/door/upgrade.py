@@ -14,13 +14,13 @@ from pathlib import Path
 
 import tomlkit
 
-from edge_iris.bundle.refusals import BundleError, Fault
-from edge_iris.command_advice import explained
 from edge_iris.door.config import Config, NoWhiteLight
 from edge_iris.door.config_file import load_config, parse_config
 from edge_iris.door.exchange.installed import install_bundle, open_installed, read_key
 from edge_iris.door.hardware.wiring import WHITE_LIGHT_PIN, firmware_lines
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.refusals import BundleError, Fault
+from edge_iris.text.command_advice import explained
 
 _OTHER_VERSION = (Fault.OTHER_PIPELINE, Fault.NEWER_FORMAT)
 _NO_WHITE_LIGHT = f"""\

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.sorting import groups_of
-from edge_iris.images import encode_png
-from edge_iris.videos import frames
+from edge_iris.images.pictures import encode_png
+from edge_iris.images.videos import frames
+from edge_iris.vision.encoding.iris_code import IrisCode, distance
 from edge_iris.vision.eye import Boundary
-from edge_iris.vision.iris_code import IrisCode, distance
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 

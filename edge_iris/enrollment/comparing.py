@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_iris.vision.iris_code import IrisCode, distance
-from edge_iris.vision.template import EYE_RECORD, EnrolledEye
+from edge_iris.vision.encoding.iris_code import IrisCode, distance
+from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye
+from edge_iris.vision.encoding.unwrap import COLUMNS
 from edge_iris.vision.threshold import threshold
-from edge_iris.vision.unwrap import COLUMNS
 
 EVERY_TURN = 8  # With the tilt that any comparison allows for, this many cover the circle.
 _LARGEST_GALLERY = 200_000

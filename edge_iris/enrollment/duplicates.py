@@ -9,7 +9,7 @@ from edge_iris.enrollment.sorting import SIDES
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
 from edge_iris.site.store.eyes import person_of
-from edge_iris.vision.iris_code import IrisCode
+from edge_iris.vision.encoding.iris_code import IrisCode
 
 _MOST_STRAYS = 12  # Each costs a search of the whole site.
 

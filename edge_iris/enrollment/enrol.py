@@ -11,25 +11,25 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import objections
-from edge_iris.enrollment.derive import refresh_templates
 from edge_iris.enrollment.duplicates import refuse_duplicates
-from edge_iris.enrollment.galleries import check_strangers
 from edge_iris.enrollment.jobs import Confirmed, JobMaker
 from edge_iris.enrollment.known_eyes import KnownEyes
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
 from edge_iris.enrollment.planning import Plan, PlannedEye, plan_for
 from edge_iris.enrollment.submissions import Gathered, Offered, Submission, files_under, gather
 from edge_iris.errors import EdgeIrisError
-from edge_iris.parallel import map_in_parallel
-from edge_iris.site.captures import DealtWith, dealt_with, record_capture
-from edge_iris.site.eyes import NewImage, remove_eye, store_eye
-from edge_iris.site.people import add_person
-from edge_iris.site.plain_words import counted
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.protocol.messages import Side
+from edge_iris.site.doors.captures import DealtWith, dealt_with, record_capture
+from edge_iris.site.gallery.derive import refresh_templates
+from edge_iris.site.gallery.eyes import NewImage, remove_eye, store_eye
+from edge_iris.site.gallery.galleries import check_strangers
+from edge_iris.site.people.editing import add_person
+from edge_iris.site.people.search import resembling
 from edge_iris.site.records import PersonRecord, eye_label
-from edge_iris.site.search import resembling
 from edge_iris.site.site import Progress, Site
+from edge_iris.text.lists import counted
 
 _FEW_PEOPLE = 30
 

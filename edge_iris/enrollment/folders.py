@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from edge_iris.bundle.bundle import BUNDLE_SUFFIX
-from edge_iris.bundle.messages import Side
-from edge_iris.bundle.names import clean_name, name_key
-from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.image_formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from edge_iris.images.formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from edge_iris.protocol.bundle import BUNDLE_SUFFIX
+from edge_iris.protocol.messages import Side
+from edge_iris.protocol.names import clean_name, name_key
+from edge_iris.protocol.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
 
 MAX_FILES = 2_000_000
 

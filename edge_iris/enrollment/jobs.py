@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
-from edge_iris.bundle.names import name_key
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.pictures import Picture
 from edge_iris.enrollment.submissions import Submission
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import marks
-from edge_iris.site.captures import dealt_with
-from edge_iris.site.eyes import StoredImage, images_of, stored_template
+from edge_iris.protocol.names import name_key
+from edge_iris.site.doors.captures import dealt_with
+from edge_iris.site.gallery.eyes import StoredImage, images_of, stored_template
+from edge_iris.site.people import tombstones
 from edge_iris.site.records import EyeRecord, PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
@@ -98,7 +98,7 @@ class JobMaker:
         renamed = map(site.find_person, self._renamed.get(name_key(submission.person), ()))
         others = [person for person in renamed if person and person not in meant]
         if others or len(meant) > 1:
-            removed_from = {marks.removed_from(site, digest) for digest in digests}
+            removed_from = {tombstones.removed_from(site, digest) for digest in digests}
             for person in (*others, *meant):
                 held = {image.record.sha256 for image in images_of(site, person.id)}
                 if person.id in removed_from or not held.isdisjoint(digests):
@@ -118,8 +118,8 @@ class JobMaker:
         if self._erased and not vouched:
             names = (submission.person, *submission.claims)
             if (
-                any(marks.was_erased(site, name) for name in names if not site.meant_by(name))
-                or any(marks.erased_with(site, digest) for digest in digests)
+                any(tombstones.was_erased(site, name) for name in names if not site.meant_by(name))
+                or any(tombstones.erased_with(site, digest) for digest in digests)
                 or (before and before.person and not site.find_person(before.person))
             ):
                 return self._erased
@@ -137,9 +137,9 @@ class JobMaker:
         self, picture: Picture, digest: bytes, person: PersonRecord | None
     ) -> Objection | None:
         site = self._site
-        if self._erased and marks.erased_with(site, digest):
+        if self._erased and tombstones.erased_with(site, digest):
             return self._erased
-        former = marks.removed_from(site, digest)
+        former = tombstones.removed_from(site, digest)
         if former is None or picture.chosen_alone or self._confirmed.get("replace"):
             return None
         # A file that was removed for being someone else's must still be good for them.

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from itertools import compress, islice
 
 from edge_iris.enrollment.comparing import EVERY_TURN, eyes_in, other_views
-from edge_iris.site.eyes import images_of, refused_eyes
+from edge_iris.site.gallery.eyes import images_of, refused_eyes
 from edge_iris.site.site import Site
 from edge_iris.site.store.eyes import count, person_of, templates_after
-from edge_iris.vision import fingerprint
-from edge_iris.vision.iris_code import IrisCode, distance
+from edge_iris.vision import pipeline_version
+from edge_iris.vision.encoding.iris_code import IrisCode, distance
+from edge_iris.vision.encoding.template import EnrolledEye, records_of
+from edge_iris.vision.matching.tightening import still_matching
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import EnrolledEye, records_of
 from edge_iris.vision.threshold import distance_at, threshold
-from edge_iris.vision.tightening import still_matching
 
 _BLOCK_EYES = 512
 # Under a reflection, refusing a new eye is a safer mistake than giving a known one a second name.
@@ -57,7 +57,7 @@ class KnownEyes:
         site = self._site
         with site.reading():
             while rows := templates_after(
-                site.database, self._newest, fingerprint.FINGERPRINT, _BLOCK_EYES
+                site.database, self._newest, pipeline_version.PIPELINE_VERSION, _BLOCK_EYES
             ):
                 self._newest = rows[-1][0]
                 if found := [(row[0], eye) for row in rows for eye in self._opened(*row)]:

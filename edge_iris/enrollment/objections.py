@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from edge_iris.bundle.messages import Side
 from edge_iris.errors import Remedy, Step
+from edge_iris.protocol.messages import Side
 from edge_iris.site.records import PersonStatus
 from edge_iris.vision.refusal import Refusal
 

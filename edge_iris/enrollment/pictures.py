@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from edge_iris.bundle.messages import Side
-from edge_iris.bundle.names import printable
 from edge_iris.enrollment.objections import Objection, poor, unreadable
 from edge_iris.errors import ImageError
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
+from edge_iris.protocol.messages import Side
+from edge_iris.protocol.names import printable
 from edge_iris.vision.channel import is_visible_light
+from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.template import Template
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.comparing import belong_together, codes_in, same_when_turned
 from edge_iris.enrollment.jobs import Job
@@ -13,9 +12,10 @@ from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
 from edge_iris.enrollment.sorting import Labelled, SortedEye, groups_of, sort_pictures, to_replace
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.protocol.messages import Side
 from edge_iris.site.records import EyeRecord
-from edge_iris.vision.iris_code import IrisCode
-from edge_iris.vision.template import EnrolledEye, Template
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.template import EnrolledEye, Template
 
 
 @dataclass(frozen=True, slots=True)

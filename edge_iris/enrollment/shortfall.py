@@ -5,10 +5,10 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from edge_iris.vision.attempt import commonest
+from edge_iris.vision.encoding.quality import LEAST_IRIS_DIAMETER, Quality
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.quality import LEAST_IRIS_DIAMETER, Quality
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.tracking.attempt import commonest
 
 PATIENCE_SECONDS = 5.0
 WHAT_WORKS = (

@@ -2,12 +2,12 @@
 
 from enum import StrEnum
 
-from edge_iris.bundle.messages import Side
 from edge_iris.enrollment.viewfinder import Glance
-from edge_iris.images import encode_png
-from edge_iris.vision.attempt import Attempt
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.messages import Side
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.portraits import FRESH_TRIES, PAUSE_SECONDS, Portraits
+from edge_iris.vision.tracking.attempt import Attempt
+from edge_iris.vision.tracking.portraits import FRESH_TRIES, PAUSE_SECONDS, Portraits
 
 SIDES: tuple[Side, ...] = ("left", "right")
 

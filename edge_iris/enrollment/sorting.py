@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.objections import Objection
+from edge_iris.protocol.messages import Side
 
 T = TypeVar("T")
 

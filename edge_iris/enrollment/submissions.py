@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from edge_iris.bundle.messages import Capture, Side
-from edge_iris.bundle.names import clean_name, name_key
-from edge_iris.bundle.sealing import MAX_SEALED_BYTES, SealError, capture_id
-from edge_iris.bundle.stick import CAPTURE_SUFFIX, find_captures, is_stick
 from edge_iris.enrollment.folders import Skipped, lay_out, person_folders, walk
 from edge_iris.enrollment.pictures import Picture
 from edge_iris.enrollment.unpacking import unpacked
 from edge_iris.errors import EdgeIrisError, Step
-from edge_iris.image_formats import byte_limit
+from edge_iris.images.formats import byte_limit
+from edge_iris.protocol.messages import Capture, Side
+from edge_iris.protocol.names import clean_name, name_key
+from edge_iris.protocol.sealing import MAX_SEALED_BYTES, SealError, capture_id
+from edge_iris.protocol.stick import CAPTURE_SUFFIX, find_captures, is_stick
 from edge_iris.site.directory import BY_ID
-from edge_iris.site.exchange.opening import Opened, opener
-from edge_iris.site.plain_words import listed
+from edge_iris.site.doors.opening import Opened, opener
 from edge_iris.site.site import Progress, Site
+from edge_iris.text.lists import listed
 
 Read = Callable[[], bytes]
 Open = Callable[[bytes, str], Opened]

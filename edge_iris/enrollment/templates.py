@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.iris_code import IrisCode, best_shift, distance
-from edge_iris.vision.template import CENTROID_SCALE, CENTROIDS, EnrolledEye, Template
-from edge_iris.vision.texture import SLICE_COLUMNS, vectors_at
+from edge_iris.vision.encoding.glcm_vector import SLICE_COLUMNS, vectors_at
+from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance
+from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS, EnrolledEye, Template
 
 _REFERENCE_CANDIDATES = 8
 

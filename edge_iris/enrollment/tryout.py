@@ -12,15 +12,15 @@ from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.enrollment.unpacking import unpacked
 from edge_iris.enrollment.viewfinder import Glance, Viewfinder
 from edge_iris.errors import ImageError
-from edge_iris.image_formats import is_video
-from edge_iris.images import decode_image
-from edge_iris.videos import frames
-from edge_iris.vision.attempt import Attempt, recogniser
-from edge_iris.vision.locate import overlap
+from edge_iris.images.formats import is_video
+from edge_iris.images.pictures import decode_image
+from edge_iris.images.videos import frames
 from edge_iris.vision.pipeline import Reading, read_eyes
-from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.search import Gallery
+from edge_iris.vision.segmentation.locate import overlap
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
+from edge_iris.vision.tracking.attempt import Attempt, recogniser
+from edge_iris.vision.tracking.portraits import Portraits
 
 
 class Aim(StrEnum):

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from edge_iris import iso_records
-from edge_iris.bundle.messages import Side
 from edge_iris.enrollment import best_frames, objections
 from edge_iris.enrollment.best_frames import FilmedEye, best_of
 from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.pictures import Picture
 from edge_iris.errors import EdgeIrisError
-from edge_iris.image_formats import is_record, is_video
-from edge_iris.images import decode_record_image, encode_png
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images import iso_records
+from edge_iris.images.formats import is_record, is_video
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import decode_record_image, encode_png
+from edge_iris.protocol.messages import Side
 from edge_iris.site.site import Progress
 from edge_iris.vision.refusal import Refusal
 

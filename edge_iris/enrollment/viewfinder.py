@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.enrollment.shortfall import Shortfall, ShortfallWatch
-from edge_iris.vision.attempt import Attempt, commonest
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.following import Follower, can_be_averaged
 from edge_iris.vision.pipeline import Reading, refusal_of
-from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.unlit import window_around
+from edge_iris.vision.tracking.attempt import Attempt, commonest
+from edge_iris.vision.tracking.following import Follower, can_be_averaged
+from edge_iris.vision.tracking.portraits import Portraits
+from edge_iris.vision.tracking.unlit import window_around
 
 _STEADY_FRAMES = 7  # Advice that changed with every blink could not be read.
 

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from edge_iris.bundle.messages import Side
-from edge_iris.bundle.names import printable
 from edge_iris.enrollment.folders import Placed, lay_out, walk
 from edge_iris.errors import EdgeIrisError
-from edge_iris.image_formats import IMAGE_SUFFIXES, is_record, is_video
-from edge_iris.images import side_in_record
+from edge_iris.images.formats import IMAGE_SUFFIXES, is_record, is_video
+from edge_iris.images.pictures import side_in_record
+from edge_iris.protocol.messages import Side
+from edge_iris.protocol.names import printable
 
 _UPOL = re.compile(r"(?P<person>\d{3})(?P<side>[LR])_\d", re.IGNORECASE)
 _CASIA_V1 = re.compile(r"(?P<person>\d{3})_(?P<session>[12])_\d")

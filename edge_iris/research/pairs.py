@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 from edge_iris.research.run import Track, silently
-from edge_iris.vision.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.encoding.iris_code import IrisCode, distances_by_shift
 
 
 def all_distances(codes: Sequence[IrisCode | None], track: Track = silently) -> NDArray[np.float32]:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.errors import ImageError
-from edge_iris.images import read_image
-from edge_iris.research import draws, steps
+from edge_iris.images.pictures import read_image
+from edge_iris.research import draws
 from edge_iris.research.draws import Spread
 from edge_iris.research.folder import EyeFolder, Sample
+from edge_iris.research.kadim import steps
 from edge_iris.research.run import Run
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.eye import Eye

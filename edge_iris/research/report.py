@@ -10,7 +10,7 @@ from typing import Literal
 import jinja2
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
+from edge_iris.protocol.atomic import write_atomically
 from edge_iris.research.draws import Spread
 
 RESULTS_VERSION = 1

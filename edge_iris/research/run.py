@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

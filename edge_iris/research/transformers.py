@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from edge_iris.errors import ImageError
-from edge_iris.images import read_image
+from edge_iris.images.pictures import read_image
 from edge_iris.research.azizi import features as azizi
 from edge_iris.research.azizi import strip
 from edge_iris.research.kadim import features as kadim

@@ -11,7 +11,6 @@ from queue import Empty, Queue
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import load_config
 from edge_iris.door.daemon import run_door
@@ -21,14 +20,15 @@ from edge_iris.door.hardware.pins import SimulatedPins
 from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED
 from edge_iris.enrollment.enrol import enrol_paths
 from edge_iris.errors import EdgeIrisError
-from edge_iris.images import encode_png
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.keys import write_door_key
 from edge_iris.simulation.demo_cast import EYES, STRANGER, film_strip, mark_of, open_demo_doorway
 from edge_iris.simulation.doorway import CONFIG
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import export_bundle
-from edge_iris.site.people import revoke
+from edge_iris.site.doors.export import export_bundle
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people.editing import revoke
 from edge_iris.site.site import Site
 from edge_iris.vision.overlay import draw_boundaries
 from edge_iris.vision.pipeline import read_eye

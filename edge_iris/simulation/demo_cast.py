@@ -21,7 +21,7 @@ from edge_iris.simulation.doorway import (
     simulated_doorway,
 )
 from edge_iris.simulation.fields import Field
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 EYES = {"Ada": (11, 12), "Ben": (21, 22), "Chloe": (31, 32)}  # Left and right identities.
 STRANGER = 91

@@ -17,7 +17,7 @@ from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.simulation.camera import Optics, develop, to_light
 from edge_iris.simulation.fields import Field
 from edge_iris.simulation.outlooks import Outlook
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 SIZE = (480, 360)
 IRIS_RADIUS = 72  # Pixels, for an eye in focus.

@@ -17,7 +17,7 @@ from edge_iris.simulation.doorway import CONFIG, IRIS_RADIUS, SIZE, Conditions
 from edge_iris.simulation.drawing import Drawing, add_glint
 from edge_iris.simulation.fields import Field
 from edge_iris.simulation.scene import Look, Scene, Spot, good_scene
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 LAMP_CM = 6.0  # From the lens to each lamp.
 IRIS_CM = IRIS_RADIUS_MM / 10

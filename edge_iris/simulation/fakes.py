@@ -12,7 +12,7 @@ from edge_iris.simulation.face import GLINT_RADIUS, IRIS_CM, LAMP_CM, Face
 from edge_iris.simulation.fields import Field, step
 from edge_iris.simulation.reflex import Reflex
 from edge_iris.simulation.visitors import dilation_of, person
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 _WEARERS = 1_000_000  # Identities from here on are those who wear a print.
 _RECORDED_LIGHT_SECONDS = (0.7, 1.5)  # When the white LED comes on in a usual visit.

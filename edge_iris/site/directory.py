@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.names import name_key, staff_key
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.names import name_key, staff_key
 from edge_iris.site.records import PersonRecord
 
 BY_ID = re.compile(r"id:(\d{1,18})")

@@ -6,13 +6,13 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from edge_iris.bundle.broker import Broker
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.keys import SiteKeys
-from edge_iris.bundle.messages import Side
-from edge_iris.bundle.rules import MINUTES_PER_DAY, Schedule
-from edge_iris.bundle.terms import HomeAssistant
-from edge_iris.site.exchange.recency import Heard
+from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.keys import SiteKeys
+from edge_iris.protocol.messages import Side
+from edge_iris.protocol.rules import MINUTES_PER_DAY, Schedule
+from edge_iris.protocol.terms import HomeAssistant
+from edge_iris.site.recency import Heard
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.
 

@@ -16,17 +16,17 @@ from typing import Self, TypeVar, cast
 from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
 
-from edge_iris.bundle.atomic import sync_folder
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.keys import DoorKey, SiteKeys, new_secret
-from edge_iris.bundle.names import name_key, spelling_key
 from edge_iris.errors import EdgeIrisError, Remedy, Step
+from edge_iris.protocol.atomic import sync_folder
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.keys import DoorKey, SiteKeys, new_secret
+from edge_iris.protocol.names import name_key, spelling_key
 from edge_iris.site.directory import Directory
 from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
 from edge_iris.site.store import people as people_rows
 from edge_iris.site.store import values
 from edge_iris.site.store.database import Database
-from edge_iris.site.store.migrations import migrate, migrate_empty
+from edge_iris.site.store.migrations.steps import migrate, migrate_empty
 from edge_iris.site.store.rekey import open_vault, rekey
 from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
@@ -46,7 +46,7 @@ class AmbiguousNameError(EdgeIrisError):
 
 
 class OvertakenError(EdgeIrisError):
-    """What `Site.unhurried` work had read has changed since."""
+    """What `Site.with_retry` work had read has changed since."""
 
 
 @dataclass(slots=True)
@@ -113,7 +113,7 @@ class Site:
     def reading(self) -> AbstractContextManager[None]:
         return self.database.reading()
 
-    def unhurried(self, work: Callable[[], T]) -> T:
+    def with_retry(self, work: Callable[[], T]) -> T:
         """Long work that holds the site only for moments, so that nobody waits for it.
 
         If it raises OvertakenError, it is done again as one transaction.

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip, sheet_points
 from edge_iris.vision.overlay import draw_boundaries, tint
 from edge_iris.vision.pipeline import Reading, refusal_of
-from edge_iris.vision.unwrap import COLUMNS, ROWS, Strip, sheet_points
 
 Pixels = NDArray[np.uint8]
 

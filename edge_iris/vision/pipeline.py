@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.encoding.glcm_vector import tile_features
+from edge_iris.vision.encoding.iris_code import IrisCode, encode
+from edge_iris.vision.encoding.quality import Quality, assess
+from edge_iris.vision.encoding.template import Template
+from edge_iris.vision.encoding.unwrap import Strip, unwrap
 from edge_iris.vision.eye import Eye
-from edge_iris.vision.iris_code import IrisCode, encode
-from edge_iris.vision.quality import Quality, assess
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.segment import find_eyes
-from edge_iris.vision.template import Template
-from edge_iris.vision.texture import tile_features
-from edge_iris.vision.unwrap import Strip, unwrap
+from edge_iris.vision.segmentation.segment import find_eyes
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.iris_code import IrisCode, distances_by_shift
-from edge_iris.vision.pipeline import read_eyes
-from edge_iris.vision.prefilter import Prefilter
-from edge_iris.vision.ranking import Ranking
-from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.template import (
+from edge_iris.vision.encoding.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.encoding.template import (
     EYE_RECORD,
     EnrolledEye,
     EyeRecords,
     Template,
     records_of,
 )
+from edge_iris.vision.matching.prefilter import Prefilter
+from edge_iris.vision.matching.ranking import Ranking
+from edge_iris.vision.matching.tightening import tightened, tightenings
+from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.threshold import threshold
-from edge_iris.vision.tightening import tightened, tightenings
 
 _FIRST_CANDIDATES = 4
 _CHUNK = 512  # Eyes handled at a time, so that the work stays in the processor's cache.

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from edge_iris.bundle.card import Card
+from edge_iris.protocol.card_number import Card
 from tests.cli.test_site_commands import exported, run  # noqa: F401
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge_iris.images import encode_png, read_image
+from edge_iris.images.pictures import encode_png, read_image
 from tests.cli.commands import run_command
 from tests.vision.rendered import picture
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from edge_iris.bundle.messages import Log, LogEntry
-from edge_iris.site.doors import pair
-from edge_iris.site.people import add_person
+from edge_iris.protocol.messages import Log, LogEntry
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people.editing import add_person
 from tests.cli.commands import run_command
 from tests.site.samples import PASSPHRASE, report
 

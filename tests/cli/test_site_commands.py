@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 import typer
 
-from edge_iris.bundle.bundle import open_bundle
-from edge_iris.bundle.keys import read_door_key
-from edge_iris.bundle.messages import Log, LogEntry, Receipt, SavedConfig
 from edge_iris.cli import access, doors, enrolling, people, privacy, site, stick
-from edge_iris.site.schedules import describe
+from edge_iris.protocol.bundle import open_bundle
+from edge_iris.protocol.keys import read_door_key
+from edge_iris.protocol.messages import Log, LogEntry, Receipt, SavedConfig
+from edge_iris.site.access.schedules import describe
 from edge_iris.site.store import vault
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from tests.cli.commands import run_command
 from tests.site.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots, write_back
 
@@ -44,7 +44,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 def exported(run, folder="s", key="front.key"):
     run(f"export {folder} front --out front.bundle")
-    return open_bundle(Path("front.bundle"), read_door_key(Path(key)), FINGERPRINT)
+    return open_bundle(Path("front.bundle"), read_door_key(Path(key)), PIPELINE_VERSION)
 
 
 def admits(run, **options):

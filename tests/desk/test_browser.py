@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
-from edge_iris.site.doors import pair
-from edge_iris.site.groups import set_groups
-from edge_iris.site.privacy import erase
+from edge_iris.site.access.groups import set_groups
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.upkeep.privacy import erase
 from tests.desk.chromium import PATIENCE_MS, chromium
 from tests.site.samples import PASSPHRASE, UNSEEN_SHOT, enrol, png, shots
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from edge_iris.site.doors import pair
+from edge_iris.site.doors.pairing import pair
 from tests.desk.sitter import NOBODY, Sitter, eye, face
 from tests.site.samples import enrol, opened_for
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
 from edge_iris.library import match
-from edge_iris.site.eyes import image_file, images_of
+from edge_iris.site.gallery.eyes import image_file, images_of
 from tests.desk.chromium import PATIENCE_MS, chromium
 from tests.desk.sitter import eye, face
 from tests.site.samples import PASSPHRASE, png

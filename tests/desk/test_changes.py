@@ -5,11 +5,12 @@ from datetime import date
 
 import pytest
 
-from edge_iris.bundle.rules import Schedule
 from edge_iris.desk import changes
 from edge_iris.desk.app import create_app
-from edge_iris.site import allowing, closures, groups, people
-from edge_iris.site.doors import pair
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access import closures, groups, own_rules
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from tests.site.judge import admits, installed
 from tests.site.samples import enrol
 
@@ -23,31 +24,31 @@ def ann_and_a_door(site):
 
 
 def suspended_anew(site):
-    people.resume(site, "ann")
-    people.suspend(site, "ann")
+    editing.resume(site, "ann")
+    editing.suspend(site, "ann")
 
 
 def barred_anew(site):
-    allowing.clear_rule(site, "ann", "front")
-    allowing.disallow(site, "ann", "front")
+    own_rules.clear_rule(site, "ann", "front")
+    own_rules.disallow(site, "ann", "front")
 
 
 def bar(site):
-    allowing.disallow(site, "ann", "front")
+    own_rules.disallow(site, "ann", "front")
 
 
 def end(site):
-    allowing.set_validity(site, "ann", None, date(2030, 1, 1))
+    own_rules.set_validity(site, "ann", None, date(2030, 1, 1))
 
 
 @pytest.mark.parametrize(
     ("before", "meanwhile", "form"),
     [
-        (lambda site: people.suspend(site, "ann"), suspended_anew, "resume"),
+        (lambda site: editing.suspend(site, "ann"), suspended_anew, "resume"),
         (bar, barred_anew, "clear"),
         (None, bar, "allow"),
         (None, end, "dates"),
-        (None, lambda site: people.withdraw_consent(site, "ann"), "consent"),
+        (None, lambda site: editing.withdraw_consent(site, "ann"), "consent"),
     ],
 )
 def test_a_stale_tab_lifts_nothing(clerk, site, before, meanwhile, form):
@@ -79,7 +80,7 @@ def test_a_stale_tab_lifts_no_limit_of_a_group_and_no_lockdown(clerk, site):
 def test_a_stale_tab_can_still_keep_someone_out(clerk, site):
     installed(site, "front")
     clerk.open("/people/1")
-    people.record_consent(site, "ann", date.today())
+    editing.record_consent(site, "ann", date.today())
     page = clerk.send(clerk.action("/people/1/revoke"))
     assert 'ann loses "front" at any time.' in page
     assert "may still admit them: front." in page
@@ -108,7 +109,7 @@ def test_the_forms_that_are_treated_apart_exist(app):
 
 def test_someone_whose_dates_have_ended_is_not_shown_as_active(clerk, site):
     enrol(site, bob=2)
-    allowing.set_validity(site, "ann", None, date(2020, 1, 1))
+    own_rules.set_validity(site, "ann", None, date(2020, 1, 1))
     assert "ann Expired Needs images None" in clerk.open("/people")
     assert "ann Expired" in clerk.open("/people/1")
     for query, shown, hidden in (("status=expired", "ann", "bob"), ("door=front", "bob", "ann")):

@@ -1,13 +1,13 @@
 import time
 from datetime import date
 
-from edge_iris.bundle.card import Card
 from edge_iris.door import audit
 from edge_iris.door.events import Event
-from edge_iris.site import closures
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.stick import read_folder
-from tests.site.exchange.doorside import Doorside
+from edge_iris.protocol.card_number import Card
+from edge_iris.site.access import closures
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.doors.stick import read_folder
+from tests.site.doors.doorside import Doorside
 from tests.site.samples import enrol
 
 

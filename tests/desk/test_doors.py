@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from edge_iris.bundle.messages import Log, LogEntry, Receipt, SavedConfig
-from edge_iris.bundle.sealing import seal
-from edge_iris.site.doors import pair, set_door
+from edge_iris.protocol.messages import Log, LogEntry, Receipt, SavedConfig
+from edge_iris.protocol.sealing import seal
+from edge_iris.site.doors.pairing import pair, set_door
 from tests.site.samples import enrol
 
 

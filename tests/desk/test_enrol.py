@@ -1,9 +1,9 @@
 import numpy as np
 
-from edge_iris.bundle.messages import Capture, CapturedImage
-from edge_iris.bundle.sealing import seal
-from edge_iris.images import decode_image, encode_png
-from edge_iris.site.doors import pair, set_door
+from edge_iris.images.pictures import decode_image, encode_png
+from edge_iris.protocol.messages import Capture, CapturedImage
+from edge_iris.protocol.sealing import seal
+from edge_iris.site.doors.pairing import pair, set_door
 from edge_iris.vision.refusal import Refusal
 from tests.recordings import film
 from tests.site.samples import capture, png, shots, who_is

@@ -3,9 +3,10 @@ import json
 import zipfile
 from datetime import date
 
-from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import allowing, groups, people
-from edge_iris.site.doors import pair
+from edge_iris.protocol.rules import Schedule, WeeklySpan
+from edge_iris.site.access import groups, own_rules
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from tests.site.samples import enrol, rules_at, shots, who_is
 
 MARKUP = "<script>\"{{7*7}}'</script>"
@@ -14,8 +15,10 @@ MARKUP = "<script>\"{{7*7}}'</script>"
 def test_search_and_pages(clerk, site):
     with site.transaction():
         for number in range(60):
-            people.add_person(site, f"Person {number:02}")
-        people.suspend(site, groups.set_groups(site, people.add_person(site, "Zoë").id, ["Lab"]).id)
+            editing.add_person(site, f"Person {number:02}")
+        editing.suspend(
+            site, groups.set_groups(site, editing.add_person(site, "Zoë").id, ["Lab"]).id
+        )
     for query in ("q=ZOE", "group=Lab", "status=suspended"):
         page = clerk.open(f"/people?{query}")
         assert "Zoë" in page
@@ -84,13 +87,13 @@ def test_rules_reach_the_bundle(clerk, site):
 
 
 def test_a_page_left_open_undoes_nothing_that_a_command_did(clerk, site):
-    people.add_person(site, "Ada")
+    editing.add_person(site, "Ada")
     pair(site, "front")
     pair(site, "lab")
     clerk.open("/people/1")
     groups.set_groups(site, "Ada", ["Staff"])
-    allowing.allow(site, "Ada", "lab")
-    people.revoke(site, "Ada")
+    own_rules.allow(site, "Ada", "lab")
+    editing.revoke(site, "Ada")
     clerk.send("/people/1/join", group=groups.add_group(site, "Night").name)
     clerk.send("/people/1/allow", door="front")
     assert "is revoked" in clerk.refused("/people/1/suspend")
@@ -114,14 +117,14 @@ def test_export_what_is_held_and_remove_an_image(clerk, site):
 
 def test_retention_erases_only_those_shown_and_still_due(clerk, site):
     for name in ("Ada", "Bo", "Cy"):
-        people.add_person(site, name)
-        allowing.allow(site, name, pair(site, "front").door.name)
-    people.revoke(site, "Ada")
-    people.revoke(site, "Bo")
+        editing.add_person(site, name)
+        own_rules.allow(site, name, pair(site, "front").door.name)
+    editing.revoke(site, "Ada")
+    editing.revoke(site, "Bo")
     assert "Nobody is due" in clerk.open("/site/retention")
     assert "number of days" in clerk.refused("/site/retention", days="soon")
     assert "Erase 2 people" in clerk.send("/site/retention", days="0")
-    people.reinstate(site, "Bo")
-    people.revoke(site, "Cy")
+    editing.reinstate(site, "Bo")
+    editing.revoke(site, "Cy")
     clerk.send("/people/erase-due", person=["1", "2"])
     assert [person.name for person in site.people()] == ["Bo", "Cy"]

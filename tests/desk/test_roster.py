@@ -1,6 +1,6 @@
 from datetime import date
 
-from edge_iris.site import people
+from edge_iris.site.people import editing
 
 
 def test_questions_then_preview_then_import(clerk, site):
@@ -18,7 +18,7 @@ def test_questions_then_preview_then_import(clerk, site):
 
 def test_a_preview_that_has_gone_stale_is_shown_again(clerk, site):
     clerk.send("/roster", [("staff.csv", b"Name,Groups\nAda,Staff\nBo,Staff")])
-    people.add_person(site, "Ada")
+    editing.add_person(site, "Ada")
     page = clerk.send("/roster/import", token=clerk.value("token"))
     assert "nothing was imported" in page
     assert "1 to add 1 to change" in page

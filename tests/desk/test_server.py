@@ -12,7 +12,7 @@ from werkzeug.test import stream_encode_multipart
 from edge_iris.desk.loopback import address, listen
 from edge_iris.desk.server import server_for
 from edge_iris.errors import EdgeIrisError
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from tests.site.samples import PASSPHRASE
 
 

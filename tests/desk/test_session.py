@@ -5,8 +5,8 @@ import pytest
 
 from edge_iris.desk.app import create_app
 from edge_iris.desk.session import Desk
-from edge_iris.site.passphrase import change_passphrase
 from edge_iris.site.site import Site
+from edge_iris.site.upkeep.passphrase import change_passphrase
 from tests.desk.clerk import Clerk
 from tests.site.samples import PASSPHRASE
 

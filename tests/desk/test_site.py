@@ -1,7 +1,7 @@
 import pytest
 
-from edge_iris.site import people
-from edge_iris.site.doors import pair
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from edge_iris.site.site import Site
 from tests.site.samples import PASSPHRASE, enrol, rules_at
 
@@ -28,7 +28,7 @@ def test_a_restored_site_exports_nothing_until_its_list_is_confirmed(clerk, site
     pair(site, "front", everyone=True)
     clerk.send("/site/backup")
     backup = [("site.backup", clerk.saved())]
-    people.revoke(site, "bo")
+    editing.revoke(site, "bo")
 
     form = {"passphrase": PASSPHRASE, "folder": str(site.path)}
     assert "new folder" in clerk.refused("/site/restore", backup, **form)

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from edge_iris.desk.try_app import create_try_app
+from edge_iris.door.scanner.file_visit import identify_file
 from edge_iris.enrollment.shortfall import ShortfallWatch
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from edge_iris.simulation.scene import good_scene
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
-from edge_iris.visitor_files import identify_file
 from tests.desk.sitter import NOBODY, Sitter, eye, jpeg
 from tests.recordings import film, record_2011
 

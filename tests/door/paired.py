@@ -4,16 +4,16 @@ import json
 import time
 from functools import cache
 
-from edge_iris.bundle.bundle import pack_bundle
-from edge_iris.bundle.keys import SiteKeys, write_door_key
-from edge_iris.bundle.rules import Person
 from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.bundle import pack_bundle
+from edge_iris.protocol.keys import SiteKeys, write_door_key
+from edge_iris.protocol.rules import Person
 from edge_iris.simulation.eyes import photograph
-from edge_iris.vision.fingerprint import FINGERPRINT
 from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from edge_iris.vision.search import Gallery
 
 IDENTITIES = {"ada": 1, "bob": 2, "stranger": 3}
@@ -66,7 +66,7 @@ class PairedDoor:
             "site": self.site,
             "key": self.key,
             "serial": self.serial,
-            "fingerprint": FINGERPRINT,
+            "fingerprint": PIPELINE_VERSION,
             "owners": owners,
             "exported_at": time.time(),
         } | changes

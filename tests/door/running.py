@@ -135,7 +135,7 @@ class SteeredCamera:
 
     def _look(self, seconds, now):
         from edge_iris.door.hardware.camera import CameraError
-        from edge_iris.images import read_image
+        from edge_iris.images.pictures import read_image
         from edge_iris.simulation.doorway import held_up, nobody
 
         match sight := (self.folder / "sight").read_text(encoding="utf-8"):

@@ -3,11 +3,11 @@ from contextlib import closing
 
 import pytest
 
-from edge_iris.bundle.messages import with_gaps
 from edge_iris.door import audit
 from edge_iris.door.controller import delivery
 from edge_iris.door.controller.delivery import Delivery
 from edge_iris.door.events import Event
+from edge_iris.protocol.messages import with_gaps
 from tests.door.running import wait_until
 
 NOON = 1_767_614_400.0

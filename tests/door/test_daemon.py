@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from edge_iris.bundle.rules import Person
 from edge_iris.door.audit import read_log
 from edge_iris.door.hardware.files_camera import list_visitors
-from edge_iris.image_formats import IMAGE_SUFFIXES
-from edge_iris.images import encode_png
+from edge_iris.images.formats import IMAGE_SUFFIXES
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.rules import Person
 from edge_iris.simulation.rooms import render_no_eye
 from tests.door.running import DoorInProcess, DoorInThread
 

@@ -16,7 +16,7 @@ from edge_iris.door.config_file import load_config
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from installer.steps import install, undo
 from tests.door import willing
 from tests.door.manual import commands
@@ -38,7 +38,7 @@ class Reader:
     def __init__(self, folder):
         self.stick, self.home = folder / "stick", folder / "pi/home"
         self.stick.mkdir()
-        self.source = checkout(folder / "checkout", "this", FINGERPRINT)
+        self.source = checkout(folder / "checkout", "this", PIPELINE_VERSION)
         self.output, self.admitted = {}, []
         self._write_card()
 

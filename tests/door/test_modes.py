@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import pytest
 
-from edge_iris.bundle.terms import Terms
 from edge_iris.door.config import ConfigError
 from edge_iris.door.daemon import run_from_file
 from edge_iris.door.ipc.socket import read_status
+from edge_iris.protocol.terms import Terms
 from tests.door.running import CAMERA, Heard, wait_until
 
 LOCK, EXIT, FIRE, CONTACT, KEYPAD, ALARM = 17, 22, 19, 27, 26, 16

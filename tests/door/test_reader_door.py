@@ -4,11 +4,11 @@ import osdp
 import pytest
 from osdp import LEDColor, commands
 
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.rules import Person, Rules
 from edge_iris.door.config import ConfigError
 from edge_iris.door.hardware.pins import Input, Output
 from edge_iris.door.ipc.socket import read_status
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.rules import Person, Rules
 from tests.door.control_panel import BenchPanel, Cable, as_reader
 from tests.door.running import CAMERA, DoorInProcess, DoorInThread, wait_until
 

@@ -1,6 +1,6 @@
 import pytest
 
-from edge_iris.site.doors import pair
+from edge_iris.site.doors.pairing import pair
 
 
 @pytest.fixture

@@ -1,17 +1,17 @@
 import pytest
 
-from edge_iris import image_formats
-from edge_iris.bundle.messages import Log, Receipt, SavedConfig
-from edge_iris.bundle.sealing import seal
-from edge_iris.bundle.stick import save_capture
 from edge_iris.enrollment import jobs, known_eyes
 from edge_iris.enrollment.enrol import enrol_files, enrol_paths
 from edge_iris.enrollment.outcomes import PictureVerdict
-from edge_iris.images import encode_png
+from edge_iris.images import formats
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.messages import Log, Receipt, SavedConfig
+from edge_iris.protocol.sealing import seal
+from edge_iris.protocol.stick import save_capture
 from edge_iris.simulation.rooms import render_face, render_no_eye
-from edge_iris.site.doors import pair, replace_key
-from edge_iris.site.eyes import image_file, images_of
-from edge_iris.site.people import rename, revoke
+from edge_iris.site.doors.pairing import pair, replace_key
+from edge_iris.site.gallery.eyes import image_file, images_of
+from edge_iris.site.people.editing import rename, revoke
 from tests.site.samples import capture, enrol, png, refusals, shots, site_bytes, who_is, write_back
 
 
@@ -157,7 +157,7 @@ def test_input_past_the_limits_is_refused(site, tmp_path, monkeypatch):
     assert set(refusals(enrol_files(site, shots("a/left", 1))).values()) == {
         "more than 1 images for one person"
     }
-    monkeypatch.setattr(image_formats, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 1000)
     (tmp_path / "big.png").write_bytes(png(1))
     [outcome] = enrol_paths(site, [tmp_path / "big.png"], person="a").people
     assert "larger than the limit" in outcome.pictures[0].objection.advice

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.errors import EdgeIrisError, Step
-from edge_iris.images import decode_image, encode_png
-from edge_iris.site.people import add_person, revoke
+from edge_iris.images.pictures import decode_image, encode_png
+from edge_iris.protocol.sealing import seal
+from edge_iris.site.people.editing import add_person, revoke
 from tests.site.samples import capture, enrol, opened_for, png, refusals, shots
 
 pytestmark = pytest.mark.usefixtures("key")

@@ -2,13 +2,13 @@
 
 import pytest
 
-from edge_iris.bundle.sealing import capture_id, seal
-from edge_iris.enrollment.derive import remove_image
 from edge_iris.enrollment.enrol import discard, enrol_files
-from edge_iris.site.allowing import set_reflex_waived
-from edge_iris.site.eyes import images_of
-from edge_iris.site.people import withdraw_consent
-from edge_iris.site.privacy import erase
+from edge_iris.protocol.sealing import capture_id, seal
+from edge_iris.site.access.own_rules import set_reflex_waived
+from edge_iris.site.gallery.derive import remove_image
+from edge_iris.site.gallery.eyes import images_of
+from edge_iris.site.people.editing import withdraw_consent
+from edge_iris.site.upkeep.privacy import erase
 from tests.site.samples import at_the_door, capture, enrol, opened_for, shots
 
 pytestmark = pytest.mark.usefixtures("key")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.vision.iris_code import distance
-from edge_iris.vision.template import CENTROID_SCALE, Template
+from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.template import CENTROID_SCALE, Template
 from edge_iris.vision.threshold import threshold
 from tests.vision.rendered import template
 

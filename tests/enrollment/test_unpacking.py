@@ -2,15 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from edge_iris.enrollment.derive import refresh_templates
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.enrollment.outcomes import PictureVerdict
 from edge_iris.errors import Step
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
 from edge_iris.simulation.rooms import render_face
-from edge_iris.site.eyes import image_file, images_of
-from edge_iris.site.privacy import erase
-from edge_iris.vision import fingerprint
+from edge_iris.site.gallery.derive import refresh_templates
+from edge_iris.site.gallery.eyes import image_file, images_of
+from edge_iris.site.upkeep.privacy import erase
+from edge_iris.vision import pipeline_version
 from edge_iris.vision.channel import to_grey
 from tests.recordings import film, record_2011
 from tests.site.samples import enrol, opened_for, png, shots
@@ -44,7 +44,7 @@ def test_a_video_leaves_its_best_frames_as_stills_once(site, video, monkeypatch)
     ]
     assert enrol_files(site, files).count(PictureVerdict.ALREADY) == 3
     assert {image_file(site, each.record.id)[1:4] for each in images_of(site, "alice")} == {b"PNG"}
-    monkeypatch.setattr(fingerprint, "FINGERPRINT", fingerprint.FINGERPRINT + 1)
+    monkeypatch.setattr(pipeline_version, "PIPELINE_VERSION", pipeline_version.PIPELINE_VERSION + 1)
     assert refresh_templates(site) == 1
     assert opened_for(site, 1, 2) == ["alice", None]
     erase(site, ["alice"])

@@ -123,7 +123,7 @@ class PaperPi(Machine):
 
     def _running_code(self, release):
         fingerprint = int((release / "venv/version").read_text().split()[1])
-        return mock.patch.object(installed, "FINGERPRINT", fingerprint)
+        return mock.patch.object(installed, "PIPELINE_VERSION", fingerprint)
 
 
 @contextmanager

@@ -3,13 +3,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.exchange.link.settings import link_site, parse_broker
+from edge_iris.site.doors.broker import link_site, parse_broker
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.link.mosquitto import write_broker
 from tests.cli.commands import run_command
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera
 from tests.link.rig import HOST, MOSQUITTO, Mosquitto, free_port
-from tests.site.exchange.doorside import Doorside
+from tests.site.doors.doorside import Doorside
 from tests.site.samples import PASSPHRASE, enrol
 
 

@@ -4,15 +4,15 @@ import os
 import subprocess
 from contextlib import closing
 
-from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.exchange.installed import install_bundle, open_installed, signed_header
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange import export as export_module
-from edge_iris.site.exchange.export import export_to_file
-from edge_iris.site.exchange.stick import read_folder
+from edge_iris.protocol.keys import write_door_key
+from edge_iris.site.doors import export as export_module
+from edge_iris.site.doors.export import export_to_file
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.doors.stick import read_folder
 from tests.door.running import wait_until
 from tests.link.rig import HOST, PC_COMMAND, LinkInThread, Meddler, Mosquitto
-from tests.site.exchange.doorside import Doorside, standing
+from tests.site.doors.doorside import Doorside, standing
 from tests.site.samples import enrol
 
 UP_TO_DATE = "up to date", set(), None

@@ -8,16 +8,16 @@ import subprocess
 import time
 from contextlib import closing
 
-from edge_iris.bundle.messages import Capture, CapturedImage
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door import audit
 from edge_iris.door.events import Event
 from edge_iris.door.exchange.outgoing import waiting_captures
-from edge_iris.site import inbox
-from edge_iris.site.exchange.link.session import SiteLink
-from edge_iris.site.exchange.stick import read_folder
+from edge_iris.protocol.messages import Capture, CapturedImage
+from edge_iris.protocol.stick import save_capture
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.stick import read_folder
 from edge_iris.site.history import history
-from edge_iris.site.logs import LogFollower
+from edge_iris.site.link.session import SiteLink
+from edge_iris.site.logs.reading import LogFollower
 from tests.door.running import PATIENCE_SECONDS, wait_until
 from tests.link.rig import PC_COMMAND, LinkInThread, logged, logs_agree
 from tests.site.samples import capture

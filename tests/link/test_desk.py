@@ -7,16 +7,16 @@ import threading
 
 import pytest
 
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door.exchange.installed import signed_header
 from edge_iris.door.exchange.outgoing import waiting_captures
 from edge_iris.door.hardware.pins import Input
-from edge_iris.site import people
-from edge_iris.site.exchange.link import syncer, words
+from edge_iris.protocol.stick import save_capture
+from edge_iris.site.link import syncer, words
+from edge_iris.site.people import editing
 from tests.desk.conftest import app, cheap_passphrases, clerk, clock, desk  # noqa: F401
 from tests.door.running import wait_until
 from tests.link.rig import LinkInThread
-from tests.site.exchange.doorside import standing
+from tests.site.doors.doorside import standing
 from tests.site.samples import PASSPHRASE, capture
 
 UP_TO_DATE = "up to date", set(), None
@@ -45,12 +45,12 @@ def test_a_loss_goes_at_once_and_the_rest_by_itself_until_the_desk_locks(
 
     assert "Export a new bundle" not in clerk.send("/people/2/reinstate")
     wait_until(lambda: front.admits() == {"ada", "bob"} and standing(site) == UP_TO_DATE)
-    people.suspend(site, "ada")  # By another program.
+    editing.suspend(site, "ada")  # By another program.
     wait_until(lambda: front.admits() == {"bob"} and standing(site) == UP_TO_DATE)
 
     clerk.send("/lock")
     assert not [each for each in threading.enumerate() if each.name == "syncer"]
-    people.resume(site, "ada")
+    editing.resume(site, "ada")
     clerk.send("/unlock", passphrase=PASSPHRASE)
     wait_until(lambda: front.admits() == {"ada", "bob"})
 

@@ -4,8 +4,8 @@
 
 from playwright.sync_api import expect
 
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door.hardware.pins import Input
+from edge_iris.protocol.stick import save_capture
 from tests.desk.test_browser import browser, go, open_desk, press  # noqa: F401
 from tests.door.running import wait_until
 from tests.link.rig import LinkInThread

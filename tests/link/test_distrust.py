@@ -9,20 +9,20 @@ from contextlib import closing, suppress
 
 import pytest
 
-from edge_iris.bundle.broker import Broker
-from edge_iris.bundle.dialogue import LogMark, Order, Query
-from edge_iris.bundle.envelope import Envelope, Topics
-from edge_iris.bundle.keys import SiteKeys
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door.exchange.link import fetching, obeying
-from edge_iris.mqtt import MAX_PACKET_BYTES, Connection
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.link.delivery import deliver
-from edge_iris.site.exchange.link.session import SiteLink
-from edge_iris.site.people import rename, revoke
+from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.keys import SiteKeys
+from edge_iris.protocol.link.dialogue import LogMark, Order, Query
+from edge_iris.protocol.link.envelope import Envelope, Topics
+from edge_iris.protocol.link.mqtt import MAX_PACKET_BYTES, Connection
+from edge_iris.protocol.stick import save_capture
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.link.delivery import deliver
+from edge_iris.site.link.session import SiteLink
+from edge_iris.site.people.editing import rename, revoke
 from tests.door.running import wait_until
 from tests.link.rig import HOST, LinkInThread, Meddler
-from tests.site.exchange.doorside import standing
+from tests.site.doors.doorside import standing
 from tests.site.samples import capture
 
 

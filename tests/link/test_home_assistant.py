@@ -5,17 +5,17 @@ import time
 
 import pytest
 
-from edge_iris.bundle.broker import Broker
-from edge_iris.bundle.terms import HomeAssistant
 from edge_iris.door.events import Event
 from edge_iris.door.exchange.link import home_assistant
 from edge_iris.door.exchange.link.discovery import entry_message
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.policy.relay import SWING_SECONDS
-from edge_iris.mqtt import BrokerError, Connection
-from edge_iris.site.exchange.link.home_assistant import set_home_assistant
-from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.exchange.link.settings import link_site, parse_broker
+from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.link.mqtt import BrokerError, Connection
+from edge_iris.protocol.terms import HomeAssistant
+from edge_iris.site.doors.broker import link_site, parse_broker
+from edge_iris.site.link.home_assistant import set_home_assistant
+from edge_iris.site.link.mosquitto import write_broker
 from tests.door.running import wait_until
 from tests.link.rig import HOST, LinkInThread, Meddler, Network, free_port
 

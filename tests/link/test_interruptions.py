@@ -7,18 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edge_iris.bundle.messages import Capture, CapturedImage
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door.exchange.installed import installed_header, signed_header
-from edge_iris.site import inbox
-from edge_iris.site.exchange.link.delivery import deliver
-from edge_iris.site.exchange.link.session import SiteLink
-from edge_iris.site.exchange.link.settings import forget_former_brokers, link_site, parse_broker
-from edge_iris.site.eyes import NewImage, fused_templates, store_eye
-from edge_iris.site.people import add_person, revoke, suspend
+from edge_iris.protocol.messages import Capture, CapturedImage
+from edge_iris.protocol.stick import save_capture
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.broker import forget_former_brokers, link_site, parse_broker
+from edge_iris.site.gallery.eyes import NewImage, fused_templates, store_eye
+from edge_iris.site.link.delivery import deliver
+from edge_iris.site.link.session import SiteLink
+from edge_iris.site.people.editing import add_person, revoke, suspend
 from tests.door.running import PATIENCE_SECONDS, wait_until
 from tests.link.rig import HOST, PC_COMMAND, LinkInProcess, LinkInThread, Network, logs_agree
-from tests.site.exchange.doorside import standing
+from tests.site.doors.doorside import standing
 
 CROWD = 200  # Their bundle has four parts.
 MIDWAY = 200_000

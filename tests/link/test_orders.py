@@ -5,10 +5,10 @@ import getpass
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.door.lockdown import set_at_door
 from edge_iris.simulation.doorway import CONFIG
-from edge_iris.site import inbox
-from edge_iris.site.exchange.link.session import SiteLink
+from edge_iris.site.doors import inbox
 from edge_iris.site.history import history
-from edge_iris.site.logs import audit_log
+from edge_iris.site.link.session import SiteLink
+from edge_iris.site.logs.reading import audit_log
 from tests.door import willing
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera, wait_until
 from tests.link.rig import LinkInThread

@@ -14,14 +14,14 @@ import pytest
 from cryptography import x509
 from msgspec.structs import replace
 
-from edge_iris.bundle.envelope import Topics
 from edge_iris.door.exchange.link import brokers
 from edge_iris.errors import EdgeIrisError
-from edge_iris.mqtt import BrokerError, Connection
-from edge_iris.site.doors import key_file, pair, replace_key
-from edge_iris.site.exchange.link import certificates
-from edge_iris.site.exchange.link.mosquitto import write_broker
-from edge_iris.site.exchange.link.settings import broker_for, parse_broker
+from edge_iris.protocol.link.envelope import Topics
+from edge_iris.protocol.link.mqtt import BrokerError, Connection
+from edge_iris.site.doors import certificates
+from edge_iris.site.doors.broker import broker_for, parse_broker
+from edge_iris.site.doors.pairing import key_file, pair, replace_key
+from edge_iris.site.link.mosquitto import write_broker
 from edge_iris.site.site import Site
 from edge_iris.site.store import vault
 from tests.door.running import COMMAND, wait_until
@@ -33,7 +33,7 @@ from tests.link.rig import (
     free_port,
     logs_agree,
 )
-from tests.site.exchange.doorside import standing
+from tests.site.doors.doorside import standing
 from tests.site.samples import CHEAP_KDF, PASSPHRASE, site_bytes
 
 SECRET = bytes(32)

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from edge_iris.research.folder import Sample
 from edge_iris.simulation.eyes import photograph
 

@@ -3,7 +3,7 @@ import pytest
 
 from edge_iris.research.pairs import all_distances
 from edge_iris.simulation.eyes import photograph
-from edge_iris.vision.iris_code import distance
+from edge_iris.vision.encoding.iris_code import distance
 from edge_iris.vision.pipeline import read_eye
 
 

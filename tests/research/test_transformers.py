@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from edge_iris.errors import ImageError
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
 from edge_iris.research.transformers import AziziFeatures, KadimFeatures
 from tests.research.eyes import png, write_folder
 

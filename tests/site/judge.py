@@ -4,12 +4,12 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
-from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange.installed import install_bundle, open_installed
 from edge_iris.door.policy.state import Lockdown
 from edge_iris.door.policy.vocabulary import CalendarChanged
-from edge_iris.site.exchange.export import export_bundle
+from edge_iris.protocol.keys import write_door_key
+from edge_iris.site.doors.export import export_bundle
 from tests.door.policy.played import Played
 
 CONFIG = """

@@ -3,16 +3,16 @@
 from functools import cache
 from itertools import count
 
-from edge_iris.bundle import stick as layout
-from edge_iris.bundle.bundle import open_bundle
-from edge_iris.bundle.messages import Capture, CapturedImage, Receipt, Stamp
-from edge_iris.bundle.sealing import seal
 from edge_iris.enrollment.enrol import enrol_files
-from edge_iris.images import decode_image, encode_png
+from edge_iris.images.pictures import decode_image, encode_png
+from edge_iris.protocol import stick as layout
+from edge_iris.protocol.bundle import open_bundle
+from edge_iris.protocol.messages import Capture, CapturedImage, Receipt, Stamp
+from edge_iris.protocol.sealing import seal
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site.exchange.collect import collect
-from edge_iris.site.exchange.export import export_bundle, site_gallery
-from edge_iris.vision import fingerprint
+from edge_iris.site.doors.collect import collect
+from edge_iris.site.doors.export import export_bundle, site_gallery
+from edge_iris.vision import pipeline_version
 from edge_iris.vision.search import Gallery, identify
 
 PASSPHRASE = "correct horse battery staple"
@@ -58,7 +58,7 @@ def at_the_door(site, door):
     """Export, and open the bundle as the door would."""
     path = site.path.parent / "exported.bundle"
     path.write_bytes(export_bundle(site, door).bundle)
-    return open_bundle(path, site.door_key(door), fingerprint.FINGERPRINT)
+    return open_bundle(path, site.door_key(door), pipeline_version.PIPELINE_VERSION)
 
 
 def opened_for(site, *visitors, door="front"):

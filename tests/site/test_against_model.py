@@ -27,17 +27,20 @@ from hypothesis.stateful import (
 
 from edge_iris.door.exchange.installed import open_installed, signed_header
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import allowing, amending, backup, closures, doors, groups, people, privacy
-from edge_iris.site.amending import Amendment
-from edge_iris.site.door_status import DoorState, Doubt, door_status
-from edge_iris.site.effects import changing
-from edge_iris.site.exchange.export import export_to_file
-from edge_iris.site.exchange.stick import read_folder
-from edge_iris.site.passphrase import change_passphrase
+from edge_iris.site.access import closures, groups, own_rules, rule_edits
+from edge_iris.site.access.rule_edits import Amendment
+from edge_iris.site.changes.saving import changing
+from edge_iris.site.doors import confirmation, pairing
+from edge_iris.site.doors.export import export_to_file
+from edge_iris.site.doors.status import DoorState, Doubt, door_status
+from edge_iris.site.doors.stick import read_folder
+from edge_iris.site.people import editing
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.site import Site
-from tests.site.exchange.doorside import Doorside
+from edge_iris.site.upkeep import backup, privacy
+from edge_iris.site.upkeep.passphrase import change_passphrase
+from tests.site.doors.doorside import Doorside
 from tests.site.judge import unlocks
 from tests.site.model import (
     BARRED,
@@ -121,7 +124,7 @@ class Office(RuleBasedStateMachine):
         self.passphrase = PASSPHRASE
         self.site = Site.open(shutil.copytree(original, self.folder / "site"), PASSPHRASE)
         self.model = Model({"ada": Member(), "bob": Member()}, {name: {} for name in GROUPS})
-        keys = {door: doors.pair(self.site, door, time_zone=ZONE).key for door in DOORS}
+        keys = {door: pairing.pair(self.site, door, time_zone=ZONE).key for door in DOORS}
         self.doors = {
             door: Fitted(Doorside(self.folder / door, key), [key]) for door, key in keys.items()
         }
@@ -186,7 +189,7 @@ class Office(RuleBasedStateMachine):
     def allow(self, who, door, limits):
         name = pick(self.model.people, who)
         with self.change():
-            allowing.allow(self.site, name, door, afresh(limits).of(None))
+            own_rules.allow(self.site, name, door, afresh(limits).of(None))
             self.model.allow(name, door, limits)
 
     @with_people
@@ -203,17 +206,17 @@ class Office(RuleBasedStateMachine):
     def allow_until(self, who, door, last):
         name = pick(self.model.people, who)
         with self.change():
-            amending.amend_rule(self.site, name, door, Amendment(last=typed(last)))
+            rule_edits.amend_rule(self.site, name, door, Amendment(last=typed(last)))
             self.model.allow_until(name, door, last)
 
     @with_people
     @rule(who=any_one, door=a_door, how=st.sampled_from(["bar", "clear_rule", "lift"]))
     def take_rule_away(self, who, door, how):
         name = pick(self.model.people, who)
-        steps = {"bar": allowing.disallow, "clear_rule": allowing.clear_rule}
+        steps = {"bar": own_rules.disallow, "clear_rule": own_rules.clear_rule}
         barred = self.model.people[name].own.get(door) == BARRED
         with self.change(may_widen=how == "lift" or (how == "clear_rule" and barred)):
-            steps.get(how, allowing.lift_limits)(self.site, name, door)
+            steps.get(how, own_rules.lift_limits)(self.site, name, door)
             getattr(self.model, how)(name, door)
 
     @with_people
@@ -224,7 +227,7 @@ class Office(RuleBasedStateMachine):
             if by_roster:
                 take(self.site, f"Name,Until\n{name},{typed(last) if last else ''}")
             else:
-                amending.amend_validity(self.site, name, Amendment(last=typed(last)))
+                rule_edits.amend_validity(self.site, name, Amendment(last=typed(last)))
             self.model.set_last(name, last)
 
     @with_people
@@ -242,7 +245,7 @@ class Office(RuleBasedStateMachine):
     def set_group_rule(self, group, door, limits):
         with self.change(may_widen=bool(limits)):
             if limits:
-                amending.amend_group_rule(self.site, group, door, afresh(limits))
+                rule_edits.amend_group_rule(self.site, group, door, afresh(limits))
             else:
                 groups.disallow_group(self.site, group, door)
             self.model.set_group_rule(group, door, limits)
@@ -259,7 +262,7 @@ class Office(RuleBasedStateMachine):
     @rule(door=a_door, on=st.booleans())
     def set_everyone(self, door, on):
         with self.change(may_widen=on):
-            doors.set_door(self.site, door, everyone=on)
+            pairing.set_door(self.site, door, everyone=on)
             (self.model.everyone.add if on else self.model.everyone.discard)(door)
 
     @rule(named=st.sets(a_door), on=st.sampled_from([True, False, False]))
@@ -296,8 +299,8 @@ class Office(RuleBasedStateMachine):
                     person.status = status
             return
         with self.change(may_widen=status == "active"):
-            steps = {"suspended": people.suspend, "revoked": people.revoke}
-            steps.get(status, people.reinstate)(self.site, name)
+            steps = {"suspended": editing.suspend, "revoked": editing.revoke}
+            steps.get(status, editing.reinstate)(self.site, name)
             person.status = status
 
     @precondition(lambda self: len(self.model.people) > 1)
@@ -391,7 +394,7 @@ class Office(RuleBasedStateMachine):
     def give_key_file(self, door, old_file, new_card):
         fitted = self.doors[door]
         if old_file is None:
-            fitted.key_files.append(doors.pair(self.site, door).key)
+            fitted.key_files.append(pairing.pair(self.site, door).key)
         else:
             fitted.leave_site_behind()
         fitted.cards += new_card
@@ -400,13 +403,13 @@ class Office(RuleBasedStateMachine):
 
     @rule(door=a_door)
     def replace_key(self, door):
-        self.doors[door].key_files.append(doors.replace_key(self.site, door))
+        self.doors[door].key_files.append(pairing.replace_key(self.site, door))
 
     @rule(door=a_door)
     def remove_door_and_pair_it_again(self, door):
         with self.change(may_widen=False):
-            doors.remove_door(self.site, door)
-            self.doors[door].key_files.append(doors.pair(self.site, door, time_zone=ZONE).key)
+            pairing.remove_door(self.site, door)
+            self.doors[door].key_files.append(pairing.pair(self.site, door, time_zone=ZONE).key)
             self.model.pair_anew(door)
 
     @rule()
@@ -427,7 +430,7 @@ class Office(RuleBasedStateMachine):
         self.site.close()
         shutil.rmtree(self.site.path)
         self.site = backup.restore(io.BytesIO(data), self.site.path, self.passphrase)
-        backup.confirm_restore(self.site, backup.who_may_enter(self.site).token)
+        confirmation.confirm_restore(self.site, confirmation.who_may_enter(self.site).token)
         for fitted in self.doors.values():
             fitted.unknowable = False
 

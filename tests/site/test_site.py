@@ -5,15 +5,15 @@ from contextlib import closing
 import pytest
 
 from edge_iris.errors import EdgeIrisError, WrongPassphraseError
-from edge_iris.site.doors import pair
-from edge_iris.site.eyes import fused_templates
-from edge_iris.site.groups import add_group, join_group, set_groups
+from edge_iris.site.access.groups import add_group, join_group, set_groups
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.gallery.eyes import fused_templates
 from edge_iris.site.history import history
-from edge_iris.site.passphrase import change_passphrase
-from edge_iris.site.people import add_person, revoke
+from edge_iris.site.people.editing import add_person, revoke
 from edge_iris.site.site import Site
 from edge_iris.site.store import database
 from edge_iris.site.store.vault import DamagedError
+from edge_iris.site.upkeep.passphrase import change_passphrase
 from tests.site.samples import PASSPHRASE, enrol, png, site_bytes, who_is
 
 

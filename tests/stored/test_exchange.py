@@ -1,17 +1,17 @@
 import pytest
 
-from edge_iris.bundle.keys import read_door_key
 from edge_iris.door.config_file import load_config
 from edge_iris.door.exchange.installed import open_installed
 from edge_iris.door.exchange.stick import StickOutcome, serve_stick
 from edge_iris.enrollment.enrol import enrol_files
-from edge_iris.site import doors
-from edge_iris.site.door_status import door_status, door_statuses
-from edge_iris.site.exchange.export import export_all
-from edge_iris.site.exchange.stick import read_folder
-from edge_iris.site.logs import audit_log
-from edge_iris.site.passphrase import change_passphrase
+from edge_iris.protocol.keys import read_door_key
+from edge_iris.site.doors import pairing
+from edge_iris.site.doors.export import export_all
+from edge_iris.site.doors.status import door_status, door_statuses
+from edge_iris.site.doors.stick import read_folder
+from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.site import Site
+from edge_iris.site.upkeep.passphrase import change_passphrase
 from tests.site.samples import PASSPHRASE
 from tests.stored.released import HERE, RECORD, copy
 
@@ -33,7 +33,7 @@ def test_an_unread_stick_opens_whole_even_after_a_new_passphrase(old_site):
     assert audit_log(old_site)[1] == len(RECORD["log"]) + read.collected.log_entries
     unlocked = audit_log(old_site, events=["unlocked"])[0]
     assert [entry.person for entry in unlocked] == ["kit", "an erased person", "eve", "ada"]
-    assert doors.saved_config(old_site, "front") == (HERE / "door/door.toml").read_text()
+    assert pairing.saved_config(old_site, "front") == (HERE / "door/door.toml").read_text()
     [name] = read.captures
     enrol_files(old_site, [(name, (HERE / "stick" / name).read_bytes())])
     assert old_site.person("max").usable_eyes

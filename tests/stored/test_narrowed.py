@@ -3,7 +3,7 @@
 import pytest
 
 from edge_iris.site import site as sites
-from edge_iris.site.door_status import door_status
+from edge_iris.site.doors.status import door_status
 from tests.site.samples import PASSPHRASE
 from tests.stored.released import RECORD, copy
 

@@ -8,12 +8,13 @@ import msgspec
 import pytest
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import backup
-from edge_iris.site.door_status import door_statuses
+from edge_iris.site.doors import confirmation
+from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.history import history
-from edge_iris.site.logs import audit_log
-from edge_iris.site.privacy import summary
+from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.site import Site
+from edge_iris.site.upkeep import backup
+from edge_iris.site.upkeep.privacy import summary
 from tests.site.samples import PASSPHRASE, rules_at, site_bytes
 from tests.stored.released import HERE, RECORD, copy
 
@@ -25,7 +26,7 @@ def old_site(request, tmp_path):
     else:
         with (HERE / "site.backup").open("rb") as file:
             site = backup.restore(file, tmp_path / "site", PASSPHRASE)
-        backup.confirm_restore(site, backup.who_may_enter(site).token)
+        confirmation.confirm_restore(site, confirmation.who_may_enter(site).token)
     with site:
         yield site
 
@@ -83,7 +84,7 @@ def test_a_kill_during_the_migration_leaves_the_old_site_and_no_copy(tmp_path):
     killed = f"""
 import os, pathlib
 from edge_iris.site.site import Site
-from edge_iris.site.store.migrations import STEPS
+from edge_iris.site.store.migrations.steps import STEPS
 STEPS.insert(0, "PRAGMA cache_size = 1")  # So that changes reach the file before the end.
 STEPS.extend(["UPDATE files SET data = randomblob(99999)", lambda old: os._exit(9)])
 Site.open(pathlib.Path({str(path)!r}), {PASSPHRASE!r})

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from edge_iris.door.upgrade import main
-from edge_iris.site.exchange.export import export_bundle
+from edge_iris.site.doors.export import export_bundle
 from edge_iris.site.site import Site
 from tests.door.running import COMMAND
 from tests.site.samples import PASSPHRASE

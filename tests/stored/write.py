@@ -19,15 +19,15 @@ from edge_iris.enrollment.export import export_bundle
 from edge_iris.enrollment.schedules import parse_hours
 from edge_iris.enrollment.site import Site
 
-from edge_iris.bundle.bundle import open_bundle
-from edge_iris.bundle.keys import write_door_key
-from edge_iris.bundle.messages import Capture, CapturedImage
-from edge_iris.bundle.rules import Schedule
-from edge_iris.bundle.stick import save_capture
 from edge_iris.enrollment import access, audit, backup, doors, groups, history, people, privacy
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.bundle import open_bundle
+from edge_iris.protocol.keys import write_door_key
+from edge_iris.protocol.messages import Capture, CapturedImage
+from edge_iris.protocol.rules import Schedule
+from edge_iris.protocol.stick import save_capture
 from edge_iris.simulation.eyes import photograph
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 
 HERE = Path(sys.argv[1])
 DOOR, STICK = HERE / "door", HERE / "stick"
@@ -83,7 +83,7 @@ def admitted_when(site, door):
     """For each person, a 1 or 0 for each moment, then one for a clock that is not trusted."""
     path = HERE / "probe.bundle"
     path.write_bytes(export_bundle(site, door).bundle)
-    owners = open_bundle(path, site.door_key(door), FINGERPRINT).owners
+    owners = open_bundle(path, site.door_key(door), PIPELINE_VERSION).owners
     path.unlink()
     return {
         person.name: "".join("0" if person.rules.denial(t) else "1" for t in (*MOMENTS, None))

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from edge_iris.images import read_image
-from edge_iris.vision.iris_code import distance
+from edge_iris.images.pictures import read_image
+from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.pipeline import read_eye
-from edge_iris.vision.template import Template
 from installer.release import requirements
 from tests.door.paired import PairedDoor
 from tests.system.debian import PROJECT, aarch64_sysroot, run, uv
@@ -18,7 +18,7 @@ from tests.system.real_wheels import PI
 _READ_EYE = """
 import platform, sys
 from pathlib import Path
-from edge_iris.images import read_image
+from edge_iris.images.pictures import read_image
 from edge_iris.vision.pipeline import read_eye
 Path(sys.argv[2]).write_bytes(read_eye(read_image(Path(sys.argv[1]))).template.to_bytes())
 print(platform.machine())

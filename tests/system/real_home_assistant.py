@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from edge_iris.door.hardware.pins import Input
-from edge_iris.site.people import rename
+from edge_iris.site.people.editing import rename
 from tests.door.paired import visit_png
 from tests.door.running import PATIENCE_SECONDS, SteeredCamera, wait_until
 from tests.link.conftest import broker, daemon, front, run, started  # noqa: F401

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from edge_iris.bundle.keys import read_door_key
-from edge_iris.bundle.messages import Capture, CapturedImage
-from edge_iris.bundle.stick import save_capture
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.keys import read_door_key
+from edge_iris.protocol.messages import Capture, CapturedImage
+from edge_iris.protocol.stick import save_capture
 from edge_iris.simulation.eyes import photograph
 from tests.door.manual import commands
 from tests.door.paired import IDENTITIES

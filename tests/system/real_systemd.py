@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edge_iris.bundle.sealing import unseal
+from edge_iris.protocol.sealing import unseal
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_no_eye
 from tests.door.paired import IDENTITIES, PairedDoor

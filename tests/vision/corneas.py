@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edge_iris.vision.eye import Boundary, Cutout, Eye
-from edge_iris.vision.glints import read_cornea
+from edge_iris.vision.tracking.glints import read_cornea
 
 
 def drawn_cornea(*spots, radius=100, brightness=1.0, smear=1):

@@ -7,10 +7,10 @@ import pytest
 from benchmarks.crowd import crowd
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.rooms import render_face
-from edge_iris.vision.iris_code import distance
+from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Decision, Gallery, identify
-from edge_iris.vision.template import CENTROID_SCALE, EYE_RECORD, EnrolledEye, Template
 from edge_iris.vision.threshold import threshold
 from tests.vision.rendered import ENROLLED, enrolled_eye, gallery, picture, template
 

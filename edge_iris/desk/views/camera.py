@@ -6,14 +6,14 @@ Frames and steps are PUT: they are no forms, change nothing at the site, and nev
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.bundle.messages import Side
-from edge_iris.desk.exchange import session, site
 from edge_iris.desk.feed import Feed, Json, advice
+from edge_iris.desk.http import session, site
 from edge_iris.desk.views.enrol import enrol_and_show, given_name
 from edge_iris.enrollment.sitting import SIDES, Sitting, Stage
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.messages import Side
 from edge_iris.site.site import NotFoundError
-from edge_iris.vision.portraits import IMAGES_PER_EYE
+from edge_iris.vision.tracking.portraits import IMAGES_PER_EYE
 
 pages = Blueprint("camera", __name__)
 

@@ -3,9 +3,9 @@
 from flask import Blueprint
 from werkzeug import Response
 
-from edge_iris.bundle.card import parse_card
-from edge_iris.desk.exchange import back, field, site
-from edge_iris.site.cards import set_card
+from edge_iris.desk.http import back, field, site
+from edge_iris.protocol.card_number import parse_card
+from edge_iris.site.doors.card_numbers import set_card
 
 pages = Blueprint("cards", __name__)
 

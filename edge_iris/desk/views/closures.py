@@ -3,13 +3,13 @@
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from edge_iris.desk.exchange import back, day_field, field, site
-from edge_iris.site import closures
-from edge_iris.site.door_modes import locked_down_at_door, modes_of
-from edge_iris.site.door_status import door_statuses
-from edge_iris.site.freshness import site_token
-from edge_iris.site.plain_words import counted
-from edge_iris.site.schedules import parse_day
+from edge_iris.desk.http import back, day_field, field, site
+from edge_iris.site.access import closures
+from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.changes.optimistic_lock import site_token
+from edge_iris.site.doors.modes import locked_down_at_door, modes_of
+from edge_iris.site.doors.status import door_statuses
+from edge_iris.text.lists import counted
 
 pages = Blueprint("closures", __name__)
 

@@ -3,11 +3,7 @@
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from edge_iris.bundle.bundle import BUNDLE_SUFFIX
-from edge_iris.bundle.keys import DoorKey
-from edge_iris.bundle.names import name_key
-from edge_iris.bundle.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
-from edge_iris.desk.exchange import (
+from edge_iris.desk.http import (
     Pager,
     back,
     field,
@@ -19,16 +15,20 @@ from edge_iris.desk.exchange import (
     site,
     uploads,
 )
-from edge_iris.site import doors
-from edge_iris.site.access import admitted
-from edge_iris.site.backup import needs_confirmation
-from edge_iris.site.cards import missing_cards
-from edge_iris.site.door_status import door_status, door_statuses
-from edge_iris.site.exchange.export import Export, export_all, export_bundle
-from edge_iris.site.exchange.stick import read_files
-from edge_iris.site.plain_words import counted
-from edge_iris.site.standing import has_times_left, minute_in
-from edge_iris.site.time_zones import local_time_zone, time_zones
+from edge_iris.protocol.bundle import BUNDLE_SUFFIX
+from edge_iris.protocol.keys import DoorKey
+from edge_iris.protocol.names import name_key
+from edge_iris.protocol.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
+from edge_iris.site.access.rules import admitted
+from edge_iris.site.access.validity import has_times_left, minute_in
+from edge_iris.site.doors import pairing
+from edge_iris.site.doors.card_numbers import missing_cards
+from edge_iris.site.doors.confirmation import needs_confirmation
+from edge_iris.site.doors.export import Export, export_all, export_bundle
+from edge_iris.site.doors.status import door_status, door_statuses
+from edge_iris.site.doors.stick import read_files
+from edge_iris.site.doors.time_zones import local_time_zone, time_zones
+from edge_iris.text.lists import counted
 
 pages = Blueprint("doors", __name__)
 
@@ -52,14 +52,14 @@ def pair() -> Response:
         # The form shows a new door's defaults, which must not replace the settings of one in use.
         if name_key(field("name")) in site().settings.doors:
             return key(field("name"))
-        pairing = doors.pair(
+        paired = pairing.pair(
             site(),
             field("name"),
             everyone=field("admits") == "everyone",
             time_zone=field("zone"),
             infrared=field("camera") != "visible",
         )
-    _offer_key(f'"{pairing.door.name}" is paired.', pairing.key)
+    _offer_key(f'"{paired.door.name}" is paired.', paired.key)
     return back()
 
 
@@ -73,13 +73,13 @@ def show(name: str) -> str:
         return render_template(
             "door.html",
             status=status,
-            visible_light=doors.visible_light_warning(site(), status.visible_light, name),
+            visible_light=pairing.visible_light_warning(site(), status.visible_light, name),
             missing_cards=missing_cards(site(), name),
             people=pager.cut(people),
             pager=pager,
             label=site().label,
             is_over=lambda access: not has_times_left(access.schedules, now),
-            removal_warning=doors.removal_warning,
+            removal_warning=pairing.removal_warning,
             zones=time_zones(),
         )
 
@@ -91,7 +91,7 @@ def configure(name: str) -> Response:
         field(setting) if field(setting) != field(f"{setting}-was") else ""
         for setting in ("admits", "camera", "zone")
     )
-    doors.set_door(
+    pairing.set_door(
         site(),
         name,
         everyone=admits == "everyone" if admits else None,
@@ -128,30 +128,30 @@ def export_every() -> Response:
 
 @pages.post("/doors/<name>/key")
 def key(name: str) -> Response:
-    pairing = doors.pair(site(), site().door(name).name)
-    _offer_key(f"{doors.paired_again(pairing.door)} Its settings are unchanged.", pairing.key)
+    paired = pairing.pair(site(), site().door(name).name)
+    _offer_key(f"{pairing.paired_again(paired.door)} Its settings are unchanged.", paired.key)
     return back()
 
 
 @pages.post("/doors/<name>/replace-key")
 def replace_key(name: str) -> Response:
     text = "The key is replaced. The door needs this key file, then a new bundle."
-    _offer_key(text, doors.replace_key(site(), name))
+    _offer_key(text, pairing.replace_key(site(), name))
     return back()
 
 
 @pages.post("/doors/<name>/config")
 def config(name: str) -> Response:
     text = "This is the config that the door last wrote to a stick."
-    offer(text, f"{site().door(name).name}.toml", doors.saved_config(site(), name).encode())
+    offer(text, f"{site().door(name).name}.toml", pairing.saved_config(site(), name).encode())
     return back()
 
 
 @pages.post("/doors/<name>/remove")
 def remove(name: str) -> Response:
-    status = doors.remove_door(site(), name)
+    status = pairing.remove_door(site(), name)
     notify(f'"{status.door.name}" is removed from the site.')
-    notify(doors.removal_warning(status), "warn")
+    notify(pairing.removal_warning(status), "warn")
     return go("doors.index")
 
 

@@ -7,19 +7,19 @@ from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from edge_iris.bundle.messages import Side
-from edge_iris.desk.exchange import Pager, field, go, notify, session, site, uploads
+from edge_iris.desk.http import Pager, field, go, notify, session, site, uploads
 from edge_iris.desk.outlines import outlined
 from edge_iris.enrollment.enrol import discard, enrol, enrol_files
 from edge_iris.enrollment.jobs import Confirmed
 from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
 from edge_iris.enrollment.submissions import Gathered, checked_name, gather
 from edge_iris.errors import EdgeIrisError, Step
-from edge_iris.site import inbox
-from edge_iris.site.doors import visible_light_warning
-from edge_iris.site.exchange.stick import to_enrol
+from edge_iris.protocol.messages import Side
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.pairing import visible_light_warning
+from edge_iris.site.doors.stick import to_enrol
+from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.site import NotFoundError
-from edge_iris.site.tightened import tightening_warning
 
 pages = Blueprint("enrol", __name__)
 

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from edge_iris.desk.exchange import (
+from edge_iris.desk.http import (
     browser_token,
     cookie_name,
     desk,
@@ -18,10 +18,11 @@ from edge_iris.desk.exchange import (
 )
 from edge_iris.desk.session import Notice
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import backup
-from edge_iris.site.effect_words import no_shift, sentences
-from edge_iris.site.effects import effect_of_restore
+from edge_iris.site.changes.saving import effect_of_restore
+from edge_iris.site.changes.wording import no_shift, sentences
+from edge_iris.site.doors import confirmation
 from edge_iris.site.site import DATABASE_NAME, Site, require_room_for_site
+from edge_iris.site.upkeep import backup
 
 pages = Blueprint("gate", __name__)
 
@@ -103,7 +104,7 @@ def _restore(*, beside: bool) -> Response:
 
 def _enter(site: Site, *notices: Notice) -> Response:
     try:
-        first_page = "site.confirm" if backup.needs_confirmation(site) else "site.overview"
+        first_page = "site.confirm" if confirmation.needs_confirmation(site) else "site.overview"
     except EdgeIrisError:
         site.close()
         raise

@@ -5,7 +5,7 @@ from collections import Counter
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from edge_iris.desk.exchange import (
+from edge_iris.desk.http import (
     Pager,
     amendment_fields,
     back,
@@ -15,9 +15,9 @@ from edge_iris.desk.exchange import (
     notify,
     site,
 )
-from edge_iris.site import caveats, groups
-from edge_iris.site.amending import amend_group_rule
-from edge_iris.site.freshness import groups_token
+from edge_iris.site.access import groups, rule_summary
+from edge_iris.site.access.rule_edits import amend_group_rule
+from edge_iris.site.changes.optimistic_lock import groups_token
 
 pages = Blueprint("groups", __name__)
 
@@ -73,4 +73,6 @@ def remove() -> Response:
 
 def _back_with_rule() -> Response:
     rule = site(), field("group"), field("door")
-    return back_with_caveats(caveats.group_passage(*rule), caveats.after_group_change(*rule))
+    return back_with_caveats(
+        rule_summary.group_passage(*rule), rule_summary.after_group_change(*rule)
+    )

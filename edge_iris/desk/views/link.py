@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from edge_iris.bundle.names import clean_name
-from edge_iris.desk.exchange import back, field, go, session, site
+from edge_iris.desk.http import back, field, go, session, site
 from edge_iris.desk.session import RemoteCapture
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site import inbox
-from edge_iris.site.exchange.link.home_assistant import exposure, home_assistant_words
-from edge_iris.site.exchange.link.orders import administrator, capture_at, unlock_once
-from edge_iris.site.exchange.link.session import Presence
-from edge_iris.site.exchange.link.settings import require_link
-from edge_iris.site.exchange.link.words import expiry_warning
+from edge_iris.protocol.names import clean_name
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.broker import require_link
+from edge_iris.site.link.home_assistant import exposure, home_assistant_words
+from edge_iris.site.link.orders import administrator, capture_at, unlock_once
+from edge_iris.site.link.session import Presence
+from edge_iris.site.link.words import expiry_warning
 
 pages = Blueprint("link", __name__)
 

@@ -5,12 +5,12 @@ import io
 from flask import Blueprint, render_template, request, send_file
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, field, site
+from edge_iris.desk.http import Pager, field, site
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.logs import AuditEntry, audit_log, events_logged, write_csv
-from edge_iris.site.plain_words import listed
-from edge_iris.site.schedules import parse_end
-from edge_iris.site.search import search_people
+from edge_iris.site.access.schedules import parse_end
+from edge_iris.site.logs.reading import AuditEntry, audit_log, events_logged, write_csv
+from edge_iris.site.people.search import search_people
+from edge_iris.text.lists import listed
 
 pages = Blueprint("log", __name__)
 

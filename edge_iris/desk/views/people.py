@@ -5,28 +5,30 @@ import re
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, back, day_field, field, go, keep_out, notify, offer, site
+from edge_iris.desk.http import Pager, back, day_field, field, go, keep_out, notify, offer, site
 from edge_iris.desk.outlines import outlined
-from edge_iris.enrollment.derive import remove_image
-from edge_iris.site import eyes, people, privacy
-from edge_iris.site.caveats import at_each_door
-from edge_iris.site.door_status import doors_that_may_admit
-from edge_iris.site.freshness import person_token
+from edge_iris.site.access.people_list import StatusFilter, list_people
+from edge_iris.site.access.rule_summary import at_each_door
+from edge_iris.site.access.validity import standing_of
+from edge_iris.site.changes.optimistic_lock import person_token
+from edge_iris.site.doors.status import doors_that_may_admit
+from edge_iris.site.gallery import eyes
+from edge_iris.site.gallery.derive import remove_image
 from edge_iris.site.history import history
-from edge_iris.site.listing import StatusFilter, list_people
-from edge_iris.site.plain_words import counted
+from edge_iris.site.people import editing
 from edge_iris.site.records import PersonRecord
-from edge_iris.site.standing import standing_of
+from edge_iris.site.upkeep import privacy
+from edge_iris.text.lists import counted
 
 pages = Blueprint("people", __name__)
 
 _RECENT_CHANGES = 5
 _CHANGES_OF_STATUS = {
-    "suspend": people.suspend,
-    "resume": people.resume,
-    "revoke": people.revoke,
-    "reinstate": people.reinstate,
-    "withdraw": people.withdraw_consent,
+    "suspend": editing.suspend,
+    "resume": editing.resume,
+    "revoke": editing.revoke,
+    "reinstate": editing.reinstate,
+    "withdraw": editing.withdraw_consent,
 }
 
 
@@ -45,7 +47,7 @@ def index() -> str:
 
 @pages.post("/people")
 def add() -> Response:
-    person = people.add_person(site(), field("name"), field("staff_number") or None)
+    person = editing.add_person(site(), field("name"), field("staff_number") or None)
     return go("people.show", number=person.id)
 
 
@@ -68,12 +70,12 @@ def show(number: int) -> str:
 
 @pages.post("/people/<int:number>/name")
 def rename(number: int) -> Response:
-    return back(f"The name is now {people.rename(site(), number, field('name')).name}.")
+    return back(f"The name is now {editing.rename(site(), number, field('name')).name}.")
 
 
 @pages.post("/people/<int:number>/staff-number")
 def staff_number(number: int) -> Response:
-    now = people.set_staff_number(site(), number, field("staff_number") or None).staff_number
+    now = editing.set_staff_number(site(), number, field("staff_number") or None).staff_number
     return back(f"The staff number is now {now}." if now else "They have no staff number.")
 
 
@@ -85,8 +87,8 @@ def set_status(number: int, change: str) -> Response:
 
 @pages.post("/people/<int:number>/consent")
 def consent(number: int) -> Response:
-    person = people.record_consent(site(), number, day_field("day"))
-    return back(people.consent_in_words(site(), person))
+    person = editing.record_consent(site(), number, day_field("day"))
+    return back(editing.consent_in_words(site(), person))
 
 
 @pages.post("/people/<int:number>/export")

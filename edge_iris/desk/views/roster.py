@@ -6,7 +6,7 @@ from datetime import date
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.exchange import Pager, back, field, go, notify, offer, session, site, uploads
+from edge_iris.desk.http import Pager, back, field, go, notify, offer, session, site, uploads
 from edge_iris.desk.session import PendingRoster
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.roster import meanings

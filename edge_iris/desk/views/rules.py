@@ -3,10 +3,10 @@
 from flask import Blueprint
 from werkzeug import Response
 
-from edge_iris.desk.exchange import amendment_fields, back, back_with_caveats, field, site
-from edge_iris.site import allowing, caveats, groups
-from edge_iris.site.amending import amend_validity, edit_rule
-from edge_iris.site.schedules import describe
+from edge_iris.desk.http import amendment_fields, back, back_with_caveats, field, site
+from edge_iris.site.access import groups, own_rules, rule_summary
+from edge_iris.site.access.rule_edits import amend_validity, edit_rule
+from edge_iris.site.access.schedules import describe
 
 pages = Blueprint("rules", __name__, url_prefix="/people/<int:number>")
 
@@ -27,32 +27,34 @@ def leave(number: int) -> Response:
 def dates(number: int) -> Response:
     person = amend_validity(site(), number, amendment_fields())
     done = f"{site().label(person)} is valid {describe(person.dates)}."
-    return back_with_caveats(done, caveats.after_setting_dates(site(), person))
+    return back_with_caveats(done, rule_summary.after_setting_dates(site(), person))
 
 
 @pages.post("/allow")
 def allow(number: int) -> Response:
     door = field("door")
     person = edit_rule(site(), number, door, amendment_fields())
-    done = caveats.passage(site(), person, door)
-    return back_with_caveats(done, caveats.after_allowing(site(), person, door))
+    done = rule_summary.passage(site(), person, door)
+    return back_with_caveats(done, rule_summary.after_allowing(site(), person, door))
 
 
 @pages.post("/disallow")
 def disallow(number: int) -> Response:
-    person = allowing.disallow(site(), number, field("door"))
-    return back(caveats.passage(site(), person, field("door")))
+    person = own_rules.disallow(site(), number, field("door"))
+    return back(rule_summary.passage(site(), person, field("door")))
 
 
 @pages.post("/clear")
 def clear(number: int) -> Response:
     door = field("door")
-    person = (allowing.lift_limits if field("lift") else allowing.clear_rule)(site(), number, door)
-    done = caveats.passage(site(), person, door)
-    return back_with_caveats(done, caveats.after_clearing(site(), person, door))
+    person = (own_rules.lift_limits if field("lift") else own_rules.clear_rule)(
+        site(), number, door
+    )
+    done = rule_summary.passage(site(), person, door)
+    return back_with_caveats(done, rule_summary.after_clearing(site(), person, door))
 
 
 @pages.post("/reflex")
 def waive_reflex(number: int) -> Response:
-    person = allowing.set_reflex_waived(site(), number, not field("off"))
-    return back(caveats.waiver(site(), person))
+    person = own_rules.set_reflex_waived(site(), number, not field("off"))
+    return back(rule_summary.waiver(site(), person))

@@ -6,8 +6,8 @@ from flask import Blueprint, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
-from edge_iris.bundle.atomic import atomic_writer, names_a_folder
-from edge_iris.desk.exchange import (
+from edge_iris.desk.guards import MAX_UPLOAD_BYTES
+from edge_iris.desk.http import (
     Pager,
     back,
     field,
@@ -19,14 +19,15 @@ from edge_iris.desk.exchange import (
     session,
     site,
 )
-from edge_iris.desk.guards import MAX_UPLOAD_BYTES
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.site import backup, passphrase, privacy
-from edge_iris.site.door_status import door_statuses
+from edge_iris.protocol.atomic import atomic_writer, names_a_folder
+from edge_iris.site.access.people_list import tally_people
+from edge_iris.site.doors import confirmation
+from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.history import history
-from edge_iris.site.logs import latest_alarms
-from edge_iris.site.tally import tally_people
-from edge_iris.site.tightened import tightening_warning
+from edge_iris.site.logs.reading import latest_alarms
+from edge_iris.site.upkeep import backup, passphrase, privacy
 
 pages = Blueprint("site", __name__)
 
@@ -114,9 +115,9 @@ def changes() -> str:
 
 @pages.get("/site/confirm")
 def confirm() -> ResponseReturnValue:
-    if not backup.needs_confirmation(site()):
+    if not confirmation.needs_confirmation(site()):
         return go("site.overview")
-    entrants, pager = backup.who_may_enter(site()), Pager()
+    entrants, pager = confirmation.who_may_enter(site()), Pager()
     return render_template(
         "confirm.html",
         people=pager.cut(entrants.people),
@@ -128,7 +129,7 @@ def confirm() -> ResponseReturnValue:
 
 @pages.post("/site/confirm")
 def confirm_list() -> Response:
-    backup.confirm_restore(site(), field("token"))
+    confirmation.confirm_restore(site(), field("token"))
     notify("The list is confirmed. Export a new bundle for each door.")
     return go("doors.index")
 

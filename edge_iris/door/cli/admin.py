@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.bundle.messages import LogEntry, with_gaps
-from edge_iris.bundle.names import name_key, printable
 from edge_iris.door.audit import read_log
 from edge_iris.door.cli import printing
 from edge_iris.door.cli.options import ConfigOption, JsonOption, config_in_use
@@ -19,6 +17,8 @@ from edge_iris.door.events import Kind
 from edge_iris.door.exchange.installed import export_time
 from edge_iris.door.ipc.socket import follow_events, read_status
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.messages import LogEntry, with_gaps
+from edge_iris.protocol.names import name_key, printable
 
 SCREENFUL = 50
 

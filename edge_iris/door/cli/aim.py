@@ -47,8 +47,8 @@ def _watch(config: Config, seconds: float, show: _Display) -> None:
     if is_running(config):
         ask_daemon(config, AimRequest(seconds), on_glimpse=show)
         return
-    from edge_iris.door.scanner.aim import glimpses
-    from edge_iris.door.scanner.focusing import open_in_focus
+    from edge_iris.door.scanner.setup.aim import glimpses
+    from edge_iris.door.scanner.setup.focusing import open_in_focus
 
     with closing(open_in_focus(config)) as doorway:
         for glimpse in glimpses(doorway, config, Feedback(), seconds):

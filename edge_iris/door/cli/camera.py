@@ -8,7 +8,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from edge_iris.bundle.names import clean_name, printable
 from edge_iris.door.cli import printing, self_test
 from edge_iris.door.cli.mode_checks import try_modes
 from edge_iris.door.cli.options import ConfigOption, JsonOption
@@ -17,6 +16,7 @@ from edge_iris.door.config_file import load_config
 from edge_iris.door.ipc.findings import CaptureReport, Finding
 from edge_iris.door.ipc.requests import CaptureRequest
 from edge_iris.door.ipc.socket import ask_daemon
+from edge_iris.protocol.names import clean_name, printable
 
 _MARKS = {True: "ok", False: "FAILED", None: "-"}
 

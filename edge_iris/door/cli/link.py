@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import typer
 
-from edge_iris.bundle.names import printable
-from edge_iris.command_advice import explained
 from edge_iris.door.cli.options import ConfigOption, config_in_use
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.daemon import stopped_by_signals
 from edge_iris.door.exchange.installed import read_key
 from edge_iris.door.exchange.memory import sole_link
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
+from edge_iris.text.command_advice import explained
 
 _RETRY_SECONDS = 1.0
 

@@ -8,20 +8,19 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.bundle.names import printable
-from edge_iris.command_advice import explained
-from edge_iris.door.cli import admin, aim, camera, link, modes, printing, setup
+from edge_iris.door.cli import admin, aim, camera, courier, link, modes, printing, setup
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
 from edge_iris.door.daemon import run_from_file
 from edge_iris.door.events import Event
-from edge_iris.door.exchange import stick
 from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.door.hardware.gpio import GpioError, switch_lights_off, switch_off
 from edge_iris.door.last_good import read_last_good
 from edge_iris.errors import EdgeIrisError
-from edge_iris.version_option import VersionOption
+from edge_iris.protocol.names import printable
+from edge_iris.text.command_advice import explained
+from edge_iris.text.version_option import VersionOption
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -100,7 +99,7 @@ app.add_typer(modes.app)
 app.add_typer(aim.app)
 app.add_typer(camera.app)
 app.add_typer(setup.app)
-app.add_typer(stick.app)
+app.add_typer(courier.app)
 app.add_typer(link.app)
 
 

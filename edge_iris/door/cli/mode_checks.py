@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from queue import Empty, Queue
 
-from edge_iris.bundle.hours import format_hours
 from edge_iris.door.cli.printing import lockdown_words
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
@@ -14,6 +13,7 @@ from edge_iris.door.ipc.findings import Finding
 from edge_iris.door.ipc.requests import DaemonStatus, PanelState
 from edge_iris.door.ipc.socket import NotRunning, read_status
 from edge_iris.door.lockdown import read_lockdown
+from edge_iris.protocol.hours import format_hours
 
 _PANEL_SECONDS = 10.0
 

@@ -2,10 +2,10 @@
 
 import typer
 
-from edge_iris.bundle.hours import format_hours, parse_hours
 from edge_iris.door.cli.questions import Interview, choose
 from edge_iris.door.config import Level
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.hours import format_hours, parse_hours
 
 _FIRE_PIN = 19
 _NO_ONE_SHOT = (

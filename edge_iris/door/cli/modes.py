@@ -9,7 +9,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from edge_iris.bundle.names import printable
 from edge_iris.door import audit
 from edge_iris.door.cli import printing
 from edge_iris.door.cli.options import ConfigOption, config_in_use
@@ -22,6 +21,7 @@ from edge_iris.door.ipc.requests import MAX_UNLOCK_SECONDS, DaemonStatus, LockRe
 from edge_iris.door.ipc.socket import ANSWER_SECONDS, NotRunning, ask_daemon, read_status
 from edge_iris.door.lockdown import lift_at_door, read_lockdown, set_at_door
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
 
 app = typer.Typer()
 

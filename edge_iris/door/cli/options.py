@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.bundle.names import printable
 from edge_iris.door.config import Config
 from edge_iris.door.last_good import config_or_last_good
+from edge_iris.protocol.names import printable
 
 ConfigOption = Annotated[
     Path, typer.Option("--config", metavar="FILE", help="The door's config file.")

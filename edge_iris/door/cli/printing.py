@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from edge_iris.bundle.messages import LogEntry
-from edge_iris.bundle.names import printable
 from edge_iris.door.cli.times import local_time, spell_duration
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.requests import DaemonStatus
 from edge_iris.door.policy.state import Release
-from edge_iris.spreadsheet import as_cell
+from edge_iris.protocol.messages import LogEntry
+from edge_iris.protocol.names import printable
+from edge_iris.text.spreadsheet import as_cell
 
 _INPUT_WORDS: dict[str, tuple[str, str]] = {
     Input.EXIT_BUTTON: ("released", "pressed"),

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.cli.printing import people_and_eyes, tightening
 from edge_iris.door.cli.times import local_time
 from edge_iris.door.clock import judge_clock
@@ -20,6 +19,7 @@ from edge_iris.door.ipc.requests import CheckRequest
 from edge_iris.door.ipc.socket import ask_daemon, is_running, read_status
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import write_atomically
 
 _POLL_SECONDS = 0.05
 # For each input: what to do to it, its state then, and the config keys of its pin and level.
@@ -40,8 +40,8 @@ def try_doorway(config: Config, say: Say) -> DoorwayReport:
     try:
         if is_running(config):
             return msgspec.convert(ask_daemon(config, CheckRequest(), say).result, DoorwayReport)
-        from edge_iris.door.scanner.check import check_doorway
-        from edge_iris.door.scanner.focusing import open_in_focus
+        from edge_iris.door.scanner.setup.check import check_doorway
+        from edge_iris.door.scanner.setup.focusing import open_in_focus
 
         with closing(open_in_focus(config)) as doorway:
             return check_doorway(doorway, config, Feedback(say=say))

@@ -12,9 +12,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_iris.bundle.atomic import atomic_writer, write_atomically
-from edge_iris.bundle.keys import DoorKey, read_door_key
-from edge_iris.bundle.names import name_key
 from edge_iris.door.cli.interruptions import signals_put_off
 from edge_iris.door.cli.options import ConfigOption
 from edge_iris.door.config import CONFIG_VERSION, DEFAULT_CONFIG, Config, Driver, NoWhiteLight
@@ -23,6 +20,9 @@ from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Output
 from edge_iris.door.hardware.wiring import firmware_lines
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import atomic_writer, write_atomically
+from edge_iris.protocol.keys import DoorKey, read_door_key
+from edge_iris.protocol.names import name_key
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument

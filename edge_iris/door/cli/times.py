@@ -3,8 +3,8 @@
 import re
 from datetime import date, datetime, timedelta
 
-from edge_iris.bundle.names import printable
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
 
 _UNITS = {
     name: seconds

@@ -4,12 +4,12 @@ import time
 
 from edge_iris.door.controller.reporter import Reporter
 from edge_iris.door.controller.supervisor import Supervisor
+from edge_iris.door.cues import Cue, CuePlayer
 from edge_iris.door.events import Kind
 from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.messages import Unwatched
 from edge_iris.door.ipc.requests import AimRequest, CaptureRequest, Note, Reply
 from edge_iris.door.ipc.socket import Call
-from edge_iris.door.policy.cues import Cue, CuePlayer
 
 
 class ScannerJobs:

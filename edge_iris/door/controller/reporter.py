@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.names import printable
 from edge_iris.door.clock import ClockWatch
 from edge_iris.door.controller.delivery import Delivery
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.ipc.requests import Reply, Reported
 from edge_iris.door.ipc.socket import Call
+from edge_iris.protocol.names import printable
 
 MAX_UNREAD = 1_000
 

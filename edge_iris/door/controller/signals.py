@@ -2,9 +2,9 @@
 
 import math
 
+from edge_iris.door.cues import CuePlayer
 from edge_iris.door.hardware.panel.news import PanelSignal
 from edge_iris.door.hardware.pins import Output, Pins
-from edge_iris.door.policy.cues import CuePlayer
 
 
 class Signals:

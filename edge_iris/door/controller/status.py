@@ -1,13 +1,13 @@
 """The running door's state, as `status` shows it."""
 
-from edge_iris.bundle.hours import format_hours
-from edge_iris.bundle.rules import wall_clock
 from edge_iris.door.clock import Trust
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.requests import BundleInUse, DaemonStatus, PanelState
 from edge_iris.door.policy import open_hours
 from edge_iris.door.policy.state import Door, Release
 from edge_iris.door.policy.vocabulary import Moment
+from edge_iris.protocol.hours import format_hours
+from edge_iris.protocol.rules import wall_clock
 
 
 def status_of(

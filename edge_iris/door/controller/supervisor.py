@@ -29,7 +29,7 @@ from edge_iris.door.ipc.messages import (
     ToScanner,
 )
 from edge_iris.door.ipc.requests import BundleInUse
-from edge_iris.parallel import ONE_THREAD
+from edge_iris.images.parallel import ONE_THREAD
 
 POLL_SECONDS = 0.1
 FIRST_RESTART_SECONDS = 0.1

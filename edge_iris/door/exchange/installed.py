@@ -8,19 +8,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.atomic import atomic_writer, remove_partials
-from edge_iris.bundle.bundle import Bundle, open_bundle, read_header, refuse_older
-from edge_iris.bundle.header import Header
-from edge_iris.bundle.keys import DoorKey, read_door_key
-from edge_iris.bundle.names import name_key
-from edge_iris.bundle.refusals import BundleError
-from edge_iris.bundle.sealing import SealError, address_of, capture_id, read_sealed
-from edge_iris.bundle.stick import find_captures
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import recall, remember, sole_writer
 from edge_iris.door.lockdown import remember_site_lockdown
 from edge_iris.errors import EdgeIrisError
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.protocol.atomic import atomic_writer, remove_partials
+from edge_iris.protocol.bundle import Bundle, open_bundle, read_header, refuse_older
+from edge_iris.protocol.header import Header
+from edge_iris.protocol.keys import DoorKey, read_door_key
+from edge_iris.protocol.names import name_key
+from edge_iris.protocol.refusals import BundleError
+from edge_iris.protocol.sealing import SealError, address_of, capture_id, read_sealed
+from edge_iris.protocol.stick import find_captures
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def open_installed(config: Config, *, gallery: bool = True) -> Bundle:
             "No bundle is installed. Install one with: edge-iris-door install BUNDLE"
         )
     lowest = lowest_serial(config)
-    bundle = open_bundle(config.bundle_file, key, FINGERPRINT, gallery=gallery)
+    bundle = open_bundle(config.bundle_file, key, PIPELINE_VERSION, gallery=gallery)
     refuse_older(bundle.header, lowest, config.bundle_file.name)
     return bundle
 
@@ -104,7 +104,7 @@ def drop_captures(folder: Path, installation: Installation, config: Config) -> N
 
 
 def _judge(path: Path, config: Config) -> Installation:
-    bundle = open_bundle(path, read_key(config), FINGERPRINT, gallery=False)
+    bundle = open_bundle(path, read_key(config), PIPELINE_VERSION, gallery=False)
     header, dealt_with = bundle.header, bundle.dealt_with
     del bundle
     refuse_older(header, lowest_serial(config), path.name)
@@ -121,7 +121,7 @@ def _swap_in(header: Header, path: Path, config: Config) -> None:
         shutil.copyfileobj(source, copy)
         copy.flush()
         # A failing stick can give other bytes the second time that it is read.
-        copied = open_bundle(Path(copy.name), key, FINGERPRINT, name=path.name, gallery=False)
+        copied = open_bundle(Path(copy.name), key, PIPELINE_VERSION, name=path.name, gallery=False)
         if copied.header != header:
             raise EdgeIrisError(f"{path.name} changed while it was being installed. Try again.")
         # First, so that no receipt for this bundle leaves a door that still trusts the old key.

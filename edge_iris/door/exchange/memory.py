@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
 from edge_iris.door.config import Config
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import write_atomically
 
 MEMORY_VERSION = 1
 

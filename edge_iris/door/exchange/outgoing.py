@@ -11,15 +11,15 @@ from pathlib import Path
 
 from msgspec import msgpack
 
-from edge_iris.bundle.dialogue import LogMark
-from edge_iris.bundle.messages import MERGE_REACH, Log, Receipt, SavedConfig, Stamp
-from edge_iris.bundle.sealing import MAX_SEALED_BYTES, seal
-from edge_iris.bundle.stick import find_captures
 from edge_iris.door.audit import MERGED, export_log
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import installed_header, lowest_serial, read_key
 from edge_iris.door.exchange.memory import Memory, recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.link.dialogue import LogMark
+from edge_iris.protocol.messages import MERGE_REACH, Log, Receipt, SavedConfig, Stamp
+from edge_iris.protocol.sealing import MAX_SEALED_BYTES, seal
+from edge_iris.protocol.stick import find_captures
 
 _ENTRIES_A_PART = 10 * MERGE_REACH
 

@@ -4,7 +4,7 @@ from collections import deque
 from pathlib import Path
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.image_formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from edge_iris.images.formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 # Wider than what the scanner reads, so that such a picture is denied, with the reason, and not
 # passed over in silence.

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from edge_iris.door.config import Config
 from edge_iris.door.hardware.camera import Frame
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 # In any T seconds the lamps shine for at most BURST_SECONDS + MOST_DUTY * T, one at a time.
 BURST_SECONDS = 30.0

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from edge_iris.door.config import CameraConfig
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, CameraError, Frame
-from edge_iris.vision.alignment import GAMMA
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.tracking.alignment import GAMMA
 
 SENSORS = Path("/sys/class/video4linux")
 FRAME_TIMEOUT_SECONDS = 3.0

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from edge_iris.bundle.rules import Person
+from edge_iris.door.cues import Cue
 from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.requests import BundleInUse, Note, Reply, ScannerJob
-from edge_iris.door.policy.cues import Cue
+from edge_iris.protocol.rules import Person
 
 
 class Scan(Struct, frozen=True, tag=True):

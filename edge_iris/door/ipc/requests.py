@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from edge_iris.bundle.rules import Calendar
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Event
-from edge_iris.door.policy.cues import Cue
+from edge_iris.protocol.rules import Calendar
 
 MAX_UNLOCK_SECONDS = 24 * 3600
 MAX_AIM_SECONDS = 3600

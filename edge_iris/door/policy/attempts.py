@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from edge_iris.bundle.rules import Denial
+from edge_iris.door.cues import RHYTHMS, Cue
 from edge_iris.door.events import Kind
-from edge_iris.door.policy.cues import RHYTHMS, Cue
 from edge_iris.door.policy.state import Door
 from edge_iris.door.policy.vocabulary import Action, Moment, ReportEvent, StartScan, Transition
+from edge_iris.protocol.rules import Denial
 from edge_iris.vision.refusal import Refusal
 
 # Beside visit_seconds to recognise and as long again for liveness, a scan first waits for an eye.

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from edge_iris.bundle.rules import WeeklySpan, wall_clock
 from edge_iris.door.policy.state import Door, Opening
 from edge_iris.door.policy.vocabulary import Moment
+from edge_iris.protocol.rules import WeeklySpan, wall_clock
 
 
 def stands_open(door: Door, now: Moment) -> bool:

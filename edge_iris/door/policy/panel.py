@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from edge_iris.bundle.card import Card
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
 from edge_iris.door.hardware.panel.news import READ_SECONDS
 from edge_iris.door.policy import relay
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.policy.state import Door, Grant
 from edge_iris.door.policy.vocabulary import Moment, ReportEvent, SendRead, Show, Transition
+from edge_iris.protocol.card_number import Card
 
 
 def send(door: Door, grant: Grant, card: Card, now: Moment) -> Transition:

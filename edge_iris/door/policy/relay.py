@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
 from edge_iris.door.policy import open_hours
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.policy.state import Door, Grant, Release
 from edge_iris.door.policy.vocabulary import Moment, ReportEvent, SetLock, Show, Transition
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from edge_iris.bundle.rules import Calendar, Person
 from edge_iris.door.config import Config
+from edge_iris.protocol.rules import Calendar, Person
 
 
 class Alarm(StrEnum):

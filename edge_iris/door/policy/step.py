@@ -7,14 +7,13 @@ and `alarms` watches.
 from dataclasses import replace
 from functools import partial
 
-from edge_iris.bundle.rules import Denial, Person
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
 from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy import alarms, attempts, open_hours, panel, relay
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.policy.state import Door, FirstFactor, Grant, Lockdown
 from edge_iris.door.policy.vocabulary import (
     Action,
@@ -30,6 +29,7 @@ from edge_iris.door.policy.vocabulary import (
     WithdrawRead,
     in_turn,
 )
+from edge_iris.protocol.rules import Denial, Person
 
 BROKEN_CONFIG = "broken config"
 IRIS_ALONE = "iris without the keypad"

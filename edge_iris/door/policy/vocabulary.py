@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.rules import Calendar, Person
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
 from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Ready, ScanResult
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.policy.state import Door, Lockdown
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.rules import Calendar, Person
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,22 +3,22 @@
 import time
 from contextlib import closing
 
-from edge_iris.bundle.messages import Capture, CapturedImage, Side
-from edge_iris.bundle.names import clean_name
-from edge_iris.bundle.stick import save_capture
 from edge_iris.door.config import Config
+from edge_iris.door.cues import Cue
 from edge_iris.door.exchange.installed import read_key
 from edge_iris.door.ipc.findings import CaptureReport
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.proof import Outcome
 from edge_iris.door.scanner.visit import attend
 from edge_iris.errors import EdgeIrisError
-from edge_iris.images import encode_png
-from edge_iris.vision.locate import overlap
-from edge_iris.vision.portraits import FRESH_TRIES, PAUSE_SECONDS, Portraits
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.messages import Capture, CapturedImage, Side
+from edge_iris.protocol.names import clean_name
+from edge_iris.protocol.stick import save_capture
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.segmentation.locate import overlap
+from edge_iris.vision.tracking.portraits import FRESH_TRIES, PAUSE_SECONDS, Portraits
 
 EYE_SECONDS = 20.0
 

@@ -8,18 +8,18 @@ from itertools import cycle
 import numpy as np
 
 from edge_iris.door.config import Config
+from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.camera import Camera, CameraError, Frame
 from edge_iris.door.hardware.lights import GpioSwitch, LampStep, Lights, Switch
 from edge_iris.door.hardware.pi_camera import PiCamera
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import Lingerers
-from edge_iris.vision.alignment import GAMMA
 from edge_iris.vision.eye import Eye
-from edge_iris.vision.following import ClearShot, Follower, Sighting
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.tracking.alignment import GAMMA
+from edge_iris.vision.tracking.following import ClearShot, Follower, Sighting
 
 FRAMES_PER_GLANCE = 3  # In an empty doorway only one of these is lit and looked at.
 _UNTIMED_FRAMES = 50  # This many in a row that fit no step are a fault, not bad luck.

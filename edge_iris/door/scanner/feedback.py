@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from edge_iris.door.policy.cues import Cue
+from edge_iris.door.cues import Cue
 
 
 @dataclass(frozen=True, slots=True)

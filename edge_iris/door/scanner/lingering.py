@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from edge_iris.vision.attempt import readings_match
 from edge_iris.vision.pipeline import Reading
+from edge_iris.vision.tracking.attempt import readings_match
 
 TRIES = 3
 

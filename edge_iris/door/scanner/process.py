@@ -12,10 +12,10 @@ from queue import Queue
 
 import msgspec
 
-from edge_iris.bundle.names import printable
 from edge_iris.door.ipc.frames import read_frames, write_frame
 from edge_iris.door.ipc.messages import FromScanner, Lost, ToScanner
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.names import printable
 
 LAST_GASP_SECONDS = 2.0
 

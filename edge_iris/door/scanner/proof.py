@@ -6,13 +6,13 @@ from enum import Enum, auto
 
 from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.vision.attempt import readings_match
-from edge_iris.vision.following import Sighting, can_be_averaged
-from edge_iris.vision.iris_code import IrisCode, distance, inner_distance
-from edge_iris.vision.liveness import Challenge, Lamp, Liveness
+from edge_iris.vision.encoding.iris_code import IrisCode, distance, inner_distance
+from edge_iris.vision.liveness.glint_sequence import Challenge, Lamp, Liveness
+from edge_iris.vision.liveness.reflex import ReflexTest
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.reflex import ReflexTest
 from edge_iris.vision.threshold import distance_at, evidence_of
+from edge_iris.vision.tracking.attempt import readings_match
+from edge_iris.vision.tracking.following import Sighting, can_be_averaged
 
 MOST_STEPS = 70  # Five seconds' worth on a computer that keeps up with the camera.
 

@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from queue import Empty, Queue
 
-from edge_iris.bundle.names import printable
-from edge_iris.bundle.rules import Person
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import open_installed
 from edge_iris.door.ipc.messages import (
@@ -34,19 +32,21 @@ from edge_iris.door.ipc.requests import (
     Reply,
     ScannerJob,
 )
-from edge_iris.door.scanner.aim import glimpses
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.focusing import open_in_focus
+from edge_iris.door.scanner.file_visit import identify_file
 from edge_iris.door.scanner.lingering import Lingerers
+from edge_iris.door.scanner.setup.aim import glimpses
+from edge_iris.door.scanner.setup.focusing import open_in_focus
 from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError, ImageError
-from edge_iris.image_formats import is_video
-from edge_iris.vision.attempt import recogniser
+from edge_iris.images.formats import is_video
+from edge_iris.protocol.names import printable
+from edge_iris.protocol.rules import Person
 from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery
-from edge_iris.visitor_files import identify_file
+from edge_iris.vision.tracking.attempt import recogniser
 
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0
@@ -207,7 +207,7 @@ def _do_job(job: ScannerJob, doorway: Doorway | None, config: Config, feedback: 
     if doorway is None:
         return Reply('This door has no camera: its [camera] source is "files".', ok=False)
     from edge_iris.door.scanner.capture import run_capture
-    from edge_iris.door.scanner.check import check_doorway
+    from edge_iris.door.scanner.setup.check import check_doorway
 
     try:
         if isinstance(job, CaptureRequest):

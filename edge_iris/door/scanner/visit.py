@@ -10,10 +10,10 @@ from edge_iris.door.scanner.doorway import Doorway, View
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.door.scanner.proof import LitStep, Outcome, prove
-from edge_iris.vision.attempt import Attempt, Recogniser, commonest
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Match
+from edge_iris.vision.tracking.attempt import Attempt, Recogniser, commonest
 
 NOT_RECOGNISED = "not recognised"
 NOT_LIVE = "not live"

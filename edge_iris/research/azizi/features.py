@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from edge_iris.research import haralick
 from edge_iris.research.contourlet import decompose
-from edge_iris.vision import glcm
+from edge_iris.vision.encoding import glcm
 
 Floats = NDArray[np.floating[Any]]
 Quantiser = Literal["own range", "fixed range", "equal frequency", "unit range"]

@@ -1,6 +1,6 @@
 """The report on Azizi and Pourreza's paper: each printed figure beside ours."""
 
-from edge_iris.research import papers, plots, steps
+from edge_iris.research import papers, plots
 from edge_iris.research.azizi import experiments
 from edge_iris.research.azizi.classifiers import CLASSIFIERS, RBF
 from edge_iris.research.azizi.experiments import (
@@ -17,6 +17,7 @@ from edge_iris.research.azizi.experiments import (
 from edge_iris.research.azizi.features import PARTS
 from edge_iris.research.draws import OWNERS_PASSING, Spread, size_in_words
 from edge_iris.research.folder import EyeFolder
+from edge_iris.research.kadim import steps
 from edge_iris.research.report import (
     Cell,
     Conclusion,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 from edge_iris.research import draws
 from edge_iris.research.door import comparisons, pictures, visits
 from edge_iris.research.door.comparisons import MODEL_TOLERANCE, Pair, PairFigures
@@ -25,7 +25,7 @@ from edge_iris.research.report import (
     percent,
 )
 from edge_iris.research.run import Run
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 
 _REFUSED_SHOWN = 6
 
@@ -63,7 +63,7 @@ def evaluate(folder: EyeFolder, run: Run) -> Report:
         {
             "method": "door",
             "seed": run.seed,
-            "fingerprint": FINGERPRINT,
+            "fingerprint": PIPELINE_VERSION,
             "images": len(samples),
             "left_out": folder.skipped,
             "refused": refused,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 from numpy.typing import NDArray
 
-from edge_iris.images import read_image
+from edge_iris.images.pictures import read_image
 from edge_iris.research import plots
 from edge_iris.research.door.comparisons import PairFigures
 from edge_iris.research.door.visits import LARGE_SITE_PEOPLE, DoorFigures

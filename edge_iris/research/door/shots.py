@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from edge_iris.errors import ImageError
-from edge_iris.images import read_image
+from edge_iris.images.pictures import read_image
 from edge_iris.research.folder import Sample
-from edge_iris.vision.iris_code import IrisCode
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.template import Template
 
 UNREADABLE = "unreadable file"
 

@@ -10,16 +10,16 @@ import numpy as np
 from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.sorting import Labelled, sort_pictures
 from edge_iris.enrollment.templates import enrol_eye
-from edge_iris.parallel import map_in_parallel
+from edge_iris.images.parallel import map_in_parallel
 from edge_iris.research import draws
 from edge_iris.research.door.resampling import RESAMPLES, Resamples
 from edge_iris.research.door.shots import Shot
 from edge_iris.research.draws import Spread
 from edge_iris.research.run import Run
+from edge_iris.vision.encoding.template import EnrolledEye, records_of
+from edge_iris.vision.matching.tightening import tightened, tightenings
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.template import EnrolledEye, records_of
 from edge_iris.vision.threshold import threshold
-from edge_iris.vision.tightening import tightened, tightenings
 
 LARGE_SITE_PEOPLE = 10_000
 # The part of the ranking in which the right eye should stand.

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.research import haralick
-from edge_iris.vision import glcm
+from edge_iris.vision.encoding import glcm
 from edge_iris.vision.eye import Eye
 
 Floats = NDArray[np.float64]

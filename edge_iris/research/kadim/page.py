@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from edge_iris.research import papers, plots, steps
+from edge_iris.research import papers, plots
 from edge_iris.research.draws import OWNERS_PASSING, size_in_words
 from edge_iris.research.folder import EyeFolder
-from edge_iris.research.kadim import experiments
+from edge_iris.research.kadim import experiments, steps
 from edge_iris.research.kadim.experiments import (
     PEOPLE,
     QUERY_BY_SUM,

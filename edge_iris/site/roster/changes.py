@@ -10,15 +10,16 @@ from dataclasses import dataclass
 
 from msgspec import msgpack
 
-from edge_iris.site import people
-from edge_iris.site.access import DoorPolicy, policies_of
-from edge_iris.site.admission import who_may_pass
-from edge_iris.site.cards import set_card
-from edge_iris.site.caveats import is_wider
-from edge_iris.site.difference import differences
-from edge_iris.site.effect_words import sentences
-from edge_iris.site.marks import was_erased
-from edge_iris.site.plain_words import listed
+from edge_iris.site.access.gains_and_losses import differences
+from edge_iris.site.access.rule_summary import is_wider
+from edge_iris.site.access.rules import DoorPolicy, policies_of
+from edge_iris.site.access.schedules import describe
+from edge_iris.site.access.who_may_pass import who_may_pass
+from edge_iris.site.changes.wording import sentences
+from edge_iris.site.doors.card_numbers import set_card
+from edge_iris.site.people import editing
+from edge_iris.site.people.search import resembling
+from edge_iris.site.people.tombstones import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.roster.entries import Problems, Roster
 from edge_iris.site.roster.lines import Line
@@ -26,9 +27,8 @@ from edge_iris.site.roster.matching import Subject, match_people
 from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
 from edge_iris.site.roster.questions import RosterError
-from edge_iris.site.schedules import describe
-from edge_iris.site.search import resembling
 from edge_iris.site.site import Progress, Site
+from edge_iris.text.lists import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +128,7 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
             if subject.person is None and was_erased(site, line.name, line.staff_number):
                 notes.append(f"{line.name} was erased, and is not added again.")
                 continue
-            person = subject.person or people.add_person(site, line.name, line.staff_number)
+            person = subject.person or editing.add_person(site, line.name, line.staff_number)
             outcome = merge_person(site, person, subject.lines, subject.stamp)
             notes += outcome.notes
             uncarded.append((subject, person.id, outcome.card))

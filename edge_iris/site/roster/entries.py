@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from edge_iris.bundle.names import name_key, staff_key
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.plain_words import listed
+from edge_iris.protocol.names import name_key, staff_key
 from edge_iris.site.records import Meaning
 from edge_iris.site.roster.cells import (
     footer_rows,
@@ -21,6 +20,7 @@ from edge_iris.site.roster.meanings import Glossary, meanings_in
 from edge_iris.site.roster.questions import Answers, Question, RosterError
 from edge_iris.site.roster.table import RosterTable, Row, read_csv
 from edge_iris.site.roster.workbook import read_workbook
+from edge_iris.text.lists import listed
 
 MAX_ROSTER_MB = 20
 MAX_ROSTER_BYTES = MAX_ROSTER_MB * 10**6

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.hours import format_hours
-from edge_iris.bundle.rules import Schedule
+from edge_iris.protocol.hours import format_hours
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access.schedules import written
+from edge_iris.site.people.search import search_people
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.columns import Column
 from edge_iris.site.roster.stamps import stamp_of
-from edge_iris.site.schedules import written
-from edge_iris.site.search import search_people
 from edge_iris.site.site import Site
-from edge_iris.spreadsheet import as_cell
+from edge_iris.text.spreadsheet import as_cell
 
 _READ_ONLY = (Column.FIRST_NAME, Column.LAST_NAME, Column.LEAVING)
 # Programs may know the other columns by their place.

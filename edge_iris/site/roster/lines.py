@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from edge_iris.bundle.card import Card, parse_card
-from edge_iris.bundle.hours import parse_hours
-from edge_iris.bundle.names import clean_name, clean_staff_number, name_key
-from edge_iris.bundle.rules import Schedule, WeeklySpan
+from edge_iris.protocol.card_number import Card, parse_card
+from edge_iris.protocol.hours import parse_hours
+from edge_iris.protocol.names import clean_name, clean_staff_number, name_key
+from edge_iris.protocol.rules import Schedule, WeeklySpan
+from edge_iris.site.access.schedules import parse_end
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.roster.cells import whole_name
 from edge_iris.site.roster.columns import (
@@ -22,10 +23,10 @@ from edge_iris.site.roster.columns import (
 )
 from edge_iris.site.roster.dates import parse_date
 from edge_iris.site.roster.meanings import IGNORE, Glossary
-from edge_iris.site.roster.questions import DateOrder, Question, RosterError
+from edge_iris.site.roster.questions import Question, RosterError
 from edge_iris.site.roster.table import Row
-from edge_iris.site.schedules import parse_end
-from edge_iris.spreadsheet import from_cell
+from edge_iris.text.dates import DateOrder
+from edge_iris.text.spreadsheet import from_cell
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0_]+[!?]|N/A|#+)")
 _LIST_SEPARATOR = re.compile(r"[,;\r\n]")

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.names import name_key
+from edge_iris.protocol.names import name_key
+from edge_iris.site.people.search import likeness
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.entries import Problems
 from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.roster.stamps import PersonTerms, stamped_hashes, stamped_id
-from edge_iris.site.search import likeness
 from edge_iris.site.site import Site
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.names import clean_name, name_key
+from edge_iris.protocol.names import clean_name, name_key
 from edge_iris.site.records import Meaning, PersonStatus
 from edge_iris.site.roster.columns import (
     DATE_COLUMNS,

@@ -6,20 +6,21 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.names import name_key, staff_key
-from edge_iris.bundle.rules import Schedule
-from edge_iris.site import access, allowing, caveats, people
-from edge_iris.site.cards import set_card
-from edge_iris.site.groups import set_groups
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.names import name_key, staff_key
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access import own_rules, rule_summary, rules
+from edge_iris.site.access.groups import set_groups
+from edge_iris.site.access.schedules import written
+from edge_iris.site.access.time_sets import end_of
+from edge_iris.site.doors.card_numbers import set_card
+from edge_iris.site.people import editing
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.roster.columns import NOTHING, Column
 from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.roster.stamps import PersonTerms, stamped_hashes
-from edge_iris.site.schedules import written
 from edge_iris.site.site import Site
-from edge_iris.site.time_sets import end_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +44,16 @@ def merge_person(site: Site, person: PersonRecord, lines: Sequence[Line], stamp:
             "leave that as it is."
         )
     if name_key(lines[0].name) not in map(name_key, (person.name, *person.former_names)):
-        people.rename(site, person.id, lines[0].name)
+        editing.rename(site, person.id, lines[0].name)
     if staff_key(wanted.staff_number or "") != staff_key(held.staff_number or ""):
-        people.set_staff_number(site, person.id, wanted.staff_number)
+        editing.set_staff_number(site, person.id, wanted.staff_number)
     set_groups(site, person.id, wanted.groups)
     if (wanted.start, wanted.end) != (held.start, held.end):
-        dated = allowing.set_validity(site, person.id, wanted.start, wanted.end)
+        dated = own_rules.set_validity(site, person.id, wanted.start, wanted.end)
         if wanted.end and _ends(wanted.end) > _ends(held.end):
             notes += [
-                f"{site.label(dated)}: {c.text}" for c in caveats.after_setting_dates(site, dated)
+                f"{site.label(dated)}: {c.text}"
+                for c in rule_summary.after_setting_dates(site, dated)
             ]
     notes += _postponed_in_vain(site.label(person), lines, wanted.end)
     notes += _merge_doors(site, person, held, wanted)
@@ -82,7 +84,7 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
         if len(lines) == 1 or not named:
             general = general or line
         given = line.schedule if len(lines) > 1 else Schedule(hours=line.schedule.hours)
-        doors |= {d: _filled(given, held.doors.get(d, access.ALWAYS), line) for d in named}
+        doors |= {d: _filled(given, held.doors.get(d, rules.ALWAYS), line) for d in named}
         allowed.update(named)
     if general:
         dates = _filled(general.schedule, dates, general)
@@ -153,18 +155,20 @@ def _merge_doors(
 ) -> Iterator[str]:
     for door in sorted({*held.doors, *held.bars, *wanted.doors, *wanted.bars}):
         if door in wanted.bars:
-            allowing.disallow(site, person.id, door)
+            own_rules.disallow(site, person.id, door)
             if door in held.bars and door in wanted.doors:
                 yield (
                     f'{site.label(person)} stays barred from "{door}". Only taking it out of '
                     f'"{Column.BARRED}" lifts that.'
                 )
         elif door not in wanted.doors:
-            allowing.clear_rule(site, person.id, door)
+            own_rules.clear_rule(site, person.id, door)
         elif wanted.doors[door] != held.doors.get(door):
-            allowed = allowing.allow(site, person.id, door, wanted.doors[door])
+            allowed = own_rules.allow(site, person.id, door, wanted.doors[door])
             if wanted.doors[door].last_day:
-                yield from (c.text for c in caveats.after_allowing(site, allowed, door) if c.remedy)
+                yield from (
+                    c.text for c in rule_summary.after_allowing(site, allowed, door) if c.remedy
+                )
 
 
 def _check_no_doors(site: Site, person: int, lines: Sequence[Line]) -> None:
@@ -172,7 +176,7 @@ def _check_no_doors(site: Site, person: int, lines: Sequence[Line]) -> None:
     if not said_none or "none" in site.settings.doors:
         return
     if site.person(person).status == PersonStatus.ACTIVE and (
-        ways := access.access_of(site, person)
+        ways := rules.access_of(site, person)
     ):
         raise RosterError(
             f'"none" under Doors could mean no door at all, but {lines[0].name} would pass '
@@ -188,15 +192,15 @@ def _merge_consent(site: Site, person: PersonRecord, day: date | None) -> Iterat
     if withdrawn and day <= withdrawn:
         yield f"{name} has withdrawn consent since the roster's date, which is not recorded."
     else:
-        people.record_consent(site, person.id, day)
+        editing.record_consent(site, person.id, day)
 
 
 def _merge_status(site: Site, person: PersonRecord, status: PersonStatus) -> Iterator[str]:
     if status == person.status:
         return
     if status == PersonStatus.REVOKED:
-        people.revoke(site, person.id)
+        editing.revoke(site, person.id)
     elif person.status == PersonStatus.ACTIVE:
-        people.suspend(site, person.id)
+        editing.suspend(site, person.id)
     else:
         yield f"{site.label(person)} stays {person.status}. A roster never lets anyone back in."

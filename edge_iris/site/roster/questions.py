@@ -5,15 +5,11 @@ from enum import StrEnum
 from typing import Literal, Self
 
 from edge_iris.errors import EdgeIrisError
+from edge_iris.text.dates import DateOrder
 
 
 class RosterError(EdgeIrisError):
     """A roster that cannot be imported as it is."""
-
-
-class DateOrder(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
 
 
 class LastRows(StrEnum):

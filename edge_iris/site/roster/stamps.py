@@ -11,9 +11,9 @@ from typing import Self
 from msgspec import Struct, msgpack
 from msgspec.structs import asdict
 
-from edge_iris.bundle.card import Card
-from edge_iris.bundle.names import name_key, staff_key
-from edge_iris.bundle.rules import Schedule
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.names import name_key, staff_key
+from edge_iris.protocol.rules import Schedule
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 

@@ -13,11 +13,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from edge_iris.site.plain_words import counted
 from edge_iris.site.roster.meanings import Glossary
 from edge_iris.site.roster.questions import Question, RosterError
 from edge_iris.site.roster.sheet_layout import ODS_CONTENT, SheetLayout, ods_layouts, xlsx_layouts
 from edge_iris.site.roster.table import MAX_COLUMNS, RosterTable, Row, find_table, no_header, tidy
+from edge_iris.text.lists import counted
 
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_CELLS = 5_000_000  # calamine holds the whole rectangle around a sheet's values.

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
-from edge_iris.bundle.atomic import OWNER_ONLY
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.atomic import OWNER_ONLY
 
 SITE_VERSION = 2
 BUSY_SECONDS = 120

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from edge_iris.bundle.keys import new_secret
+from edge_iris.protocol.keys import new_secret
 from edge_iris.site.store import people, values
 from edge_iris.site.store.database import Database
 from edge_iris.site.store.vault import Cipher, Vault

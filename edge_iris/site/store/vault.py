@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from msgspec import Meta, Struct
 
-from edge_iris.bundle.keys import KEY_BYTES, derive, new_secret
 from edge_iris.errors import EdgeIrisError, Remedy, Step, WrongPassphraseError
+from edge_iris.protocol.keys import KEY_BYTES, derive, new_secret
 
 SCRYPT_COST = 17  # log2 of scrypt's N, with r = 8: 128 MiB for each guess.
 SHORTEST_PASSPHRASE = 12

@@ -11,12 +11,12 @@ from types import SimpleNamespace
 import pytest
 
 from edge_iris.door import audit
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input, Output
 from edge_iris.door.ipc import socket as control
 from edge_iris.door.ipc.requests import AnnounceRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon, follow_events
-from edge_iris.door.policy.cues import Cue
 from edge_iris.errors import EdgeIrisError
 from tests.door.running import CAMERA, PATIENCE_SECONDS, DoorInThread, wait_until
 

@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from edge_iris.bundle.keys import write_door_key
 from edge_iris.door.cli import self_test
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.enrollment.enrol import enrol_paths
+from edge_iris.protocol.keys import write_door_key
 from edge_iris.simulation.doorway import CONFIG
 from edge_iris.simulation.eyes import photograph
-from edge_iris.site.doors import pair
-from edge_iris.site.exchange.export import site_gallery
+from edge_iris.site.doors.export import site_gallery
+from edge_iris.site.doors.pairing import pair
 from edge_iris.site.site import Site
 from edge_iris.vision.search import identify
 from tests.door import willing

@@ -5,11 +5,11 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from edge_iris.bundle.keys import SiteKeys, read_door_key, write_door_key
 from edge_iris.door.cli import setup
 from edge_iris.door.cli.main import app
 from edge_iris.door.config import Level
 from edge_iris.door.config_file import load_config
+from edge_iris.protocol.keys import SiteKeys, read_door_key, write_door_key
 
 STRIKE = ["fail-secure", "NO", "high", ""]
 THE_REST_AS_SUGGESTED = [""] * 20

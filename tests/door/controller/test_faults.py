@@ -9,7 +9,6 @@ from datetime import date
 
 import pytest
 
-from edge_iris.bundle.rules import Person, Rules, Schedule
 from edge_iris.door import clock
 from edge_iris.door.audit import read_log
 from edge_iris.door.clock import confirm_clock
@@ -21,6 +20,7 @@ from edge_iris.door.ipc.requests import CaptureRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon, is_running, read_status
 from edge_iris.door.policy import attempts
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.rules import Person, Rules, Schedule
 from tests.door.paired import visit_png
 from tests.door.running import (
     CAMERA,

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from edge_iris.bundle.keys import SiteKeys, write_door_key
-from edge_iris.bundle.refusals import BundleError, Fault
 from edge_iris.door.exchange.installed import install_bundle, installed_header, open_installed
 from edge_iris.errors import EdgeIrisError
-from edge_iris.vision.fingerprint import FINGERPRINT
+from edge_iris.protocol.keys import SiteKeys, write_door_key
+from edge_iris.protocol.refusals import BundleError, Fault
+from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 
 
 def admitted(door):
@@ -38,7 +38,7 @@ def from_another_site(door):
         (lambda door: door.export("bob", serial=0), Fault.OLDER),
         (lambda door: door.export("bob", key=door.site.door_key("back")), Fault.OTHER_DOOR),
         (from_another_site, Fault.OTHER_SITE),
-        (lambda door: door.export("bob", fingerprint=FINGERPRINT + 1), Fault.OTHER_PIPELINE),
+        (lambda door: door.export("bob", fingerprint=PIPELINE_VERSION + 1), Fault.OTHER_PIPELINE),
         (lambda door: door.folder / "absent.bundle", Fault.UNREADABLE),
     ],
 )

@@ -5,17 +5,17 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from edge_iris.bundle import stick as layout
-from edge_iris.bundle.keys import SiteKeys
-from edge_iris.bundle.messages import Capture, Log, LogEntry
-from edge_iris.bundle.sealing import capture_id, unseal
 from edge_iris.door import audit
 from edge_iris.door.cli.main import app
+from edge_iris.door.cues import Cue
 from edge_iris.door.events import Event
 from edge_iris.door.exchange.installed import installed_header
 from edge_iris.door.ipc.requests import Reply
 from edge_iris.door.ipc.socket import RequestServer
-from edge_iris.door.policy.cues import Cue
+from edge_iris.protocol import stick as layout
+from edge_iris.protocol.keys import SiteKeys
+from edge_iris.protocol.messages import Capture, Log, LogEntry
+from edge_iris.protocol.sealing import capture_id, unseal
 
 
 @pytest.fixture

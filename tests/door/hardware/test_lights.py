@@ -7,7 +7,7 @@ from edge_iris.door.hardware.camera import CameraError, Frame
 from edge_iris.door.hardware.lights import GpioSwitch, Lights
 from edge_iris.door.scanner.doorway import open_doorway
 from edge_iris.simulation.doorway import CONFIG
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 
 
 class Bench:

@@ -10,7 +10,7 @@ from edge_iris.door.hardware.camera import CameraError
 from edge_iris.door.hardware.lights import Lights
 from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from tests.door.fake_picamera2 import READOUT, SENSOR
 
 SMALL = CameraConfig(width=320, height=240)

@@ -1,6 +1,5 @@
 """The policy with no daemon around it."""
 
-from edge_iris.bundle.rules import Calendar, Person, Rules, Schedule, WeeklySpan
 from edge_iris.door.config import Config, Driver, LockConfig
 from edge_iris.door.ipc.messages import Ready, Recognised, Rejected
 from edge_iris.door.policy import step as policy
@@ -14,6 +13,7 @@ from edge_iris.door.policy.vocabulary import (
     SetLock,
     Tick,
 )
+from edge_iris.protocol.rules import Calendar, Person, Rules, Schedule, WeeklySpan
 
 CONFIG = Config(lock=LockConfig(Driver.SIMULATED, open_seconds=5))
 NO_LOCKDOWN = Lockdown()

@@ -5,12 +5,12 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
-from edge_iris.bundle.rules import Calendar, Person, Rules, Schedule, WeeklySpan
 from edge_iris.door.config import OpenHoursConfig, SecondFactorConfig
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy.state import Lockdown
 from edge_iris.door.policy.vocabulary import CalendarChanged, SetLock
+from edge_iris.protocol.rules import Calendar, Person, Rules, Schedule, WeeklySpan
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
 HOUR = 3600

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from edge_iris.bundle.card import Card
 from edge_iris.door.config import Driver, SecondFactorConfig
 from edge_iris.door.hardware.panel.news import ReadSettled
 from edge_iris.door.hardware.pins import Input
@@ -12,6 +11,7 @@ from edge_iris.door.ipc.messages import Recognised, Rejected
 from edge_iris.door.ipc.requests import UnlockRequest
 from edge_iris.door.policy.state import Lockdown
 from edge_iris.door.policy.vocabulary import InputChanged, SendRead, WithdrawRead
+from edge_iris.protocol.card_number import Card
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
 READER = replace(CONFIG, lock=replace(CONFIG.lock, driver=Driver.PANEL))

@@ -4,12 +4,11 @@ from datetime import date
 import pytest
 from msgspec import structs
 
-from edge_iris.bundle.rules import Person, Rules, Schedule
 from edge_iris.door.config import AlarmConfig, AttemptsConfig
+from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.policy.vocabulary import (
     ReportEvent,
     ScannerLent,
@@ -17,6 +16,7 @@ from edge_iris.door.policy.vocabulary import (
     SetLock,
     Show,
 )
+from edge_iris.protocol.rules import Person, Rules, Schedule
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
 

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from msgspec.structs import replace
 
-from edge_iris.bundle.rules import Calendar
 from edge_iris.door.config import OpenHoursConfig, SecondFactorConfig
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy.state import Lockdown
 from edge_iris.door.policy.vocabulary import CalendarChanged, ReportEvent, ScannerLent, StartScan
+from edge_iris.protocol.rules import Calendar
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
 OPEN_SECONDS = 5.01

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from edge_iris.bundle.sealing import unseal
-from edge_iris.bundle.stick import find_captures
-from edge_iris.door.policy.cues import Cue
+from edge_iris.door.cues import Cue
 from edge_iris.door.scanner import capture
 from edge_iris.door.scanner.capture import run_capture
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.errors import EdgeIrisError
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
+from edge_iris.protocol.sealing import unseal
+from edge_iris.protocol.stick import find_captures
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import (
     CONFIG,
@@ -22,10 +22,10 @@ from edge_iris.simulation.doorway import (
 )
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.outlooks import Outlook
-from edge_iris.vision.attempt import readings_match
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import read_eye, read_eyes
-from edge_iris.vision.unlit import window_around
+from edge_iris.vision.tracking.attempt import readings_match
+from edge_iris.vision.tracking.unlit import window_around
 from tests.door.willing import LEFT_EYE, RIGHT_EYE, taking_turns
 
 

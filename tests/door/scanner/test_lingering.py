@@ -8,9 +8,9 @@ from edge_iris.door.scanner.lingering import TRIES, Lingerers
 from edge_iris.door.scanner.visit import NOT_LIVE, attend
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
-from edge_iris.vision.attempt import recogniser
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
+from edge_iris.vision.tracking.attempt import recogniser
 from tests.door.paired import IDENTITIES, enrolled_eye
 from tests.door.scanner.test_visit import side_by_side
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from edge_iris.bundle.rules import Person
 from edge_iris.door.config import LivenessConfig
 from edge_iris.door.ipc.messages import Nobody, Recognised, Rejected, Scan
 from edge_iris.door.scanner.serve import VIDEO, serve
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
+from edge_iris.protocol.rules import Person
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
 from edge_iris.simulation.eyes import photograph

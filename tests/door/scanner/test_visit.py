@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from edge_iris.door.config import LightsConfig, LivenessConfig
+from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.camera import CameraError
-from edge_iris.door.policy.cues import Cue
 from edge_iris.door.scanner.capture import take_eye
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
@@ -29,13 +29,13 @@ from edge_iris.simulation.doorway import (
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
-from edge_iris.vision.attempt import recogniser
-from edge_iris.vision.liveness import Lamp
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import read_eye
-from edge_iris.vision.portraits import Portraits
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
+from edge_iris.vision.tracking.attempt import recogniser
+from edge_iris.vision.tracking.portraits import Portraits
 from tests.door.paired import IDENTITIES, enrolled_eye
 
 BOB, STRANGER = IDENTITIES["bob"], IDENTITIES["stranger"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.images import encode_png
+from edge_iris.images.pictures import encode_png
 from edge_iris.research.door import comparisons
 from edge_iris.research.door.comparisons import ModelCheck, check_model
 from edge_iris.research.door.page import evaluate

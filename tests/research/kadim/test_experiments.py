@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge_iris.images import decode_image
+from edge_iris.images.pictures import decode_image
 from edge_iris.research.kadim import experiments
 from edge_iris.research.kadim.experiments import STRICT
 from edge_iris.research.kadim.page import verdict

@@ -1,7 +1,7 @@
 import pytest
 
-from edge_iris.bundle.card import Card
-from edge_iris.site.cards import set_card
+from edge_iris.protocol.card_number import Card
+from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import RosterError
 from tests.site.roster.importing import take

@@ -2,11 +2,13 @@ from datetime import date
 
 import pytest
 
-from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import access, allowing, groups, people, privacy
-from edge_iris.site.doors import pair
-from edge_iris.site.groups import add_group
+from edge_iris.protocol.rules import Schedule, WeeklySpan
+from edge_iris.site.access import groups, own_rules
+from edge_iris.site.access.groups import add_group
+from edge_iris.site.access.rules import access_of
+from edge_iris.site.doors.pairing import pair
 from edge_iris.site.history import history
+from edge_iris.site.people import editing
 from edge_iris.site.roster.changes import (
     Detail,
     StalePreviewError,
@@ -14,6 +16,7 @@ from edge_iris.site.roster.changes import (
     preview_roster,
 )
 from edge_iris.site.roster.questions import RosterError
+from edge_iris.site.upkeep import privacy
 from tests.site.roster.importing import roster, take
 from tests.site.samples import enrol, rules_at
 
@@ -29,7 +32,7 @@ def doors(site):
 
 
 def rules(site, name):
-    return {each.door: each.schedules for each in access.access_of(site, name)}
+    return {each.door: each.schedules for each in access_of(site, name)}
 
 
 def test_a_preview_shows_the_changes_and_makes_none(site):
@@ -56,7 +59,7 @@ def test_an_import_does_only_what_its_preview_showed(site, other_program):
     take(site, "Name\nAda")
     read = roster("Name,Doors\nAda,front\nBo,front")
     preview = preview_roster(site, read)
-    allowing.allow(other_program, "Ada", "lab")
+    own_rules.allow(other_program, "Ada", "lab")
     with pytest.raises(StalePreviewError):
         import_roster(site, read, preview.token)
     assert list(rules(site, "Ada")) == ["lab"]
@@ -106,9 +109,9 @@ def test_a_roster_can_suspend_and_revoke(site):
 def test_an_old_roster_lets_nobody_back_in(site):
     old = "Name,Status,Consent\n" + "".join(f"{name},active,2020-01-02\n" for name in "ABCD")
     take(site, old)
-    people.revoke(site, "A")
-    people.suspend(site, "B")
-    people.withdraw_consent(site, "C")
+    editing.revoke(site, "A")
+    editing.suspend(site, "B")
+    editing.withdraw_consent(site, "C")
     privacy.erase(site, ["D"])
     before = site.people()
     notes = take(site, old).notes
@@ -124,7 +127,7 @@ def test_an_old_roster_lets_nobody_back_in(site):
 
 @pytest.mark.parametrize("name", ["Zoe O'Brien", "O'Brien, Zoë", "Zoë OBrien", "Ng, Zoë"])
 def test_a_new_name_that_may_mean_someone_known_is_pointed_out(site, name):
-    people.rename(site, people.add_person(site, "Zoë Ng").id, "Zoë O'Brien")
+    editing.rename(site, editing.add_person(site, "Zoë Ng").id, "Zoë O'Brien")
     [note] = preview_roster(site, roster(f'Name\n"{name}"\nAda')).notes
     assert note.startswith(f'"{name}" is added as a new person. If this is "Zoë O\'Brien"')
 
@@ -169,7 +172,7 @@ def test_none_is_a_group_only_where_the_site_has_one(site):
 
 def test_a_list_of_doors_lifts_no_bar(site):
     enrol(site, Ada=1)
-    allowing.disallow(site, "Ada", "lab")
+    own_rules.disallow(site, "Ada", "lab")
     [note] = take(site, "Name,Doors\nAda,lab").notes
     assert note.startswith('Ada stays barred from "lab"')
     assert rules_at(site, "lab") == {}

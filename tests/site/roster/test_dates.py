@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_iris.site.roster.dates import parse_date, readings, settle_order
-from edge_iris.site.roster.questions import DateOrder, Question, RosterError
+from edge_iris.site.roster.dates import parse_date, settle_order
+from edge_iris.site.roster.questions import Question, RosterError
+from edge_iris.text.dates import DateOrder, readings
 
 
 @pytest.mark.parametrize(

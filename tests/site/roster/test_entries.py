@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from edge_iris.bundle.rules import WeeklySpan
+from edge_iris.protocol.rules import WeeklySpan
 from edge_iris.site.roster import entries
 from edge_iris.site.roster.entries import read_roster
 from edge_iris.site.roster.questions import Answers, LastRows, Question, RosterError

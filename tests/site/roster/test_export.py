@@ -5,9 +5,10 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
-from edge_iris.bundle.rules import Schedule, WeeklySpan
-from edge_iris.site import allowing, groups, people
-from edge_iris.site.doors import pair
+from edge_iris.protocol.rules import Schedule, WeeklySpan
+from edge_iris.site.access import groups, own_rules
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.site import Site
 from tests.site.roster.importing import take
@@ -33,7 +34,7 @@ def records(site):
 
 def test_no_cell_runs_as_a_formula(site):
     for name in FORMULAS:
-        groups.set_groups(site, people.add_person(site, name).id, [name])
+        groups.set_groups(site, editing.add_person(site, name).id, [name])
     rows = list(csv.DictReader(io.StringIO(export_roster(site).decode("utf-8-sig"))))
     assert {row["Name"] for row in rows} == {"'" + name for name in FORMULAS}
     assert {row["Groups"] for row in rows} == {"'" + name for name in FORMULAS}
@@ -45,7 +46,7 @@ def test_excel_is_told_that_it_is_utf8(site):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_any_name_survives_the_round_trip(site, twin, name):
-    people.add_person(site, name)
+    editing.add_person(site, name)
     take(twin, export_roster(site))
     assert [person.name for person in twin.people()] == [name]
 
@@ -53,16 +54,16 @@ def test_any_name_survives_the_round_trip(site, twin, name):
 def test_every_kind_of_rule_survives_the_round_trip(site, twin):
     night, summer = (WeeklySpan(4, 1320, 360),), (date(2031, 6, 1), date(2031, 9, 1))
     for name in "ABCDE":
-        people.add_person(site, name)
-    allowing.allow(site, "A", "lab", Schedule(hours=night))
-    allowing.set_validity(site, "A", *summer)
-    allowing.allow(site, "B", "lab", Schedule(*summer))
-    allowing.allow(site, "C", "lab", Schedule(hours=night))
-    allowing.allow(site, "C", "front")
-    allowing.disallow(site, "D", "front")
+        editing.add_person(site, name)
+    own_rules.allow(site, "A", "lab", Schedule(hours=night))
+    own_rules.set_validity(site, "A", *summer)
+    own_rules.allow(site, "B", "lab", Schedule(*summer))
+    own_rules.allow(site, "C", "lab", Schedule(hours=night))
+    own_rules.allow(site, "C", "front")
+    own_rules.disallow(site, "D", "front")
     groups.set_groups(site, "D", ["Staff", "Night shift"])
-    people.record_consent(site, "E", date(2020, 1, 2))
-    people.revoke(site, "E")
+    editing.record_consent(site, "E", date(2020, 1, 2))
+    editing.revoke(site, "E")
 
     exported = export_roster(site)
     assert take(site, exported).changes == []

@@ -1,7 +1,7 @@
 import pytest
 
-from edge_iris.site import people
-from edge_iris.site.doors import pair
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import RosterError
 from tests.site.roster.importing import take
@@ -18,7 +18,7 @@ def ann(site):
 
 
 def test_namesakes_keep_their_own_doors(site):
-    people.set_staff_number(site, "Ann Lee", "7")
+    editing.set_staff_number(site, "Ann Lee", "7")
     take(site, NAMESAKES)
     assert (list(rules_at(site, "front")), list(rules_at(site, "lab"))) == (["Ann Lee"], [])
     assert [list(person.doors) for person in site.people()] == [["front"], ["lab"]]
@@ -42,7 +42,7 @@ def test_a_staff_number_carries_a_new_name_but_not_a_strangers(site):
 
 
 def test_a_former_name_adds_nobody(site):
-    people.rename(site, "Ann Lee", "Ann Berg")
+    editing.rename(site, "Ann Lee", "Ann Berg")
     with pytest.raises(RosterError, match='"Ann Lee" is now called "Ann Berg"'):
         take(site, "Name,Status\nAnn Lee,Terminated")
 

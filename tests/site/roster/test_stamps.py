@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from edge_iris.bundle.rules import Schedule
-from edge_iris.site import allowing, groups, people
-from edge_iris.site.doors import pair
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access import groups, own_rules
+from edge_iris.site.doors.pairing import pair
+from edge_iris.site.people import editing
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import RosterError
 from tests.site.roster.importing import take
@@ -23,7 +24,7 @@ def exported(site):
     pair(site, "front", everyone=True, time_zone="UTC")
     pair(site, "lab", time_zone="UTC")
     enrol(site, Ada=1)
-    allowing.allow(site, "Ada", "lab", Schedule(date(2020, 1, 13)))
+    own_rules.allow(site, "Ada", "lab", Schedule(date(2020, 1, 13)))
     return export_roster(site)
 
 
@@ -47,12 +48,12 @@ def admitted(site, door):
 @pytest.mark.parametrize(
     "since",
     [
-        lambda site: allowing.disallow(site, "Ada", "front"),
-        lambda site: allowing.disallow(site, "Ada", "lab"),
-        lambda site: allowing.set_validity(site, "Ada", None, END),
-        lambda site: people.rename(site, "Ada", "Bea"),
+        lambda site: own_rules.disallow(site, "Ada", "front"),
+        lambda site: own_rules.disallow(site, "Ada", "lab"),
+        lambda site: own_rules.set_validity(site, "Ada", None, END),
+        lambda site: editing.rename(site, "Ada", "Bea"),
         lambda site: groups.set_groups(site, "Ada", ["Staff"]),
-        lambda site: people.set_staff_number(site, "Ada", "7"),
+        lambda site: editing.set_staff_number(site, "Ada", "7"),
     ],
 )
 def test_an_unedited_row_changes_nothing_however_it_was_saved(site, exported, since):
@@ -64,7 +65,7 @@ def test_an_unedited_row_changes_nothing_however_it_was_saved(site, exported, si
 
 
 def test_an_edited_cell_counts_and_its_neighbours_do_not(site, exported):
-    allowing.disallow(site, "Ada", "front")
+    own_rules.disallow(site, "Ada", "front")
     for _ in range(2):
         [note, *_] = take(site, with_cells(exported, {"Groups": "Staff"})).notes
         assert note.startswith("Ada has been changed since the export")
@@ -73,14 +74,14 @@ def test_an_edited_cell_counts_and_its_neighbours_do_not(site, exported):
 
 
 def test_a_cell_that_changed_on_both_sides_is_refused(site, exported):
-    allowing.set_validity(site, "Ada", None, END)
+    own_rules.set_validity(site, "Ada", None, END)
     with pytest.raises(RosterError, match="both this row and the site have changed Ada's end"):
         take(site, with_cells(exported, {"Until": "2062-01-01"}))
     assert admitted(site, "front") == []
 
 
 def test_a_revocation_reaches_someone_who_was_renamed_and_suspended(site, exported):
-    people.suspend(site, people.rename(site, "Ada", "Bea").id)
+    editing.suspend(site, editing.rename(site, "Ada", "Bea").id)
     take(site, with_cells(exported, {"Status": "revoked"}))
     assert [(person.name, person.status) for person in site.people()] == [("Bea", "revoked")]
 
@@ -91,7 +92,7 @@ def test_a_row_copied_for_someone_else_is_someone_else(site, exported):
 
 
 def test_a_bar_is_lifted_by_emptying_its_cell(site, exported):
-    allowing.disallow(site, "Ada", "front")
+    own_rules.disallow(site, "Ada", "front")
     done = take(site, with_cells(export_roster(site), {"Barred from": ""}))
     assert done.gains == ['Ada gains "front" at any time.']
     assert admitted(site, "front") == ["Ada"]

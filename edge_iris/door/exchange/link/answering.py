@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge_iris.bundle.dialogue import LogMark, Query
-from edge_iris.bundle.envelope import PART_BYTES
-from edge_iris.bundle.sealing import SealError, capture_id, read_sealed
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.outgoing import log_news, waiting_captures
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.link.dialogue import LogMark, Query
+from edge_iris.protocol.link.envelope import PART_BYTES
+from edge_iris.protocol.sealing import SealError, capture_id, read_sealed
 
 _CAPTURES_LISTED = 1000
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 import msgspec
 
-from edge_iris.bundle.atomic import write_atomically
-from edge_iris.bundle.broker import Broker
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import sole_writer
+from edge_iris.protocol.atomic import write_atomically
+from edge_iris.protocol.broker import Broker
 
 _FAREWELL_SECONDS = 10.0  # For the receipt of the bundle that ends the link.
 

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from edge_iris.bundle.dialogue import LiveState
 from edge_iris.door.config import Config
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.socket import follow_events, read_status
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.link.dialogue import LiveState
 
 _LOOK_SECONDS = 2.0
 _REST_SECONDS = 0.1  # The tick answers one request in its turn, so it is not asked without pause.

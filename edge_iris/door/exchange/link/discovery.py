@@ -6,12 +6,12 @@ The templates are fixed. Names reach Home Assistant only as JSON values, which i
 from msgspec import json
 
 from edge_iris import __version__
-from edge_iris.bundle.dialogue import LiveState
-from edge_iris.bundle.home_topics import HomeTopics
-from edge_iris.bundle.terms import HomeAssistant
 from edge_iris.door.config import Config
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.policy.state import Alarm, Release
+from edge_iris.protocol.link.dialogue import LiveState
+from edge_iris.protocol.link.home_topics import HomeTopics
+from edge_iris.protocol.terms import HomeAssistant
 
 LOCK, UNLOCK = b"LOCK", b"UNLOCK"  # What Home Assistant sends unless it is told otherwise.
 ONLINE, OFFLINE = b"online", b"offline"

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Full, Queue
 
-from edge_iris.bundle.bundle import read_header
-from edge_iris.bundle.dialogue import Offer
-from edge_iris.bundle.envelope import Envelope, Topics, parts_of
-from edge_iris.bundle.keys import DoorKey
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import install_bundle, lowest_serial, read_key
 from edge_iris.errors import EdgeIrisError
-from edge_iris.mqtt import Connection
+from edge_iris.protocol.bundle import read_header
+from edge_iris.protocol.keys import DoorKey
+from edge_iris.protocol.link.dialogue import Offer
+from edge_iris.protocol.link.envelope import Envelope, Topics, parts_of
+from edge_iris.protocol.link.mqtt import Connection
 
 _OFFERS_KEPT = 8
 _PART_SECONDS = 5.0

@@ -7,9 +7,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from edge_iris.bundle.broker import Broker
-from edge_iris.bundle.home_topics import HomeTopics
-from edge_iris.bundle.terms import HomeAssistant, Terms
 from edge_iris.door.config import Config
 from edge_iris.door.events import Event
 from edge_iris.door.exchange.link import discovery
@@ -17,7 +14,10 @@ from edge_iris.door.exchange.link.daemon_watch import DaemonWatch
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.errors import EdgeIrisError
-from edge_iris.mqtt import BrokerError, Connection, Incoming
+from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.link.home_topics import HomeTopics
+from edge_iris.protocol.link.mqtt import BrokerError, Connection, Incoming
+from edge_iris.protocol.terms import HomeAssistant, Terms
 
 COMMAND_SECONDS = 5.0  # A command that may be older than this is dropped.
 

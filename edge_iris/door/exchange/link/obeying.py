@@ -10,14 +10,14 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from edge_iris.bundle.dialogue import CHALLENGE_SECONDS, Order, OrderProgress
-from edge_iris.bundle.keys import DoorKey
-from edge_iris.bundle.sealing import capture_id, read_sealed
 from edge_iris.door.config import Config
 from edge_iris.door.ipc.findings import CaptureReport
 from edge_iris.door.ipc.requests import CaptureRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.keys import DoorKey
+from edge_iris.protocol.link.dialogue import CHALLENGE_SECONDS, Order, OrderProgress
+from edge_iris.protocol.sealing import capture_id, read_sealed
 
 _CHALLENGES_KEPT = 256
 _ORDERS_KEPT = 8

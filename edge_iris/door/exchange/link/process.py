@@ -10,12 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Full, Queue
 
-from edge_iris.bundle.broker import Broker
-from edge_iris.bundle.dialogue import Nudge, Query, Response, SealedResponse
-from edge_iris.bundle.envelope import Envelope, Topics
-from edge_iris.bundle.home_topics import HomeTopics
-from edge_iris.bundle.sealing import seal
-from edge_iris.bundle.terms import Terms
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import read_config_text
 from edge_iris.door.exchange.installed import open_installed, read_key
@@ -28,7 +22,13 @@ from edge_iris.door.exchange.link.obeying import Orders
 from edge_iris.door.exchange.outgoing import sealed_config, sealed_receipt
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError
-from edge_iris.mqtt import BrokerError, Connection, Incoming
+from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.link.dialogue import Nudge, Query, Response, SealedResponse
+from edge_iris.protocol.link.envelope import Envelope, Topics
+from edge_iris.protocol.link.home_topics import HomeTopics
+from edge_iris.protocol.link.mqtt import BrokerError, Connection, Incoming
+from edge_iris.protocol.sealing import seal
+from edge_iris.protocol.terms import Terms
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.05, 0.5  # Between looks at the door's files.
 _ANSWER_GAP_SECONDS = 0.01  # Bounds the work that replayed questions cause.

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import osdp
 from osdp import StatusReportType, commands, events
 
-from edge_iris.bundle.card import CARD_BITS, Card
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import panel_port
 from edge_iris.door.hardware.panel import signals
@@ -26,6 +25,7 @@ from edge_iris.door.hardware.panel.news import (
 from edge_iris.door.hardware.panel.session import Handover, PanelSession
 from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.card_number import CARD_BITS, Card
 
 RETRY_SECONDS = 0.5
 _IDLE_SECONDS = 0.02

@@ -6,10 +6,10 @@ import time
 import osdp
 import pytest
 
-from edge_iris.bundle.card import Card
 from edge_iris.door.hardware.panel import diagnosis
 from edge_iris.door.hardware.panel.news import NOT_TAKEN, UNCONFIRMED, PanelLink, ReadSettled
 from edge_iris.door.hardware.panel.reader import PanelReader
+from edge_iris.protocol.card_number import Card
 from tests.door.control_panel import KEY, BenchPanel, Cable, as_reader
 from tests.door.running import wait_until
 

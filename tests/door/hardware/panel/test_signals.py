@@ -4,9 +4,9 @@ import pytest
 from osdp import LEDColor, TemporaryLEDControlCode, commands
 
 from edge_iris.door.controller.signals import Signals
+from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.panel.signals import buzzer_signals, light_signals
 from edge_iris.door.hardware.pins import Output, SimulatedPins
-from edge_iris.door.policy.cues import Cue
 
 RED, GREEN, BLACK = LEDColor.Red, LEDColor.Green, LEDColor.Black
 

@@ -1,0 +1,150 @@
+"""What every view does: read its request, and answer with a page or a notice."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TypeVar, cast
+from urllib.parse import urlsplit, urlunsplit
+
+from flask import current_app, g, redirect, request, url_for
+from werkzeug import Response
+
+from edge_iris.desk.session import Desk, Download, Notice, Session
+from edge_iris.errors import EdgeIrisError, Remedy
+from edge_iris.site.access.rule_edits import Amendment
+from edge_iris.site.access.rule_summary import Caveat
+from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.site import Site
+
+T = TypeVar("T")
+
+
+def desk() -> Desk:
+    return cast(Desk, current_app.extensions["desk"])
+
+
+def session() -> Session:
+    return cast(Session, g.session)
+
+
+def site() -> Site:
+    return session().site
+
+
+def cookie_name() -> str:
+    # Browsers share cookies between ports, so two desks would lock each other out.
+    return f"edge-iris-{request.environ['SERVER_PORT']}"
+
+
+def browser_token() -> str:
+    return request.cookies.get(cookie_name(), "")
+
+
+def field(name: str) -> str:
+    return request.values.get(name, "").strip()
+
+
+def day_field(name: str) -> date | None:
+    return parse_day(text) if (text := field(name)) else None
+
+
+def amendment_fields() -> Amendment:
+    """The form shows every limit, so an empty field lifts one."""
+    return Amendment(_end_fields("from"), _end_fields("until"), field("hours"), bool(field("own")))
+
+
+def _end_fields(name: str) -> str:
+    day, time = field(name), field(f"{name}-time")
+    if time and not day:
+        raise EdgeIrisError(f"The time {time} needs a day beside it. For no limit, clear both.")
+    return f"{day} {time}".strip()
+
+
+def path_field(name: str) -> Path:
+    """A path on this computer. Explorer's "Copy as path" puts quotation marks around it."""
+    text = field(name).strip('"')
+    if not text or "\0" in text:
+        raise EdgeIrisError("Type a path on this computer.")
+    try:
+        return desk().path.parent / Path(text).expanduser()
+    except RuntimeError:
+        raise EdgeIrisError(f"There is no home folder for {text}.") from None
+
+
+def new_passphrase() -> str:
+    if request.form["new"] != request.form["again"]:
+        raise EdgeIrisError("The two passphrases differ.")
+    return request.form["new"]
+
+
+def uploads() -> list[tuple[str, bytes]]:
+    """Each file with its path in the chosen folder. The paths are only ever read as labels."""
+    files = [
+        (file.filename, file.read()) for file in request.files.getlist("files") if file.filename
+    ]
+    if not files:
+        raise EdgeIrisError("Choose a file first.")
+    return sorted(files, key=lambda file: file[0])
+
+
+def notify(text: str, tone: str = "good", remedy: Remedy | None = None) -> None:
+    session().catch_up()  # Else news of an erasure would go with what it has outdated.
+    session().notices.append(Notice(text, tone, remedy=remedy))
+
+
+def keep_out(*people: int) -> None:
+    """Have the report name the doors that may still admit these, even if they lose nothing now."""
+    g.effect.kept_out.update(people)
+
+
+def offer(text: str, name: str, data: bytes) -> None:
+    """Have the next page say `text` and save the file."""
+    session().catch_up()
+    session().held.download = download = Download(name, data)
+    session().notices.append(Notice(text, download=download))
+
+
+def go(endpoint: str, **values: int | str) -> Response:
+    return redirect(url_for(endpoint, **values), 303)  # type: ignore[arg-type]
+
+
+def back(text: str = "") -> Response:
+    """Return to the page that held the form, saying `text`."""
+    if text:
+        notify(text)
+    page = urlsplit(request.referrer or "")
+    return redirect(urlunsplit(("", "", "/" + page.path.lstrip("/\\"), page.query, "")), 303)
+
+
+def back_with_caveats(text: str, caveats: Iterable[Caveat]) -> Response:
+    response = back(text)
+    for caveat in caveats:
+        notify(caveat.text, "warn", caveat.remedy)
+    return response
+
+
+@dataclass(slots=True)
+class Pager:
+    """The page of a long list that the request asks for."""
+
+    size: int = 50
+    total: int = 0
+
+    @property
+    def number(self) -> int:
+        asked = max(1, request.args.get("page", 1, int))
+        return min(asked, self.last) if self.total else asked
+
+    @property
+    def last(self) -> int:
+        return math.ceil(self.total / self.size)
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    def cut(self, items: Sequence[T]) -> Sequence[T]:
+        self.total = len(items)
+        return items[self.offset : self.offset + self.size]

@@ -1,0 +1,1 @@
+"""The installer's tools, which borrow the scanner: aim, check and focus."""

@@ -1,0 +1,1 @@
+"""The link's messages, their encryption, and the MQTT connection that carries them."""

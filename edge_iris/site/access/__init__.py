@@ -1,0 +1,1 @@
+"""Who may pass which door, and when. `who_may_pass` gives the one answer."""

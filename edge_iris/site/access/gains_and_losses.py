@@ -1,0 +1,133 @@
+"""Who gains and who loses between two answers to "who may pass", from now on."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cache
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access.time_sets import Stretch, beyond, minute_of, moved, stretches
+from edge_iris.site.access.who_may_pass import Admission
+
+Times = tuple[Schedule, ...]
+
+_DAYS_OF_ZONES_COMPARED = 2 * 366
+
+
+class Gained(StrEnum):
+    """What is gained or lost. All but times count only for someone who has times."""
+
+    TIMES = "times"
+    EYE = "eye"
+    WAIVER = "reflex waiver"
+    CARD = "card number"
+
+
+class Shift(Struct, frozen=True, gc=False):
+    """One person's gain, or loss, at one door. `times` are on the door's wall clock."""
+
+    door: str
+    person_id: int
+    name: str
+    what: Gained
+    times: Times = ()
+
+
+@dataclass(slots=True)
+class Difference:
+    gains: list[Shift] = field(default_factory=list)
+    losses: list[Shift] = field(default_factory=list)
+
+
+def differences(
+    before: dict[int, Admission], after: dict[int, Admission], now: float | None = None
+) -> Difference:
+    """Over every door that either answer has."""
+    whole = Difference()
+    for number, door in (before | after).items():
+        nobody = Admission(door.door, door.time_zone)
+        part = difference(before.get(number, nobody), after.get(number, nobody), now)
+        whole.gains += part.gains
+        whole.losses += part.losses
+    return whole
+
+
+def difference(before: Admission, after: Admission, now: float | None = None) -> Difference:
+    """A new name, or a new template of the same eye, is neither a gain nor a loss."""
+    found = Difference()
+    if before == after:
+        return found
+    comparison = _Comparison(before, after, time.time() if now is None else now)
+    compare, admits = cache(comparison.gained_and_lost), cache(comparison.admits)
+    # Thousands of people share one object of times, which is slow to hash.
+    compared: dict[tuple[int, int], tuple[Times, Times]] = {}
+    for number, holder in (before.people | after.people).items():
+        old, new = before.times.get(number, ()), after.times.get(number, ())
+        if old != new or comparison.terms_differ:
+            if (pair := (id(old), id(new))) not in compared:
+                compared[pair] = compare(old, new)
+            gained, lost = compared[pair]
+            if gained:
+                found.gains.append(Shift(after.door, number, holder.name, Gained.TIMES, gained))
+            if lost:
+                found.losses.append(Shift(after.door, number, holder.name, Gained.TIMES, lost))
+        if old and new and (was := before.people[number]) != holder:
+            for shifts, times, has, lacks in (
+                (found.gains, new, holder, was),
+                (found.losses, old, was, holder),
+            ):
+                if set(has.eyes) - set(lacks.eyes) and admits(times):
+                    shifts.append(Shift(after.door, number, holder.name, Gained.EYE))
+                if has.reflex_waived and not lacks.reflex_waived and admits(times):
+                    shifts.append(Shift(after.door, number, holder.name, Gained.WAIVER))
+                if has.card and has.card != lacks.card and admits(times):
+                    shifts.append(Shift(after.door, number, holder.name, Gained.CARD))
+    return found
+
+
+class _Comparison:
+    """Compares times on the wall clock of `after`."""
+
+    def __init__(self, before: Admission, after: Admission, now: float) -> None:
+        self._before, self._after = before, after
+        local = datetime.fromtimestamp(now, ZoneInfo(after.time_zone))
+        self._since = minute_of(local)
+        self._leads = _leads(local, ZoneInfo(before.time_zone))
+        self.terms_differ = (
+            self._leads != [0]
+            or before.holidays != after.holidays
+            or before.lockdown != after.lockdown
+        )
+
+    def admits(self, times: Times) -> bool:
+        return any(beyond(moved(stretches(times), lead), (), self._since) for lead in self._leads)
+
+    def gained_and_lost(self, old: Times, new: Times) -> tuple[Times, Times]:
+        was, now = _open(old, self._before, self._after), _open(new, self._after, self._before)
+        gained: Times = ()
+        lost: Times = ()
+        for lead in self._leads:
+            then = moved(was, lead) if lead else was
+            gained += beyond(now, then, self._since)
+            lost += beyond(then, now, self._since)
+        if len(self._leads) > 1:
+            return tuple(dict.fromkeys(gained)), tuple(dict.fromkeys(lost))
+        return gained, lost
+
+
+def _open(times: Times, side: Admission, other: Admission) -> Sequence[Stretch]:
+    """A change made during a lockdown is told by what it does once the lockdown is over."""
+    return () if side.lockdown and not other.lockdown else stretches(times, side.holidays)
+
+
+def _leads(local: datetime, other: ZoneInfo) -> list[int]:
+    """By how many minutes this clock is ahead of the other zone's, in summer and in winter."""
+    if local.tzinfo == other:
+        return [0]
+    moments = (local + timedelta(days) for days in range(_DAYS_OF_ZONES_COMPARED))
+    return sorted({minute_of(each) - minute_of(each.astimezone(other)) for each in moments})

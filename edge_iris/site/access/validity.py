@@ -1,0 +1,85 @@
+"""How a person stands today, which their status alone does not say: their dates may be over."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from zoneinfo import ZoneInfo
+
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access.rules import Access, policies_of, rules_key
+from edge_iris.site.access.time_sets import beyond, end_of, minute_of, start_of, stretches
+from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.site import Site
+
+EXPIRED, NOT_YET_VALID = "expired", "not yet valid"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """`word` is the status, or says that an active person's dates are over or yet to begin.
+
+    `doors` are those that the rules open to them now or later, and none unless they are active.
+    """
+
+    word: str
+    doors: list[Access]
+
+
+def standing_of(site: Site, person: PersonRecord) -> Standing:
+    if person.status != PersonStatus.ACTIVE:
+        return Standing(person.status.value, [])
+    doors = [
+        (access, minute_in(policy.door.time_zone))
+        for policy in policies_of(site)
+        if (access := policy.access(person))
+    ]
+    left = [(access, now) for access, now in doors if has_times_left(access.schedules, now)]
+    if left:
+        begun = any(start_of(s) <= now for access, now in left for s in access.schedules)
+        return Standing(person.status.value if begun else NOT_YET_VALID, [a for a, _ in left])
+    over = any(end_of(s) <= now for access, now in doors for s in access.schedules)
+    over = over or end_of(person.dates) <= minute_in(None)
+    return Standing(EXPIRED if over else person.status.value, [])
+
+
+def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonRecord]:
+    ending = {g.name for g in site.groups() if any(rule.last_day for rule in g.doors.values())}
+    words: dict[object, str] = {}
+
+    def word(person: PersonRecord) -> str:
+        key = person.status, rules_key(person)
+        if key not in words:
+            words[key] = standing_of(site, person).word
+        return words[key]
+
+    with site.reading():
+        dated = (p for p in people if p.last_day or p.doors or p.limits or ending & set(p.groups))
+        return [person for person in dated if word(person) == EXPIRED]
+
+
+def admitted_among(site: Site, door: str, people: Iterable[PersonRecord]) -> list[PersonRecord]:
+    """Those whom the door admits, now or later, once it has a new bundle."""
+    admission = admission_at(site, door)
+    now = minute_in(admission.time_zone)
+    admits = cache(lambda times: has_times_left(times, now))
+    return [person for person in people if admits(admission.times.get(person.id, ()))]
+
+
+def lacks_consent(person: PersonRecord) -> bool:
+    """Whether someone's eyes are in use with no consent on record."""
+    return person.status == PersonStatus.ACTIVE and bool(person.eyes) and not person.consent_on
+
+
+def has_times_left(schedules: Sequence[Schedule], now: int) -> bool:
+    endless = any(not schedule.last_day for schedule in schedules)
+    return endless or bool(beyond(stretches(schedules), (), now))
+
+
+def minute_in(time_zone: str | None) -> int:
+    """The present minute on a door's wall clock, or on this computer's."""
+    return minute_of(
+        datetime.fromtimestamp(time.time(), ZoneInfo(time_zone) if time_zone else None)
+    )

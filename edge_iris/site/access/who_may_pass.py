@@ -1,0 +1,79 @@
+"""The one answer to "who may pass": what each door's bundle would hold.
+
+Bundles are made from it, and every report of who gains or loses is a difference of two.
+"""
+
+from datetime import date
+
+from msgspec import Struct
+
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.rules import Person, Rules, Schedule
+from edge_iris.site.access.rules import DoorPolicy, rules_key
+from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
+from edge_iris.site.site import Site
+
+
+class Holder(Struct, frozen=True, array_like=True, gc=False):
+    """A person as every door knows them. `templates` and `eyes` are their eyes' ids and origins."""
+
+    name: str
+    templates: tuple[int, ...]
+    eyes: tuple[int, ...]
+    reflex_waived: bool
+    card: Card | None = None
+
+
+class Admission(Struct, frozen=True):
+    """One door's people and their times, each by the person's id."""
+
+    door: str
+    time_zone: str
+    people: dict[int, Holder] = {}
+    times: dict[int, tuple[Schedule, ...]] = {}
+    holidays: tuple[date, ...] = ()
+    lockdown: bool = False
+
+    def person(self, number: int) -> Person:
+        """As the bundle holds them."""
+        holder, rules = self.people[number], Rules(self.time_zone, self.times[number])
+        return Person(holder.name, rules, number, holder.reflex_waived, holder.card)
+
+
+def who_may_pass(site: Site) -> dict[int, Admission]:
+    """By the door's id."""
+    with site.reading():
+        return {door.id: admission_at(site, door.name) for door in site.doors()}
+
+
+def admission_at(site: Site, door: str) -> Admission:
+    with site.reading():
+        record = site.door(door)
+        return site.derived(("admission", record.id), lambda: _work_out(site, record))
+
+
+def _work_out(site: Site, door: DoorRecord) -> Admission:
+    examples, holders = site.derived("holders", lambda: _holders(site))
+    access = list(map(DoorPolicy(site, door).access, examples))
+    people, times = {}, {}
+    for number, holder, example in holders:
+        if allowed := access[example]:
+            people[number], times[number] = holder, allowed.schedules
+    holidays, lockdown = site.settings.holidays, site.settings.locks(door)
+    return Admission(door.name, door.time_zone, people, times, holidays, lockdown)
+
+
+def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, int]]]:
+    """One example of each set of rules, and everybody's id, holder and example's place."""
+    places: dict[object, int] = {}
+    examples: list[PersonRecord] = []
+    holders = []
+    for person in site.people():
+        if person.status == PersonStatus.ACTIVE and (eyes := person.usable_eyes):
+            place = places.setdefault(rules_key(person), len(examples))
+            if place == len(examples):
+                examples.append(person)
+            templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
+            holder = Holder(person.name, templates, origins, person.reflex_waived, person.card)
+            holders.append((person.id, holder, place))
+    return examples, holders

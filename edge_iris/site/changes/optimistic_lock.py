@@ -1,0 +1,51 @@
+"""Refusing a change that was decided on a view of the site which has moved on since.
+
+A view carries a token for what it showed, and its change brings the token back.
+"""
+
+import hashlib
+
+from msgspec import msgpack
+
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.access.rules import policies_of
+from edge_iris.site.history import latest_change
+from edge_iris.site.site import Site
+
+
+class MovedOnError(EdgeIrisError):
+    """What the change was based on is no longer so."""
+
+
+def person_token(site: Site, number: int) -> str:
+    """The history counts too, since a suspension that was lifted and set again is a new one."""
+    person = site.person(number)
+    rules = [policy.rule(person) for policy in policies_of(site)]
+    return _token("person", number, (person, rules, latest_change(site, number)))
+
+
+def groups_token(site: Site) -> str:
+    return _token("groups", 0, site.groups())
+
+
+def site_token(site: Site) -> str:
+    """Goes out of date with any change, but not with bundles and receipts."""
+    return _token("site", 0, latest_change(site))
+
+
+def require_fresh(site: Site, token: str) -> None:
+    """Call this in the transaction of the change."""
+    match token.split("-"):
+        case ["person", number, _] if number.isdecimal() and len(number) < 19:
+            what, fresh = site.label(site.person(int(number))), person_token(site, int(number))
+        case ["groups", _, _]:
+            what, fresh = "a group", groups_token(site)
+        case _:
+            what, fresh = "the site", site_token(site)
+    if token != fresh:
+        raise MovedOnError(f"Nothing was saved, because {what} has been changed in the meantime.")
+
+
+def _token(kind: str, number: int, shown: object) -> str:
+    digest = hashlib.sha256(msgpack.encode(shown, order="deterministic"))
+    return f"{kind}-{number}-{digest.hexdigest()[:16]}"

@@ -1,0 +1,102 @@
+"""What a change did to who may pass. Every change, from any front end, goes through `changing`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from edge_iris.site.access.gains_and_losses import Shift, differences
+from edge_iris.site.access.rules import access_of
+from edge_iris.site.access.who_may_pass import Admission, who_may_pass
+from edge_iris.site.doors import inbox
+from edge_iris.site.doors.status import doors_needing_export, doors_that_may_admit
+from edge_iris.site.history import latest_change
+from edge_iris.site.site import Site
+
+
+@dataclass(slots=True)
+class Effect:
+    """Filled in when the change ends.
+
+    `may_still_admit` names the doors that have yet to hear of the losses, and `to_export` those
+    that need a new bundle. A change that keeps people out adds their ids to `kept_out`: both lists
+    are then about those people, even if they had lost their access already. A link tells the
+    `urgent` doors at once, and withdraws a bundle if the change `cuts_a_key_off`.
+    """
+
+    kept_out: set[int] = field(default_factory=set)
+    changed: bool = False
+    gains: list[Shift] = field(default_factory=list)
+    losses: list[Shift] = field(default_factory=list)
+    may_still_admit: list[str] = field(default_factory=list)
+    to_export: list[str] = field(default_factory=list)
+    urgent: list[str] = field(default_factory=list)
+    cuts_a_key_off: bool = False
+
+    @property
+    def cannot_wait(self) -> bool:
+        return bool(self.urgent) or self.cuts_a_key_off
+
+    @property
+    def losers(self) -> set[int]:
+        return self.kept_out | {loss.person_id for loss in self.losses}
+
+
+@contextmanager
+def changing(site: Site, *, atomic: bool = True) -> Iterator[Effect]:
+    """Make a change in the block, as one transaction.
+
+    Work that saves as it goes, such as enrolment, passes `atomic=False`. Its effect then includes
+    whatever other programs change meanwhile.
+    """
+    effect = Effect()
+    with site.transaction() if atomic else nullcontext():
+        with site.reading():
+            before, last = who_may_pass(site), latest_change(site)
+            keys = {door.secret for door in site.doors()}
+        yield effect
+        with site.reading():
+            after = who_may_pass(site)
+            effect.changed = latest_change(site) != last or after != before
+            effect.cuts_a_key_off = bool(keys - {door.secret for door in site.doors()})
+            _fill_in(effect, site, before, after)
+    inbox.tidy(site)
+
+
+def update_after_sending(effect: Effect, site: Site) -> None:
+    """Leave in the effect's lists only the doors that still belong there."""
+    with site.reading():
+        admitting, behind = doors_that_may_admit(site, *effect.losers), doors_needing_export(site)
+    effect.may_still_admit = [door for door in effect.may_still_admit if door in admitting]
+    effect.to_export = [door for door in effect.to_export if door in behind]
+
+
+def effect_of_restore(restored: Site, in_use: Site | None = None) -> Effect:
+    """Against the site in use, if the backup is its own. Else all that it admits is a gain."""
+    keys = (in_use.settings.keys, *in_use.settings.former_keys) if in_use else ()
+    before = who_may_pass(in_use) if in_use and restored.settings.keys in keys else {}
+    found = differences(before, who_may_pass(restored))
+    return Effect(changed=True, gains=found.gains, losses=found.losses)
+
+
+def _fill_in(
+    effect: Effect, site: Site, before: dict[int, Admission], after: dict[int, Admission]
+) -> None:
+    found = differences(before, after)
+    effect.gains, effect.losses = found.gains, found.losses
+    if losers := effect.losers:
+        effect.may_still_admit = doors_that_may_admit(site, *losers)
+    # A lockdown or a holiday also ends open hours, at a door that admits nobody by their eyes.
+    closed = [
+        new.door
+        for number, new in after.items()
+        if (old := before.get(number))
+        and (new.lockdown > old.lockdown or set(new.holidays) - set(old.holidays))
+    ]
+    effect.urgent = list(dict.fromkeys([*effect.may_still_admit, *closed]))
+    effect.to_export = doors_needing_export(site)
+    if effect.kept_out:
+        theirs = {door.door for number, door in after.items() if door != before.get(number)}
+        for number in filter(site.find_person, effect.kept_out):
+            theirs.update(access.door for access in access_of(site, number))
+        theirs.update(effect.may_still_admit)
+        effect.to_export = [door for door in effect.to_export if door in theirs]

@@ -1,0 +1,1 @@
+"""The site's doors: pairing them, their bundles, and what they send back."""

@@ -1,0 +1,140 @@
+"""Whom each exported bundle admits, kept to tell what a door may still do. It holds no names."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import date
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from edge_iris.protocol.card_number import Card
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access.gains_and_losses import Shift, Times, difference
+from edge_iris.site.access.who_may_pass import Admission, Holder, admission_at
+from edge_iris.site.records import DoorRecord
+from edge_iris.site.site import Site
+from edge_iris.site.store import exported as rows
+
+_UNDER_FORMER_KEY = 0  # In place of a serial, since serials start again with each key.
+_ANY_TIME = (Schedule(),)
+
+
+class _Member(Struct, frozen=True, array_like=True, gc=False):
+    id: int
+    eyes: tuple[int, ...] = ()
+    reflex_waived: bool = False
+    card: Card | None = None
+
+
+class _Contents(Struct, frozen=True, omit_defaults=True):
+    time_zone: str
+    groups: list[tuple[Times, list[_Member]]]
+    holidays: tuple[date, ...] = ()
+    lockdown: bool = False
+
+
+def record_export(site: Site, door: DoorRecord, serial: int, admission: Admission) -> None:
+    """A door that may hold the bundle before may hold this one, so that keeps only what differs."""
+    if last := rows.last_bundle(site.database, door.id):
+        _save(site, door, last[0], [_beyond(each, admission) for each in _open(site, door, *last)])
+    groups: dict[Times, list[_Member]] = defaultdict(list)
+    for number, holder in admission.people.items():
+        groups[admission.times[number]].append(_member(number, holder))
+    contents = _Contents(
+        admission.time_zone, list(groups.items()), admission.holidays, admission.lockdown
+    )
+    _save(site, door, serial, [contents])
+
+
+def holds_unknown_bundle(site: Site, door: DoorRecord) -> bool:
+    """Whether the door has reported a bundle that this copy of the site did not export."""
+    serials = (receipt.stamp.lowest_serial for receipt in door.receipts)
+    return any(
+        serial > door.unlisted_through and not rows.has_bundle(site.database, door.id, serial)
+        for serial in serials
+    )
+
+
+def losses_not_delivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> list[Shift]:
+    """What some bundle that the door may hold allows, and its next one would not."""
+    now, losses = admission_at(site, door.name), []
+    for contents in _may_hold(site, door, skip=door.serial if last_is_current else None):
+        people, times = {}, {}
+        for schedules, members in _beyond(contents, now).groups:
+            for member in members:
+                people[member.id] = Holder("", (), member.eyes, member.reflex_waived, member.card)
+                times[member.id] = schedules
+        then = Admission(
+            door.name, contents.time_zone, people, times, contents.holidays, contents.lockdown
+        )
+        present = people.keys() & now.people.keys()
+        of_these = replace(now, people={number: now.people[number] for number in present})
+        losses += difference(then, of_these).losses
+    return losses
+
+
+def carry_over(site: Site, door: DoorRecord) -> None:
+    """Before a door's key changes: it admits whom it did until a receipt under the new one."""
+    held = _may_hold(site, door)
+    rows.delete_bundles(site.database, door.id)
+    _save(site, door, _UNDER_FORMER_KEY, held)
+
+
+def forget(site: Site, people: Collection[int]) -> None:
+    """Keep of erased people only their ids, by which the site warns of doors that hold them."""
+    for door in (*site.doors(), *site.settings.removed_doors.values()):
+        for serial, record in rows.bundles_from(site.database, door.id, _UNDER_FORMER_KEY):
+            before = _open(site, door, serial, record)
+            if (after := [_blanked(contents, people) for contents in before]) != before:
+                _save(site, door, serial, after)
+
+
+def _may_hold(site: Site, door: DoorRecord, skip: int | None = None) -> list[_Contents]:
+    """The bundle of any receipt that may be the last, and every one exported since."""
+    serials = (max(1, receipt.stamp.lowest_serial) for receipt in door.receipts)
+    found = rows.bundles_from(site.database, door.id, min(serials, default=_UNDER_FORMER_KEY))
+    held = [each for row in found if row[0] != skip for each in _open(site, door, *row)]
+    if holds_unknown_bundle(site, door):
+        anyone = [_Member(person.id) for person in site.people()]
+        held.append(_Contents(door.time_zone, [(_ANY_TIME, anyone)]))
+    return held
+
+
+def _beyond(contents: _Contents, admission: Admission) -> _Contents:
+    """Without the people of whom `admission` says the same."""
+    terms = admission.time_zone, admission.holidays, admission.lockdown
+    if (contents.time_zone, contents.holidays, contents.lockdown) != terms:
+        return contents
+    holders, times_of, groups = admission.people, admission.times, []
+    for times, members in contents.groups:
+        differing = [
+            member
+            for member in members
+            if times_of.get(member.id) != times or _member(member.id, holders[member.id]) != member
+        ]
+        if differing:
+            groups.append((times, differing))
+    return replace(contents, groups=groups)
+
+
+def _member(number: int, holder: Holder) -> _Member:
+    return _Member(number, holder.eyes, holder.reflex_waived, holder.card)
+
+
+def _blanked(contents: _Contents, people: Collection[int]) -> _Contents:
+    erased = [_Member(m.id) for _, members in contents.groups for m in members if m.id in people]
+    if not erased:
+        return contents
+    others = (
+        (times, [m for m in members if m.id not in people]) for times, members in contents.groups
+    )
+    return replace(contents, groups=[*(group for group in others if group[1]), (_ANY_TIME, erased)])
+
+
+def _open(site: Site, door: DoorRecord, serial: int, record: bytes) -> list[_Contents]:
+    return site.decrypt(record, f"bundle {door.id} {serial}", list[_Contents])
+
+
+def _save(site: Site, door: DoorRecord, serial: int, held: list[_Contents]) -> None:
+    record = site.encrypt([each for each in held if each.groups], f"bundle {door.id} {serial}")
+    rows.put_bundle(site.database, door.id, serial, record)

@@ -1,0 +1,59 @@
+"""Opening a door's sealed file, whichever of the site's keys it was sealed for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edge_iris.errors import Remedy, Step
+from edge_iris.protocol.sealing import Sealable, SealError, address_of, unseal
+from edge_iris.site.records import DoorRecord
+from edge_iris.site.site import Site
+
+
+class ReplacedKeyError(SealError):
+    """A file from before a door's key was replaced, or the door removed. It is never trusted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """`site_keys` is how often the site's keys had changed, as far as the door knew."""
+
+    door: DoorRecord
+    message: Sealable
+    site_keys: int
+
+
+def opener(site: Site) -> Callable[[bytes, str], Opened]:
+    """Gives `open(data, name)`, which needs the database no more. Messages call the file `name`."""
+    settings = site.settings
+    every = (*settings.former_keys, settings.keys)
+    site_keys = {keys.public_sealing: keys for keys in every}
+    doors = {site.door_key(door.name).key_id: door for door in site.doors()}
+    replaced = {
+        key_id: door.name
+        for door in (*settings.doors.values(), *settings.removed_doors.values())
+        for key_id in door.former_key_ids
+    }
+
+    def open_sealed(data: bytes, name: str) -> Opened:
+        recipient, key_id = address_of(data, name)
+        if key_id in replaced:
+            raise ReplacedKeyError(
+                f'{name} was sealed with a key that "{replaced[key_id]}" no longer has, so it is '
+                "not trusted."
+            )
+        door = doors.get(key_id)
+        if door and recipient not in site_keys:
+            raise SealError(
+                f'{name} was sealed for keys that this site does not have: "{door.name}" was '
+                "handed over when the passphrase was changed, after this site's backup. It takes "
+                "no bundle from here until it has a new key file.",
+                Remedy(Step.WRITE_KEY, door.name),
+            )
+        keys = site_keys.get(recipient, settings.keys)
+        _, message = unseal(
+            data, name, keys, [keys.door_key(door.name, door.secret)] if door else []
+        )
+        assert door  # Or unseal has refused it.
+        return Opened(door, message, every.index(keys))
+
+    return open_sealed

@@ -1,1 +1,0 @@
-"""Bundles out to the doors, and their sealed files back."""

@@ -1,0 +1,1 @@
+"""The stored eyes: deriving their templates, and building galleries from those."""

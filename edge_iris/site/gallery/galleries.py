@@ -1,0 +1,115 @@
+"""The one way from stored eyes to a gallery, which is tightened as the whole site requires."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import msgpack
+
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.gallery.derive import stale_eyes
+from edge_iris.site.gallery.eyes import fused_templates
+from edge_iris.site.gallery.tightened import StrangersCheck, TightenedEyes, last_check, save_check
+from edge_iris.site.records import PersonRecord
+from edge_iris.site.site import OvertakenError, Progress, Site
+from edge_iris.vision.encoding.template import EYE_RECORD, EyeRecords
+from edge_iris.vision.matching.tightening import Tightening, tightened, tightenings
+from edge_iris.vision.search import Gallery
+
+_PEOPLE_AT_ONCE = 50
+_PAUSE_SECONDS = 0.0002  # In which another thread can take the site: its lock keeps no queue.
+
+
+def gallery_of(site: Site, people: Sequence[PersonRecord]) -> Gallery:
+    """Their usable eyes, in order. Call it inside a transaction."""
+    return tightened_gallery(site, people, check_strangers(site))
+
+
+def tightened_gallery(
+    site: Site,
+    people: Sequence[PersonRecord],
+    check: StrangersCheck,
+    progress: Progress | None = None,
+) -> Gallery:
+    """Outside a transaction, it raises OvertakenError if their eyes change meanwhile."""
+    origins = _origins(people)
+    needed = [
+        Tightening(np.flatnonzero(np.isin(origins, list(group.origins))), group.kept, group.factor)
+        for group in check.groups
+    ]
+    return Gallery(tightened(_records(site, people, progress), needed))
+
+
+def check_strangers(site: Site) -> StrangersCheck:
+    """Look at the site's pairs again if its eyes have changed. The revoked are evidence too."""
+    return site.with_retry(lambda: _check(site))
+
+
+def _check(site: Site) -> StrangersCheck:
+    with site.reading():
+        if stale_eyes(site):
+            raise EdgeIrisError(
+                "Another version of Edge Iris is using this site. Close it, and retry."
+            )
+        (people, basis), last = _evidence(site), last_check(site)
+    if basis == last.basis:
+        return last
+    origins = _origins(people)
+    found = tuple(
+        TightenedEyes(frozenset(origins[n] for n in each.eyes), each.kept, each.factor)
+        for each in tightenings(_records(site, people))
+    )
+    check = StrangersCheck(basis, found + _left_behind(last, found, set(origins)))
+    with site.transaction():
+        if (_evidence(site)[1], last_check(site)) != (basis, last):
+            raise OvertakenError
+        save_check(site, check)
+    return check
+
+
+def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
+    """Everybody with an eye, and a name for their templates."""
+
+    def work_out() -> tuple[list[PersonRecord], bytes]:
+        people = sorted((p for p in site.people() if p.usable_eyes), key=_latest_origin)
+        templates = [eye.id for person in people for eye in person.usable_eyes]
+        return people, hashlib.sha256(msgpack.encode(templates)).digest()
+
+    return site.derived("evidence", work_out)
+
+
+def _left_behind(
+    last: StrangersCheck, found: tuple[TightenedEyes, ...], present: set[int]
+) -> tuple[TightenedEyes, ...]:
+    """An eye keeps its reflection when those that showed it up go, or get lost in a crowd."""
+    unexplained = present.difference(*(group.origins for group in found))
+    return tuple(
+        TightenedEyes(group.origins - (present - unexplained), group.kept, group.factor)
+        for group in last.groups
+        if group.origins & unexplained
+    )
+
+
+def _latest_origin(person: PersonRecord) -> int:
+    return max(eye.origin for eye in person.usable_eyes)
+
+
+def _origins(people: Sequence[PersonRecord]) -> list[int]:
+    return [eye.origin for person in people for eye in person.usable_eyes]
+
+
+def _records(
+    site: Site, people: Sequence[PersonRecord], progress: Progress | None = None
+) -> EyeRecords:
+    data = bytearray()
+    for first in range(0, len(people), _PEOPLE_AT_ONCE):
+        with site.reading():
+            for person in (some := people[first : first + _PEOPLE_AT_ONCE]):
+                if (now := site.find_person(person.id)) is None or now.eyes != person.eyes:
+                    raise OvertakenError
+                data += b"".join(fused_templates(site, person))
+        if progress:
+            progress(first + len(some), len(people))
+        time.sleep(_PAUSE_SECONDS)
+    return np.frombuffer(data, EYE_RECORD)

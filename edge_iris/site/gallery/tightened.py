@@ -1,0 +1,52 @@
+"""What the last check of the site's strangers' pairs found, and how to say it."""
+
+from msgspec import Struct
+
+from edge_iris.site.site import Site
+from edge_iris.text.lists import counted, listed
+
+_NAME = "strangers check"
+
+
+class TightenedEyes(Struct, frozen=True):
+    """A `vision.tightening.Tightening`, with each eye known by its origin."""
+
+    origins: frozenset[int]
+    kept: bytes
+    factor: float
+
+
+class StrangersCheck(Struct, frozen=True):
+    """`basis` names the templates that were checked."""
+
+    basis: bytes = b""
+    groups: tuple[TightenedEyes, ...] = ()
+
+    @property
+    def origins(self) -> frozenset[int]:
+        return frozenset().union(*(group.origins for group in self.groups))
+
+
+def last_check(site: Site) -> StrangersCheck:
+    return site.derived(_NAME, lambda: site.value(_NAME, StrangersCheck) or StrangersCheck())
+
+
+def save_check(site: Site, check: StrangersCheck) -> None:
+    site.save_value(_NAME, check)
+
+
+def tightening_warning(site: Site) -> str:
+    """Nothing, at a site whose strangers are as unlike as the threshold assumes."""
+    with site.reading():
+        origins = last_check(site).origins
+        people = site.people() if origins else []
+        affected = [p for p in people for eye in p.usable_eyes if eye.origin in origins]
+        if not affected:
+            return ""
+        names = sorted({site.label(person) for person in affected})
+    return (
+        f"The threshold is tightened for {counted(len(affected), 'eye')}, because different eyes "
+        "look too alike, as when all of them reflect one window or lamp. That keeps strangers "
+        f"out, but these people may be refused more often: {listed(names)}. Capture them again at "
+        "a door, which removes reflections, or away from the light, and replace their images."
+    )

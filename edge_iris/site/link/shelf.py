@@ -1,0 +1,90 @@
+"""The bundles that one broker retains, for doors to fetch whenever they are on.
+
+Each upload has topics of its own, and the one before goes only when the new one is whole. So a PC
+that dies midway leaves the old bundle usable, and two programs that send at once spoil nothing.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from edge_iris.protocol.link.dialogue import Offer
+from edge_iris.protocol.link.envelope import PART_BYTES, Envelope, Topics, new_label, parts_of
+from edge_iris.protocol.link.home_topics import HomeTopics
+from edge_iris.protocol.link.mqtt import Connection
+
+_OFFERS_KEPT = 16
+_UNREADABLE = Offer(0, whole=False)
+
+
+class Shelf:
+    """One door's offers on one broker. A key that was replaced has no `envelope`."""
+
+    def __init__(self, connection: Connection, topics: Topics, envelope: Envelope | None) -> None:
+        self.connection, self.topics, self._envelope = connection, topics, envelope
+        self._offers: dict[str, Offer] = {}
+        self._surveyed = False
+        self._home, self._at_home = HomeTopics(topics), False
+
+    def hear(self, topic: str, payload: bytes) -> None:
+        if topic == self._home.availability:
+            self._at_home = bool(payload)
+        if (label := self.topics.label_in(topic)) is None:
+            return
+        if not payload:
+            self._offers.pop(label, None)
+        elif label in self._offers or len(self._offers) < _OFFERS_KEPT:
+            offer = self._envelope and self._envelope.unwrap(topic, payload, Offer)
+            self._offers[label] = offer or _UNREADABLE
+
+    def forget(self) -> None:
+        """The connection has changed, and a broker that has restarted may have lost anything."""
+        self._offers, self._surveyed = {}, False
+
+    def survey(self) -> None:
+        """Returns when the broker has sent what it retains, as it answers in order."""
+        if not self._surveyed:
+            self.connection.subscribe(self.topics.offers)
+            self.connection.subscribe(self._home.availability)
+            self.connection.publish(self.topics.questions, b"", confirm=True)
+            self._surveyed = True
+
+    def labels(self, serial: int) -> set[str]:
+        """Those of the whole uploads of this bundle."""
+        return {
+            label for label, offer in dict(self._offers).items() if offer == Offer(serial, True)
+        }
+
+    def put(self, serial: int, bundle: bytes) -> None:
+        assert self._envelope
+        label, publish = new_label(len(bundle)), self.connection.publish
+        # First, so that the parts of an upload that was cut short can be found and cleared.
+        self._offer(label, Offer(serial, whole=False))
+        for number in range(parts_of(label)):
+            topic, start = self.topics.part(label, number), number * PART_BYTES
+            part = self._envelope.wrap(topic, bundle[start : start + PART_BYTES])
+            publish(topic, part, retain=True, confirm=True)
+        self._offer(label, Offer(serial, whole=True))
+
+    def clear(self, below: int, stalled: Collection[str] = ()) -> None:
+        """Take away the bundles with a serial below this, and these uploads."""
+        for label, offer in dict(self._offers).items():
+            if offer.serial < below or label in stalled:
+                for number in range(parts_of(label)):
+                    self.connection.publish(self.topics.part(label, number), b"", retain=True)
+                self.connection.publish(self.topics.offer(label), b"", retain=True, confirm=True)
+                with suppress(KeyError):
+                    del self._offers[label]
+
+    def clear_home(self) -> None:
+        """Take away what the door has left for Home Assistant, if anything."""
+        if self._at_home:
+            self._at_home = False
+            for topic in self._home.retained:
+                self.connection.publish(topic, b"", retain=True)
+            self.connection.publish(self.topics.questions, b"", confirm=True)
+
+    def _offer(self, label: str, offer: Offer) -> None:
+        assert self._envelope
+        topic = self.topics.offer(label)
+        self.connection.publish(topic, self._envelope.wrap(topic, offer), retain=True, confirm=True)
+        self._offers[label] = offer

@@ -1,0 +1,1 @@
+"""The doors' audit logs, as the site has collected them."""

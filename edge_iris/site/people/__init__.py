@@ -1,0 +1,1 @@
+"""Who the site's people are: adding, finding and changing them."""

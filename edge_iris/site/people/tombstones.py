@@ -1,0 +1,75 @@
+"""What the site remembers of people and files that it no longer holds: keyed hashes alone.
+
+They keep an old folder, stick or roster from bringing back what was taken out on purpose.
+"""
+
+from collections.abc import Iterable
+
+from edge_iris.protocol.names import name_key, staff_key
+from edge_iris.site.records import PersonRecord
+from edge_iris.site.site import Site
+from edge_iris.site.store import marks as rows
+
+ERASED_PERSON = "an erased person"
+
+_ERASED_FILE, _REMOVED_FILE = "image", "removed image"
+
+
+def mark_erased(site: Site, person: PersonRecord) -> None:
+    names = (person.name, *person.former_names)
+    tags = [site.name_tag(form) for name in names for form in (name, name_key(name))]
+    if number := person.staff_number:
+        tags += [_numbered_name_tag(site, name, number) for name in names]
+        tags += [site.name_tag(f"{name} ({number})") for name in names]
+        tags += [site.name_tag(number), _had_number_tag(site, person.id)]
+    rows.add(site.database, tags, person.id)
+
+
+def was_erased(site: Site, name: str, staff_number: str | None = None) -> bool:
+    """Whether this was an erased person, and is nobody now. Another staff number is a namesake."""
+    with site.reading():
+        erased = erased_under(site, name)
+        if erased is None or (staff_number and site.numbered(staff_number)):
+            return False
+        if staff_number and rows.person_of(site.database, _had_number_tag(site, erased)):
+            return bool(rows.person_of(site.database, _numbered_name_tag(site, name, staff_number)))
+        return not site.named(name)
+
+
+def erased_under(site: Site, name: str) -> int | None:
+    """The id of the last person to be erased who had this name."""
+    tags = site.name_tag(name), site.name_tag(name_key(name))
+    return rows.person_of(site.database, tags[0]) or rows.person_of(site.database, tags[1])
+
+
+def mark_erased_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
+    """Files go by their SHA-256."""
+    rows.add(site.database, (site.vault.tag(_ERASED_FILE, digest) for digest in digests), person)
+
+
+def mark_removed_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
+    rows.add(site.database, (site.vault.tag(_REMOVED_FILE, digest) for digest in digests), person)
+
+
+def unmark_file(site: Site, digest: bytes) -> None:
+    rows.delete(site.database, (site.vault.tag(k, digest) for k in (_ERASED_FILE, _REMOVED_FILE)))
+
+
+def erased_with(site: Site, digest: bytes) -> int | None:
+    """The id of the erased person whose file this was, also if it was removed before that."""
+    person = rows.person_of(site.database, site.vault.tag(_ERASED_FILE, digest))
+    person = person or removed_from(site, digest)
+    return None if person is None or site.find_person(person) else person
+
+
+def removed_from(site: Site, digest: bytes) -> int | None:
+    return rows.person_of(site.database, site.vault.tag(_REMOVED_FILE, digest))
+
+
+def _numbered_name_tag(site: Site, name: str, staff_number: str) -> bytes:
+    both = f"{name_key(name)}\n{staff_key(staff_number)}"
+    return site.vault.tag("numbered name", both.encode(errors="surrogatepass"))
+
+
+def _had_number_tag(site: Site, person: int) -> bytes:
+    return site.vault.tag("had a staff number", str(person).encode())

@@ -1,0 +1,67 @@
+"""Which of a door's receipts, or configs, came last. Pure.
+
+The order in which they were read says nothing, and a door's clock may be wrong, so the order
+rests on the door's own numbers and on the site's serials. Where those leave it open, more than one
+may be the last, and the site must reckon with each.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from edge_iris.protocol.messages import Stamp
+
+UNSTAMPED = ""  # The card of a door that runs the first release.
+
+_CLOCKS_DIFFER_SECONDS = 120
+
+
+class Heard(Struct, frozen=True):
+    """A message from a door, and what the site knew when it read it.
+
+    `serial_then` is the last serial that had been exported, and `serial_at_first` the same for the
+    first message from that card. `written_at` is None if the door's clock was plainly wrong.
+    """
+
+    stamp: Stamp
+    written_at: float | None
+    serial_then: int
+    serial_at_first: int
+    holds: int | None = None
+    problem: str = ""
+    site_keys: int = 0  # How often the site's keys had changed, as far as the door knew.
+
+
+def believable(written_at: float, stamp: Stamp, now: float) -> float | None:
+    """Nothing is written before a bundle that it names was exported, or after it is read."""
+    exported_at = stamp.lowest_serial / 1000
+    return written_at if exported_at < written_at <= now + _CLOCKS_DIFFER_SECONDS else None
+
+
+def last_of(known: Sequence[Heard], new: Heard) -> tuple[Heard, ...]:
+    """All that may be the door's last word, with the likeliest at the end."""
+    kept = [old for old in known if not _precedes(old, new)]
+    if not any(_precedes(new, old) for old in kept):
+        kept.append(new)
+    if len({each.stamp.card for each in kept}) == 1 and new.stamp.card != UNSTAMPED:
+        kept.sort(key=lambda each: each.stamp.number)
+    elif all(each.written_at for each in kept):
+        kept.sort(key=lambda each: each.written_at or 0)
+    return tuple(kept)
+
+
+def _precedes(first: Heard, then: Heard) -> bool:
+    one, other = first.stamp, then.stamp
+    if first.serial_then < other.lowest_serial:
+        return True  # It had been read before the other's bundle existed.
+    if first.written_at and then.written_at and first.written_at > then.written_at:
+        return False  # An old card put back, or a copy of one, can look like an old stick.
+    both_timed = bool(first.written_at and then.written_at)
+    if one.card == UNSTAMPED:
+        rise = other.lowest_serial - one.lowest_serial
+        return other.card != UNSTAMPED or rise == 0 or (rise > 0 and both_timed)
+    if one.card == other.card:
+        return one.number < other.number
+    if first.serial_at_first < other.lowest_serial:
+        return True  # Its card was in use before the other's bundle existed.
+    return both_timed and one.lowest_serial < other.key_serial

@@ -1,0 +1,1 @@
+"""Looking after a site's data: backups, the passphrase, erasure and retention."""

@@ -1,0 +1,176 @@
+"""Erasure, the retention rule, and handing someone what is held about them."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
+
+import msgspec
+from msgspec.structs import replace
+
+from edge_iris.errors import EdgeIrisError
+from edge_iris.site.access.rules import DoorPolicy, access_of, policies_of
+from edge_iris.site.access.schedules import describe_limits, written
+from edge_iris.site.access.validity import standing_of
+from edge_iris.site.doors import holdings, inbox
+from edge_iris.site.gallery import eyes
+from edge_iris.site.history import history
+from edge_iris.site.logs import intake, reading
+from edge_iris.site.people import tombstones
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.site import Site, Who
+from edge_iris.site.store.eyes import delete_eye
+from edge_iris.site.store.people import delete_history
+
+MAX_RETENTION_DAYS = 36_500
+SUBJECT_EXPORT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Due:
+    person: PersonRecord
+    why: str
+    since: date
+
+
+def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
+    """Destroy people's images, templates, names and history. Returns who they were.
+
+    What stays is a keyed hash of each name and file, by which enrolment knows an old folder.
+    Backups and bundles made earlier are beyond the site's reach.
+    """
+    with site.transaction():
+        records = list({person.id: person for person in map(site.person, people)}.values())
+        for person in records:
+            tombstones.mark_erased(site, person)
+            images = eyes.images_of(site, person.id)
+            tombstones.mark_erased_files(site, person.id, (image.record.sha256 for image in images))
+            for eye in person.eyes:
+                delete_eye(site.database, eye.id)
+            intake.remove_name(site, person)
+            delete_history(site.database, person.id)
+            site.note(f"erased person number {person.id}")
+        inbox.discard_those_of(site, records)
+        holdings.forget(site, {person.id for person in records})
+        site.drop_people(records)
+        return records
+
+
+def set_retention(site: Site, days: int | None) -> None:
+    """How long people are kept once their access has ended. None sets no limit."""
+    if days is not None and not 0 <= days <= MAX_RETENTION_DAYS:
+        raise EdgeIrisError(f"Retention must be from 0 to {MAX_RETENTION_DAYS:,} days.")
+    with site.transaction():
+        if days != site.settings.retention_days:
+            site.save_settings(replace(site.settings, retention_days=days))
+            site.note(
+                "removed the retention rule" if days is None else f"set retention to {days} days"
+            )
+
+
+def due_for_erasure(site: Site, today: date | None = None) -> list[Due]:
+    """Longest overdue first. Nobody is ever erased unasked."""
+    day = today or date.today()
+    with site.reading():
+        return site.derived(("due", day), lambda: _due(site, day))
+
+
+def export_person(site: Site, who: Who) -> bytes:
+    """A zip file, not encrypted: person.json, the images as they came, and the templates."""
+    buffer = io.BytesIO()
+    with site.transaction(), zipfile.ZipFile(buffer, "w") as archive:
+        person, images = site.person(who), []
+        for image in eyes.images_of(site, person.id):
+            record = image.record
+            name = (
+                f"images/{image.side or 'eye'}-{record.id}{PurePosixPath(record.file_name).suffix}"
+            )
+            archive.writestr(name, eyes.image_file(site, record.id))
+            if image.template:
+                archive.writestr(f"templates/image-{record.id}.bin", image.template)
+            images.append(
+                {"file": name, "original_name": record.file_name, "added_on": record.added_on}
+            )
+        for eye, fused in zip(person.usable_eyes, eyes.fused_templates(site, person), strict=True):
+            archive.writestr(f"templates/{eye.side or 'eye'}-{eye.id}.bin", fused)
+        held = {
+            "version": SUBJECT_EXPORT_VERSION,
+            **summary(site, person),
+            "images": images,
+            "history": [
+                {"time": datetime.fromtimestamp(change.time, UTC), "change": change.text}
+                for change in history(site, person=person.id)[0]
+            ],
+            "door_log": reading.audit_log(site, person=person.id)[0],
+        }
+        archive.writestr("person.json", msgspec.json.format(msgspec.json.encode(held)))
+        site.note("exported what is held about them", person.id)
+    return buffer.getvalue()
+
+
+def summary(site: Site, person: PersonRecord) -> dict[str, object]:
+    """A person's record in plain terms, ready for JSON."""
+    standing = standing_of(site, person)
+    return {
+        "name": person.name,
+        "id": person.id,
+        "staff_number": person.staff_number,
+        "card": str(person.card) if person.card else None,
+        "former_names": person.former_names,
+        "status": person.status,
+        "standing": standing.word,
+        "open_doors": [access.door for access in standing.doors],
+        "added_on": person.added_on,
+        "revoked_on": person.revoked_on,
+        "consent_on": person.consent_on,
+        "consent_withdrawn_on": person.consent_withdrawn_on,
+        "first_day": person.first_day,
+        "last_day": person.last_day,
+        "valid_from": written(person.dates.first) or None,
+        "valid_until": written(person.dates.last) or None,
+        "reflex_waived": person.reflex_waived,
+        "groups": person.groups,
+        "doors": [
+            {"door": a.door, "when": list(map(describe_limits, a.schedules)), "through": a.through}
+            for a in access_of(site, person.id)
+        ],
+        "barred_from": person.barred,
+        "eyes": [
+            {
+                "side": eye.side,
+                "images": eye.images,
+                "enough": eye.enough,
+                "visible_light": eye.visible_light,
+                "problem": eye.problem or None,
+            }
+            for eye in person.eyes
+        ],
+    }
+
+
+def _due(site: Site, today: date) -> list[Due]:
+    days, due = site.settings.retention_days, []
+    policies = policies_of(site)
+    for person in site.people():
+        if person.consent_withdrawn_on:
+            due.append(Due(person, "consent withdrawn", person.consent_withdrawn_on))
+        elif days is not None and (ended := _end_of_access(person, policies)):
+            passed = (today - ended.since).days
+            # The last day of validity is still a day of access.
+            if passed > days or (passed == days and person.status == PersonStatus.REVOKED):
+                due.append(ended)
+    return sorted(due, key=lambda each: (each.since, each.person.name))
+
+
+def _end_of_access(person: PersonRecord, policies: Iterable[DoorPolicy]) -> Due | None:
+    if person.revoked_on:
+        return Due(person, "revoked", person.revoked_on)
+    doors = [access for policy in policies if (access := policy.access(person))]
+    ends = [schedule.last_day for access in doors for schedule in access.schedules]
+    if not ends:
+        return Due(person, "no door", person.changed_on)
+    if None in ends:
+        return None
+    return Due(person, "access expired", max(end for end in ends if end))

@@ -1,0 +1,1 @@
+"""Wording that the PC's and the door's front ends share."""

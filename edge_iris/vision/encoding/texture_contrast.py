@@ -1,0 +1,42 @@
+"""How much texture an iris shows above the sensor's noise."""
+
+import math
+
+import cv2
+import numpy as np
+
+from edge_iris.vision.encoding.unwrap import COLUMNS, Strip
+from edge_iris.vision.eye import Eye
+
+_FIRST_ROW = 2  # The pupil's edge shows in the rows before, and is no texture.
+_NOISE_WAVELENGTH = 4.2  # Pixels. A camera's own smoothing takes more from any finer noise.
+_MOST_NOISE_CYCLES = 56  # Around the iris. The strip's sampling takes from any finer.
+_TEXTURE_COARSENESS = 4.2  # Times the noise's wavelength.
+_BANDWIDTHS = np.array([[0.3], [0.25]])  # Of texture and noise, as spreads of log frequency.
+_NOISE_ALLOWANCE = 1.8  # Smoothed noise is up to this much stronger in the texture's band.
+# Only the quieter 70% counts, which leaves out stray lashes. Its mean size is 0.473 sigma.
+_QUIET_SHARE, _QUIET_MEAN = 0.7, 0.473
+# The frequency at each place of OpenCV's packed spectrum.
+_LOG_CYCLES = np.log(np.maximum((np.arange(COLUMNS) + 1) // 2, 1e-3))
+_MARGIN = np.ones((1, 7), np.uint8)
+
+
+def texture_level(eye: Eye, strip: Strip) -> float:
+    """The contrast at the scale of crypts that noise does not explain; 0 for a smooth iris.
+
+    Noise is about as strong at every wavelength, and texture is far stronger at long ones.
+    """
+    clear = cv2.erode(strip.usable[_FIRST_ROW:].view(np.uint8), _MARGIN).view(np.bool_)
+    quiet = int(_QUIET_SHARE * np.count_nonzero(clear))
+    if not quiet:
+        return 0.0
+    circumference = math.tau * (0.65 * eye.pupil.radius + 0.35 * eye.iris.radius)
+    cycles = min(circumference / _NOISE_WAVELENGTH, _MOST_NOISE_CYCLES)
+    centres = np.log([[cycles / _TEXTURE_COARSENESS], [cycles]])
+    bands = np.exp(-0.5 * np.square((_LOG_CYCLES - centres) / _BANDWIDTHS))
+    bands /= np.sqrt(np.mean(bands * bands, axis=1, keepdims=True))
+    spectrum = cv2.dft(strip.pixels[_FIRST_ROW:], flags=cv2.DFT_ROWS)
+    flags = cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE
+    sizes = [np.abs(cv2.idft(spectrum * band, flags=flags)[clear]) for band in bands.astype("f4")]
+    texture, noise = np.partition(sizes, quiet)[:, :quiet].mean(axis=1) / _QUIET_MEAN
+    return math.sqrt(max(texture**2 - (_NOISE_ALLOWANCE * noise) ** 2, 0))

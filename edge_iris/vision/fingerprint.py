@@ -1,5 +1,0 @@
-"""Which templates can be compared with which."""
-
-# Raise this when the pinned template in tests/vision/test_fingerprint.py changes. Sites then
-# derive their templates again, and doors refuse bundles that carry another number.
-FINGERPRINT = 2

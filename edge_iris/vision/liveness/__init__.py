@@ -1,0 +1,1 @@
+"""Telling a live eye from a fake, by its glints and its pupil."""

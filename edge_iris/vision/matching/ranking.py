@@ -1,0 +1,48 @@
+"""Puts a gallery in order of the distance from a visitor's GLCM vector to each eye's centroids."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS, Template
+from edge_iris.vision.networks import best_products
+
+Centroids = NDArray[np.int8]  # (eyes, centroids, VECTOR_LENGTH)
+
+_RANKED_EXACTLY = 512
+_CHUNK = 1024  # Eyes handled at a time, so that the work stays in the processor's cache.
+_BEYOND_EXACT = 2**24
+
+
+class Ranking:
+    """A large gallery is first ordered roughly, by each eye's mean centroid at every second tilt.
+
+    Only the front of that order is then ranked exactly.
+    """
+
+    def __init__(self, centroids: Centroids) -> None:
+        self._centroids, self._half_squares = centroids, _half_squares(centroids)
+        self._means = (centroids.sum(axis=1, dtype=np.int16) // CENTROIDS).astype(np.int8)
+        self._mean_half_squares = _half_squares(self._means)
+
+    def remoteness(self, template: Template) -> NDArray[np.int32]:
+        """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
+        vectors = np.rint(template.vectors * CENTROID_SCALE).clip(-63, 63).astype(np.int8)
+        if len(self._centroids) <= _RANKED_EXACTLY:
+            return self._exactly(slice(None), vectors)
+        remoteness = self._mean_half_squares + _BEYOND_EXACT
+        for start in range(0, len(remoteness), _CHUNK):
+            some = slice(start, start + _CHUNK)
+            remoteness[some] -= best_products(self._means[some], vectors[1::2])
+        front = np.argpartition(remoteness, _RANKED_EXACTLY)[:_RANKED_EXACTLY]
+        remoteness[front] = self._exactly(front, vectors)
+        return remoteness
+
+    def _exactly(
+        self, eyes: slice | NDArray[np.intp], vectors: NDArray[np.int8]
+    ) -> NDArray[np.int32]:
+        by_centroid = self._half_squares[eyes] - best_products(self._centroids[eyes], vectors)
+        return np.asarray(np.minimum.reduce(list(by_centroid.T)))
+
+
+def _half_squares(vectors: NDArray[np.int8]) -> NDArray[np.int32]:
+    return np.asarray(np.einsum("...v,...v->...", vectors, vectors, dtype=np.int32) // 2)

@@ -1,0 +1,1 @@
+"""Following an eye through a camera's frames."""

@@ -1,0 +1,39 @@
+"""Several frames of one eye as one reading, with less noise than any of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance, encode
+from edge_iris.vision.encoding.unwrap import strip_of
+from edge_iris.vision.pipeline import Reading
+from edge_iris.vision.threshold import distance_at
+
+# Two noisy frames of a faint iris prove little of each other, and those gain the most.
+_ALIKE = distance_at(0.01)
+
+
+def averaged(anchor: Reading, seen: Iterable[Reading]) -> Reading:
+    """`anchor`, with the mean of its strip and those of `seen` that show the very same eye.
+
+    `seen` may hold any readings of a visit, of either eye. No gallery has a say in the result, so
+    searching with it costs one of an attempt's probes, like any other template.
+    """
+    others = [reading for reading in seen if reading is not anchor]
+    mean = anchor
+    for _ in range(2):  # The first mean tells more of the frames from another eye's.
+        mean = _mean(anchor, mean.code, others)
+    return mean
+
+
+def _mean(anchor: Reading, code: IrisCode, others: list[Reading]) -> Reading:
+    same = [reading for reading in others if distance(reading.code, code) <= _ALIKE]
+    if not same:
+        return anchor
+    turns = [(anchor.strip, 0), *((r.strip, best_shift(r.code, code)) for r in same)]
+    pixels = np.stack([np.roll(strip.pixels, shift, axis=1) for strip, shift in turns])
+    usable = np.stack([np.roll(strip.usable, shift, axis=1) for strip, shift in turns])
+    mean = pixels.mean(axis=0)
+    strip = strip_of(mean, 2 * usable.sum(axis=0) > len(turns), anchor.strip.brightness)
+    return replace(anchor, strip=strip, code=encode(strip))

@@ -1,0 +1,135 @@
+"""Takes an unlit frame from a lit one, which leaves only what the door's own lamps show.
+
+Every cornea mirrors the same window, and an iris code would take it for texture that all visitors
+share. The window is in both frames, so it is not in their difference.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from edge_iris.vision.eye import Boundary, Cutout
+from edge_iris.vision.tracking.alignment import (
+    GAMMA,
+    LIGHT_OF_GREY,
+    Grey,
+    Light,
+    align,
+    detail_of,
+    patch_of,
+    resampled,
+)
+from edge_iris.vision.tracking.remnant import remnant
+
+LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a screen's own glow.
+
+_CLIPPED = 250  # A grey too near white to be known.
+_PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
+_HARMFUL_EDGE = 0.25  # Of the lamps' light on the eye.
+_BRIGHTEST_SCENE = 1.2  # Of the eye's light.
+_CLEAR_OF_SCENE = 0.2  # Share of an eye that even wide blinds leave dark.
+_NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
+_MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
+
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True, slots=True)
+class Unlit:
+    """A frame taken with the lamps off, and about where one iris was in it."""
+
+    image: Grey
+    gain: float
+    iris: Boundary
+
+
+@dataclass(frozen=True, slots=True)
+class Subtraction:
+    """An unlit frame, lined up with one eye of a lit frame."""
+
+    unlit: Unlit
+    iris: Boundary  # About where it is in the lit frame.
+    gain: float  # The lit frame's.
+    eye_light: float  # The usual light of that eye, 1 being white.
+    lamp_share: float  # How much of it is the lamps'.
+    daylight_share: float  # How much is daylight on the iris itself, which leaves out the scene.
+
+    @classmethod
+    def of(cls, image: Grey, gain: float, iris: Boundary, unlit: Unlit) -> "Subtraction":
+        lit = patch_of(image, iris)
+        stray = align(lit, unlit.image, unlit.iris, gain / unlit.gain)
+        with_lamps, without = lit[::4, ::4], stray.patch[::4, ::4]
+        eye_light = max(float(np.median(with_lamps)), 1e-4)
+        lamp_share = float(np.median(with_lamps - without)) / eye_light
+        shares = np.sort(without / np.maximum(with_lamps, 1e-4), axis=None)
+        daylight_share = float(shares[int(_CLEAR_OF_SCENE * len(shares))])
+        return cls(
+            replace(unlit, iris=stray.iris), iris, gain, eye_light, lamp_share, daylight_share
+        )
+
+    def applied(self, image: Grey, window: Window) -> Grey:
+        """Part of the lit frame with the lamps' light alone, about as bright as it was."""
+        rows, columns = window
+        light = cv2.LUT(image[window], LIGHT_OF_GREY)
+        zoom = self.unlit.iris.radius / self.iris.radius
+        left = self.unlit.iris.x + zoom * (columns.start - self.iris.x)
+        top = self.unlit.iris.y + zoom * (rows.start - self.iris.y)
+        size = light.shape[1], light.shape[0]
+        stray = cv2.LUT(resampled(self.unlit.image, left, top, zoom, size), LIGHT_OF_GREY)
+        boost = 1 / max(self.lamp_share, LEAST_LAMP_SHARE)
+        pedestal = _PEDESTAL * self.eye_light
+        taken = boost * self.gain / self.unlit.gain
+        own = np.asarray(cv2.addWeighted(light, boost, stray, -taken, pedestal), np.float32)
+        here = replace(self.iris, x=self.iris.x - columns.start, y=self.iris.y - rows.start)
+        if own[cornea := window_around(here, 1, 1)].size:
+            # Daylight shows the face as the lamps do. Only what the cornea adds is the scene.
+            daylight = float(np.median(stray[::8, ::8] / np.maximum(own[::8, ::8], pedestal)))
+            scene = (stray[cornea] - daylight * own[cornea]) * np.float32(taken)
+            own[cornea] -= remnant(own[cornea], scene, here.radius)
+        grey = cv2.convertScaleAbs(cv2.pow(np.maximum(own, pedestal / 4), 1 / GAMMA), alpha=255)
+        grey[image[window] >= _CLIPPED] = 255
+        return np.asarray(grey, np.uint8)
+
+    def trust(self, like: Cutout) -> Cutout:
+        """From 1 down to 0 along the scene's edges, which no alignment takes away exactly."""
+        size, zoom = len(like.values), self.unlit.iris.radius / self.iris.radius
+        pitch = like.side / size
+        left = self.unlit.iris.x + zoom * (like.left + (pitch - 1) / 2 - self.iris.x)
+        top = self.unlit.iris.y + zoom * (like.top + (pitch - 1) / 2 - self.iris.y)
+        grey = resampled(self.unlit.image, left, top, zoom * pitch, (size, size))
+        stray = cv2.blur(cv2.LUT(grey, LIGHT_OF_GREY), (3, 3)) * np.float32(
+            self.gain / self.unlit.gain
+        )
+        edges = cv2.morphologyEx(stray, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        harmful = _HARMFUL_EDGE * self.eye_light * self.lamp_share
+        return replace(like, values=np.asarray(1 / (1 + (edges / harmful) ** 4), np.float32))
+
+    def agrees_with(self, other: "Subtraction") -> bool:
+        """Whether another unlit frame would take the same from the lit one.
+
+        A blink or a jolt in either leaves the scene where it was, or adds its negative.
+        """
+        one, two = self._taken(), other._taken()
+        change, least = abs(one - two).mean(), min(abs(one).mean(), abs(two).mean())
+        negligible = _NEGLIGIBLE * self.eye_light * self.lamp_share
+        return bool(change <= max(_MOST_CHANGE * least, negligible))
+
+    def _taken(self) -> Light:
+        patch = patch_of(self.unlit.image, self.unlit.iris)
+        # A small lamp's reflection is masked like any glint, and must not outweigh a wide scene.
+        return detail_of(
+            np.minimum(
+                patch * np.float32(self.gain / self.unlit.gain), self.eye_light * _BRIGHTEST_SCENE
+            )
+        )
+
+
+def window_around(iris: Boundary, across: float, down: float) -> Window:
+    """The rows and columns within so many iris radii of its centre."""
+
+    def span(centre: float, radii: float) -> slice:
+        reach = radii * iris.radius
+        return slice(max(0, round(centre - reach)), max(1, round(centre + reach)))
+
+    return span(iris.y, down), span(iris.x, across)

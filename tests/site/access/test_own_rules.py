@@ -1,0 +1,201 @@
+"""Rules are changed as an administrator would, and the door says what came of it."""
+
+import random
+
+import pytest
+
+from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access import groups, own_rules, rule_summary
+from edge_iris.site.access.rule_edits import (
+    Amendment,
+    amend_group_rule,
+    amend_rule,
+    amend_validity,
+    edit_rule,
+)
+from edge_iris.site.changes.saving import changing
+from edge_iris.site.doors.pairing import pair, set_door
+from edge_iris.site.history import history
+from tests.site.judge import admits, installed
+from tests.site.samples import enrol
+
+# 2091-06-04 is a Monday.
+DAY, NIGHT, SUNDAY = "2091-06-04 12:00", "2091-06-04 23:00", "2091-06-10 12:00"
+JULY_DAY, JULY_NIGHT, AUGUST_DAY = "2091-07-02 12:00", "2091-07-02 23:00", "2091-08-06 12:00"
+MOMENTS = DAY, NIGHT, SUNDAY, JULY_DAY, JULY_NIGHT, AUGUST_DAY
+DAYS, NIGHTS = "Mon-Fri 08:00-18:00", "22:00-06:00"
+
+
+@pytest.fixture(autouse=True)
+def ann_and_a_door(site):
+    enrol(site, ann=1)
+    pair(site, "front", time_zone="Asia/Tokyo")
+
+
+def in_group(site, name, **limits):
+    groups.join_group(site, "ann", groups.add_group(site, name).name)
+    amend_group_rule(site, name, "front", Amendment(**limits))
+
+
+def passes(site):
+    return admits(site, "ann", *MOMENTS)
+
+
+def test_a_bar_holds_against_rules_that_come_later(site):
+    own_rules.disallow(site, "ann", "front")
+    in_group(site, "staff")
+    set_door(site, "front", everyone=True)
+    assert passes(site) == []
+    with changing(site) as effect:
+        own_rules.clear_rule(site, "ann", "front")
+    assert passes(site) == list(MOMENTS)
+    assert [gain.name for gain in effect.gains] == ["ann"]
+
+
+@pytest.mark.parametrize(
+    "take_away",
+    [
+        lambda site: groups.leave_group(site, "ann", "days"),
+        lambda site: groups.remove_group(site, "days"),
+        lambda site: groups.disallow_group(site, "days", "front"),
+    ],
+)
+def test_losing_a_limited_group_is_no_way_into_a_door_for_everyone(site, take_away):
+    set_door(site, "front", everyone=True)
+    in_group(site, "days", hours=DAYS)
+    take_away(site)
+    assert passes(site) == []
+    [caveat] = rule_summary.after_clearing(site, site.person("ann"), "front")
+    assert caveat.remedy.step == "Lift the limits"
+    own_rules.lift_limits(site, "ann", "front")
+    assert passes(site) == list(MOMENTS)
+
+
+def test_the_limits_of_a_dropped_rule_bound_a_wider_group(site):
+    in_group(site, "staff")
+    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
+    own_rules.clear_rule(site, "ann", "front")
+    assert passes(site) == [DAY]
+
+
+def test_a_period_keeps_its_times_of_day(site):
+    amend_rule(site, "ann", "front", Amendment("2091-06-30 09:30", "2091-06-30 15:00"))
+    moments = [f"2091-06-30 {time}" for time in ("09:29", "09:30", "14:59", "15:00")]
+    assert admits(site, "ann", *moments) == moments[1:3]
+    amend_validity(site, "ann", Amendment(last="2091-06-30 2:59pm"))
+    assert admits(site, "ann", *moments) == moments[1:2]
+
+
+@pytest.mark.parametrize(
+    "extend",
+    [
+        lambda site, dates: amend_validity(site, "ann", dates),
+        lambda site, dates: amend_rule(site, "ann", "front", dates),
+    ],
+)
+def test_a_visit_is_extended_on_the_person_or_on_the_rule(site, extend):
+    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
+    amend_validity(site, "ann", Amendment(last="2091-06-30"))
+    extend(site, Amendment(last="2091-07-31"))
+    assert passes(site) == [DAY, JULY_DAY]
+
+
+def test_extending_one_door_opens_no_other_and_says_what_still_refuses(site):
+    pair(site, "back", everyone=True)
+    amend_validity(site, "ann", Amendment(last="2091-06-30"))
+    amend_rule(site, "ann", "front", Amendment(last="2091-06-30"))
+    ann = amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
+    assert admits(site, "ann", JULY_DAY, door="back") == []
+    [caveat] = rule_summary.after_allowing(site, ann, "front")
+    assert "valid only until 2091-06-30" in caveat.text
+
+
+@pytest.mark.parametrize(
+    "shorten",
+    [
+        lambda site: amend_rule(site, "ann", "front", Amendment(last="2091-06-30")),
+        lambda site: edit_rule(
+            site, "ann", "front", Amendment("", "2091-06-30", f"{NIGHTS}; {DAYS}")
+        ),
+    ],
+)
+def test_a_new_last_day_keeps_each_groups_hours_and_ends_with_the_groups(site, shorten):
+    in_group(site, "days", hours=DAYS)
+    in_group(site, "nights", hours=NIGHTS)
+    shorten(site)
+    assert passes(site) == [DAY, NIGHT]
+    groups.leave_group(site, "ann", "nights")
+    assert passes(site) == [DAY]
+    groups.leave_group(site, "ann", "days")
+    assert passes(site) == []
+
+
+def test_a_last_day_beyond_the_groups_ends_with_the_group_too(site):
+    in_group(site, "days", hours=DAYS, last="2091-06-30")
+    amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
+    assert passes(site) == [DAY, JULY_DAY]
+    groups.leave_group(site, "ann", "days")
+    assert passes(site) == []
+
+
+def test_a_form_that_is_saved_as_it_came_makes_no_rule(site):
+    in_group(site, "days", hours=DAYS)
+    assert edit_rule(site, "ann", "front", Amendment("", "", DAYS)).doors == {}
+
+
+def test_a_group_is_not_made_by_joining_it(site):
+    groups.add_group(site, "Cleaners")
+    with pytest.raises(EdgeIrisError, match='Did you mean "Cleaners"'):
+        groups.join_group(site, "ann", "Claeners")
+
+
+def test_a_waiver_reaches_the_door_for_that_person_alone(site):
+    enrol(site, bob=2)
+    set_door(site, "front", everyone=True)
+    with changing(site) as effect:
+        own_rules.set_reflex_waived(site, "ann", True)
+    assert [(gain.name, gain.what) for gain in effect.gains] == [("ann", "reflex waiver")]
+    waived = {person.name: person.reflex_waived for person in installed(site, "front").owners}
+    assert waived == {"ann": True, "bob": False}
+    assert history(site, person="ann")[0][0].text == "pupil's reflex waived"
+
+
+def test_no_removal_ever_widens_access(site):
+    chance = random.Random(1)
+
+    def limits():
+        last = chance.choice([None, None, "none", "2091-06-30", "2091-07-31"])
+        return Amendment(last=last, hours=chance.choice([None, None, "always", DAYS, NIGHTS]))
+
+    def group():
+        return groups.add_group(site, chance.choice("ab")).name
+
+    additions = [
+        lambda: groups.join_group(site, "ann", group()),
+        lambda: amend_group_rule(site, group(), "front", limits()),
+        lambda: amend_rule(site, "ann", "front", Amendment(last=limits().last or "none")),
+        lambda: own_rules.allow(site, "ann", "front", limits().of(Schedule())),
+        lambda: own_rules.lift_limits(site, "ann", "front"),
+        lambda: set_door(site, "front", everyone=chance.random() < 0.8),
+    ]
+    removals = [
+        lambda: groups.leave_group(site, "ann", group()),
+        lambda: groups.remove_group(site, group()),
+        lambda: groups.disallow_group(site, group(), "front"),
+        lambda: own_rules.clear_rule(site, "ann", "front"),
+    ]
+    narrowed = 0
+    for _ in range(60):
+        with site.transaction():
+            for add in chance.choices(additions, k=4):
+                add()
+        before = set(passes(site))
+        with changing(site) as effect:
+            chance.choice(removals)()
+        after = set(passes(site))
+        assert after <= before
+        assert not effect.gains
+        assert effect.losses or after == before
+        narrowed += after < before
+    assert narrowed > 5
