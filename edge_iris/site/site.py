@@ -26,8 +26,9 @@ from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settin
 from edge_iris.site.store import people as people_rows
 from edge_iris.site.store import values
 from edge_iris.site.store.database import Database
-from edge_iris.site.store.migrations.steps import migrate, migrate_empty
+from edge_iris.site.store.migrations.steps import migrate
 from edge_iris.site.store.rekey import open_vault, rekey
+from edge_iris.site.store.schema import SCHEMA, SITE_VERSION
 from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 DATABASE_NAME = "site.db"
@@ -74,7 +75,7 @@ class Site:
         master = new_secret()
         lock = WrappedKey.around(master, passphrase, kdf_cost)
         with new_site_database(path) as database:
-            migrate_empty(database)
+            database.create_tables(SCHEMA, SITE_VERSION)
             site = cls(database, lock, master)
             values.put(database, "lock", msgpack.encode(lock))
             values.put(

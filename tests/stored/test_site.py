@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -72,10 +73,14 @@ def dump(path):
         return database.execute("PRAGMA user_version").fetchone(), list(database.iterdump())
 
 
+def schema(path):
+    version, lines = dump(path)
+    return version, {re.sub(r'[\s"]', "", line) for line in lines if line.startswith("CREATE")}
+
+
 def test_a_migrated_site_has_the_tables_of_a_new_one(site, tmp_path):
     Site.open(old := copy("site", tmp_path / "old"), PASSPHRASE).close()
-    tables = [{line for line in dump(path)[1] if "CREATE" in line} for path in (old, site.path)]
-    assert tables[0] == tables[1]
+    assert schema(old) == schema(site.path)
 
 
 def test_a_kill_during_the_migration_leaves_the_old_site_and_no_copy(tmp_path):
@@ -84,9 +89,9 @@ def test_a_kill_during_the_migration_leaves_the_old_site_and_no_copy(tmp_path):
     killed = f"""
 import os, pathlib
 from edge_iris.site.site import Site
-from edge_iris.site.store.migrations.steps import STEPS
-STEPS.insert(0, "PRAGMA cache_size = 1")  # So that changes reach the file before the end.
-STEPS.extend(["UPDATE files SET data = randomblob(99999)", lambda old: os._exit(9)])
+from edge_iris.site.store.migrations.steps import STEPS_FROM
+STEPS_FROM[1].insert(0, "PRAGMA cache_size = 1")  # So that changes reach the file before the end.
+STEPS_FROM[2].extend(["UPDATE files SET data = randomblob(99999)", lambda old: os._exit(9)])
 Site.open(pathlib.Path({str(path)!r}), {PASSPHRASE!r})
 """
     assert subprocess.run([sys.executable, "-c", killed], check=False).returncode == 9
@@ -104,7 +109,7 @@ def test_a_wrong_passphrase_migrates_nothing(tmp_path):
 
 
 def test_a_newer_site_is_refused_by_name_and_left_untouched(site):
-    site.database.run("PRAGMA user_version = 3")
+    site.database.run("PRAGMA user_version = 4")
     before = site_bytes(site)
     with pytest.raises(EdgeIrisError, match=r"site\.db was written by a newer"):
         Site.open(site.path, PASSPHRASE)

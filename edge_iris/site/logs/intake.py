@@ -13,8 +13,8 @@ from edge_iris.protocol.names import name_key
 from edge_iris.site.people.tombstones import ERASED_PERSON, erased_under
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site
-from edge_iris.site.store import exported, log_keys
 from edge_iris.site.store import log as rows
+from edge_iris.site.store import log_keys
 
 ALARM = "alarm"
 
@@ -100,7 +100,7 @@ class _Owners:
         self._is_present = cache(lambda number: site.find_person(number) is not None)
         self._by_id, self._by_name = cache(self._with_id), cache(self._with_name)
         self._exported: dict[bytes, list[tuple[float, int]]] = defaultdict(list)
-        for tag, since, person in exported.first_format_names(site.database, door.id):
+        for tag, since, person in rows.names_at(site.database, door.id):
             self._exported[tag].append((since, person))
 
     def settle(self, entry: LogEntry) -> tuple[LogEntry, int | None]:

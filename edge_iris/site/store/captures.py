@@ -2,14 +2,9 @@
 
 from edge_iris.site.store.database import Database
 
-# `person` is whose the capture turned out to be. It is NULL for one that gave nobody an image.
-TABLE = (
-    "CREATE TABLE captures (id BLOB PRIMARY KEY, door INT, person INT, discarded INT) WITHOUT ROWID"
-)
-
 
 def get(database: Database, capture: bytes) -> tuple[int, int | None, int] | None:
-    """(door, person, discarded)."""
+    """(door, person, discarded). `person` is None if the capture gave nobody an image."""
     sql = "SELECT door, person, discarded FROM captures WHERE id = ?"
     return next(iter(database.rows(sql, capture)), None)
 

@@ -1,4 +1,4 @@
-"""The site's SQLite file: its tables, and transactions that other programs wait for."""
+"""The site's SQLite file: one connection, and transactions that other programs wait for."""
 
 import sqlite3
 import threading
@@ -9,46 +9,10 @@ from typing import Any, Self, TypeVar, cast
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.atomic import OWNER_ONLY
+from edge_iris.site.store.schema import SITE_VERSION
 
-SITE_VERSION = 2
 BUSY_SECONDS = 120
 _APPLICATION_ID = int.from_bytes(b"EIRS")
-
-# The tables of format 1, which migrations.py takes from there; docs/formats.md has the outcome.
-# Ids are never used twice (AUTOINCREMENT), since rows that outlive an erased person carry theirs.
-_FIRST_SCHEMA = f"""
-PRAGMA auto_vacuum = FULL;
-BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = 1;
-CREATE TABLE site (name TEXT PRIMARY KEY, value BLOB);
-CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB, record BLOB);
-CREATE TABLE eyes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, person INT, fingerprint INT, template BLOB
-);
-CREATE INDEX eyes_of_person ON eyes (person);
-CREATE INDEX eyes_by_fingerprint ON eyes (fingerprint);
-CREATE TABLE images (id INTEGER PRIMARY KEY AUTOINCREMENT, eye INT, record BLOB, template BLOB);
-CREATE INDEX images_of_eye ON images (eye);
-CREATE TABLE files (image INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE erased (tag BLOB PRIMARY KEY, person INT) WITHOUT ROWID;
-CREATE TABLE exported (
-    door INT, person INT, name_tag BLOB, since REAL, serial INT,
-    PRIMARY KEY (door, person, name_tag)
-) WITHOUT ROWID;
-CREATE TABLE collected (tag BLOB PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE log (
-    tag BLOB PRIMARY KEY, door INT, time REAL, number INT, day TEXT, person INT, name_tag BLOB,
-    record BLOB
-);
-CREATE INDEX log_by_time ON log (time, number);
-CREATE INDEX log_of_door ON log (door, time, number);
-CREATE INDEX log_of_day ON log (day, time, number);
-CREATE INDEX log_of_person ON log (person, name_tag);
-CREATE TABLE history (id INTEGER PRIMARY KEY AUTOINCREMENT, person INT, record BLOB);
-CREATE INDEX history_of_person ON history (person);
-COMMIT;
-"""
 
 T = TypeVar("T")
 
@@ -75,19 +39,27 @@ class Database:
 
     @classmethod
     def create(cls, path: Path) -> Self:
-        """An empty database of format 1."""
+        """A database with no tables yet."""
         path.touch(OWNER_ONLY, exist_ok=False)
         database = cls(path)
         with database._explained():
-            database._connection.executescript(_FIRST_SCHEMA)
+            database._connection.executescript(
+                f"PRAGMA auto_vacuum = FULL; PRAGMA application_id = {_APPLICATION_ID};"
+            )
         return database
+
+    def create_tables(self, schema: str, version: int) -> None:
+        # `executescript` would commit the transaction that this is part of.
+        for statement in schema.split(";"):
+            self.run(statement)
+        self.run(f"PRAGMA user_version = {version}")
 
     @property
     def version(self) -> int:
         return int(self.value("PRAGMA user_version"))
 
     def check_format(self) -> None:
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+        if self.value("PRAGMA application_id") != _APPLICATION_ID or self.version < 1:
             raise EdgeIrisError(f"{self.path} is not an Edge Iris site.")
         if self.version > SITE_VERSION:
             raise EdgeIrisError(f"{self.path} was written by a newer Edge Iris. Upgrade this one.")

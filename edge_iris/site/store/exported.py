@@ -2,9 +2,6 @@
 
 from edge_iris.site.store.database import Database
 
-# A row for each export. Its record has the people for whom no later row says the same.
-TABLE = "CREATE TABLE bundles (door INT, serial INT, record BLOB, PRIMARY KEY (door, serial))"
-
 
 def bundles_from(database: Database, door: int, serial: int) -> list[tuple[int, bytes]]:
     """(serial, record), oldest first."""
@@ -27,12 +24,6 @@ def put_bundle(database: Database, door: int, serial: int, record: bytes) -> Non
 
 def delete_bundles(database: Database, door: int) -> None:
     database.run("DELETE FROM bundles WHERE door = ?", door)
-
-
-def first_format_names(database: Database, door: int) -> list[tuple[bytes, float, int]]:
-    """(name tag, since, person) of those in bundles of format 1, which had no ids; latest first."""
-    sql = "SELECT name_tag, since, person FROM exported WHERE door = ? ORDER BY since DESC"
-    return database.rows(sql, door)
 
 
 def was_collected(database: Database, tag: bytes) -> bool:

@@ -7,15 +7,6 @@ from typing import NamedTuple
 from edge_iris.site.store.database import Database
 from edge_iris.site.store.history import page
 
-COLUMNS = (
-    "ALTER TABLE log RENAME COLUMN day TO local_time",
-    "ALTER TABLE log ADD COLUMN log_id TEXT",
-    "ALTER TABLE log ADD COLUMN event_tag BLOB",
-    "ALTER TABLE log ADD COLUMN repeats INT",
-    "CREATE INDEX log_by_number ON log (door, log_id, number)",
-    "CREATE INDEX log_of_event ON log (event_tag, time, number)",
-)
-
 
 class LogRow(NamedTuple):
     """`repeats` is 0 for a gap that the site worked out from the numbers around it."""
@@ -46,7 +37,7 @@ class Selection:
 
 
 def put(database: Database, rows: Iterable[LogRow]) -> None:
-    database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_marks(LogRow._fields)})", rows)
+    database.run_many(f"INSERT OR REPLACE INTO log VALUES ({_placeholders(LogRow._fields)})", rows)
 
 
 def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> None:
@@ -119,15 +110,24 @@ def one_of_each_event(database: Database) -> list[LogRow]:
     return found
 
 
+def names_at(database: Database, door: int) -> list[tuple[bytes, float, int]]:
+    """Whom a name meant at a door, for entries that carry no id: (name tag, since, person).
+
+    The latest comes first.
+    """
+    sql = "SELECT name_tag, since, person FROM log_names WHERE door = ? ORDER BY since DESC"
+    return database.rows(sql, door)
+
+
 def _where(selection: Selection) -> tuple[str, list[object]]:
     tests: list[str] = ["1"]
     values: list[object] = []
     if selection.person is not None:
         names = selection.name_tags
-        tests.append(f"(person = ? OR (person IS NULL AND name_tag IN ({_marks(names)})))")
+        tests.append(f"(person = ? OR (person IS NULL AND name_tag IN ({_placeholders(names)})))")
         values += [selection.person, *names]
     if selection.event_tags:
-        tests.append(f"event_tag IN ({_marks(selection.event_tags)})")
+        tests.append(f"event_tag IN ({_placeholders(selection.event_tags)})")
         values += selection.event_tags
     for test, value in (
         ("door = ?", selection.door),
@@ -140,5 +140,5 @@ def _where(selection: Selection) -> tuple[str, list[object]]:
     return " AND ".join(tests), values
 
 
-def _marks(values: Sequence[object]) -> str:
+def _placeholders(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))

@@ -16,8 +16,9 @@ from edge_iris.protocol.atomic import write_durably
 from edge_iris.protocol.keys import derive, new_secret
 from edge_iris.site.site import Progress, Site, new_site_database, require_room_for_site
 from edge_iris.site.store import tables
-from edge_iris.site.store.database import SITE_VERSION, Database
-from edge_iris.site.store.migrations.steps import migrate, migrate_empty
+from edge_iris.site.store.database import Database
+from edge_iris.site.store.migrations.steps import create_tables_of, migrate
+from edge_iris.site.store.schema import SITE_VERSION
 from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 MAGIC = b"EIBACKUP"
@@ -81,12 +82,13 @@ def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | No
         which = name if isinstance(name, str) else "That backup"
         raise EdgeIrisError(f"{which} was made by a newer Edge Iris. Upgrade this one.")
     try:
+        if not version:
+            raise DamagedError("version")
         encoded = file.read(length)
         header = msgpack.decode(encoded, type=_BackupHeader)
         master = header.lock.open(passphrase)
         with new_site_database(path) as database:
-            if version == BACKUP_VERSION:
-                migrate_empty(database)
+            create_tables_of(database, version)
             _fill(database, file, _cipher(master, encoded), header.rows, progress)
             site = Site(database, header.lock, master)
             migrate(database, site.vault)

@@ -104,7 +104,7 @@ def test_a_damaged_cut_or_newer_backup_leaves_no_site(saved, tmp_path):
         saved[:n] + bytes([saved[n] ^ 1]) + saved[n + 1 :] for n in (12, 220, len(saved) // 2)
     ]
     cases = [(data, "damaged") for data in (saved[:20], saved[:boundary], saved[:-1], *flipped)]
-    cases += [(b"", "not an Edge Iris backup"), (saved[:9] + b"\3" + saved[10:], "newer")]
+    cases += [(b"", "not an Edge Iris backup"), (saved[:9] + b"\4" + saved[10:], "newer")]
     for data, message in cases:
         with pytest.raises(EdgeIrisError, match=message):
             backup.restore(io.BytesIO(data), tmp_path / "new", PASSPHRASE)
