@@ -49,7 +49,7 @@ _PROTOCOLS = {
 
 def evaluate(folder: EyeFolder, run: Run) -> Report:
     """Run the paper's experiments on a folder of eyes."""
-    survey = papers.survey(folder, experiments.describe, run)
+    survey = papers.survey(folder, experiments.describe, steps.describe, run)
     findings = experiments.measure(survey.samples, survey.features, run)
     ladder = steps.measure(survey.samples, survey.for_steps, run)
     return Report(

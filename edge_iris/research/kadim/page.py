@@ -46,7 +46,7 @@ _OUTCOMES = {
 
 def evaluate(folder: EyeFolder, run: Run) -> Report:
     """Run the paper's experiments on a folder of eyes."""
-    survey = papers.survey(folder, experiments.describe, run)
+    survey = papers.survey(folder, experiments.describe, steps.describe, run)
     findings = experiments.measure(survey.samples, survey.features, run)
     ladder = steps.measure(survey.samples, survey.for_steps, run)
     return Report(

@@ -20,8 +20,9 @@ from edge_iris.research.report import Section, Table, percent
 from edge_iris.research.run import Run
 from edge_iris.vision.encoding import glcm, glcm_vector
 from edge_iris.vision.encoding.template import CENTROID_SCALE, Template, records_of
-from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip, sheet_points
+from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, sheet_points
 from edge_iris.vision.eye import Eye
+from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.search import Gallery
 
 DRAWS = 20
@@ -70,8 +71,9 @@ class Steps:
     enrolled_eyes: list[list[str]]
 
 
-def describe(image: NDArray[np.uint8], eye: Eye, strip: Strip, template: Template) -> Described:
+def describe(image: NDArray[np.uint8], reading: Reading) -> Described:
     """Describe an image at every step."""
+    eye, strip = reading.eye, reading.strip
     patch = features.matrices(features.to_ihs(features.cut_patch(image, eye)), LEVELS)
     colour = features.quantise(features.to_ihs(_unwrapped(image, eye)), LEVELS)
     # The door's bands 1, 2 and 3 stand in for H, S and I; the paper's order is I, H, S.
@@ -89,7 +91,7 @@ def describe(image: NDArray[np.uint8], eye: Eye, strip: Strip, template: Templat
         _six(counts[:, :, :1], as_printed=False),
         _six(_count(equal_shares, strip.usable, [(0, 2)]), as_printed=False),
     ]
-    return Described([vector.astype(np.float32) for vector in vectors], template)
+    return Described([vector.astype(np.float32) for vector in vectors], reading.template)
 
 
 def _unwrapped(image: NDArray[np.uint8], eye: Eye) -> NDArray[np.uint8]:

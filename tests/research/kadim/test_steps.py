@@ -11,7 +11,7 @@ from tests.research.eyes import made_up, png
 def describe(identity, shot):
     image = decode_image(png(identity, shot), "")
     reading = read_eye(image)
-    return steps.describe(image, reading.eye, reading.strip, reading.template)
+    return steps.describe(image, reading)
 
 
 def test_the_steps_start_at_the_printed_features_and_each_changes_them():
