@@ -23,15 +23,15 @@ from edge_iris.door.scanner.capture import EyeMissed, take_eye
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, attend
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, Surroundings, simulated_doorway
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
 from edge_iris.simulation.visitors import person
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.tracking.attempt import recogniser
-from edge_iris.vision.tracking.portraits import Portraits
+from edge_iris.vision.tracking.guided_capture import GuidedCapture
 
 PEOPLE = 10
 DAYLIGHT = 0.3
@@ -55,8 +55,8 @@ def captured(place: Surroundings, *, cleared: bool) -> dict:
     for identity in range(PEOPLE):
         with suppress(EyeMissed):
             doorway = doorway_at(place, identity, 10_000 + identity, cleared=cleared)
-            take_eye(doorway, "left", eye := Portraits(), Feedback())
-            eyes[identity] = enrol_eye([each.reading.template for each in eye.kept])
+            eye = take_eye(doorway, GuidedCapture(), Feedback())
+            eyes[identity] = fuse([each.reading.template for each in eye.kept])
     return eyes
 
 

@@ -15,13 +15,13 @@ import numpy as np
 
 from benchmarks.alterations import DEGRADED, HARDER, USELESS, Alteration
 from benchmarks.crowd import crowd
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.images.pictures import read_image
 from edge_iris.research.folder import read_folder
 from edge_iris.research.pairs import all_distances
 from edge_iris.research.rates import Scores
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.iris_code import distance
 from edge_iris.vision.encoding.template import EnrolledEye
 from edge_iris.vision.pipeline import Reading, read_eye, refusal_of
@@ -58,7 +58,7 @@ def enrol_first(shots: list[Shot]) -> tuple[dict[str, EnrolledEye], list[Shot]]:
     for eye, group in groupby(shots, lambda shot: shot.eye):
         own = list(group)
         first = max(1, min(3, len(own) - 1))
-        enrolled[eye] = enrol_eye([shot.reading.template for shot in own[:first]])
+        enrolled[eye] = fuse([shot.reading.template for shot in own[:first]])
         visits += own[first:]
     return enrolled, visits
 

@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_limits
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import attend
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.simulation import fakes
 from edge_iris.simulation.doorway import (
@@ -39,6 +38,7 @@ from edge_iris.simulation.doorway import (
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.scene import FAINT
 from edge_iris.simulation.visitors import arriving, person
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.tracking.attempt import recogniser
@@ -98,7 +98,7 @@ class Result:
 
 def enrol(identity: int):
     readings = [read_eye(photograph(identity, shot)) for shot in range(3)]
-    return enrol_eye([reading.template for reading in readings if reading])
+    return fuse([reading.template for reading in readings if reading])
 
 
 def visit_of(

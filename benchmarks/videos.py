@@ -19,10 +19,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.images.pictures import read_image
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.tracking.attempt import identify_frames
@@ -59,7 +59,7 @@ def main() -> int:
             images, enrolled = sorted(side.iterdir()), options.enrol if owner else 0
             readings = [read_eye(read_image(image)) for image in images[:enrolled]]
             if good := [each.template for each in readings if each and not each.refusal]:
-                eyes.append(enrol_eye(good))
+                eyes.append(fuse(good))
                 owners.append(owner)
             visitors += [(image, owner) for image in images[enrolled:]]
     gallery = Gallery.of(eyes)

@@ -5,11 +5,10 @@ import numpy as np
 from flask import Response, request
 from numpy.typing import NDArray
 
-from edge_iris.enrollment.pictures import choose_eye
 from edge_iris.images.pictures import decode_image, encode_png
 from edge_iris.protocol.messages import Side
 from edge_iris.vision.overlay import draw_boundaries
-from edge_iris.vision.pipeline import Reading, read_eyes
+from edge_iris.vision.pipeline import Reading, choose_eye, read_eyes
 
 _THUMBNAIL_WIDTH, _WHOLE_WIDTH = 400, 1600
 # Half the width and height of a thumbnail, in iris radii.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from edge_iris.site.gallery.eyes import templates_in
 from edge_iris.vision.encoding.iris_code import IrisCode, distance
-from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye
 from edge_iris.vision.encoding.unwrap import COLUMNS
 from edge_iris.vision.threshold import threshold
 
@@ -37,12 +37,5 @@ def other_views(code: IrisCode, turns: int) -> list[IrisCode]:
     ][1:]
 
 
-def eyes_in(stored: bytes) -> list[EnrolledEye]:
-    """A refused eye has up to two templates. One in an older pipeline's layout gives none."""
-    size = EYE_RECORD.itemsize
-    starts = () if len(stored) % size else range(0, len(stored), size)
-    return [EnrolledEye.from_bytes(stored[start : start + size]) for start in starts]
-
-
 def codes_in(stored: bytes) -> list[IrisCode]:
-    return [eye.code for eye in eyes_in(stored)]
+    return [eye.code for eye in templates_in(stored)]

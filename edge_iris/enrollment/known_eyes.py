@@ -4,8 +4,8 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import compress, islice
 
-from edge_iris.enrollment.comparing import EVERY_TURN, eyes_in, other_views
-from edge_iris.site.gallery.eyes import images_of, refused_eyes
+from edge_iris.enrollment.comparing import EVERY_TURN, other_views
+from edge_iris.site.gallery.eyes import images_of, refused_eyes, templates_in
 from edge_iris.site.site import Site
 from edge_iris.site.store.eyes import count, person_of, templates_after
 from edge_iris.vision import pipeline_version
@@ -97,7 +97,7 @@ class KnownEyes:
         return person_of(self._site.database, eye) is not None
 
     def _opened(self, eye: int, person: int, stored: bytes) -> list[EnrolledEye]:
-        return eyes_in(self._site.cipher_of(person).decrypt(stored, f"eye {eye}"))
+        return templates_in(self._site.cipher_of(person).decrypt(stored, f"eye {eye}"))
 
     def _add(self, ids: list[int], eyes: list[EnrolledEye]) -> None:
         blocks = self._blocks

@@ -1,8 +1,7 @@
 """Reading the one eye that a picture is enrolled for."""
 
 import hashlib
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -13,7 +12,7 @@ from edge_iris.protocol.messages import Side
 from edge_iris.protocol.names import printable
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.encoding.template import Template
-from edge_iris.vision.pipeline import Reading, read_eyes
+from edge_iris.vision.pipeline import choose_eye, read_eyes
 from edge_iris.vision.refusal import Refusal
 
 
@@ -74,28 +73,4 @@ def examine(
     if refusal := reading.refusal:
         return BadPicture(poor(refusal), reading.template)
     digest = hashlib.sha256(data).digest()
-    return GoodPicture(digest, reading.template, _centre(reading), is_visible_light(image))
-
-
-def choose_eye(
-    readings: Sequence[Reading],
-    *,
-    side: Side | None = None,
-    centre: tuple[float, float] | None = None,
-) -> Reading | None:
-    """Of two eyes in a picture, take the one nearest `centre`, else that on `side`, else the best.
-
-    Never both: they need not be one person's.
-    """
-    if not readings:
-        return None
-    if centre:
-        return min(readings, key=lambda reading: math.dist(_centre(reading), centre))
-    if side and all(reading.refusal is None for reading in readings):
-        # Facing the camera, a person's left eye is on the picture's right.
-        return (max if side == "left" else min)(readings, key=_centre)
-    return readings[0]
-
-
-def _centre(reading: Reading) -> tuple[float, float]:
-    return float(reading.eye.iris.x), float(reading.eye.iris.y)
+    return GoodPicture(digest, reading.template, reading.centre, is_visible_light(image))

@@ -10,10 +10,10 @@ from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.outcomes import PictureOutcome, PictureVerdict
 from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
 from edge_iris.enrollment.sorting import Labelled, SortedEye, groups_of, sort_pictures, to_replace
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.messages import Side
 from edge_iris.site.records import EyeRecord
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.template import EnrolledEye, Template
 
@@ -167,5 +167,5 @@ def _plan_eye(
             plan.accept(n, PictureVerdict.ALREADY, picture.visible_light)
         return
     before = _templates_of(job, grows) if grows else []
-    fused = enrol_eye([*before, *(picture.template for picture in pictures.values())])
+    fused = fuse([*before, *(picture.template for picture in pictures.values())])
     plan.eyes.append(PlannedEye(eye.side, pictures, fused, grows, ousts))

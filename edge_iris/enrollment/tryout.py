@@ -8,18 +8,19 @@ from functools import partial
 from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.objections import EYES_IN_TURN, SEVERAL_PEOPLE
 from edge_iris.enrollment.pictures import Picture
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.enrollment.unpacking import unpacked
 from edge_iris.enrollment.viewfinder import Glance, Viewfinder
 from edge_iris.errors import ImageError
 from edge_iris.images.formats import is_video
 from edge_iris.images.pictures import decode_image
 from edge_iris.images.videos import frames
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.segmentation.locate import overlap
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
 from edge_iris.vision.tracking.attempt import Attempt, recogniser
+from edge_iris.vision.tracking.guided_capture import GuidedCapture
 from edge_iris.vision.tracking.portraits import Portraits
 
 
@@ -55,7 +56,7 @@ class Tryout:
 
     def __init__(self) -> None:
         self.aim = Aim.LOOK
-        self.portraits = Portraits()
+        self._capture = _one_eye()
         self._gallery: Gallery | None = None
         self._attempt: Attempt | None = None
         self._last_good: Shown | None = None
@@ -64,9 +65,14 @@ class Tryout:
     def has_eye(self) -> bool:
         return self._gallery is not None
 
+    @property
+    def portraits(self) -> Portraits:
+        [eye] = self._capture.eyes.values()
+        return eye
+
     def begin(self, aim: Aim) -> None:
         self.aim = aim if self._gallery or aim is Aim.ENROL else Aim.LOOK
-        self.portraits, self._last_good = Portraits(), None
+        self._capture, self._last_good = _one_eye(), None
         self._attempt = Attempt(recogniser(self._gallery)) if self._gallery else None
 
     def forget(self) -> None:
@@ -79,8 +85,8 @@ class Tryout:
         if shown.reading and not shown.reading.refusal:
             self._last_good = shown
         if self.aim is Aim.ENROL and shown.reading:
-            glance.offer_to(self.portraits, shown.reading)
-            if self.portraits.complete:
+            self._capture.see(glance.seconds, [shown.reading], glance.shots)
+            if self._capture.passed:
                 return self._enrol(shown, [each.reading for each in self.portraits.kept])
         if self.aim is Aim.TRY and self._attempt:
             glance.add_to(self._attempt)
@@ -135,7 +141,7 @@ class Tryout:
         return next((r for r in again if not r.refusal), readings[0] if readings else None)
 
     def _enrol(self, shown: Shown, readings: Sequence[Reading]) -> Shown:
-        self._gallery = Gallery.of([enrol_eye([each.template for each in readings])])
+        self._gallery = Gallery.of([fuse([each.template for each in readings])])
         self.begin(Aim.LOOK)
         return Shown(shown.glance, shown.reading, enrolled=len(readings))
 
@@ -155,6 +161,11 @@ class Tryout:
         assert self._gallery
         nearest = min(self._gallery.distances(each.code)[0] for each in probes)
         return Tried(same_eye, float(nearest), threshold(len(self._gallery)))
+
+
+def _one_eye() -> GuidedCapture:
+    """It makes no fresh try of its own, because the user asks for each try."""
+    return GuidedCapture(["left"], fresh_tries=0)
 
 
 def _stills_in(name: str, data: bytes) -> Iterable[Glance]:

@@ -14,7 +14,7 @@ from edge_iris.vision.pipeline import Reading, refusal_of
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.tracking.attempt import Attempt, commonest
 from edge_iris.vision.tracking.following import Follower, can_be_averaged
-from edge_iris.vision.tracking.portraits import Portraits
+from edge_iris.vision.tracking.portraits import Cut
 from edge_iris.vision.tracking.unlit import window_around
 
 _STEADY_FRAMES = 7  # Advice that changed with every blink could not be read.
@@ -28,17 +28,18 @@ class Glance:
     image: NDArray[np.uint8]
     readings: Sequence[Reading]
 
-    def offer_to(self, portraits: Portraits, reading: Reading) -> None:
-        if not reading.refusal:
-            portraits.offer(reading, partial(self.around, reading))
+    @property
+    def shots(self) -> list[tuple[Reading, Cut]]:
+        """The readings that are fit to recognise, each with a way to cut its eye out."""
+        return [(r, partial(self._around, r)) for r in self.readings if can_be_averaged(r)]
 
     def add_to(self, attempt: Attempt) -> None:
         """As for a video at a door, the visit begins with the first good picture of an eye."""
         good = list(filter(can_be_averaged, self.readings))
         attempt.add(self.seconds, good, has_eye=bool(self.readings if attempt.searched else good))
 
-    def around(self, reading: Reading, across: float, down: float) -> NDArray[np.uint8]:
-        """Any colour is kept, since enrolment warns of visible light by it."""
+    def _around(self, reading: Reading, across: float, down: float) -> NDArray[np.uint8]:
+        """Colour is kept, because enrolment uses it to warn of visible light."""
         cut = self.image[window_around(reading.eye.iris, across, down)]
         is_grey = cut.ndim == 3 and (cut == cut[..., :1]).all()
         return (cut[..., 0] if is_grey else cut).copy()

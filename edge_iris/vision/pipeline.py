@@ -1,5 +1,7 @@
 """From a picture to a template. The PC and the door both come through here."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +39,10 @@ class Reading:
         """For choosing the best of several readings."""
         return self.quality.score
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return float(self.eye.iris.x), float(self.eye.iris.y)
+
 
 def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
     """A reading of each eye in a grey or RGB picture, best first."""
@@ -47,6 +53,26 @@ def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
 
 def read_eye(image: NDArray[np.uint8]) -> Reading | None:
     return next(iter(read_eyes(image)), None)
+
+
+def choose_eye(
+    readings: Sequence[Reading],
+    *,
+    side: str | None = None,
+    centre: tuple[float, float] | None = None,
+) -> Reading | None:
+    """Of two eyes in a picture, the one nearest `centre`, else that on `side`, else the best.
+
+    Enrolment never takes both, because they need not be one person's.
+    """
+    if not readings:
+        return None
+    if centre:
+        return min(readings, key=lambda reading: math.dist(reading.centre, centre))
+    if side and all(reading.refusal is None for reading in readings):
+        # Facing the camera, a person's left eye is on the picture's right.
+        return (max if side == "left" else min)(readings, key=lambda reading: reading.centre)
+    return readings[0]
 
 
 def refusal_of(best: Reading | None) -> Refusal | None:

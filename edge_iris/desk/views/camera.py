@@ -9,25 +9,30 @@ from werkzeug import Response
 from edge_iris.desk.feed import Feed, Json, advice
 from edge_iris.desk.http import session, site
 from edge_iris.desk.views.enrol import enrol_and_show, given_name
-from edge_iris.enrollment.sitting import SIDES, Sitting, Stage
 from edge_iris.errors import EdgeIrisError
+from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.messages import Side
 from edge_iris.site.site import NotFoundError
+from edge_iris.vision.tracking.guided_capture import SIDES, GuidedCapture, Prompt
 from edge_iris.vision.tracking.portraits import IMAGES_PER_EYE
 
 pages = Blueprint("camera", __name__)
 
 PASSIVE = {"camera.frame", "camera.close"}  # The page sends these with nobody there.
 
-_LEAN_BACK = advice("plain", "Lean back", "Then show the same eye again, for a fresh try.")
-_OTHER_EYE = advice("warn", "That eye is taken already", "Show the other eye.")
+_ADVICE = {
+    Prompt.LEAN_BACK: advice(
+        "plain", "Lean back", "Then show the same eye again, for a fresh try."
+    ),
+    Prompt.OTHER_EYE: advice("warn", "That eye is taken already", "Show the other eye."),
+}
 
 
 @pages.get("/enrol/camera")
 @pages.get("/people/<int:number>/camera")
 def start(number: int | None = None) -> str:
     person = None if number is None else site().person(number)
-    session().held.sitting = feed, sitting = Feed(), Sitting()
+    session().held.sitting = feed, sitting = Feed(), GuidedCapture()
     return render_template(
         "enrol_camera.html",
         token=feed.token,
@@ -44,12 +49,10 @@ def frame(token: str) -> Json:
     feed, sitting = _sitting(token)
     with feed.mutex:
         glance = feed.glance()
-        wanted = sitting.see(glance)
-        instead = _OTHER_EYE if sitting.shows_taken_eye else None
-        if Stage.LEANING_BACK in sitting.stages.values():
-            instead = _LEAN_BACK
+        guidance = sitting.see(glance.seconds, glance.readings, glance.shots)
         eye = sitting.eyes[sitting.side or "left"]
-        return _state(sitting) | {"view": feed.view(glance, wanted, eye, instead)}
+        view = feed.view(glance, guidance.wanted, eye, _ADVICE.get(guidance.prompt))
+        return _state(sitting) | {"view": view}
 
 
 @pages.put("/enrol/camera/<token>/<any(left, right):side>")
@@ -64,7 +67,11 @@ def step(token: str, side: Side) -> Json:
 def enrol(token: str) -> Response:
     feed, sitting = _sitting(token)
     with feed.mutex:
-        files = sitting.files()
+        files = [
+            (f"{side}/camera-{n}.png", encode_png(portrait.image))
+            for side, eye in sitting.passed.items()
+            for n, portrait in enumerate(eye.kept, 1)
+        ]
     if not files:
         raise EdgeIrisError("No eye has passed its fresh try yet.")
     response = enrol_and_show(files, given_name())
@@ -79,13 +86,13 @@ def close(token: str) -> Response:
     return Response(status=204)
 
 
-def _sitting(token: str) -> tuple[Feed, Sitting]:
+def _sitting(token: str) -> tuple[Feed, GuidedCapture]:
     held = session().held.sitting
     if held is None or held[0].token != token:
         raise NotFoundError("The desk no longer holds these pictures. Reload the page.")
     return held
 
 
-def _state(sitting: Sitting) -> Json:
+def _state(sitting: GuidedCapture) -> Json:
     eyes = {s: {"stage": sitting.stages[s], "kept": len(sitting.eyes[s].kept)} for s in SIDES}
     return {"side": sitting.side, "eyes": eyes}

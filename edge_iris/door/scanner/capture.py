@@ -13,12 +13,19 @@ from edge_iris.door.scanner.proof import Outcome
 from edge_iris.door.scanner.visit import attend
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images.pictures import encode_png
-from edge_iris.protocol.messages import Capture, CapturedImage, Side
+from edge_iris.protocol.messages import Capture, CapturedImage
 from edge_iris.protocol.names import clean_name
 from edge_iris.protocol.stick import save_capture
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.segmentation.locate import overlap
-from edge_iris.vision.tracking.portraits import FRESH_TRIES, PAUSE_SECONDS, Portraits
+from edge_iris.vision.tracking.guided_capture import (
+    FRESH_TRIES,
+    PAUSE_SECONDS,
+    SIDES,
+    GuidedCapture,
+    Prompt,
+    Stage,
+)
+from edge_iris.vision.tracking.portraits import Portraits
 
 EYE_SECONDS = 20.0
 
@@ -28,30 +35,27 @@ class EyeMissed(Exception):
 
 
 def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback) -> CaptureReport:
-    """Keeps each eye that passes a fresh try, since a person may have only one that can."""
     name, key = clean_name(name), read_key(config)
-    taken: dict[Side, Portraits] = {}
+    capture = GuidedCapture()
     missing: dict[str, str] = {}
     answered_light = False
-    sides: tuple[Side, ...] = ("left", "right")
-    for side in sides:
+    for side in SIDES:
         feedback.say(f"Show the {side} eye, about {config.camera.focus_cm:g} cm from the camera.")
-        eye = Portraits(taken.values())
+        capture.take(side)
         try:
-            take_eye(doorway, side, eye, feedback)
-            has_reflex = _try_afresh(doorway, config, eye, feedback)
+            eye = take_eye(doorway, capture, feedback)
+            has_reflex = _try_afresh(doorway, config, capture, eye, feedback)
         except EyeMissed as why:
             missing[side] = str(why)
             feedback.say(f"The {side} eye was not taken: {why}")
             feedback.guide(Cue.REFUSED)
         else:
-            taken[side] = eye
             answered_light |= has_reflex
             but = "" if has_reflex else ", but its pupil did not answer the white light"
             feedback.say(f"The {side} eye passed a fresh try{but}.")
             feedback.guide(Cue.OTHER_EYE if side == "left" else Cue.GRANTED)
         doorway.rest(PAUSE_SECONDS, feedback)
-    if not taken:
+    if not (taken := capture.passed):
         raise EdgeIrisError(f"Nothing was saved: {missing['left']}")
     images = tuple(
         CapturedImage(side, encode_png(shot.image)) for side in taken for shot in taken[side].kept
@@ -62,45 +66,46 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
     return CaptureReport(str(path), counts, missing, no_reflex)
 
 
-def take_eye(doorway: Doorway, side: Side, eye: Portraits, feedback: Feedback) -> None:
-    deadline = doorway.now() + EYE_SECONDS
+def take_eye(doorway: Doorway, capture: GuidedCapture, feedback: Feedback) -> Portraits:
+    """Gives the capture frames until it has all the images of the eye that it is taking."""
+    side, deadline = capture.side, doorway.now() + EYE_SECONDS
+    assert side
     trouble = _in_words(Refusal.NO_EYE)
     with closing(doorway.watch(feedback, EYE_SECONDS)) as views:
         for view in views:
             if doorway.now() > deadline:
                 break
-            wanted = eye.wanted(view.readings, side)
-            if wanted is None:
-                if view.has_eye:
-                    feedback.guide(Cue.OTHER_EYE)
-                    trouble = "only the eye already taken was shown."
-                continue
-            feedback.guide(doorway.advice(wanted))
-            if refusal := doorway.trouble(wanted):
-                trouble = _in_words(refusal)
-            for shot in view.shots:
-                seen = shot.reading
-                if overlap(seen.eye.iris, wanted.eye.iris) and not doorway.trouble(seen):
-                    eye.offer(seen, shot.picture)
-            if eye.complete:
-                return
+            shots = [(s.reading, s.picture) for s in view.shots if not doorway.trouble(s.reading)]
+            guidance = capture.see(view.frame.ended, view.readings, shots)
+            if guidance.prompt is Prompt.LEAN_BACK:
+                return capture.eyes[side]
+            if guidance.prompt is Prompt.OTHER_EYE:
+                feedback.guide(Cue.OTHER_EYE)
+                trouble = "only the eye already taken was shown."
+            elif guidance.wanted:
+                feedback.guide(doorway.advice(guidance.wanted))
+                if refusal := doorway.trouble(guidance.wanted):
+                    trouble = _in_words(refusal)
     raise EyeMissed(trouble)
 
 
-def _try_afresh(doorway: Doorway, config: Config, eye: Portraits, feedback: Feedback) -> bool:
-    """A whole attempt against the new images alone. False if all but the pupil's reflex passed."""
+def _try_afresh(
+    doorway: Doorway, config: Config, capture: GuidedCapture, eye: Portraits, feedback: Feedback
+) -> bool:
+    """Runs whole visits against the new images. False means that only the pupil's reflex failed."""
     outcomes: list[Outcome | None] = []
-    for _ in range(FRESH_TRIES):
+    while Stage.LEANING_BACK in capture.stages.values():
         feedback.say("Lean back, then show the same eye again.")
         feedback.guide(Cue.FURTHER)
         doorway.rest(PAUSE_SECONDS, feedback)
         wait = EYE_SECONDS / FRESH_TRIES
         visit = attend(doorway, eye.recognise, config, feedback, wait_seconds=wait)
-        if visit and visit.admitted:
-            return True
         outcomes.append(visit.liveness if visit else None)
-    if outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2:
-        return False
+        admitted = bool(visit and visit.admitted)
+        no_reflex = capture.tries_left == 1 and outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2
+        capture.end_try(doorway.now(), passed=admitted or no_reflex)
+        if admitted or no_reflex:
+            return admitted
     if Outcome.NO_GLINTS in outcomes:
         raise EyeMissed(
             "its glint did not follow the lights. Take off any glasses, or test the lights with: "

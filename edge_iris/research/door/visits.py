@@ -9,13 +9,13 @@ import numpy as np
 
 from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.sorting import Labelled, sort_pictures
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.research import draws
 from edge_iris.research.door.resampling import RESAMPLES, Resamples
 from edge_iris.research.door.shots import Shot
 from edge_iris.research.draws import Spread
 from edge_iris.research.run import Run
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.template import EnrolledEye, records_of
 from edge_iris.vision.matching.tightening import tightened, tightenings
 from edge_iris.vision.search import Gallery
@@ -163,7 +163,7 @@ def _enrol(shots: Sequence[Shot]) -> EnrolledEye | None:
     good = [shot for shot in shots if shot.accepted]
     pictures = [Labelled(shot.sample.side, shot.accepted[0].code) for shot in good]
     eyes, _ = sort_pictures([], pictures, belong_together)
-    return enrol_eye([good[n].accepted[0] for n in eyes[0].pictures]) if eyes else None
+    return fuse([good[n].accepted[0] for n in eyes[0].pictures]) if eyes else None
 
 
 def _visit(

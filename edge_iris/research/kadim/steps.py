@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.research import draws, plots
 from edge_iris.research.draws import OWNERS_PASSING, People, Spread
 from edge_iris.research.folder import Sample
@@ -19,6 +18,7 @@ from edge_iris.research.rates import Scores
 from edge_iris.research.report import Section, Table, percent
 from edge_iris.research.run import Run
 from edge_iris.vision.encoding import glcm, glcm_vector
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.template import CENTROID_SCALE, Template, records_of
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, sheet_points
 from edge_iris.vision.eye import Eye
@@ -157,7 +157,7 @@ def _door_distances(
     templates: Sequence[Template], eyes: Sequence[Sequence[int]]
 ) -> dict[str, Floats]:
     """From each image to each eye. The door enrols an eye alone, so all draws share these."""
-    enrolled = [enrol_eye([templates[image] for image in eye]) for eye in eyes]
+    enrolled = [fuse([templates[image] for image in eye]) for eye in eyes]
     centroids = np.array([eye.centroids for eye in enrolled]) / CENTROID_SCALE
     gallery = Gallery(records_of(enrolled))
     upright, turned = [], []

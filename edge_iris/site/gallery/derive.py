@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge_iris.enrollment.comparing import belong_together, eyes_in
-from edge_iris.enrollment.pictures import BadPicture, GoodPicture, examine
-from edge_iris.enrollment.sorting import largest_group
-from edge_iris.enrollment.templates import enrol_eye
+from edge_iris.errors import ImageError
 from edge_iris.images.parallel import map_in_parallel
+from edge_iris.images.pictures import decode_image
 from edge_iris.site.gallery import eyes
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import Progress, Site
 from edge_iris.site.store.eyes import made_by_another
 from edge_iris.vision import pipeline_version
+from edge_iris.vision.encoding.fusion import fuse
+from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.pipeline import Reading, choose_eye, read_eyes, refusal_of
+from edge_iris.vision.refusal import Refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,15 +37,15 @@ class _Derived:
 
 
 def stale_eyes(site: Site) -> list[tuple[int, int]]:
-    """(person, eye) of each template that another pipeline made."""
+    """The person's id and the eye's id for each template that another pipeline made."""
     return made_by_another(site.database, pipeline_version.PIPELINE_VERSION)
 
 
 def refresh_templates(site: Site, progress: Progress | None = None) -> int:
     """Bring every template up to this pipeline, and say how many eyes that took.
 
-    Each eye is saved as it is done. One that no longer passes keeps its images and gets a
-    `problem`; a later pipeline tries it again. `eyes.refused_eyes` lists those.
+    Each eye is saved as it is done. One that is no longer usable keeps its images and gets a
+    `problem`, and the next pipeline tries it again. `eyes.refused_eyes` lists those.
     """
     stale = stale_eyes(site)
     for done, derived in enumerate(map_in_parallel(_derive, _load_all(site, stale), few=50), 1):
@@ -66,7 +68,7 @@ def remove_image(site: Site, image: int) -> PersonRecord:
         if len(eyes.images_of(site, person.id, eye)) == 1:
             return eyes.remove_eye(site, person.id, eye)
         eyes.remove_image(site, person, eye, image)
-        # The old template holds something of the removed image, so a refused eye does not keep it.
+        # The old template was fused from the removed image too, so nothing of it may be kept.
         _save(site, _derive(_load(site, person, eye, b"")))
         return site.save_person(site.person(person.id), f"removed an image of the {eye.label}")
 
@@ -90,33 +92,49 @@ def _load(site: Site, person: PersonRecord, eye: EyeRecord, template: bytes) -> 
 
 
 def _derive(stored: _Stored) -> _Derived:
-    results = [
-        examine(data, record.file_name, centre=record.centre) for record, data in stored.files
+    readings, problems = {}, {}
+    for record, data in stored.files:
+        try:
+            image = decode_image(data, record.file_name)
+        except ImageError:
+            problems[record.id] = "unreadable"
+            continue
+        reading = choose_eye(read_eyes(image), centre=record.centre)
+        problems[record.id] = str(refusal_of(reading) or "does not match the rest")
+        if reading:
+            readings[record.id] = reading
+    kept = {number: readings[number].template for number in _still_usable(readings)}
+    images = [
+        (replace(record, problem=""), kept[record.id].to_bytes())
+        if record.id in kept
+        else (replace(record, problem=problems[record.id]), None)
+        for record, _ in stored.files
     ]
-    good = [(n, r.template) for n, r in enumerate(results) if isinstance(r, GoodPicture)]
-    codes = [template.code for _, template in good]
-    agreed = dict(good[n] for n in largest_group(codes, belong_together))
-    images: list[tuple[ImageRecord, bytes | None]] = []
-    for n, ((record, _), result) in enumerate(zip(stored.files, results, strict=True)):
-        if n in agreed:
-            images.append((replace(record, problem=""), agreed[n].to_bytes()))
-        else:
-            problem = (
-                result.objection.reason
-                if isinstance(result, BadPicture)
-                else "does not match the rest"
-            )
-            images.append((replace(record, problem=problem), None))
-    if agreed:
-        fused = enrol_eye(list(agreed.values()))
-        return _Derived(stored.person, stored.eye, images, fused.to_bytes(), "")
-    # No door gets a refused eye, but enrolment must still know it under any other name: by what
-    # can be read of it now, and by the last template that passed.
-    poor = [result.template for result in results if result.template]
-    traces = ([enrol_eye(poor)] if poor else []) + eyes_in(stored.template)[-1:]
-    problem = ", ".join(sorted({record.problem for record, _ in images}))
+    if kept:
+        return _Derived(stored.person, stored.eye, images, fuse([*kept.values()]).to_bytes(), "")
+    # No door gets a refused eye, but enrolment must still recognise it under another name. So it
+    # keeps a template of what can be read now, and the last template that passed.
+    poor = [reading.template for reading in readings.values()]
+    traces = ([fuse(poor)] if poor else []) + eyes.templates_in(stored.template)[-1:]
     template = b"".join(trace.to_bytes() for trace in traces)
+    problem = ", ".join(sorted(set(problems.values())))
     return _Derived(stored.person, stored.eye, images, template, problem)
+
+
+def _still_usable(readings: dict[int, Reading]) -> list[int]:
+    """The ids of the images that the eye's template is fused from.
+
+    The quality gate only predicts whether an image will match. Images that do match each other
+    need no prediction, so a stricter gate never takes such an eye off the doors.
+    """
+
+    def passing(group: list[int]) -> int:
+        return sum(not readings[number].refusal for number in group)
+
+    eyes_found = [n for n, reading in readings.items() if reading.refusal is not Refusal.NO_EYE]
+    groups = groups_of(eyes_found, lambda a, b: same_eye(readings[a].code, readings[b].code))
+    usable = [group for group in groups if passing(group) or len(group) > 1]
+    return max(usable, key=lambda group: (passing(group), len(group)), default=[])
 
 
 def _save(site: Site, derived: _Derived) -> None:

@@ -13,6 +13,7 @@ from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site, Who
 from edge_iris.site.store import eyes as rows
 from edge_iris.vision import pipeline_version
+from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,7 @@ def owner_of(site: Site, image: int) -> tuple[PersonRecord, EyeRecord]:
 
 
 def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
-    """Of each usable eye, in order: what `EnrolledEye.from_bytes` reads."""
+    """The template of each usable eye, in order, as `EnrolledEye.from_bytes` reads it."""
     cipher = site.cipher_of(person.id)
     return [
         cipher.decrypt(rows.template(site.database, eye.id), f"eye {eye.id}")
@@ -76,13 +77,20 @@ def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
 
 
 def stored_template(site: Site, person: PersonRecord, eye: EyeRecord) -> bytes:
-    """Also of an eye that no longer passes, which may have none or two."""
+    """What is stored for the eye, even if it is refused. `templates_in` reads it."""
     stored = rows.template(site.database, eye.id)
     return site.cipher_of(person.id).decrypt(stored, f"eye {eye.id}") if stored else b""
 
 
+def templates_in(stored: bytes) -> list[EnrolledEye]:
+    """A usable eye has one and a refused eye up to two. Another pipeline's layout gives none."""
+    size = EYE_RECORD.itemsize
+    starts = () if len(stored) % size else range(0, len(stored), size)
+    return [EnrolledEye.from_bytes(stored[start : start + size]) for start in starts]
+
+
 def refused_eyes(site: Site) -> list[tuple[PersonRecord, EyeRecord]]:
-    """Those that passed when they were enrolled and no longer do. No door gets them."""
+    """The eyes that were usable when they were enrolled and no longer are. No door gets them."""
     return site.derived(
         "refused eyes", lambda: [(p, eye) for p in site.people() for eye in p.eyes if eye.problem]
     )

@@ -15,9 +15,7 @@ from edge_iris.vision.threshold import threshold
 from edge_iris.vision.tracking.attempt import readings_match
 
 IMAGES_PER_EYE = 5
-FRESH_TRIES = 3
-PAUSE_SECONDS = 1.5  # To lean back in, so that a try does not see the enrolled pose again.
-_FRAMES_PER_IMAGE = 5  # The best of each few, so that the images differ a little.
+_FRAMES_PER_IMAGE = 5  # The best of every few frames is kept, so that the images differ a little.
 _MOST_SETBACKS = 3
 _LARGE_SITE_EYES = 20_000  # A fresh try must pass the strict threshold of a site this large.
 _FROM_THE_LEFT = {"left": -1, "right": 1}  # A person's left is the picture's right.
@@ -34,7 +32,7 @@ class Portrait:
 
 
 class Portraits:
-    """Those of one eye, which is none of the eyes `taken` before."""
+    """The enrolment images of one eye, which must differ from the eyes `taken` before."""
 
     def __init__(self, taken: Iterable["Portraits"] = ()) -> None:
         self._taken = [eye.kept[0].reading for eye in taken]
@@ -63,7 +61,7 @@ class Portraits:
         )
 
     def offer(self, reading: Reading, cut: Cut) -> None:
-        """Takes a good reading, and the way to its frame."""
+        """Takes a good reading, and a function that cuts its eye out of the frame."""
         if self.complete or not self._is_new(reading):
             return
         self._batch.append((reading, cut))
@@ -73,7 +71,7 @@ class Portraits:
             self._keep(best(*_CROP))
 
     def recognise(self, probe: Template) -> Match | None:
-        """For the fresh try."""
+        """Searches these images alone, for the fresh try."""
         codes = (each.reading.code for each in self.kept)
         code = min(codes, key=lambda each: distance(probe.code, each))
         nearest = distance(probe.code, code)

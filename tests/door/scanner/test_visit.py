@@ -15,7 +15,6 @@ from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.proof import Outcome
 from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, Visit, attend
-from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import (
     CONFIG,
@@ -29,13 +28,14 @@ from edge_iris.simulation.doorway import (
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.scene import FAINT
+from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
 from edge_iris.vision.tracking.attempt import recogniser
-from edge_iris.vision.tracking.portraits import Portraits
+from edge_iris.vision.tracking.guided_capture import GuidedCapture
 from tests.door.paired import IDENTITIES, enrolled_eye
 
 BOB, STRANGER = IDENTITIES["bob"], IDENTITIES["stranger"]
@@ -112,7 +112,7 @@ def test_a_fake_with_real_glints_fails_the_reflex(fake):
 
 
 def test_a_hole_so_wide_that_the_wearers_iris_moves_the_outer_ring_too_fails():
-    enrolled = enrol_eye([read_eye(photograph(46, shot)).template for shot in range(3)])
+    enrolled = fuse([read_eye(photograph(46, shot)).template for shot in range(3)])
     camera = SimulatedCamera(fakes.print_over_an_eye(46, 196, hole="wide"))
     recognise = recogniser(Gallery.of([enrolled]))
     visit = attend(simulated_doorway(camera, 1), recognise, CONFIG, Feedback())
@@ -160,7 +160,7 @@ def test_at_a_site_of_one_enrolled_with_the_scene_in_their_eye_no_stranger_gets_
     blinds = Surroundings(0.3, Outlook("blinds"))
     owner, rng = visitors.person(BOB, 1, look=FAINT), np.random.default_rng(0)
     lit = [owner(seconds, Conditions(Lamp.LEFT, surroundings=blinds)) for seconds in (0.4, 0.5)]
-    enrolled = enrol_eye([read_eye(photographed(light, rng)).template for light in lit])
+    enrolled = fuse([read_eye(photographed(light, rng)).template for light in lit])
     recognise = recogniser(Gallery.of([enrolled]))
 
     def admitted(identity):
@@ -177,8 +177,8 @@ def faint_under_bright_blinds(identity, seed):
 
 
 def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_them_one():
-    take_eye(faint_under_bright_blinds(1, 10_001), "left", eye := Portraits(), Feedback())
-    recognise = recogniser(Gallery.of([enrol_eye([each.reading.template for each in eye.kept])]))
+    eye = take_eye(faint_under_bright_blinds(1, 10_001), GuidedCapture(), Feedback())
+    recognise = recogniser(Gallery.of([fuse([each.reading.template for each in eye.kept])]))
     visits = [
         attend(faint_under_bright_blinds(identity, seed), recognise, CONFIG, Feedback())
         for identity, seed in ((1, 1), (1161, 161), (1191, 191))
@@ -187,7 +187,7 @@ def test_the_trace_that_bright_blinds_leave_in_two_faint_irises_does_not_make_th
 
 
 def test_blinds_as_bright_as_a_faint_iris_are_still_taken_out_while_its_pupil_is_tested():
-    take_eye(faint_under_bright_blinds(9, 10_009), "left", eye := Portraits(), Feedback())
+    eye = take_eye(faint_under_bright_blinds(9, 10_009), GuidedCapture(), Feedback())
     assert attend(faint_under_bright_blinds(9, 179), eye.recognise, CONFIG, Feedback()).admitted
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from edge_iris.enrollment import pictures
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images.pictures import decode_image
 from edge_iris.site.doors.export import export_bundle
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.doors.status import DoorState, door_status
+from edge_iris.site.gallery import derive
 from edge_iris.site.gallery.derive import refresh_templates, remove_image
 from edge_iris.site.gallery.eyes import fused_templates, image_file, images_of, store_eye
 from edge_iris.site.site import NotFoundError
@@ -24,7 +24,7 @@ def upgrade(monkeypatch):
         monkeypatch.setattr(
             pipeline_version, "PIPELINE_VERSION", pipeline_version.PIPELINE_VERSION + 1
         )
-        monkeypatch.setattr(pictures, "decode_image", decode)
+        monkeypatch.setattr(derive, "decode_image", decode)
 
     return move
 
