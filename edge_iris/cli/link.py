@@ -22,6 +22,7 @@ from edge_iris.cli.terminal import (
     warn,
 )
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.actor import actor
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import (
     MAX_AUTHORITY_BYTES,
@@ -162,11 +163,11 @@ def sync(
 @app.command(rich_help_panel=PANEL)
 def unlock(path: SitePath, name: DoorName) -> None:
     """Unlock a door once, over the link. Its log says who did."""
-    from edge_iris.site.link.orders import administrator, unlock_once
+    from edge_iris.site.link.orders import unlock_once
     from edge_iris.site.link.session import SiteLink
 
     with open_site(path) as site, SiteLink(site) as session:
-        unlock_once(session, name, administrator())
+        unlock_once(session, name, actor().name)
         say(f'Unlocked "{site.door(name).name}". It locks again by itself.', "green")
 
 
@@ -177,11 +178,11 @@ def capture(
     person: Annotated[str, Argument(metavar="PERSON", help="Who stands at the door.")],
 ) -> None:
     """Take a person's eyes with a door's camera, over the link."""
-    from edge_iris.site.link.orders import administrator, capture_at
+    from edge_iris.site.link.orders import capture_at
     from edge_iris.site.link.session import SiteLink
 
     with open_site(path) as site, SiteLink(site) as session:
-        waiting = capture_at(session, name, person, administrator(), warn)
+        waiting = capture_at(session, name, person, actor().name, warn)
     say(f"The capture of {waiting.person} has arrived.", "green")
     next_step("enroll", path, waiting.path)
 

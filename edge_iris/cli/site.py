@@ -8,9 +8,7 @@ from typer import Argument, Option
 
 from edge_iris.cli import terminal
 from edge_iris.cli.arguments import (
-    AsJson,
     FileOrFolder,
-    Limit,
     SitePath,
     Yes,
     open_site,
@@ -25,9 +23,8 @@ from edge_iris.cli.reports import (
     warn_of_tightening,
     when,
 )
-from edge_iris.cli.terminal import command, next_step, print_json, say, table
+from edge_iris.cli.terminal import command, next_step, say, table
 from edge_iris.errors import Remedy, Step
-from edge_iris.site import history as changes
 from edge_iris.site.access.people_list import StatusFilter, list_people, tally_people
 from edge_iris.site.access.schedules import describe
 from edge_iris.site.changes.saving import effect_of_restore
@@ -83,25 +80,6 @@ def status(path: SitePath) -> None:
         if site.settings.backup_outdated:
             say(advised(BACKUPS_OUTDATED, Remedy(Step.BACK_UP)), "yellow")
         show_doors(site, statuses)
-
-
-@app.command(rich_help_panel=PANEL)
-def history(
-    path: SitePath,
-    person: Annotated[str | None, Option(help="Only this person's changes.")] = None,
-    limit: Limit = 50,
-    as_json: AsJson = False,
-) -> None:
-    """List the changes made to the site, newest first."""
-    with open_site(path) as site:
-        found, total = changes.history(site, person=person, limit=limit or None)
-    if as_json:
-        for change in found:
-            print_json({"time": change.time, "person": change.person, "change": change.text})
-        return
-    table(("Time", "Person", "Change"), ((when(c.time), c.person or "", c.text) for c in found))
-    if total > len(found):
-        say(f"{len(found):,} of {total:,} shown. For all, add --limit 0.")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -1,5 +1,6 @@
 """What every view does: read its request, and answer with a page or a notice."""
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 from urllib.parse import urlsplit, urlunsplit
 
-from flask import current_app, g, redirect, request, url_for
+from flask import current_app, g, redirect, request, send_file, url_for
 from werkzeug import Response
 
 from edge_iris.desk.session import Desk, Download, Notice, Session
@@ -104,6 +105,11 @@ def offer(text: str, name: str, data: bytes) -> None:
     session().catch_up()
     session().held.download = download = Download(name, data)
     session().notices.append(Notice(text, download=download))
+
+
+def csv_file(name: str, text: str) -> Response:
+    # Without the byte order mark at the start, Excel misreads every accent.
+    return send_file(io.BytesIO(text.encode("utf-8-sig")), "text/csv", True, name)
 
 
 def go(endpoint: str, **values: int | str) -> Response:

@@ -21,8 +21,10 @@ from edge_iris.protocol.atomic import sync_folder
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.keys import DoorKey, SiteKeys, new_secret
 from edge_iris.protocol.names import name_key, spelling_key
+from edge_iris.site.actor import actor
 from edge_iris.site.directory import Directory
 from edge_iris.site.records import DoorRecord, GroupRecord, PersonRecord, Settings
+from edge_iris.site.store import history as history_rows
 from edge_iris.site.store import people as people_rows
 from edge_iris.site.store import values
 from edge_iris.site.store.database import Database
@@ -294,8 +296,9 @@ class Site:
 
     def note(self, change: str, person: int | None = None) -> None:
         """Add a line to the history. Erasing `person` takes their lines along."""
-        record = self.encrypt((time.time(), change), f"history {person}")
-        people_rows.add_history(self.database, person, record)
+        by = actor()
+        line = history_rows.HistoryLine(time.time(), change, by.name, by.signed_in)
+        history_rows.add(self.database, self.vault, person, line)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """`work_out()`, kept until any record changes, but for `save_traffic`."""

@@ -1,5 +1,6 @@
 """What the link adds: how the doors stand now, unlocking one, and captures that come by it."""
 
+from contextvars import copy_context
 from dataclasses import dataclass
 
 from flask import Blueprint, render_template
@@ -9,10 +10,11 @@ from edge_iris.desk.http import back, field, go, session, site
 from edge_iris.desk.session import RemoteCapture
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.names import clean_name
+from edge_iris.site.actor import actor
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import require_link
 from edge_iris.site.link.home_assistant import exposure, home_assistant_words
-from edge_iris.site.link.orders import administrator, capture_at, unlock_once
+from edge_iris.site.link.orders import capture_at, unlock_once
 from edge_iris.site.link.session import Presence
 from edge_iris.site.link.words import expiry_warning
 
@@ -77,7 +79,7 @@ def capture() -> Response:
             job.over = True
             syncer.announce()
 
-    session().workers.submit(take)
+    session().workers.submit(copy_context().run, take)  # The context says who is acting.
     return go("enrol.start")
 
 
@@ -88,4 +90,4 @@ def discard(name: str) -> Response:
 
 
 def _who() -> str:
-    return f"{administrator()} at the desk"
+    return f"{actor().name} at the desk"

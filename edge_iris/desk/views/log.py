@@ -2,10 +2,10 @@
 
 import io
 
-from flask import Blueprint, render_template, request, send_file
+from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.http import Pager, field, site
+from edge_iris.desk.http import Pager, csv_file, field, site
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.schedules import parse_end
 from edge_iris.site.logs.reading import AuditEntry, audit_log, events_logged, write_csv
@@ -39,8 +39,7 @@ def index() -> str:
 def as_csv() -> Response:
     text = io.StringIO()
     write_csv(_matching()[0], text)
-    # Without the mark at the start, Excel misreads every accent.
-    return send_file(io.BytesIO(text.getvalue().encode("utf-8-sig")), "text/csv", True, "log.csv")
+    return csv_file("log.csv", text.getvalue())
 
 
 def _matching(limit: int | None = None, offset: int = 0) -> tuple[list[AuditEntry], int]:

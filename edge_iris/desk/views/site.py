@@ -10,6 +10,7 @@ from edge_iris.desk.guards import MAX_UPLOAD_BYTES
 from edge_iris.desk.http import (
     Pager,
     back,
+    csv_file,
     field,
     go,
     new_passphrase,
@@ -22,10 +23,11 @@ from edge_iris.desk.http import (
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.atomic import atomic_writer, names_a_folder
 from edge_iris.site.access.people_list import tally_people
+from edge_iris.site.access.schedules import parse_end
 from edge_iris.site.doors import confirmation
 from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.gallery.tightened import tightening_warning
-from edge_iris.site.history import history
+from edge_iris.site.history import Change, actors, history, write_csv
 from edge_iris.site.logs.reading import latest_alarms
 from edge_iris.site.upkeep import backup, passphrase, privacy
 
@@ -106,11 +108,29 @@ def set_retention() -> Response:
 
 @pages.get("/site/history")
 def changes() -> str:
-    pager = Pager()
+    pager, problem = Pager(), ""
+    found: list[Change] = []
     number = request.args.get("person", type=int)
-    found, pager.total = history(site(), person=number, limit=pager.size, offset=pager.offset)
-    person = None if number is None else site().person(number)
-    return render_template("history.html", changes=found, pager=pager, person=person)
+    try:
+        found, pager.total = _matching_changes(pager.size, pager.offset)
+    except EdgeIrisError as error:
+        problem = str(error)
+    return render_template(
+        "history.html",
+        changes=found,
+        pager=pager,
+        problem=problem,
+        person=None if number is None else site().person(number),
+        doors=[door.name for door in (*site().doors(), *site().settings.removed_doors.values())],
+        operators=actors(site()),
+    )
+
+
+@pages.get("/site/history.csv")
+def changes_as_csv() -> Response:
+    text = io.StringIO()
+    write_csv(_matching_changes()[0], text)
+    return csv_file("history.csv", text.getvalue())
 
 
 @pages.get("/site/confirm")
@@ -141,6 +161,20 @@ def download(key: str) -> Response:
         raise EdgeIrisError("That file is no longer on offer. Make it again.")
     return send_file(
         io.BytesIO(held.data), "application/octet-stream", True, held.name, conditional=False
+    )
+
+
+def _matching_changes(limit: int | None = None, offset: int = 0) -> tuple[list[Change], int]:
+    return history(
+        site(),
+        person=request.args.get("person", type=int),
+        door=field("door") or None,
+        operator=field("operator") or None,
+        since=parse_end(field("since")),
+        until=parse_end(field("until")),
+        limit=limit,
+        offset=offset,
+        traffic=bool(field("bundles")),
     )
 
 

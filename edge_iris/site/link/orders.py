@@ -1,28 +1,19 @@
 """Unlocking a door, and taking someone's eyes at it, from the PC."""
 
-import getpass
 import time
 from collections.abc import Callable
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.link.dialogue import CHALLENGE_SECONDS, Order, OrderProgress
-from edge_iris.protocol.names import clean_name, printable
+from edge_iris.protocol.names import clean_name
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import require_link
-from edge_iris.site.history import note_traffic
+from edge_iris.site.history import note_order
 from edge_iris.site.link.line import SILENT_SECONDS, DoorLine
 from edge_iris.site.link.session import SiteLink
 
 _DONE_SECONDS = 660.0  # The daemon gives a job up before this.
 _GONE_SECONDS = 2 * CHALLENGE_SECONDS  # By then the door would refuse the order.
-
-
-def administrator() -> str:
-    """Who the door's log will say gave an order: this computer's user."""
-    try:
-        return printable(getpass.getuser())
-    except (KeyError, OSError):
-        return "without a user name"
 
 
 def unlock_once(link: SiteLink, door: str, by: str) -> None:
@@ -62,7 +53,7 @@ def _give(
         raise EdgeIrisError(f'"{door}" is busy with another command.')
     try:
         with site.transaction():
-            note_traffic(
+            note_order(
                 site, f'{by} asked "{door}" {"to unlock" if capture is None else "for a capture"}'
             )
         order = Order(_challenge(link, line), by, capture)

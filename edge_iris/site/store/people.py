@@ -1,4 +1,4 @@
-"""The rows of people: each one's key and record, and their lines of the history."""
+"""The rows of people: each one's key and record."""
 
 from collections.abc import Container, Iterator
 
@@ -38,11 +38,3 @@ def delete(database: Database, people: Container[int]) -> None:
 def count_deleted(database: Database) -> int:
     sql = "SELECT seq - (SELECT count(*) FROM people) FROM sqlite_sequence WHERE name = 'people'"
     return int(database.value(sql) or 0)
-
-
-def add_history(database: Database, person: int | None, record: bytes) -> None:
-    database.run("INSERT INTO history (person, record) VALUES (?, ?)", person, record)
-
-
-def delete_history(database: Database, person: int) -> None:
-    database.run("DELETE FROM history WHERE person = ?", person)

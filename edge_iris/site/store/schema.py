@@ -38,6 +38,10 @@ CREATE INDEX log_of_person ON log (person, name_tag);
 CREATE INDEX log_of_event ON log (event_tag, time, number);
 CREATE TABLE log_names (door INT, name_tag BLOB, since REAL, person INT);
 
-CREATE TABLE history (id INTEGER PRIMARY KEY AUTOINCREMENT, person INT, record BLOB);
+CREATE TABLE history (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, person INT, record BLOB, time REAL, by_tag BLOB,
+    door_tags BLOB
+);
+CREATE INDEX history_by_actor ON history (by_tag);
 CREATE INDEX history_of_person ON history (person);
 """

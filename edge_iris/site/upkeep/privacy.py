@@ -21,8 +21,8 @@ from edge_iris.site.logs import intake, reading
 from edge_iris.site.people import tombstones
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
+from edge_iris.site.store import history as history_rows
 from edge_iris.site.store.eyes import delete_eye
-from edge_iris.site.store.people import delete_history
 
 MAX_RETENTION_DAYS = 36_500
 SUBJECT_EXPORT_VERSION = 1
@@ -50,7 +50,7 @@ def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
             for eye in person.eyes:
                 delete_eye(site.database, eye.id)
             intake.remove_name(site, person)
-            delete_history(site.database, person.id)
+            history_rows.delete_of(site.database, person.id)
             site.note(f"erased person number {person.id}")
         inbox.discard_those_of(site, records)
         holdings.forget(site, {person.id for person in records})
