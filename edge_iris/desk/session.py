@@ -11,13 +11,13 @@ from pathlib import Path
 
 from edge_iris.desk.feed import Feed
 from edge_iris.enrollment.outcomes import Enrolment
-from edge_iris.enrollment.sitting import Sitting
 from edge_iris.errors import EdgeIrisError, Remedy
 from edge_iris.site.link.syncer import Syncer
 from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question
 from edge_iris.site.site import Site
+from edge_iris.vision.tracking.guided_capture import GuidedCapture
 
 _WATCH_SECONDS = 1.0
 
@@ -69,7 +69,7 @@ class Held:
     enrolment: Enrolment | None = None
     enrolment_id: str = ""
     captures: list[tuple[str, bytes]] = field(default_factory=list)
-    sitting: tuple[Feed, Sitting] | None = None
+    sitting: tuple[Feed, GuidedCapture] | None = None
     capturing: RemoteCapture | None = None
     roster: PendingRoster | None = None
     download: Download | None = None
