@@ -77,8 +77,8 @@ def _scene(rng: Rng, instrument: bool) -> Scene:
         glints=glints,
         glasses=rng.uniform() < 0.12,
         exposure=rng.choice([1, rng.uniform(1, 1.35), rng.uniform(1.3, 3)], p=[0.55, 0.4, 0.05]),
-        look=replace(_visible_look(rng) if visible_light else _infrared_look(rng), glint=glint),
-        anatomy=_anatomy(rng),
+        look=replace(visible_look(rng) if visible_light else infrared_look(rng), glint=glint),
+        anatomy=varied_anatomy(rng),
     )
     if not instrument:
         return scene
@@ -88,7 +88,7 @@ def _scene(rng: Rng, instrument: bool) -> Scene:
     return replace(scene, anatomy=wide, openness=1, glasses=False, gaze=gaze)
 
 
-def _infrared_look(rng: Rng) -> Look:
+def infrared_look(rng: Rng) -> Look:
     iris = rng.uniform(0.22, 0.72)
     return Look(
         pupil=iris * rng.choice([rng.uniform(0.02, 0.45), rng.uniform(0.4, 0.72)], p=[0.8, 0.2]),
@@ -111,12 +111,12 @@ def _infrared_look(rng: Rng) -> Look:
     )
 
 
-def _visible_look(rng: Rng) -> Look:
+def visible_look(rng: Rng) -> Look:
     iris = rng.uniform(0.14, 0.62)
     inner_zone = rng.choice([0, rng.uniform(0.05, 0.45)], p=[0.4, 0.6])
     inner = iris * (1 - inner_zone)
     return replace(
-        _infrared_look(rng),
+        infrared_look(rng),
         inner_zone=inner_zone,
         pupil=inner * rng.choice([rng.uniform(0.1, 0.6), rng.uniform(0.45, 0.8)]),
         pupil_haze=inner * rng.uniform(0, 0.45),
@@ -131,7 +131,7 @@ def _visible_look(rng: Rng) -> Look:
     )
 
 
-def _anatomy(rng: Rng) -> Anatomy:
+def varied_anatomy(rng: Rng) -> Anatomy:
     return Anatomy(
         pupil_offset=(rng.normal(0, 0.045), rng.normal(0, 0.035)),
         pupil_ellipticity=abs(rng.normal(0, 0.03)),

@@ -70,6 +70,10 @@ class Lids:
             * self._span
             * bump(self.above_lower + 0.2, 0.05)
         )
+        if anatomy.eyeliner:
+            outside = -np.minimum(self.below_upper, self.above_lower)
+            band = step(rng.uniform(0.04, 0.12) - np.abs(outside - rng.uniform(0.1, 0.25)), 0.03)
+            line += anatomy.eyeliner * band * self._span
         droops = rng.uniform(size=anatomy.lashes) < anatomy.lash_droop
         upper = self._lashes(self._top, -lift - thickness / 2, np.where(droops, 1.0, -0.8))
         lower = self._lashes(self._bottom, 0.2, np.full(anatomy.lashes // 3, 0.6))
@@ -91,7 +95,12 @@ class Lids:
         curl = np.stack([lean * rng.uniform(0, 0.6), -rng.uniform(0, 0.4, count)], 1)
         travel = np.linspace(0, 1, 6)[:, None]
         path = heading[:, None] * travel + curl[:, None] * travel**2
-        return np.asarray(roots[:, None] + length[:, None, None] * path)
+        lashes = roots[:, None] + length[:, None, None] * path
+        if anatomy.lash_clumping:
+            tips, apart = lashes[:, -1, 0], rng.uniform(0.15, 0.4)
+            pull = anatomy.lash_clumping * (np.round(tips / apart) * apart - tips)
+            lashes[..., 0] += pull[:, None] * travel.T
+        return np.asarray(lashes)
 
     def _brow(self) -> Field:
         rng, pose = self._rng, self._pose

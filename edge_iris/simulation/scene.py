@@ -23,6 +23,7 @@ class Look:
     skin: float = 0.78
     hair: float = 0.15
     texture: float = 0.16  # Contrast of the iris pattern, as a share of the iris tone.
+    outer_smoothness: float = 0.0  # The share of that contrast that is lost outside the collarette.
     rim: float = 0.15  # Darkening toward the limbus.
     ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
     shading: float = 0.04  # Slow changes of tone across the iris, and rings within it.
@@ -55,6 +56,8 @@ class Anatomy:
     lash_width: float = 0.018
     lash_droop: float = 0.1  # Share of the upper lashes that hang over the eye.
     lash_line: float = 0.5  # Darkness of the line that the lashes grow from.
+    lash_clumping: float = 0.0  # How far neighbouring lashes' tips draw together, as under mascara.
+    eyeliner: float = 0.0  # Darkness of a band of make-up along both lids.
     lash_blur: float = 0.0  # Lashes stand in front of the plane of focus.
     brow_height: float = 2.8
 

@@ -1,5 +1,6 @@
 """The rubber sheet: an iris of any size and dilation, laid out flat."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -36,6 +37,8 @@ class Strip:
     pixels: NDArray[np.float32]
     usable: NDArray[np.bool_]
     brightness: float  # The mean grey level.
+    fine: NDArray[np.float32]  # Brightness over its mean, as taken, at twice the rows and columns.
+    visibility: NDArray[np.float32]  # The outliner's chance that each pixel shows iris.
 
 
 def sheet_points(eye: Eye) -> NDArray[np.float32]:
@@ -52,21 +55,41 @@ def sheet_points(eye: Eye) -> NDArray[np.float32]:
 
 def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:
     x, y = sheet_points(eye)
-    grey = np.maximum(_reduced(eye.detail.sample(x, y)), 0)
+    grey = np.maximum(eye.detail.sample(x, y), 0)
     brightness = float(grey.mean())
-    pixels = np.log(grey / (brightness + 0.1) + _BLACK_LEVEL)
     x, y = _reduced(x), _reduced(y)
     in_frame = (x >= 0) & (y >= 0) & (x <= frame_shape[1] - 1) & (y <= frame_shape[0] - 1)
-    usable = in_frame & (eye.visible.sample(x, y) > _LEAST_VISIBILITY)
-    return strip_of(pixels, usable, brightness)
+    return strip_of(grey / (brightness + 0.1), eye.visible.sample(x, y) * in_frame, brightness)
 
 
-def strip_of(pixels: NDArray[np.float32], usable: NDArray[np.bool_], brightness: float) -> Strip:
+def strip_of(
+    fine: NDArray[np.float32], visibility: NDArray[np.float32], brightness: float
+) -> Strip:
     """Also hides what stands far out from its surroundings, and fills in all that is hidden."""
+    pixels, usable = log_brightness(_reduced(fine)), visibility > _LEAST_VISIBILITY
     if usable.any():
         departure = np.abs(pixels - _local_mean(pixels, usable, (41, 3)))
-        usable = usable & (departure <= _OUTLIER_DEPARTURE * departure[usable].mean())
-    return Strip(np.where(usable, pixels, _local_mean(pixels, usable, (9, 1))), usable, brightness)
+        usable &= departure <= _OUTLIER_DEPARTURE * departure[usable].mean()
+    pixels = np.where(usable, pixels, _local_mean(pixels, usable, (9, 1)))
+    return Strip(pixels, usable, brightness, fine, visibility)
+
+
+def mean_strip(strips: Sequence[Strip], shifts: Sequence[int]) -> Strip:
+    """The mean of several strips of one eye, each first rolled by its shift in columns.
+
+    A pixel counts as far as it is visible, so that one frame's blink leaves no mark.
+    """
+    light = np.zeros_like(strips[0].fine)
+    weight = np.zeros_like(light)
+    for strip, shift in zip(strips, shifts, strict=True):
+        seen = 1e-3 + strip.visibility.repeat(_OVERSAMPLING, 0).repeat(_OVERSAMPLING, 1)
+        light += np.roll(strip.fine * seen, _OVERSAMPLING * shift, axis=1)
+        weight += np.roll(seen, _OVERSAMPLING * shift, axis=1)
+    return strip_of(light / weight, _reduced(weight) / len(strips), strips[0].brightness)
+
+
+def log_brightness(relative: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.log(relative + _BLACK_LEVEL)
 
 
 def _reduced(fine: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance, encode
-from edge_iris.vision.encoding.unwrap import strip_of
+from edge_iris.vision.encoding.unwrap import mean_strip
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.threshold import distance_at
 
@@ -31,9 +29,6 @@ def _mean(anchor: Reading, code: IrisCode, others: list[Reading]) -> Reading:
     same = [reading for reading in others if distance(reading.code, code) <= _ALIKE]
     if not same:
         return anchor
-    turns = [(anchor.strip, 0), *((r.strip, best_shift(r.code, code)) for r in same)]
-    pixels = np.stack([np.roll(strip.pixels, shift, axis=1) for strip, shift in turns])
-    usable = np.stack([np.roll(strip.usable, shift, axis=1) for strip, shift in turns])
-    mean = pixels.mean(axis=0)
-    strip = strip_of(mean, 2 * usable.sum(axis=0) > len(turns), anchor.strip.brightness)
+    shifts = [0, *(best_shift(reading.code, code) for reading in same)]
+    strip = mean_strip([reading.strip for reading in (anchor, *same)], shifts)
     return replace(anchor, strip=strip, code=encode(strip))

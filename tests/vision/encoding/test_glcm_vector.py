@@ -9,12 +9,16 @@ PIXELS = np.random.default_rng(0).standard_normal((ROWS, COLUMNS)).astype(np.flo
 ALL = np.ones(PIXELS.shape, bool)
 
 
+def strip(pixels, usable):
+    return Strip(pixels, usable, 100, fine=None, visibility=None)
+
+
 def test_tile_contrast_follows_scikit_image():
     levels = glcm_vector.equal_levels(glcm_vector.bands(PIXELS)[2], ALL)
     starts = range(0, COLUMNS - 18, 4)
     matrices = [graycomatrix(levels[4:8, at : at + 18], [2], [0], 8, True, True) for at in starts]
     expected = [graycoprops(matrix, "contrast").item() for matrix in matrices]
-    ours = glcm_vector.tile_features(Strip(PIXELS, ALL, 100))[1, : len(starts), 4]
+    ours = glcm_vector.tile_features(strip(PIXELS, ALL))[1, : len(starts), 4]
     assert np.corrcoef(np.arctanh(ours), expected)[0, 1] == pytest.approx(1, abs=1e-4)
 
 
@@ -26,8 +30,8 @@ def test_levels_hold_equal_shares_of_the_usable_pixels():
 
 
 def test_a_turned_strip_gives_the_upright_vector_at_that_tilt():
-    upright = glcm_vector.vectors_at_every_tilt(glcm_vector.tile_features(Strip(PIXELS, ALL, 100)))
-    turned = glcm_vector.tile_features(Strip(np.roll(PIXELS, -8, axis=1), ALL, 100))
+    upright = glcm_vector.vectors_at_every_tilt(glcm_vector.tile_features(strip(PIXELS, ALL)))
+    turned = glcm_vector.tile_features(strip(np.roll(PIXELS, -8, axis=1), ALL))
     likeness = glcm_vector.vectors_at_every_tilt(turned) @ upright[len(upright) // 2]
     assert likeness.argmax() == len(upright) // 2 + 2
     assert likeness.max() == pytest.approx(1, abs=1e-3)
@@ -36,7 +40,7 @@ def test_a_turned_strip_gives_the_upright_vector_at_that_tilt():
 def test_hidden_tiles_are_zero():
     usable = ALL.copy()
     usable[:, :64] = False
-    tiles = glcm_vector.tile_features(Strip(PIXELS, usable, 100))
+    tiles = glcm_vector.tile_features(strip(PIXELS, usable))
     assert not tiles[:, :12].any()
     assert tiles[:, 20:50].all()
-    assert not glcm_vector.tile_features(Strip(PIXELS, ~ALL, 100)).any()
+    assert not glcm_vector.tile_features(strip(PIXELS, ~ALL)).any()

@@ -57,7 +57,9 @@ def test_a_code_with_few_bits_does_not_even_match_itself(known_columns):
 def test_strangers_spread_no_wider_than_modelled_at_any_blur_or_mask(blur, hidden_columns):
     usable = np.broadcast_to(np.arange(COLUMNS) >= hidden_columns, (ROWS, COLUMNS))
     noise = np.random.default_rng(0).standard_normal((60, ROWS, COLUMNS), np.float32)
-    codes = [encode(Strip(cv2.GaussianBlur(one, (0, 0), blur), usable, 100)) for one in noise]
+    codes = [
+        encode(Strip(cv2.GaussianBlur(one, (0, 0), blur), usable, 100, None, None)) for one in noise
+    ]
     planes = np.array([code.planes for code in codes[20:]])
     weights = np.array([code.weight for code in codes[20:]])
     spread = np.std([distances_by_shift(code, planes, weights) for code in codes[:20]])

@@ -1,6 +1,9 @@
-import numpy as np
+from dataclasses import replace
 
-from edge_iris.vision.encoding.unwrap import COLUMNS, unwrap
+import numpy as np
+import pytest
+
+from edge_iris.vision.encoding.unwrap import COLUMNS, mean_strip, unwrap
 from edge_iris.vision.eye import Boundary, Cutout, Eye
 
 Y, X = np.mgrid[-100:101, -100:101].astype(np.float32)
@@ -39,3 +42,10 @@ def test_a_doubtful_mask_keeps_the_inner_iris_and_gives_up_the_rim():
     usable = strip_of(150 - Y, visibility=0.8).usable
     assert usable[:4].mean() > 0.9
     assert not usable[-4:].any()
+
+
+def test_a_mean_of_strips_leaves_out_the_frame_in_which_a_part_was_hidden():
+    clear, blink = strip_of(150 - Y), strip_of(150 + Y, visibility=0.0)
+    turned = replace(clear, fine=np.roll(clear.fine, -10, axis=1))
+    mean = mean_strip([clear, turned, blink], [0, 5, 0])
+    assert mean.fine == pytest.approx(clear.fine, abs=0.01)
