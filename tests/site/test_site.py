@@ -75,7 +75,7 @@ def test_a_site_is_made_only_where_nothing_is(site, tmp_path):
 def test_missing_newer_and_damaged_sites_are_told_apart(site, tmp_path):
     with pytest.raises(EdgeIrisError, match="no site"):
         Site.open(tmp_path, PASSPHRASE)
-    edit(site, "PRAGMA user_version = 3")
+    edit(site, "PRAGMA user_version = 4")
     with pytest.raises(EdgeIrisError, match="newer"):
         Site.open(site.path, PASSPHRASE)
     (site.path / "site.db").write_bytes(b"x" * 9000)
