@@ -1,7 +1,6 @@
 """The audit log: who, when, what and why, in SQLite, bounded in size."""
 
 import sqlite3
-import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from edge_iris.door.events import Event, Kind
+from edge_iris.door.stored import set_aside
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.messages import MERGE_REACH, Log, LogEntry
 from edge_iris.protocol.names import printable
@@ -24,9 +24,8 @@ DROPPED_LAST = (Kind.UNLOCKED, Kind.ALARM, Kind.LOCKDOWN, Kind.LOCKDOWN_LIFTED)
 SPARED_SHARE = 0.1
 
 _DROP_ORDER = f"event IN {tuple(map(str, DROPPED_LAST))}, number"
-# Each step is a table and what makes it, and runs on a log that lacks that table. A step only adds
-# beside `events`, which earlier releases fill by position: so a rolled-back door keeps its log,
-# and LOG_VERSION rises only for a step that they could not live with.
+# The statements that create each table, run on a log that lacks it. New columns go in new tables,
+# because earlier releases fill `events` by position and a rolled-back door must keep its log.
 _MIGRATIONS = {
     "events": (
         "CREATE TABLE events (number INTEGER PRIMARY KEY, time REAL NOT NULL, clock_trusted "
@@ -70,8 +69,10 @@ def export_log(path: Path, after: int = 0, limit: int = -1) -> Log:
         return Log(())
     except PermissionError:
         raise LogError("Only the door's administrator may read its log. Use sudo.") from None
+    except OSError as error:
+        raise LogError(f"Cannot read the log {path}: {error.strerror}.") from None
     try:
-        # Not read-only, where that is allowed: a write that power cut short must be undone first.
+        # It is opened for writing, so that SQLite can undo a write that a power cut interrupted.
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True)) as log:
             if "events" not in (tables := _tables(log, path)):
                 return Log(())
@@ -113,7 +114,7 @@ def _add(log: sqlite3.Connection, events: Sequence[Event]) -> int:
     """Returns the highest number now in use."""
     rows = log.execute(f"{_SELECT} ORDER BY number DESC LIMIT ?", (MERGE_REACH,)).fetchall()
     newest = rows[0][0] if rows else 0
-    # Only entries since the last of any other kind take repeats, so the log's order stays true.
+    # A repeat is merged only if no other kind of event came between, which keeps the order true.
     growing: dict[object, LogEntry] = {}
     for entry in map(_entry, reversed(rows)):
         _note(growing, entry)
@@ -174,14 +175,13 @@ def _entry_for(event: Event, number: int) -> LogEntry:
     )
 
 
-def set_aside(path: Path) -> Path:
+def set_log_aside(path: Path) -> Path:
     """Keeps a damaged log for whoever wants to salvage it, and makes way for a new one."""
-    kept = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
     try:
         for old in sorted(path.parent.glob(f"{path.name}.damaged-*"))[: 1 - DAMAGED_LOGS_KEPT]:
             old.unlink()
         path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-        return path.replace(kept)
+        return set_aside(path)
     except OSError as error:
         raise LogError(
             f"The log {path} is damaged, and cannot be moved: {error.strerror}."

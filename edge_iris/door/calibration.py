@@ -1,10 +1,11 @@
-"""What `check` measured of this door's lens. It lies with the door's state, not in its config."""
+"""The focus that `check` measured for this door's lens. It is stored in the state folder."""
 
 from pathlib import Path
 
 import msgspec
 
 from edge_iris.door.config import CameraConfig, Config
+from edge_iris.door.stored import DamagedFile, StoredFileError, load_stored
 from edge_iris.protocol.atomic import write_atomically
 
 
@@ -23,11 +24,17 @@ class _Calibration(msgspec.Struct, frozen=True):
 
 
 def stored_focus(config: Config) -> Focus | None:
-    """Carried along by what has been changed in the config since it was measured."""
+    """The measured focus, adjusted for any later edit of the config's focus settings.
+
+    A damaged file gives None, so that the camera starts and `check` can measure again. Meanwhile
+    the daemon reports `focus_fault`. A file that cannot be read raises, and is tried again.
+    """
     now = Focus.nominal(config.camera)
     try:
-        stored = msgspec.json.decode(_file(config).read_bytes(), type=_Calibration)
-    except (OSError, ValueError):
+        stored = _load(config)
+    except DamagedFile:
+        return None
+    if stored is None:
         return None
     then, measured = stored.configured, stored.measured
     scaled = round(measured.iris_pixels * now.lens_position / then.lens_position)
@@ -37,10 +44,23 @@ def stored_focus(config: Config) -> Focus | None:
     )
 
 
+def focus_fault(config: Config) -> str | None:
+    try:
+        _load(config)
+    except StoredFileError as error:
+        return str(error)
+    return None
+
+
 def store_focus(config: Config, measured: Focus) -> None:
     config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     calibration = _Calibration(measured, Focus.nominal(config.camera))
     write_atomically(_file(config), msgspec.json.encode(calibration))
+
+
+def _load(config: Config) -> _Calibration | None:
+    remedy = "The lens is set by the config alone until you run: edge-iris-door check"
+    return load_stored(_file(config), _Calibration, remedy)
 
 
 def _file(config: Config) -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from edge_iris.door.config import Config
+from edge_iris.door.stored import StoredFileError, load_stored
 from edge_iris.protocol.atomic import write_atomically
 
 SYSTEM = Path("/")
@@ -47,15 +48,18 @@ def judge_clock(config: Config, not_before: float = 0.0) -> Trust:
         return Trust(True, "set by NTP")
     if _agrees_with_battery_clock(now):
         return Trust(True, "kept by a battery clock")
-    if _confirmed(config):
-        return Trust(True, "confirmed by a person")
+    try:
+        if _confirmed(config):
+            return Trust(True, "confirmed by a person")
+    except StoredFileError as error:
+        return Trust(False, f"its confirmation cannot be used. {error} {REMEDY}")
     return Trust(
         False, f"since boot the time has not come from NTP, a battery clock or a person. {REMEDY}"
     )
 
 
 def confirm_clock(config: Config) -> None:
-    """Records a person's word that the clock is right. It lapses at a reboot or a jump."""
+    """Records that a person says the clock is right. That holds until a reboot or a jump."""
     config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     config.run_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     confirmation = _Confirmation(CONFIRMATION_VERSION, _boot(), _offset())
@@ -97,7 +101,7 @@ def describe(trust: Trust) -> str:
 
 
 def _offset() -> float:
-    """Constant, but for a reboot or the setting of the clock."""
+    """This changes only at a reboot, or when the clock is set."""
     return time.time() - time.monotonic()
 
 
@@ -111,8 +115,8 @@ def _set_by_ntp(now: float) -> bool:
 
 
 def _agrees_with_battery_clock(now: float) -> bool:
-    # One that lost power refuses to be read or starts from 1970 or 2000, while the system
-    # carries on from the last time that it saved.
+    # A battery clock that lost power cannot be read, or starts from 1970 or 2000. The system clock
+    # carries on from the last time that it saved, so the two then disagree.
     tolerance = TOLERANCE_SECONDS + DRIFT * time.monotonic()
     for reading in SYSTEM.glob("sys/class/rtc/*/since_epoch"):
         with suppress(OSError, ValueError):
@@ -122,9 +126,7 @@ def _agrees_with_battery_clock(now: float) -> bool:
 
 
 def _confirmed(config: Config) -> bool:
-    try:
-        given = msgspec.json.decode(_confirmation_file(config).read_bytes(), type=_Confirmation)
-    except (OSError, ValueError):
+    if (given := load_stored(_confirmation_file(config), _Confirmation)) is None:
         return False
     same_boot = (given.version, given.boot) == (CONFIRMATION_VERSION, _boot())
     return same_boot and abs(given.offset - _offset()) < JUMP_SECONDS

@@ -33,8 +33,8 @@ def run_from_file(path: Path, on_event: Callable[[Event], None]) -> None:
         _refuse_second_daemon(config)
         pins = GpioPins(config)
     except (ConfigError, GpioError) as error:
-        last_good = read_last_good(path)
-        if last_good is None or last_good.text == text:
+        last_good = read_last_good(path, error)
+        if last_good.text == text:
             raise
         _run_last_good(last_good, error, on_event)
         return

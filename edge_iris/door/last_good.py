@@ -17,6 +17,7 @@ from edge_iris.door.config import (
     LockConfig,
 )
 from edge_iris.door.config_file import MAX_CONFIG_BYTES, parse_config, read_config_text
+from edge_iris.door.stored import DamagedFile, StoredFileError, read_stored
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.atomic import write_atomically
 
@@ -25,7 +26,7 @@ _SETTING = re.compile(r"""\s*(lock\s*\.\s*)?(driver|pin|unlock_level)\s*[=:]\W*(
 
 @dataclass(frozen=True, slots=True)
 class LastGood:
-    """`rewired` names what the broken file changes about the lock. Then no level is known safe."""
+    """If the broken file changes the lock's wiring, `rewired` says how, and no pin is driven."""
 
     config: Config
     text: str
@@ -33,19 +34,21 @@ class LastGood:
 
 
 def keep_as_last_good(path: Path, text: str) -> None:
-    with suppress(ConfigError):
-        if read_config_text(_copy_of(path)) == text:
+    """`text` has just run, so it replaces the copy even if that is damaged."""
+    with suppress(StoredFileError):
+        if read_stored(_copy_of(path)) == text.encode():
             return
     write_atomically(_copy_of(path), text.encode())
 
 
-def read_last_good(path: Path) -> LastGood | None:
-    """None if no daemon has run from the file at `path`."""
+def read_last_good(path: Path, broken: EdgeIrisError) -> LastGood:
+    """Raises `broken`, the config's own error, if there is no usable copy to fall back on."""
     try:
-        text = read_config_text(_copy_of(path))
-        config = parse_config(text, path)
-    except ConfigError:
-        return None
+        if (data := read_stored(_copy_of(path))) is None:
+            raise broken
+        text, config = _parse_copy(data, path)
+    except StoredFileError as error:
+        raise ConfigError(f"{broken}\nThe last good config cannot stand in. {error}") from None
     return LastGood(config, text, _rewired(path, config.lock))
 
 
@@ -54,13 +57,18 @@ def config_or_last_good(path: Path) -> tuple[Config, EdgeIrisError | None]:
     try:
         return parse_config(read_config_text(path), path), None
     except ConfigError as error:
-        if last_good := read_last_good(path):
-            return last_good.config, error
-        raise
+        return read_last_good(path, error).config, error
+
+
+def _parse_copy(data: bytes, path: Path) -> tuple[str, Config]:
+    try:
+        return data.decode(), parse_config(data.decode(), path)
+    except (UnicodeDecodeError, ConfigError):
+        raise DamagedFile(f"{_copy_of(path)} is damaged, or from another version.") from None
 
 
 def _copy_of(path: Path) -> Path:
-    # Not by [door] state_dir, which a broken file may not give. The unit cannot write in /etc.
+    # A broken file may not give [door] state_dir, and an installed daemon cannot write in /etc.
     if path.absolute() == DEFAULT_CONFIG:
         return INSTALLED_STATE_DIR / "last-good.toml"
     return path.with_name(f".{path.name}.last-good")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Side = Literal["left", "right"]
 GAP = "gap"  # The event that stands in a log for what was lost.
@@ -27,23 +27,29 @@ class Capture(Struct, frozen=True, tag=True):
 class Stamp(Struct, frozen=True):
     """A message's place in its door's sequence. Files of version 1 have none.
 
-    `card` is random for each SD card, and `number` counts up on it. `lowest_serial` is the lowest
-    that the door would install, and `key_serial` the lowest that its key file allows.
+    `sd_card` is a random name for each SD card, and `number` counts up on it. `lowest_serial` is
+    the lowest that the door would install, and `key_serial` the lowest that its key file allows.
     """
 
-    card: str
+    sd_card: str = field(name="card")
     number: int
     lowest_serial: int
     key_serial: int
 
 
 class Receipt(Struct, frozen=True, tag=True):
-    """Which bundle the door holds (None if no usable one), and why any that came was refused."""
+    """Which bundle the door holds (None if no usable one), and why any that came was refused.
+
+    `software` is the door's version of Edge Iris, and `unusable` says why `serial` is None. Both
+    are empty in receipts from doors before 0.3.0.
+    """
 
     serial: int | None
     written_at: float
     problem: str = ""
     stamp: Stamp | None = None
+    software: str = ""
+    unusable: str = ""
 
 
 class LogEntry(Struct, frozen=True, omit_defaults=True):
@@ -87,7 +93,7 @@ class Log(Struct, frozen=True, tag=True):
 
 
 class SavedConfig(Struct, frozen=True, tag="Config"):
-    """The door's config file, kept by the site against the day that the SD card dies."""
+    """The door's config file, which the site keeps so that a dead SD card can be replaced."""
 
     text: str
     written_at: float = 0.0

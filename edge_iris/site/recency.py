@@ -43,7 +43,7 @@ def last_of(known: Sequence[Heard], new: Heard) -> tuple[Heard, ...]:
     kept = [old for old in known if not _precedes(old, new)]
     if not any(_precedes(new, old) for old in kept):
         kept.append(new)
-    if len({each.stamp.card for each in kept}) == 1 and new.stamp.card != UNSTAMPED:
+    if len({each.stamp.sd_card for each in kept}) == 1 and new.stamp.sd_card != UNSTAMPED:
         kept.sort(key=lambda each: each.stamp.number)
     elif all(each.written_at for each in kept):
         kept.sort(key=lambda each: each.written_at or 0)

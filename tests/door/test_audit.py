@@ -68,7 +68,7 @@ def test_a_damaged_log_is_kept_aside_and_a_new_one_begun(door, offset):
 def test_damaged_logs_cannot_fill_the_disk(tmp_path):
     for number in range(6):
         (tmp_path / "log").write_text(str(number))
-        audit.set_aside(tmp_path / "log")
+        audit.set_log_aside(tmp_path / "log")
     assert [path.read_text() for path in sorted(tmp_path.iterdir())] == ["3", "4", "5"]
 
 

@@ -76,16 +76,23 @@ def relock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
         config = load_config(config_file)
         _drive_to_locked(config)
     except (ConfigError, GpioError) as error:
-        last_good = read_last_good(config_file)
-        if last_good and last_good.rewired:
-            raise EdgeIrisError(f"{error}\nNo pin was driven, since {last_good.rewired}.") from None
-        config = last_good.config if last_good else load_wiring(config_file)
+        config = _known_wiring(config_file, error)
         _drive_to_locked(config)
         print(printable(f"The config needs mending: {error}"), file=sys.stderr)
     with suppress(GpioError):  # The lock is safe, and the rest is a courtesy.
         if config.camera.can.switch_lights:
             switch_lights_off(config)
         switch_off(config)
+
+
+def _known_wiring(config_file: Path, error: EdgeIrisError) -> Config:
+    try:
+        last_good = read_last_good(config_file, error)
+    except EdgeIrisError:
+        return load_wiring(config_file)
+    if last_good.rewired:
+        raise EdgeIrisError(f"{error}\nNo pin was driven, since {last_good.rewired}.") from None
+    return last_good.config
 
 
 def _drive_to_locked(config: Config) -> None:

@@ -81,5 +81,7 @@ def ask_panel_key(
 def _is_settled(config: PanelConfig) -> bool:
     try:
         return not config.secure or bool(read_panel_key(config.key_file))
-    except PanelKeyError:
+    except PanelKeyError as error:
+        if config.key_file.exists():
+            typer.echo(f"{error}\nA new key replaces it, and the panel must be given that one too.")
         return False

@@ -16,6 +16,7 @@ from edge_iris.door.cli.interruptions import signals_put_off
 from edge_iris.door.cli.options import ConfigOption
 from edge_iris.door.config import CONFIG_VERSION, DEFAULT_CONFIG, Config, Driver, NoWhiteLight
 from edge_iris.door.config_file import load_config, parse_config
+from edge_iris.door.exchange.memory import set_aside_if_damaged
 from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Output
 from edge_iris.door.hardware.wiring import firmware_lines
@@ -64,12 +65,15 @@ def setup(
     # The old daemon ends under its own config, so that the pin that it relocks is the one it held.
     with _service_stopped(installed):
         _write_private(config.door.key_file, key.to_bytes(), installed)
+        damaged = set_aside_if_damaged(config)
         if panel_key:
             _write_panel_key(config, panel_key, installed)
         _write_private(config_file, text.encode(), installed)
         if installed:
             write_atomically(FIRMWARE_PINS, firmware_lines(config).encode(), 0o644)
     print(f'\nWrote {config_file} and the key of door "{key.door}".')
+    if damaged:
+        print(f"The door's record of its bundles was damaged. It is kept as {damaged}.")
     if key_file.resolve() != config.door.key_file.resolve():
         print(f"{key_file} holds the door's secret and is no longer needed here: delete it.")
     if config.is_reader and config.panel.secure and not config.panel.key_file.exists():

@@ -130,7 +130,7 @@ class Delivery:
         try:
             audit.append(path, events, limit, verify=verify)
         except audit.DamagedLog:
-            kept = audit.set_aside(path).name
+            kept = audit.set_log_aside(path).name
             self._on_fault(
                 "log", f"The log was damaged. It is kept as {kept}, and a new one begun."
             )

@@ -7,7 +7,7 @@ from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import signed_header
 from edge_iris.door.lockdown import read_lockdown
 from edge_iris.door.policy.state import Lockdown
-from edge_iris.door.stamps import file_stamp
+from edge_iris.door.stored import file_stamp
 from edge_iris.protocol.header import Header
 
 LOOK_SECONDS = 0.05

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import recall, remember, sole_writer
+from edge_iris.door.exchange.missed import forget_missed, missed_flags, missed_serial, note_missed
 from edge_iris.door.lockdown import remember_site_lockdown
+from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.atomic import atomic_writer, remove_partials
 from edge_iris.protocol.bundle import Bundle, open_bundle, read_header, refuse_older
@@ -54,11 +56,22 @@ def export_time(config: Config) -> float:
     return header.exported_at if header else 0.0
 
 
+def bundle_stamps(config: Config) -> object:
+    """A cheap value that changes whenever `open_installed` may give another answer."""
+    try:
+        recall(config)
+        missed = [flag.name for flag in missed_flags(config)]
+    except EdgeIrisError:
+        missed = None
+    return file_stamp(config.bundle_file), file_stamp(config.door.key_file), missed
+
+
 def lowest_serial(config: Config) -> int:
     """The door refuses every bundle below this."""
     key, header = read_key(config), signed_header(config)
     remembered = recall(config).highest.get(key.key_id.hex(), 0)
-    return max(key.lowest_serial, remembered, header.serial if header else 0)
+    missed = missed_serial(config, key.key_id)
+    return max(key.lowest_serial, remembered, missed, header.serial if header else 0)
 
 
 def open_installed(config: Config, *, gallery: bool = True) -> Bundle:
@@ -69,31 +82,44 @@ def open_installed(config: Config, *, gallery: bool = True) -> Bundle:
         )
     lowest = lowest_serial(config)
     bundle = open_bundle(config.bundle_file, key, PIPELINE_VERSION, gallery=gallery)
+    if bundle.header.serial < (missed := missed_serial(config, key.key_id)):
+        raise EdgeIrisError(
+            f"The SD card could not store bundle {missed}, which may take someone's access away, "
+            "so the door admits nobody. Free some space or replace the SD card. The link then "
+            "installs the bundle by itself; a stick must be plugged in again."
+        )
     refuse_older(bundle.header, lowest, config.bundle_file.name)
     return bundle
 
 
 def install_bundle(path: Path, config: Config, dry_run: bool = False) -> Installation:
-    """Checks a bundle and swaps it in. Cut at any point, it leaves the old bundle or the new."""
+    """Checks a bundle and swaps it in. A power cut leaves either the old bundle or the new.
+
+    Raises `NotStored` if the SD card cannot take a sound bundle. The door then admits nobody.
+    """
     if dry_run:
         return _judge(path, config)
     with sole_writer(config):
         installation = _judge(path, config)
         remove_partials(config.door.state_dir, older_than=0)
         if installation.changed:
-            _swap_in(installation.header, path, config)
+            try:
+                _swap_in(installation.header, path, config)
+            except OSError as error:
+                raise note_missed(config, installation.header, error) from error
         else:
             _hand_over(installation.header, config)
         remember_site_lockdown(config, installation.header)
         # The bundle is in force by now, and its own header guards against an older one.
         with suppress(OSError):
             _remember_serial(installation.header, config)
+            forget_missed(config, installation.header)
             drop_captures(config.captures_dir, installation, config)
     return installation
 
 
 def drop_captures(folder: Path, installation: Installation, config: Config) -> None:
-    """Those that the site has dealt with, and those from a replaced key, which it never will."""
+    """Deletes captures that the site has dealt with, or that were sealed under a replaced key."""
     replaced = recall(config).highest.keys() - {installation.header.key_id.hex()}
     for path in find_captures(folder):
         with suppress(SealError):
@@ -124,7 +150,7 @@ def _swap_in(header: Header, path: Path, config: Config) -> None:
         copied = open_bundle(Path(copy.name), key, PIPELINE_VERSION, name=path.name, gallery=False)
         if copied.header != header:
             raise EdgeIrisError(f"{path.name} changed while it was being installed. Try again.")
-        # First, so that no receipt for this bundle leaves a door that still trusts the old key.
+        # The keys are saved first, so a door that confirms this bundle has dropped the old key.
         _hand_over(header, config)
 
 
@@ -144,7 +170,7 @@ def _remember_serial(header: Header, config: Config) -> None:
 
 
 def _keys(config: Config) -> list[DoorKey]:
-    """The key file, then each handover since. Another key file starts afresh."""
+    """The key file's keys, then each that the site has handed over since that file came."""
     key = read_door_key(config.door.key_file)
     if config.door.name is not None and name_key(config.door.name) != name_key(key.door):
         raise EdgeIrisError(
@@ -156,7 +182,7 @@ def _keys(config: Config) -> list[DoorKey]:
 
 
 def _key_of_installed(config: Config) -> DoorKey:
-    """A power cut between a handover and its swap leaves a bundle under the key before."""
+    """Tries earlier keys too: a power cut just after a handover leaves the old bundle in place."""
     keys = _keys(config)
     for key in reversed(keys):
         with suppress(BundleError):

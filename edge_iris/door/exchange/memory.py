@@ -10,32 +10,36 @@ from pathlib import Path
 import msgspec
 
 from edge_iris.door.config import Config
+from edge_iris.door.stored import DamagedFile, load_stored, set_aside
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.atomic import write_atomically
 
 MEMORY_VERSION = 1
 
+_REMEDY = (
+    "It tells old bundles from new ones, so the door admits nobody without it. On the PC, write a "
+    "new key file with: edge-iris pair SITE DOOR --out KEY. Then run: edge-iris-door setup KEY"
+)
+
 
 class Memory(msgspec.Struct):
-    """A door that has lost this is, to the site, a door with a new SD card.
+    """To the site, a door without this file is a door with a new SD card.
 
     `highest` has the highest serial installed under each key id. `handed_over` has, for each key
-    file, the site's public keys that bundles have named since, oldest first. `sealed` counts the
-    files sealed under the random name `card`.
+    file, the site's public keys that bundles have named since, oldest first. `sd_card` is a random
+    name for this SD card, and `sealed` counts the reports that were sealed under that name.
     """
 
     version: int = MEMORY_VERSION
     highest: dict[str, int] = {}
     handed_over: dict[str, list[tuple[bytes, bytes]]] = {}
-    card: str = msgspec.field(default_factory=lambda: secrets.token_hex(8))
+    sd_card: str = msgspec.field(default_factory=lambda: secrets.token_hex(8), name="card")
     sealed: int = 0
 
 
 def recall(config: Config) -> Memory:
-    try:
-        memory = msgspec.json.decode(_file(config).read_bytes(), type=Memory)
-    except (OSError, ValueError):
-        return Memory()
+    """Raises `StoredFileError` if the file exists but cannot be used."""
+    memory = load_stored(_file(config), Memory, _REMEDY) or Memory()
     if memory.version > MEMORY_VERSION:
         raise EdgeIrisError(f"{_file(config)} is from a newer Edge Iris. Upgrade this one.")
     return memory
@@ -45,9 +49,18 @@ def remember(config: Config, memory: Memory) -> None:
     write_atomically(_file(config), msgspec.json.encode(memory))
 
 
+def set_aside_if_damaged(config: Config) -> Path | None:
+    """For `setup` only. A new key file brings the site's present keys and its latest serial."""
+    try:
+        recall(config)
+    except DamagedFile:
+        return set_aside(_file(config))
+    return None
+
+
 @contextmanager
 def sole_writer(config: Config) -> Iterator[None]:
-    """Stops two carriers from finishing in the wrong order, the one with the older bundle last."""
+    """Makes the stick and the link take turns, so that an older bundle cannot be written last."""
     config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _locked(config.door.state_dir, wait=True):
         yield
@@ -55,7 +68,7 @@ def sole_writer(config: Config) -> Iterator[None]:
 
 @contextmanager
 def sole_link(config: Config) -> Iterator[None]:
-    """Two would fetch into one file, and answer every question twice."""
+    """Refuses a second link, which would download into the same file and answer twice."""
     config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     (path := config.door.state_dir / "link.lock").touch()
     with ExitStack() as held:

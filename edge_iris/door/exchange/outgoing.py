@@ -1,16 +1,15 @@
 """The sealed files that a door sends its site, by whichever carrier.
 
-Each may arrive late, twice or never: it has its place in the door's sequence, and says all that
-it has to say without those before it.
+Each file may arrive late, twice or never. So each is numbered, and can be read without the others.
 """
 
 import time
-from contextlib import suppress
 from itertools import accumulate, takewhile
 from pathlib import Path
 
 from msgspec import msgpack
 
+from edge_iris import __version__
 from edge_iris.door.audit import MERGED, export_log
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import installed_header, lowest_serial, read_key
@@ -25,12 +24,17 @@ _ENTRIES_A_PART = 10 * MERGE_REACH
 
 
 def sealed_receipt(config: Config, problem: str = "") -> bytes:
-    """`problem` says why a bundle that was brought was refused."""
-    with sole_writer(config):  # No bundle comes in between the look and the stamp.
-        serial = None
-        with suppress(EdgeIrisError):
-            serial = installed_header(config).serial
-        return seal(read_key(config), Receipt(serial, time.time(), problem, _next_stamp(config)))
+    """Says which bundle the door can use, or why it can use none.
+
+    `problem` says why a bundle that was brought was refused.
+    """
+    with sole_writer(config):  # No bundle may be installed between the check and the stamp.
+        try:
+            serial, unusable = installed_header(config).serial, ""
+        except EdgeIrisError as error:
+            serial, unusable = None, str(error)
+        receipt = Receipt(serial, time.time(), problem, _next_stamp(config), __version__, unusable)
+        return seal(read_key(config), receipt)
 
 
 def sealed_config(config: Config, text: str) -> bytes:
@@ -76,13 +80,15 @@ def _next_stamp(config: Config) -> Stamp:
     try:
         remember(config, memory)
     except OSError:
-        # A number that was not saved would be given out again. As a new card, it misleads nobody.
+        # An unsaved number would be used again, so this report goes under a new SD card name.
         memory = Memory()
-    return Stamp(memory.card, memory.sealed, lowest_serial(config), read_key(config).lowest_serial)
+    return Stamp(
+        memory.sd_card, memory.sealed, lowest_serial(config), read_key(config).lowest_serial
+    )
 
 
 def _has_anchor(config: Config, mark: LogMark) -> bool:
-    """True also if the log has dropped that entry, and gone on."""
+    """Whether this is still the log that was sent. An entry dropped for age counts as found."""
     if mark.anchor is None:
         return True
     number, time_then = mark.anchor

@@ -12,6 +12,7 @@ from edge_iris.door.audit import export_log
 from edge_iris.door.config import Config
 from edge_iris.door.exchange import outgoing
 from edge_iris.door.exchange.installed import Installation, drop_captures, install_bundle, read_key
+from edge_iris.door.exchange.missed import NotStored
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol import messages
 from edge_iris.protocol import stick as layout
@@ -68,6 +69,9 @@ def _install_newest(stick: Path, config: Config, outcome: StickOutcome) -> Insta
     for _, path in sorted(ours, key=lambda found: found[0].serial, reverse=True):
         try:
             installation = install_bundle(path, config)
+        except NotStored as error:
+            outcome.problems.append(f"{error} Then plug the stick in again.")
+            return None
         except EdgeIrisError as error:
             outcome.problems.append(explained(error))
         except OSError as error:

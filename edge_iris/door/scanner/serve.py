@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import Empty, Queue
 
 from edge_iris.door.config import Config
-from edge_iris.door.exchange.installed import open_installed
+from edge_iris.door.exchange.installed import bundle_stamps, open_installed
 from edge_iris.door.ipc.messages import (
     Beat,
     BundleUnusable,
@@ -39,7 +39,6 @@ from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.door.scanner.setup.aim import glimpses
 from edge_iris.door.scanner.setup.focusing import open_in_focus
 from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
-from edge_iris.door.stamps import file_stamp
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images.formats import is_video
 from edge_iris.protocol.names import printable
@@ -63,14 +62,14 @@ class Enrolled:
 
     def __init__(self, config: Config, send: Send) -> None:
         self._config, self._send = config, send
-        self._seen: list[tuple[int, ...] | None] = []
+        self._seen: object = None
         self._retry_at = 0.0
         self.usable = False
         self.gallery = Gallery.of([])
         self.owners: tuple[Person, ...] = ()
 
-    def _stamps(self) -> list[tuple[int, ...] | None]:
-        return [file_stamp(self._config.bundle_file), file_stamp(self._config.door.key_file)]
+    def _stamps(self) -> object:
+        return bundle_stamps(self._config)
 
     def answer(self, scan: int, eye: int) -> Recognised | Nobody:
         """A bundle that came during the scan may revoke them, so then they are scanned again."""

@@ -133,6 +133,6 @@ def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
 
 def _hear(door: DoorRecord, stamp: Stamp, written_at: float) -> tuple[DoorRecord, Heard]:
     serial = max(door.serial, stamp.lowest_serial)
-    door = replace(door, cards={stamp.card: serial} | door.cards)
+    door = replace(door, cards={stamp.sd_card: serial} | door.cards)
     written = recency.believable(written_at, stamp, time.time())
-    return door, Heard(stamp, written, serial, door.cards[stamp.card])
+    return door, Heard(stamp, written, serial, door.cards[stamp.sd_card])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.outgoing import log_news, waiting_captures
-from edge_iris.door.stamps import file_stamp
+from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.link.dialogue import LogMark, Query
 from edge_iris.protocol.link.envelope import PART_BYTES

@@ -1,5 +1,9 @@
 """Fetching the newest bundle that a broker holds, a part at a time, and installing it."""
 
+import errno
+import io
+import os
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -9,16 +13,20 @@ from queue import Empty, Full, Queue
 
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import install_bundle, lowest_serial, read_key
+from edge_iris.door.exchange.missed import NotStored, note_missed
+from edge_iris.door.stored import StoredFileError
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.bundle import read_header
+from edge_iris.protocol.bundle import refuse_older
+from edge_iris.protocol.header import Header, check_header
 from edge_iris.protocol.keys import DoorKey
 from edge_iris.protocol.link.dialogue import Offer
-from edge_iris.protocol.link.envelope import Envelope, Topics, parts_of
+from edge_iris.protocol.link.envelope import PART_BYTES, Envelope, Topics, parts_of
 from edge_iris.protocol.link.mqtt import Connection
 
 _OFFERS_KEPT = 8
 _PART_SECONDS = 5.0
-_REST_SECONDS = {"stalled": 5.0, "refused": 600.0}  # A refusal may pass, as a full card's does.
+_REST_SECONDS = {"stalled": 5.0, "refused": 600.0}
+_RETRY_STORING_SECONDS = 1.0
 
 
 class Fetcher:
@@ -32,6 +40,7 @@ class Fetcher:
         self._mutex = threading.Lock()
         self._wanted: tuple[str, Queue[bytes]] | None = None
         self._begun = "", 0  # The label in the file, and how many of its parts are there.
+        self._header: Header | None = None  # That of the bundle in the file.
         self.problem = ""
 
     @property
@@ -90,14 +99,17 @@ class Fetcher:
                 return
             install_bundle(self.file, self._config)
             self.problem = ""
-        except (EdgeIrisError, OSError) as error:
-            cause = f"Cannot install it: {error.strerror}." if isinstance(error, OSError) else error
-            self.problem = f"A bundle from the link was refused. {cause}"
+        except (NotStored, StoredFileError, OSError) as error:
+            # The fault is the SD card's and not the bundle's, so it is tried again soon.
+            self.problem = f"A bundle from the link was refused. {error}"
+            self._fail(label, "refused", _RETRY_STORING_SECONDS)
+        except EdgeIrisError as error:
+            self.problem = f"A bundle from the link was refused. {error}"
             self._fail(label, "refused")
         self.drop_download()
 
     def drop_download(self) -> None:
-        """Part of a bundle is worth keeping only until another is installed, by either carrier."""
+        """Deletes what was downloaded. It is of no use once any newer bundle is installed."""
         self._begun = "", 0
         with suppress(OSError):
             self.file.unlink()
@@ -105,16 +117,32 @@ class Fetcher:
     def _download(self, label: str, connection: Connection) -> bool:
         first = self._begun[1] if self._begun[0] == label else 0
         self._begun = label, first
-        with self.file.open("ab" if first else "wb") as file:
-            for number in range(first, parts_of(label)):
-                if (part := self._part(label, number, connection)) is None:
-                    return False
-                file.write(part)
-                file.flush()
-                if number == 0:  # Only what the site has signed may fill the card.
-                    read_header(self.file, read_key(self._config))
-                self._begun = label, number + 1
+        for number in range(first, parts_of(label)):
+            if (part := self._part(label, number, connection)) is None:
+                return False
+            if number == 0:  # Only what the site has signed may fill the SD card or shut the door.
+                self._header = self._checked_header(part)
+            assert self._header
+            try:
+                self._store(part, number, parts_of(label))
+            except OSError as error:
+                raise note_missed(self._config, self._header, error) from error
+            self._begun = label, number + 1
         return True
+
+    def _checked_header(self, first_part: bytes) -> Header:
+        header, _ = check_header(io.BytesIO(first_part), read_key(self._config), self.file.name)
+        refuse_older(header, lowest_serial(self._config), self.file.name)
+        return header
+
+    def _store(self, part: bytes, number: int, parts: int) -> None:
+        # Installing needs room for the download and a copy. Asking first spares a full SD card
+        # from being filled again at every try.
+        needed = 2 * (len(part) + max(0, parts - 2) * PART_BYTES)
+        if number == 0 and shutil.disk_usage(self.file.parent).free < needed:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        with self.file.open("ab" if number else "wb") as file:
+            file.write(part)
 
     def _part(self, label: str, number: int, connection: Connection) -> bytes | None:
         topic, arrived = self._wanted = self._topics.part(label, number), Queue[bytes](1)
@@ -128,5 +156,6 @@ class Fetcher:
         finally:
             connection.unsubscribe(topic)
 
-    def _fail(self, label: str, how: str) -> None:
-        self._failed = self._failed | {label: (how, time.monotonic() + _REST_SECONDS[how])}
+    def _fail(self, label: str, how: str, rest_seconds: float | None = None) -> None:
+        retry_at = time.monotonic() + (rest_seconds or _REST_SECONDS[how])
+        self._failed = self._failed | {label: (how, retry_at)}

@@ -12,7 +12,7 @@ from queue import Empty, Full, Queue
 
 from edge_iris.door.config import Config
 from edge_iris.door.config_file import read_config_text
-from edge_iris.door.exchange.installed import open_installed, read_key
+from edge_iris.door.exchange.installed import bundle_stamps, open_installed, read_key
 from edge_iris.door.exchange.link.answering import Dispatcher
 from edge_iris.door.exchange.link.brokers import BrokerChoice
 from edge_iris.door.exchange.link.daemon_watch import DaemonWatch
@@ -20,7 +20,7 @@ from edge_iris.door.exchange.link.fetching import Fetcher
 from edge_iris.door.exchange.link.home_assistant import HomePublisher
 from edge_iris.door.exchange.link.obeying import Orders
 from edge_iris.door.exchange.outgoing import sealed_config, sealed_receipt
-from edge_iris.door.stamps import file_stamp
+from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.dialogue import Nudge, Query, Response, SealedResponse
@@ -64,8 +64,8 @@ class DoorLink:
         """Returns when told to stop, or when the key file or the config has changed."""
         fetching = threading.Thread(target=self._keep_bundle, daemon=True)
         try:
-            self._look_at_bundle()
             self.daemon.looked.wait(1)
+            self._look_at_bundle()
             fetching.start()
             while not stopping() and self._setup_stamps() == self._began_with:
                 if self._failure:
@@ -172,27 +172,31 @@ class DoorLink:
         try:
             while not self.ended.is_set():
                 self._look_at_bundle()
-                # Only now, so that the receipt which gives the reason goes with the refusal.
+                # A refusal is told only after the receipt that gives its reason is ready.
                 self._refused = self._fetcher.failed("refused")
                 self._offered.clear()
                 if not self._fetcher.fetch(self._bundle[0] if self._bundle else None):
                     self._offered.wait(_IDLE_SECONDS)
+                elif not self._fetcher.problem:
+                    self._looked_at = None  # The bundle may be sound though no file has changed.
         except BaseException as error:
             self._failure = error
 
     def _look_at_bundle(self) -> None:
-        """Whichever carrier brought it."""
+        """Checks the installed bundle, and seals a new receipt, if either may have changed."""
         config, fetcher = self._config, self._fetcher
-        stamp = file_stamp(config.bundle_file)
+        # A bundle can decay with no change to its file's stamp, which the daemon then notices.
+        daemon = self.daemon.state
+        stamp = bundle_stamps(config), daemon.faults.get("bundle") if daemon else None
         if (stamp, fetcher.problem) == self._looked_at:
             return
-        before = self._bundle
+        before, unusable = self._bundle, ""
         try:
             bundle = open_installed(config, gallery=False)
             self._bundle = bundle.header.serial, bundle.terms
             del bundle
-        except EdgeIrisError:
-            self._bundle = None
+        except EdgeIrisError as error:
+            self._bundle, unusable = None, f"The door has no usable bundle. {error}"
         self._home.follow(self._bundle[1] if self._bundle else None)
         if self._bundle and self._bundle != before:
             fetcher.problem = ""
@@ -202,7 +206,7 @@ class DoorLink:
                 f"The door holds bundle {serial}{'' if terms.broker else ', with no broker'}."
             )
         elif fetcher.problem or not self._bundle:
-            self._say(fetcher.problem or "The door has no usable bundle. Bring one on a stick.")
+            self._say(fetcher.problem or unusable)
         self._looked_at = stamp, fetcher.problem
         reports = [sealed_receipt(config, fetcher.problem), *self._dispatcher.reports[1:]]
         if len(reports) == 1:

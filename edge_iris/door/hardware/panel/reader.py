@@ -23,7 +23,7 @@ from edge_iris.door.hardware.panel.news import (
     ReadSettled,
 )
 from edge_iris.door.hardware.panel.session import Handover, PanelSession
-from edge_iris.door.stamps import file_stamp
+from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.card_number import CARD_BITS, Card
 
