@@ -57,10 +57,10 @@ def _precedes(first: Heard, then: Heard) -> bool:
     if first.written_at and then.written_at and first.written_at > then.written_at:
         return False  # An old card put back, or a copy of one, can look like an old stick.
     both_timed = bool(first.written_at and then.written_at)
-    if one.card == UNSTAMPED:
+    if one.sd_card == UNSTAMPED:
         rise = other.lowest_serial - one.lowest_serial
-        return other.card != UNSTAMPED or rise == 0 or (rise > 0 and both_timed)
-    if one.card == other.card:
+        return other.sd_card != UNSTAMPED or rise == 0 or (rise > 0 and both_timed)
+    if one.sd_card == other.sd_card:
         return one.number < other.number
     if first.serial_at_first < other.lowest_serial:
         return True  # Its card was in use before the other's bundle existed.
