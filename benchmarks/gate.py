@@ -1,14 +1,19 @@
-"""Whether the quality gate tells the truth: what it passes should match, and be an eye.
+"""Whether the quality gate tells the truth: what it passes matches, and what it refuses does not.
 
-    python -m benchmarks.gate FOLDER [--visits 100]
-    python -m benchmarks.gate --loose FOLDER_OF_PICTURES
+    python -m benchmarks.gate FOLDER... [--sharpened] [--images N] [--list]
+    python -m benchmarks.gate FOLDER... --spoiled [--visits 100]
+    python -m benchmarks.gate FOLDER... --loose
 
-Every eye of FOLDER is enrolled from its first images, and the others come back spoiled.
-`--loose` only counts the gate's answers, for pictures of things or of eyes with no names.
+The first form compares each image with the others of its eye, at the threshold of `match`. An
+image is wrongly refused if it matches most of them, and wrongly passed if it matches under a
+fifth. With `--spoiled`, every eye is enrolled from its first images and the others come back
+smoothed, too bright or out of focus. `--loose` only counts the gate's answers, for pictures of
+things or of eyes with no names.
 """
 
 import argparse
 from collections import Counter
+from itertools import chain, groupby
 from pathlib import Path
 
 import cv2
@@ -17,6 +22,8 @@ import numpy as np
 from benchmarks.alterations import Alteration, degraded
 from benchmarks.hard_frames import Shot, enrol_first, read_shots
 from edge_iris.images.pictures import read_image
+from edge_iris.research.folder import read_folder
+from edge_iris.research.pairs import all_distances
 from edge_iris.simulation.camera import Optics, defocus_at, develop, to_light
 from edge_iris.simulation.drawing import add_glint
 from edge_iris.vision.eye import Boundary
@@ -93,24 +100,69 @@ def report(
     print(f"{name}, of {len(visits)}: {dict(sorted(outcomes.items()))}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--loose", action="store_true")
-    parser.add_argument("--visits", type=int, default=100, help="for each alteration")
-    parser.add_argument("--images", type=int, default=450, help="the most to read")
-    options = parser.parse_args()
-    if options.loose:
-        pictures = (read_image(path) for path in options.folder.rglob("*") if path.is_file())
-        print(dict(Counter(str(refusal_of(read_eye(picture)) or "good") for picture in pictures)))
-        return
-    enrolled, visits = enrol_first(read_shots(options.folder, options.images))
+def sharpen(image: np.ndarray) -> np.ndarray:
+    """An unsharp mask of 150% at 1.2 pixels, as a camera with strong sharpening applies."""
+    return cv2.addWeighted(image, 2.5, cv2.GaussianBlur(image, (0, 0), 1.2), -1.5, 0)
+
+
+def report_both_sides(folder: Path, most: int | None, *, sharpened: bool, listed: bool) -> None:
+    samples = read_folder(folder).samples[:most]
+    refusals: Counter[str] = Counter()
+    wrong: dict[str, list[str]] = {"wrongly refused": [], "wrongly passed": []}
+    for _, group in groupby(samples, lambda sample: sample.eye):
+        paths = [sample.path for sample in group]
+        readings = [read_eye(sharpen(im) if sharpened else im) for im in map(read_image, paths)]
+        matches = all_distances([each and each.code for each in readings]) <= threshold(1)
+        np.fill_diagonal(matches, False)
+        others = len(paths) - 1
+        for path, reading, matched in zip(paths, readings, matches.sum(axis=1), strict=True):
+            line = f"{path}: matches {matched} of {others}"
+            if refusal := refusal_of(reading):
+                refusals[refusal.value] += 1
+                if matched > others / 2:
+                    wrong["wrongly refused"].append(f"{line}, {refusal}")
+            elif matched < others / 5:
+                wrong["wrongly passed"].append(line)
+    shares = (f"{len(of)} {side} ({len(of) / len(samples):.2%})" for side, of in wrong.items())
+    print(f"{folder.name}, of {len(samples)}: {', '.join(shares)}; refused: {dict(refusals)}")
+    for line in chain(*wrong.values()) if listed else ():
+        print(f"  {line}")
+
+
+def report_spoiled(folder: Path, most: int, visit_count: int) -> None:
+    enrolled, visits = enrol_first(read_shots(folder, most))
     gallery = Gallery.of(list(enrolled.values()))
-    some = [visits[n] for n in np.random.default_rng(0).permutation(len(visits))[: options.visits]]
+    some = [visits[n] for n in np.random.default_rng(0).permutation(len(visits))[:visit_count]]
     for name, alter in SPOILED.items():
         report(name, alter, some, gallery)
     for cm in DISTANCES_CM:
         report(f"at {cm} cm", at_distance(cm), some, gallery, radius_at(cm))
+
+
+def report_loose(folder: Path) -> None:
+    pictures = (read_image(path) for path in folder.rglob("*") if path.is_file())
+    answers = Counter(str(refusal_of(read_eye(picture)) or "good") for picture in pictures)
+    print(f"{folder.name}: {dict(answers)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folders", type=Path, nargs="+")
+    kind = parser.add_mutually_exclusive_group()
+    for flag in "--sharpened", "--spoiled", "--loose":
+        kind.add_argument(flag, action="store_true")
+    parser.add_argument("--list", action="store_true", help="name each image that is misjudged")
+    parser.add_argument("--visits", type=int, default=100, help="for each way of spoiling")
+    parser.add_argument("--images", type=int, help="the most to read from a folder")
+    options = parser.parse_args()
+    for folder in options.folders:
+        if options.loose:
+            report_loose(folder)
+        elif options.spoiled:
+            report_spoiled(folder, options.images or 450, options.visits)
+        else:
+            sharpened, listed = options.sharpened, options.list
+            report_both_sides(folder, options.images, sharpened=sharpened, listed=listed)
 
 
 if __name__ == "__main__":

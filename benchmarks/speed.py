@@ -86,7 +86,7 @@ def time_stages(table: Table, image: np.ndarray) -> None:
     table.time("  locate the iris", lambda: locate_irises(grey))
     table.time("  outline and refine it", lambda: outline(grey, place))
     table.time("  unwrap", lambda: unwrap(reading.eye, grey.shape))
-    table.time("  quality", lambda: assess(reading.eye, reading.strip, grey.shape))
+    table.time("  quality", lambda: assess(reading.eye, reading.strip, image))
     table.time("  GLCM features", lambda: tile_features(reading.strip))
     table.time("  iris code", lambda: encode(reading.strip))
 

@@ -1,5 +1,7 @@
 """One sheet that shows each stage of reading an eye."""
 
+import textwrap
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from edge_iris.vision.pipeline import Reading, refusal_of
 Pixels = NDArray[np.uint8]
 
 _WIDTH, _MOST_HEIGHT = 768, 576
+_LETTERS_IN_A_LINE = 80
 _PAPER, _INK, _GOOD, _BAD = (24, 26, 30), (225, 228, 232), (90, 220, 140), (255, 130, 110)
 
 
@@ -18,7 +21,8 @@ def draw_sheet(image: Pixels, reading: Reading | None) -> Pixels:
     """The eye with its boundaries and mask, the verdict and quality, the strip and the code."""
     parts = [_fitted(_around_the_eye(draw_boundaries(image, reading), reading))]
     if refusal := refusal_of(reading):
-        parts.append(_line(f"{refusal.capitalize()}. {refusal.advice}", _BAD))
+        verdict = f"{refusal.capitalize()}. {refusal.advice}"
+        parts += [_line(text, _BAD) for text in textwrap.wrap(verdict, _LETTERS_IN_A_LINE)]
     else:
         parts.append(_line("Good enough to enrol or to open a door.", _GOOD))
     if reading:

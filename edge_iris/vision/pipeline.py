@@ -46,7 +46,7 @@ class Reading:
 
 def read_eyes(image: NDArray[np.uint8]) -> list[Reading]:
     """A reading of each eye in a grey or RGB picture, best first."""
-    readings = [read_found_eye(eye, image.shape) for eye in find_eyes(to_grey(image))]
+    readings = [read_found_eye(eye, image) for eye in find_eyes(to_grey(image))]
     readings.sort(key=lambda found: (found.refusal is not None, -found.score))
     return readings
 
@@ -80,7 +80,7 @@ def refusal_of(best: Reading | None) -> Refusal | None:
     return best.refusal if best else Refusal.NO_EYE
 
 
-def read_found_eye(eye: Eye, frame_shape: tuple[int, ...]) -> Reading:
-    strip = unwrap(eye, frame_shape)
-    quality = assess(eye, strip, frame_shape)
+def read_found_eye(eye: Eye, frame: NDArray[np.uint8]) -> Reading:
+    strip = unwrap(eye, frame.shape)
+    quality = assess(eye, strip, frame)
     return Reading(eye, strip, quality, encode(strip), quality.refusal)

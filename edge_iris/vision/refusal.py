@@ -27,6 +27,8 @@ _ADVICE = {
     Refusal.HALF_CLOSED: "Open the eye wide, and keep hair and reflections off it.",
     Refusal.TOO_DARK: "Add light, or lengthen the exposure.",
     Refusal.WASHED_OUT: "Use less light, or shorten the exposure.",
-    Refusal.NO_TEXTURE: "Light the eye with more infrared, lower the gain, and clean the lens.",
+    Refusal.NO_TEXTURE: (
+        "A dark iris needs infrared. Use an infrared camera with bright lamps and a clean lens."
+    ),
     Refusal.OUTSHONE: "Shade the camera and the face from the sun.",
 }

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from edge_iris.vision.encoding.texture_contrast import texture_level
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.channel import is_visible_light
+from edge_iris.vision.encoding.texture_contrast import roughness, texture_level
 from edge_iris.vision.encoding.unwrap import Strip
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.refusal import Refusal
@@ -14,10 +18,13 @@ LEAST_BRIGHTNESS = 6.0
 LEAST_IN_FRAME = 0.6
 LEAST_CERTAINTY = 0.95
 MOST_CLIPPED = 0.3
-LEAST_TEXTURE = 0.005
+LEAST_TEXTURE = 0.006
 
 _HEAVY_BLUR_SHARPNESS, _LEAST_VEILED_CERTAINTY = 0.17, 0.25
 _WHITE, _ALL_CLIPPED = 250, 0.85
+# A dark iris is under both: a grey level, and a share of the brightest skin's or sclera's.
+_DARK_LEVEL, _DARK_SHARE = 72, 0.36
+_CLEAR_ROUGHNESS = 2.0  # A close, well-lit photograph can show the fibres even of a dark iris.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +38,11 @@ class Quality:
     certainty: float  # The segmenter's, that this is an iris at all.
     clipped: float  # Share of the visible iris that is plain white.
     texture: float  # Its contrast above the noise.
+    needs_infrared: bool  # It is a dark iris in visible light, so its contrast is not its own.
 
     @property
     def is_eye(self) -> bool:
-        """Blur, glare or the frame's edge leaves less to be sure of, and advice is still needed."""
+        """Less certainty is asked of a blurred, washed-out or cut-off eye, which needs advice."""
         veiled = self.sharpness < _HEAVY_BLUR_SHARPNESS or self.clipped > MOST_CLIPPED
         veiled = veiled or self.in_frame < LEAST_IN_FRAME
         return self.certainty >= (_LEAST_VEILED_CERTAINTY if veiled else LEAST_CERTAINTY)
@@ -43,7 +51,7 @@ class Quality:
     def score(self) -> float:
         """From 0 to 1, for choosing the best of several frames."""
         if not self.is_eye:
-            return 0.0  # A sharp door knob must not speak for a blurred eye beside it.
+            return 0.0  # Otherwise a sharp door knob would be chosen over a blurred eye.
         return self.usable * self.sharpness * min(1.0, self.iris_diameter / 160)
 
     def describe(self) -> str:
@@ -69,14 +77,15 @@ class Quality:
             return Refusal.BLURRED
         if self.usable < LEAST_USABLE:
             return Refusal.HALF_CLOSED
-        return Refusal.NO_TEXTURE if self.texture < LEAST_TEXTURE else None
+        return Refusal.NO_TEXTURE if self.texture < LEAST_TEXTURE or self.needs_infrared else None
 
 
-def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
+def assess(eye: Eye, strip: Strip, frame: NDArray[np.uint8]) -> Quality:
+    """`frame` is the picture that the eye was found in, in colour if it came so."""
     iris = eye.iris
     spans = [
         min(centre + iris.radius, extent) - max(centre - iris.radius, 0)
-        for centre, extent in ((iris.y, frame_shape[0]), (iris.x, frame_shape[1]))
+        for centre, extent in ((iris.y, frame.shape[0]), (iris.x, frame.shape[1]))
     ]
     return Quality(
         usable=float(strip.usable.mean()),
@@ -88,11 +97,27 @@ def assess(eye: Eye, strip: Strip, frame_shape: tuple[int, ...]) -> Quality:
         certainty=eye.certainty,
         clipped=_clipped(eye),
         texture=texture_level(eye, strip),
+        needs_infrared=_needs_infrared(eye, frame),
     )
 
 
+def _needs_infrared(eye: Eye, frame: NDArray[np.uint8]) -> bool:
+    """Pigment absorbs visible light, so a dark iris shows the mirrored room and not its pattern."""
+    if frame.ndim == 2:
+        return False
+    grey, chances = _sampled(eye)
+    iris, white = grey[chances > 0.5], float(np.quantile(grey, 0.98))
+    is_dark = iris.size > 0 and np.median(iris) < min(_DARK_LEVEL, _DARK_SHARE * white)
+    return bool(is_dark and roughness(eye) < _CLEAR_ROUGHNESS and is_visible_light(frame))
+
+
 def _clipped(eye: Eye) -> float:
+    grey, chances = _sampled(eye)
+    return float(chances[grey >= _WHITE].sum() / (chances.sum() + 1))
+
+
+def _sampled(eye: Eye) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Grey levels on a coarse grid over the eye, and the chance that each shows iris."""
     chances = eye.visible.values[::2, ::2]
     step = len(eye.detail.values) // len(chances)
-    white = eye.detail.values[step // 2 :: step, step // 2 :: step] >= _WHITE
-    return float(chances[white].sum() / (chances.sum() + 1))
+    return eye.detail.values[step // 2 :: step, step // 2 :: step], chances

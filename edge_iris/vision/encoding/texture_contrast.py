@@ -1,9 +1,14 @@
-"""How much texture an iris shows above the sensor's noise."""
+"""How much texture an iris shows above the sensor's noise.
+
+The finest detail in an iris may be noise, or fibres that a sharp camera resolves. The pupil, the
+sclera and the skin tell which: they carry the same noise, and no fibres.
+"""
 
 import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.unwrap import COLUMNS, Strip
 from edge_iris.vision.eye import Eye
@@ -19,6 +24,33 @@ _QUIET_SHARE, _QUIET_MEAN = 0.7, 0.473
 # The frequency at each place of OpenCV's packed spectrum.
 _LOG_CYCLES = np.log(np.maximum((np.arange(COLUMNS) + 1) // 2, 1e-3))
 _MARGIN = np.ones((1, 7), np.uint8)
+
+# Roughness is measured on the eye at one size, in a grid of square patches.
+_SIDE, _PATCHES = 128, 16
+# A smoothed second difference. Applied along both axes, it ignores shading and straight edges.
+_GRAIN_FILTER = np.convolve(cv2.getGaussianKernel(7, 1.2).ravel(), [1, -2, 1]).astype(np.float32)
+_USUAL_IRIS, _PLAINEST = 0.35, 0.12  # Quantiles of the patches. Lashes and glints lie above both.
+
+
+def roughness(eye: Eye) -> float:
+    """The fine detail in the iris over that in the plainest patches around it; 1 if all is noise.
+
+    A camera's sharpening, smoothing and gain act on both alike, and so cancel.
+    """
+    grey = _resized(eye.detail.values, _SIDE)
+    grain = np.abs(cv2.sepFilter2D(grey, -1, _GRAIN_FILTER, _GRAIN_FILTER))
+    # Pure black, pure white and whatever lies beyond the frame's edge show no noise at all.
+    flat = _resized((grain < 1e-3).astype(np.float32), _PATCHES) > 0.1
+    by_patch, visible = _resized(grain, _PATCHES), _resized(eye.visible.values, _PATCHES)
+    iris, around = np.sort(by_patch[visible > 0.9]), np.sort(by_patch[(visible < 0.1) & ~flat])
+    if not (iris.size and around.size):
+        return 1.0
+    usual, plainest = iris[int(_USUAL_IRIS * iris.size)], around[int(_PLAINEST * around.size)]
+    return max(1.0, float(usual / plainest))
+
+
+def _resized(values: NDArray[np.float32], side: int) -> NDArray[np.float32]:
+    return np.asarray(cv2.resize(values, (side, side), interpolation=cv2.INTER_AREA))
 
 
 def texture_level(eye: Eye, strip: Strip) -> float:
@@ -38,5 +70,6 @@ def texture_level(eye: Eye, strip: Strip) -> float:
     spectrum = cv2.dft(strip.pixels[_FIRST_ROW:], flags=cv2.DFT_ROWS)
     flags = cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE
     sizes = [np.abs(cv2.idft(spectrum * band, flags=flags)[clear]) for band in bands.astype("f4")]
-    texture, noise = np.partition(sizes, quiet)[:, :quiet].mean(axis=1) / _QUIET_MEAN
+    texture, finest = np.partition(sizes, quiet)[:, :quiet].mean(axis=1) / _QUIET_MEAN
+    noise = finest / roughness(eye)
     return math.sqrt(max(texture**2 - (_NOISE_ALLOWANCE * noise) ** 2, 0))

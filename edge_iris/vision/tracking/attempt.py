@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.channel import to_grey
 from edge_iris.vision.encoding.iris_code import distance
 from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.encoding.texture_contrast import texture_level
@@ -116,7 +115,7 @@ def identify_frames(
     follower, attempt = Follower(subtracting=False), Attempt(recogniser(gallery), seconds)
     poor: Counter[Refusal] = Counter()
     for at, pixels in frames:
-        best = next((each.reading for each in follower.see(to_grey(pixels))), None)
+        best = next((each.reading for each in follower.see(pixels)), None)
         if best and best.refusal:
             poor[best.refusal] += 1
         good = [shot.reading for shot in follower.take_shots()]

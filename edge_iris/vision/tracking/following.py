@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Boundary, Eye
 from edge_iris.vision.pipeline import Reading, read_found_eye
 from edge_iris.vision.refusal import Refusal
@@ -76,6 +80,7 @@ class Follower:
         self._subtracting = subtracting
         self._tracks: list[_Track] = []
         self._shots: list[ClearShot] = []
+        self._frame = np.zeros((0, 0), np.uint8)  # The latest, with any colour, for the gate.
         self._since_search = 0
         self._kept = False
         self.hurried = False  # Outlines are carried on from frame to frame while they fit.
@@ -105,8 +110,9 @@ class Follower:
             self._shots += [shot for shot in track.waiting if shot.is_borne_out_by(track.unlit)]
             track.waiting = []
 
-    def see(self, image: Grey, gain: float = 1.0) -> list[Sighting]:
-        """The eyes of a lit frame, best first."""
+    def see(self, frame: NDArray[np.uint8], gain: float = 1.0) -> list[Sighting]:
+        """The eyes of a lit frame, grey or RGB, best first."""
+        self._frame, image = frame, to_grey(frame)
         self._tracks = [track for track in self._tracks if track.unseen <= _LONGEST_BLINK]
         self._since_search += 1
         due = not self._tracks or (self._since_search >= _SEARCH_EVERY and not self._kept)
@@ -175,7 +181,7 @@ class Follower:
         self, track: _Track, eye: Eye, image: Grey, subtraction: Subtraction | None = None
     ) -> Sighting:
         track.iris, track.unseen = eye.iris, 0
-        reading = read_found_eye(eye, image.shape)
+        reading = read_found_eye(eye, self._frame)
         if can_be_averaged(reading):
             shot = ClearShot(reading, image, subtraction)
             usable = track.carrier.reading.quality.usable if track.carrier else 0

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -7,11 +8,12 @@ from edge_iris.simulation.camera import defocus_at
 from edge_iris.simulation.fields import to_bytes
 from edge_iris.simulation.pose import Pose
 from edge_iris.simulation.rooms import render_no_eye
-from edge_iris.simulation.scene import Scene, good_scene
+from edge_iris.simulation.scene import VISIBLE_LIGHT, Scene, good_scene
 from edge_iris.simulation.things import draw_thing
 from edge_iris.vision.pipeline import read_eye, refusal_of
 from edge_iris.vision.refusal import Refusal
-from tests.vision.rendered import picture
+from edge_iris.vision.tracking.attempt import identify_frames
+from tests.vision.rendered import gallery, picture
 
 
 @pytest.mark.parametrize(
@@ -41,6 +43,52 @@ def test_noise_does_not_pass_for_texture(noise):
     smooth = replace(good_scene(1).look, texture=0, reflections=0)
     assert read_eye(picture(1, look=smooth, noise=noise)).refusal == Refusal.NO_TEXTURE
     assert read_eye(picture(1, noise=noise)).refusal is None
+
+
+def sharpened(image):
+    return cv2.addWeighted(image, 4, cv2.GaussianBlur(image, (0, 0), 1.5), -3, 0)
+
+
+def test_fine_fibres_are_not_taken_for_noise():
+    image = picture(1, look=replace(good_scene(1).look, texture=0.06), noise=1)
+    iris = read_eye(image).eye.iris
+    y, x = np.indices(image.shape) - np.array([iris.y, iris.x])[:, None, None]
+    in_iris = abs(np.hypot(x, y) / iris.radius - 0.72) < 0.28
+    fibres = 8 * np.sin(56 * np.arctan2(y, x)) * in_iris
+    assert read_eye(to_bytes((image + fibres) / 255)).refusal is None
+
+
+def test_sharpening_neither_hides_texture_nor_makes_it():
+    faint, smooth = (replace(good_scene(1).look, texture=t, reflections=0) for t in (0.08, 0))
+    assert read_eye(sharpened(picture(1, look=faint))).refusal is None
+    assert read_eye(sharpened(picture(1, look=smooth))).refusal == Refusal.NO_TEXTURE
+
+
+def brown_eye(*, colour):
+    look = replace(VISIBLE_LIGHT, iris=0.17, pupil=0.04, texture=0.08)
+    return picture(1, colour=colour, look=look, noise=3)
+
+
+def test_a_dark_iris_in_colour_is_told_that_it_needs_infrared():
+    reading = read_eye(brown_eye(colour=True))
+    assert reading.quality.needs_infrared
+    assert "A dark iris needs infrared" in reading.refusal.advice
+
+
+def test_so_is_a_video_of_it():
+    frames = [(n / 10, brown_eye(colour=True)) for n in range(2)]
+    assert identify_frames(frames, gallery()).refusal == Refusal.NO_TEXTURE
+
+
+def test_a_light_iris_in_colour_passes_even_when_underexposed():
+    for exposure in 1, 0.4:
+        light = picture(1, colour=True, look=VISIBLE_LIGHT, exposure=exposure)
+        assert read_eye(light).refusal is None
+
+
+def test_an_equally_dark_iris_passes_under_the_even_tint_of_infrared():
+    tinted = brown_eye(colour=False)[..., None] * np.array([1, 0.8, 0.9])
+    assert read_eye(tinted.astype(np.uint8)).refusal is None
 
 
 def test_an_iris_much_larger_than_the_frame_is_too_close():
