@@ -28,6 +28,10 @@ _NOT_ABOUT_ACCESS = {
     "link.capture",
     "link.discard",
     "link.unlock",
+    "operators.add",
+    "operators.remove",
+    "operators.set_password",
+    "operators.set_role",
     "people.export",
     "roster.answer",
     "roster.cancel",
@@ -46,7 +50,7 @@ def report_changes(app: Flask) -> None:
     """Wrap every view that takes a form, but for the gate's, which open or close the site."""
     posted = {rule.endpoint for rule in app.url_map.iter_rules() if "POST" in (rule.methods or ())}
     for endpoint in posted:
-        if not endpoint.startswith("gate."):
+        if not endpoint.startswith(("gate.", "sign_in.")):
             app.view_functions[endpoint] = _reported(app.view_functions[endpoint])  # type: ignore[arg-type]
 
 

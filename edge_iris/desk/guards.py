@@ -13,6 +13,7 @@ MAX_UPLOAD_FILES = 5_000
 UPLOAD_LIMIT = f"{MAX_UPLOAD_MB} MB and {MAX_UPLOAD_FILES:,} files at a time"
 # Room for the headers of each part, and for a form's other fields.
 MAX_REQUEST_BYTES = MAX_UPLOAD_BYTES + MAX_UPLOAD_FILES * 1_000
+MAX_STRANGER_BYTES = 16_000  # On a served site, this is all that a sign-in needs.
 _MAX_FORM_FIELDS = 100
 
 _HEADERS = {
@@ -34,22 +35,29 @@ class _InMemoryRequest(Request):
         return io.BytesIO()
 
 
-def guard(app: Flask) -> None:
+def guard(app: Flask, *, team: bool) -> None:
     app.request_class = _InMemoryRequest
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.config["MAX_FORM_PARTS"] = MAX_UPLOAD_FILES + _MAX_FORM_FIELDS
-    app.before_request(_refuse_strangers)
+    if not team:  # A served site goes by many names, and its certificate vouches for them.
+        app.before_request(_refuse_other_hosts)
+    app.before_request(lambda: _refuse_other_pages(team))
     app.after_request(_add_headers)
 
 
-def _refuse_strangers() -> None:
+def _refuse_other_hosts() -> None:
     port = request.environ["SERVER_PORT"]
     suffix = "" if port == "80" else f":{port}"
     host = request.headers.get("Host", "").lower()
     # A web site can point its own name at this computer, and would then be its own origin.
     if host not in (LOOPBACK + suffix, "localhost" + suffix):
         _refuse(f"Edge Iris answers only at http://{LOOPBACK}{suffix}/.")
-    own_origin = f"http://{host}"
+
+
+def _refuse_other_pages(team: bool) -> None:
+    if team and (request.method, request.path) == ("GET", "/"):
+        return  # An intranet or an email may link here. No other page can read the answer.
+    own_origin = f"{request.scheme}://{request.headers.get('Host', '').lower()}"
     sender = request.headers.get("Sec-Fetch-Site", "none")
     if request.headers.get("Origin", own_origin) != own_origin or sender not in (
         "none",

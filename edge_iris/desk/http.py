@@ -36,7 +36,13 @@ def site() -> Site:
 
 def cookie_name() -> str:
     # Browsers share cookies between ports, so two desks would lock each other out.
-    return f"edge-iris-{request.environ['SERVER_PORT']}"
+    name = f"edge-iris-{request.environ['SERVER_PORT']}"
+    return f"__Host-{name}" if desk().team else name  # No other host can set one with this prefix.
+
+
+def set_cookie(response: Response, name: str, value: str, seconds: int | None = None) -> None:
+    """Without `seconds`, it lasts until the browser closes. With 0, it is deleted."""
+    response.set_cookie(name, value, seconds, secure=desk().team, httponly=True, samesite="Strict")
 
 
 def browser_token() -> str:
@@ -74,10 +80,19 @@ def path_field(name: str) -> Path:
         raise EdgeIrisError(f"There is no home folder for {text}.") from None
 
 
-def new_passphrase() -> str:
+def _typed_twice(what: str) -> str:
+    """A new passphrase or password, which the form asks for twice."""
     if request.form["new"] != request.form["again"]:
-        raise EdgeIrisError("The two passphrases differ.")
+        raise EdgeIrisError(f"The two {what}s differ.")
     return request.form["new"]
+
+
+def new_passphrase() -> str:
+    return _typed_twice("passphrase")
+
+
+def new_password() -> str:
+    return _typed_twice("password")
 
 
 def uploads() -> list[tuple[str, bytes]]:

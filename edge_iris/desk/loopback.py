@@ -1,4 +1,4 @@
-"""The pages listen on this computer's loopback address, and nowhere else."""
+"""Listening for browsers: on loopback, unless `serve` is given another address."""
 
 import os
 import socket
@@ -9,13 +9,19 @@ LOOPBACK = "127.0.0.1"
 
 
 def listen(port: int) -> socket.socket:
-    """Already accepts connections. Port 0 takes any free one."""
+    return listen_on(LOOPBACK, port, "--port")
+
+
+def listen_on(host: str, port: int, option: str) -> socket.socket:
+    """The socket already accepts connections. Port 0 takes any free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((LOOPBACK, port))
-    except OSError as error:
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "this computer has no such name"
         raise EdgeIrisError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with --port."
+            f"Cannot listen on port {port} of {host}: {cause}. Choose another with {option}."
         ) from None
 
 

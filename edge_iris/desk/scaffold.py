@@ -21,12 +21,12 @@ _TOO_LARGE = f"That is more than this page takes: {guards.UPLOAD_LIMIT}. Send it
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def guarded_app() -> Flask:
+def guarded_app(*, team: bool = False) -> Flask:
     # Windows' registry may call a script plain text, which a browser then refuses to run.
     for suffix, mime_type in _STATIC_TYPES.items():
         mimetypes.add_type(mime_type, suffix)
     app = Flask(__name__)
-    guards.guard(app)
+    guards.guard(app, team=team)
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
@@ -41,7 +41,7 @@ def guarded_app() -> Flask:
         sentence=wording.sentence,
         when=wording.when,
     )
-    app.jinja_env.globals.update(guards=guards, too_large=_TOO_LARGE)
+    app.jinja_env.globals.update(guards=guards, may=lambda *_: True, too_large=_TOO_LARGE)
     return app
 
 
@@ -51,7 +51,11 @@ def in_words(error: Exception) -> tuple[str, int]:
         case RequestEntityTooLarge():
             return _TOO_LARGE, 413
         case HTTPException(code=500):
-            return "Edge Iris failed. The terminal that it runs in has the details.", 500
+            return "Edge Iris failed. Its terminal or its service's journal has the details.", 500
+        case HTTPException(code=403):
+            return "Your role may not do this. Ask an admin.", 403
+        case HTTPException(code=429):
+            return "Too many attempts to sign in are waiting. Try again in a minute.", 429
         case HTTPException(code=404):
             return "There is no such page.", 404
         case HTTPException():

@@ -132,7 +132,8 @@ class Site:
 
     @property
     def passphrase_changed_elsewhere(self) -> bool:
-        return self.lock != self._opened_by
+        with self.database.held():  # Another thread may be changing it for this program.
+            return self.lock != self._opened_by
 
     @contextmanager
     def new_master_key(self, old: str, new: str, progress: Progress | None) -> Iterator[None]:

@@ -1,11 +1,16 @@
 from types import SimpleNamespace
 
 import pytest
+from argon2 import PasswordHasher, profiles
 
 from edge_iris.desk.app import create_app
 from edge_iris.desk.session import Desk
+from edge_iris.site.site import Site
 from edge_iris.site.store import vault
+from edge_iris.site.team import operators
+from edge_iris.site.team.operators import Role
 from tests.desk.clerk import Clerk
+from tests.desk.team import PASSWORD
 from tests.site.samples import CHEAP_KDF, PASSPHRASE
 
 
@@ -39,3 +44,17 @@ def clerk(app):
     clerk = Clerk(app)
     clerk.send("/unlock", passphrase=PASSPHRASE)
     return clerk
+
+
+@pytest.fixture
+def served(site, clock, monkeypatch):
+    """The application for a team, with one operator of each role who is named after it."""
+    monkeypatch.setattr(operators, "_HASHER", PasswordHasher.from_parameters(profiles.CHEAPEST))
+    for role in Role:
+        operators.add_operator(site, role, role, PASSWORD)
+    desk = Desk(site.path, 600, lambda: clock.now, team=True)
+    desk.open(Site.open(site.path, PASSPHRASE))
+    app = create_app(desk)
+    app.testing = True
+    yield app
+    desk.lock()

@@ -121,3 +121,11 @@ def test_or_restored_there(newcomer, clerk):
 def test_a_locked_desk_does_not_tell_which_files_exist(app, tmp_path):
     message = Clerk(app).refused("/recover", file=str(tmp_path / "missing"), passphrase="x")
     assert "site already exists" in message
+
+
+def test_a_form_sent_just_after_the_desk_locked_is_said_to_be_undone(clerk, clock):
+    clerk.send("/people", name="Ada")
+    clock.now += 600
+    assert "NOT made" in clerk.send("/people/1/revoke")
+    assert "NOT made" in clerk.send("/unlock", passphrase=PASSPHRASE)
+    assert "NOT made" not in clerk.open("/people/1")

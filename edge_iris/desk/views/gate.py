@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from edge_iris.desk.http import (
+    back,
     browser_token,
     cookie_name,
     desk,
@@ -15,8 +16,9 @@ from edge_iris.desk.http import (
     new_passphrase,
     path_field,
     session,
+    set_cookie,
 )
-from edge_iris.desk.session import Notice
+from edge_iris.desk.session import Notice, Session
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.changes.saving import effect_of_restore
 from edge_iris.site.changes.wording import no_shift, sentences
@@ -27,9 +29,32 @@ from edge_iris.site.upkeep import backup
 pages = Blueprint("gate", __name__)
 
 OPEN = {"static", "gate.door", "gate.unlock", "gate.create", "gate.recover", "gate.pulse"}
+OPEN_TO_A_TEAM = {"static", "gate.pulse", "sign_in.submit"}
+
+_NOT_DONE = "Your last change was NOT made, because your session had ended. Make it again."
 
 # Guesses at the passphrase wait their turn, so they gain nothing from the server's threads.
 _one_at_a_time = threading.Lock()
+
+
+def turn_away() -> ResponseReturnValue:
+    """Answer a request that has no session. A form that is turned away must not pass for done."""
+    if desk().team and request.endpoint == "site.overview":
+        return render_template("sign_in.html", not_done=_not_done())
+    response = go(_way_in())
+    if request.method == "POST" and request.endpoint not in ("gate.stay", "gate.lock"):
+        set_cookie(response, _not_done_cookie(), "1")
+    return response
+
+
+def welcome(opened: Session, first_page: str) -> Response:
+    """Give the browser its new session."""
+    response = go(first_page)
+    set_cookie(response, cookie_name(), opened.token)
+    if text := _not_done():
+        opened.notices.append(Notice(text, "bad"))
+        set_cookie(response, _not_done_cookie(), "", 0)
+    return response
 
 
 @pages.get("/unlock")
@@ -37,7 +62,7 @@ def door() -> ResponseReturnValue:
     if desk().find(browser_token()):
         return go("site.overview")
     exists = (desk().path / DATABASE_NAME).exists()
-    return render_template("unlock.html" if exists else "welcome.html")
+    return render_template("unlock.html" if exists else "welcome.html", not_done=_not_done())
 
 
 @pages.post("/unlock")
@@ -65,9 +90,9 @@ def restore() -> Response:
 
 @pages.post("/lock")
 def lock() -> Response:
-    desk().lock()
-    response = go("gate.door")
-    response.delete_cookie(cookie_name())
+    desk().end(session())
+    response = go(_way_in())
+    set_cookie(response, cookie_name(), "", 0)
     return response
 
 
@@ -95,6 +120,9 @@ def _restore(*, beside: bool) -> Response:
     progress = session().report if beside else None
     with _one_at_a_time, upload.stream if upload else path_field("file").open("rb") as file:
         restored = backup.restore(file, folder, request.form["passphrase"], progress)  # type: ignore[arg-type]
+    if desk().team:  # Colleagues are at work on the site that is being served.
+        restored.close()
+        return back(f"The backup is restored to {folder}. To use it, serve that folder instead.")
     text = f"The site is restored to {folder}. From now on, start the desk with that folder."
     in_use = session().site if beside else restored
     effect = effect_of_restore(restored, in_use if beside else None)
@@ -110,6 +138,16 @@ def _enter(site: Site, *notices: Notice) -> Response:
         raise
     opened = desk().unlock(site)
     opened.notices += notices
-    response = go(first_page)
-    response.set_cookie(cookie_name(), opened.token, httponly=True, samesite="Strict")
-    return response
+    return welcome(opened, first_page)
+
+
+def _way_in() -> str:
+    return "site.overview" if desk().team else "gate.door"
+
+
+def _not_done_cookie() -> str:
+    return f"{cookie_name()}-not-done"
+
+
+def _not_done() -> str:
+    return _NOT_DONE if request.cookies.get(_not_done_cookie()) else ""

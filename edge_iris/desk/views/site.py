@@ -11,6 +11,7 @@ from edge_iris.desk.http import (
     Pager,
     back,
     csv_file,
+    desk,
     field,
     go,
     new_passphrase,
@@ -84,6 +85,8 @@ def change_passphrase() -> Response:
     old, new = request.form["old"], new_passphrase()
     doors = passphrase.change_passphrase(site(), old, new, session().report)
     notify("The passphrase is changed, and the site's keys with it.")
+    if desk().team:
+        notify("Give the server the new passphrase too, or it will not start again.", "warn")
     if doors:
         notify(passphrase.handover_warning(doors), "warn", Remedy(Step.EXPORT))
     return back()

@@ -69,6 +69,10 @@ class Database:
             self._cache.clear()
             self._connection.close()
 
+    def held(self) -> AbstractContextManager[object]:
+        """Keeps this program's other threads waiting, without beginning a transaction."""
+        return self._lock
+
     def reading(self) -> AbstractContextManager[None]:
         """Everything read in the block belongs to one state of the site."""
         return self._transaction("BEGIN")
