@@ -42,6 +42,10 @@ def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
     angle = cv2.phase(x - offset_x * (1 - depth), y - offset_y * (1 - depth))
     columns, rows = angle * (COLUMNS / math.tau), depth * (ROWS - 1)
     pattern = _sample(iris_pattern(scene.identity), columns, rows, pose.radius)
+    if look.crypts:
+        pattern = np.maximum(
+            pattern + look.crypts * np.minimum(pattern + 0.8, 0), -0.6 / look.texture
+        )
     if look.outer_smoothness:
         pattern *= 1 - look.outer_smoothness * step(depth - 0.35, 0.12)
     iris = look.iris * (1 + look.texture * pattern * (1 - 0.6 * depth**4))

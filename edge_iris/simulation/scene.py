@@ -23,6 +23,7 @@ class Look:
     skin: float = 0.78
     hair: float = 0.15
     texture: float = 0.16  # Contrast of the iris pattern, as a share of the iris tone.
+    crypts: float = 0.0  # How much deeper the pattern's dark spots are than its bright ones.
     outer_smoothness: float = 0.0  # The share of that contrast that is lost outside the collarette.
     rim: float = 0.15  # Darkening toward the limbus.
     ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
