@@ -12,7 +12,9 @@ from edge_iris.cli.people import take_access
 from edge_iris.cli.terminal import next_step, require_yes, say, table
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.logs import age_limit
 from edge_iris.site.people import editing
+from edge_iris.site.site import Site
 from edge_iris.site.upkeep import privacy
 from edge_iris.text.lists import counted, listed
 
@@ -50,11 +52,22 @@ def retention(
         int | None, Option(help="Keep people this long after their access ends.")
     ] = None,
     off: Annotated[bool, Option("--off", help="Remove the rule.")] = False,
+    log_days: Annotated[
+        int | None, Option(help="Delete the doors' log entries once they are this old.")
+    ] = None,
+    keep_log: Annotated[bool, Option("--keep-log", help="Remove the log's age limit.")] = False,
+    yes: Yes = False,
 ) -> None:
-    """Set the retention rule, and list who is due for erasure."""
+    """Set how long people and the log are kept, and list who is due for erasure."""
+    if keep_log and log_days is not None:
+        raise EdgeIrisError("Give either --log-days or --keep-log.")
     if off and days is not None:
         raise EdgeIrisError("Give either --days or --off.")
     with open_site(path) as site:
+        if keep_log or log_days is not None:
+            _limit_log(site, log_days, yes)
+        if kept := age_limit.age_limit(site).days:
+            say(f"Log entries are deleted after {counted(kept, 'day')}.")
         if off or days is not None:
             with reported(site):
                 privacy.set_retention(site, days)
@@ -71,6 +84,15 @@ def retention(
         next_step("status", path, why="to be reminded when someone is")
 
 
+def _limit_log(site: Site, days: int | None, yes: bool) -> None:
+    if days is not None and (old := age_limit.entries_older_than(site, days)):
+        require_yes(f"Delete {counted(old, 'log entry')} now? This cannot be undone.", yes)
+    if deleted := age_limit.set_age_limit(site, days):
+        say(f"Deleted {counted(deleted, 'log entry')}.", "green")
+    if days is None:
+        say("The log is kept for ever.")
+
+
 @app.command(rich_help_panel=PANEL)
 def erase(
     path: SitePath,
@@ -78,6 +100,9 @@ def erase(
         list[str] | None, Argument(metavar="[PERSON]...", help="Whom to erase.")
     ] = None,
     due: Annotated[bool, Option("--due", help="Everyone whom `retention` lists.")] = False,
+    keep_name: Annotated[
+        bool, Option("--keep-name", help="Erase their eyes, and keep the name in log and history.")
+    ] = False,
     yes: Yes = False,
 ) -> None:
     """Remove people's images, templates and names from the site for good."""
@@ -90,11 +115,14 @@ def erase(
             say("Nobody is due.")
             return
         shown = ", ".join(map(site.label, chosen))
-        require_yes(f"Erase {shown}? This cannot be undone.", yes)
+        what = "the eyes of " * keep_name
+        require_yes(f"Erase {what}{shown}? This cannot be undone.", yes)
         with reported(site) as effect:
-            erased = privacy.erase(site, [person.id for person in chosen])
+            erased = privacy.erase(site, [person.id for person in chosen], keep_name=keep_name)
             effect.kept_out.update(person.id for person in erased)
-            say(f"Erased {listed([person.name for person in erased])}.", "green")
+            say(f"Erased {what}{listed([person.name for person in erased])}.", "green")
+            if keep_name:
+                say("They stay on the site as revoked, so that the log and history can name them.")
             say("Older backups, bundles, sticks and original images still hold them: delete those.")
 
 

@@ -28,6 +28,7 @@ _NOT_ABOUT_ACCESS = {
     "link.capture",
     "link.discard",
     "link.unlock",
+    "log.set_limit",
     "operators.add",
     "operators.remove",
     "operators.set_password",

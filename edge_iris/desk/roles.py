@@ -52,6 +52,7 @@ _TABLE = {
         "enrol": "enrol_captures",
         "gate": "restore",
         "groups": "add allow disallow remove",
+        "log": "set_limit",
         "operators": "add index remove set_password set_role",
         "people": "consent erase erase_due export picture remove_picture rename staff_number",
         "roster": "accept answer cancel export forget index map_heading map_value upload",

@@ -34,6 +34,7 @@ from edge_iris.site.store.schema import SCHEMA, SITE_VERSION
 from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 DATABASE_NAME = "site.db"
+_KEYS_REPLACED = "erasures that kept the name"
 
 Who = int | str  # A person's id, or what `Directory.meant_by` reads.
 Progress = Callable[[int, int], None]  # Is told the steps done, and the steps in all.
@@ -256,8 +257,7 @@ class Site:
 
     def new_person(self, name: str, staff_number: str | None = None) -> PersonRecord:
         number, today = people_rows.add(self.database), date.today()
-        key = self.vault.records.encrypt(new_secret(), f"key {number}")
-        people_rows.set_key(self.database, number, key)
+        self._give_key(number)
         return self.save_person(PersonRecord(number, name, today, today, staff_number))
 
     def save_person(self, person: PersonRecord, change: str | None = None) -> PersonRecord:
@@ -282,10 +282,17 @@ class Site:
             loaded.people.drop(number)
         loaded.derived.clear()
 
+    def replace_keys_of(self, people: Iterable[PersonRecord]) -> None:
+        """Destroy the keys to people's deleted images and templates, and keep their records."""
+        for person in people:
+            self._give_key(person.id)
+        people_rows.delete(self.database, ())  # Rewriting the table leaves no copy of an old key.
+        self.save_value(_KEYS_REPLACED, (self.value(_KEYS_REPLACED, int) or 0) + 1)
+
     @property
     def erasures(self) -> int:
-        """How many people have ever been erased, by any program."""
-        return people_rows.count_deleted(self.database)
+        """Rises whenever any program erases someone, or only their eyes."""
+        return people_rows.count_deleted(self.database) + (self.value(_KEYS_REPLACED, int) or 0)
 
     def cipher_of(self, person: int) -> Cipher:
         """Each person's images and templates are encrypted under a key of their own."""
@@ -314,6 +321,10 @@ class Site:
 
     def decrypt(self, data: bytes, place: str, kind: type[T]) -> T:
         return msgpack.decode(self.vault.records.decrypt(data, place), type=kind)
+
+    def _give_key(self, person: int) -> None:
+        key = self.vault.records.encrypt(new_secret(), f"key {person}")
+        people_rows.set_key(self.database, person, key)
 
     def _require_same_keys(self) -> None:
         # What this program wrote under the keys that it opened the site with could never be read.

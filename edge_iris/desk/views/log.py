@@ -5,12 +5,13 @@ import io
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from edge_iris.desk.http import Pager, csv_file, field, site
+from edge_iris.desk.http import Pager, back, csv_file, field, site
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.schedules import parse_end
+from edge_iris.site.logs import age_limit
 from edge_iris.site.logs.reading import AuditEntry, audit_log, events_logged, write_csv
 from edge_iris.site.people.search import search_people
-from edge_iris.text.lists import listed
+from edge_iris.text.lists import counted, listed
 
 pages = Blueprint("log", __name__)
 
@@ -40,6 +41,22 @@ def as_csv() -> Response:
     text = io.StringIO()
     write_csv(_matching()[0], text)
     return csv_file("log.csv", text.getvalue())
+
+
+@pages.post("/site/log-limit")
+def set_limit() -> Response:
+    days = request.form.get("days", type=int)
+    if days is None and field("days"):
+        raise EdgeIrisError("Give the number of days, or nothing for no limit.")
+    deleted = age_limit.set_age_limit(site(), days)
+    if days is None:
+        return back("The log is kept for ever.")
+    return back(f"The limit is set, and it has deleted {counted(deleted, 'log entry')}.")
+
+
+@pages.app_template_global()
+def log_days() -> int | None:
+    return age_limit.age_limit(site()).days
 
 
 def _matching(limit: int | None = None, offset: int = 0) -> tuple[list[AuditEntry], int]:

@@ -4,12 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from edge_iris.protocol.link.dialogue import LogMark
 from edge_iris.protocol.messages import MERGE_REACH, Log, LogEntry, with_gaps
 from edge_iris.protocol.names import name_key
+from edge_iris.site.logs.age_limit import age_limit, apply_age_limit
+from edge_iris.site.logs.stored_entry import StoredEntry, open_row
 from edge_iris.site.people.tombstones import ERASED_PERSON, erased_under
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site
@@ -17,12 +18,6 @@ from edge_iris.site.store import log as rows
 from edge_iris.site.store import log_keys
 
 ALARM = "alarm"
-
-
-class StoredEntry(Struct, frozen=True, array_like=True):
-    door: str
-    time_zone: str
-    entry: LogEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,16 +31,18 @@ class Added:
 
 def add_log(site: Site, door: DoorRecord, log: Log) -> Added:
     """An entry that the site has is replaced only by a copy that counts more repeats."""
-    if not log.entries:
-        return Added()
     with site.transaction():
         database, log_id = site.database, log.log_id
-        numbers = [entry.number for entry in log.entries]
-        last = rows.last_number(database, door.id, log_id)
+        deleted, too_old = age_limit(site).deleted_through(door.id, log_id)
+        entries = [each for each in log.entries if each.number > deleted or each.time >= too_old]
+        if not entries:
+            return Added()
+        numbers = [entry.number for entry in entries]
+        last = max(deleted, rows.last_number(database, door.id, log_id))
         known = rows.repeats_between(database, door.id, log_id, min(numbers), max(numbers))
         tagged = {
             log_keys.entry_tag(site.vault, door.id, log_id, entry.number, entry.time): entry
-            for entry in log.entries
+            for entry in entries
         }
         owners = _Owners(site, door)
         rows.put(
@@ -61,7 +58,8 @@ def add_log(site: Site, door: DoorRecord, log: Log) -> Added:
             return Added()
         fresh = {entry.number for entry in new}
         if fresh != set(range(last + 1, last + 1 + len(fresh))):
-            _mark_gaps(site, door, log_id)
+            _mark_gaps(site, door, log_id, deleted)
+        apply_age_limit(site)
         lost = max(0, max(fresh) - last) - sum(number > last for number in fresh)
         return Added(len(new), sum(entry.event == ALARM for entry in new), lost)
 
@@ -86,10 +84,6 @@ def selection_of(site: Site, person: PersonRecord) -> rows.Selection:
     # A door logs a capture by name before the site has that person.
     names = person.name, *person.former_names
     return rows.Selection(person.id, [site.name_tag(name) for name in names])
-
-
-def open_row(site: Site, row: rows.LogRow) -> StoredEntry:
-    return site.decrypt(row.record, f"log {row.tag.hex()}", StoredEntry)
 
 
 class _Owners:
@@ -131,11 +125,15 @@ class _Owners:
         return [(0.0, erased_under(self._site, name))]
 
 
-def _mark_gaps(site: Site, door: DoorRecord, log_id: str) -> None:
-    """Worked out anew from all that the site has, so that a late file closes them."""
+def _mark_gaps(site: Site, door: DoorRecord, log_id: str, deleted: int) -> None:
+    """Gaps are worked out anew from all that the site has, so that a late file closes them.
+
+    The numbers up to `deleted` are missing because of the age limit.
+    """
     rows.delete_gaps(site.database, door.id, log_id)
-    present = (LogEntry(n, time, "") for n, time in rows.numbers(site.database, door.id, log_id))
-    for gap in (entry for entry in with_gaps(present) if entry.event):
+    stored = rows.numbers(site.database, door.id, log_id)
+    present = [LogEntry(deleted, 0, ""), *(LogEntry(n, at, "") for n, at in stored if n > deleted)]
+    for gap in (entry for entry in with_gaps(present) if entry.event and entry.number > deleted):
         tag = log_keys.entry_tag(site.vault, door.id, log_id, -gap.number, gap.time)
         rows.put(site.database, [_row(site, door, log_id, tag, gap, None)._replace(repeats=0)])
 

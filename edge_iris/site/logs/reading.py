@@ -8,7 +8,8 @@ from typing import TextIO
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.names import name_key
-from edge_iris.site.logs.intake import ALARM, open_row, selection_of
+from edge_iris.site.logs.intake import ALARM, selection_of
+from edge_iris.site.logs.stored_entry import open_row
 from edge_iris.site.site import Site, Who
 from edge_iris.site.store import log as rows
 from edge_iris.site.store.log_keys import event_tag, on_wall_clock, sortable

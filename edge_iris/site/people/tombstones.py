@@ -6,7 +6,7 @@ They keep an old folder, stick or roster from bringing back what was taken out o
 from collections.abc import Iterable
 
 from edge_iris.protocol.names import name_key, staff_key
-from edge_iris.site.records import PersonRecord
+from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.site.store import marks as rows
 
@@ -23,6 +23,17 @@ def mark_erased(site: Site, person: PersonRecord) -> None:
         tags += [site.name_tag(f"{name} ({number})") for name in names]
         tags += [site.name_tag(number), _had_number_tag(site, person.id)]
     rows.add(site.database, tags, person.id)
+
+
+def mark_name_kept(site: Site, person: PersonRecord) -> None:
+    rows.add(site.database, [_name_kept_tag(site, person.id)], person.id)
+
+
+def only_name_kept(site: Site, person: PersonRecord) -> bool:
+    """Whether their eyes were erased, and they have been neither enrolled nor reinstated since."""
+    if person.eyes or person.status != PersonStatus.REVOKED:
+        return False
+    return rows.person_of(site.database, _name_kept_tag(site, person.id)) is not None
 
 
 def was_erased(site: Site, name: str, staff_number: str | None = None) -> bool:
@@ -57,9 +68,11 @@ def unmark_file(site: Site, digest: bytes) -> None:
 
 def erased_with(site: Site, digest: bytes) -> int | None:
     """The id of the erased person whose file this was, also if it was removed before that."""
-    person = rows.person_of(site.database, site.vault.tag(_ERASED_FILE, digest))
-    person = person or removed_from(site, digest)
-    return None if person is None or site.find_person(person) else person
+    if erased := rows.person_of(site.database, site.vault.tag(_ERASED_FILE, digest)):
+        return erased
+    number = removed_from(site, digest)
+    person = site.find_person(number) if number else None
+    return None if person and not only_name_kept(site, person) else number
 
 
 def removed_from(site: Site, digest: bytes) -> int | None:
@@ -69,6 +82,10 @@ def removed_from(site: Site, digest: bytes) -> int | None:
 def _numbered_name_tag(site: Site, name: str, staff_number: str) -> bytes:
     both = f"{name_key(name)}\n{staff_key(staff_number)}"
     return site.vault.tag("numbered name", both.encode(errors="surrogatepass"))
+
+
+def _name_kept_tag(site: Site, person: int) -> bytes:
+    return site.vault.tag("name kept", str(person).encode())
 
 
 def _had_number_tag(site: Site, person: int) -> bytes:

@@ -1,6 +1,6 @@
 """The rows of the doors' logs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,6 +87,38 @@ def numbers(database: Database, door: int, log_id: str) -> list[tuple[int, float
 
 def delete_gaps(database: Database, door: int, log_id: str) -> None:
     database.run("DELETE FROM log WHERE door = ? AND log_id = ? AND NOT repeats", door, log_id)
+
+
+def latest_time(database: Database) -> float:
+    return database.value("SELECT max(time) FROM log") or 0.0
+
+
+def count_before(database: Database, time: float) -> int:
+    return int(database.value("SELECT count(*) FROM log WHERE time < ?", time))
+
+
+def logs_with_entries_before(database: Database, time: float) -> list[tuple[int, str]]:
+    sql = "SELECT DISTINCT door, log_id FROM log INDEXED BY log_by_time WHERE time < ?"
+    return database.rows(sql, time)
+
+
+def old_after_new(database: Database, door: int, log_id: str, time: float) -> list[LogRow]:
+    """The rows dated before `time` that were logged after one that is not."""
+    of_log = "door = ?1 AND log_id = ?2"
+    first_new = f"SELECT number FROM log WHERE {of_log} AND time >= ?3 ORDER BY number LIMIT 1"
+    sql = f"SELECT * FROM log INDEXED BY log_of_door WHERE {of_log} AND time < ?3"
+    found = database.rows(f"{sql} AND number > ({first_new})", door, log_id, time)
+    return [LogRow(*row) for row in found]
+
+
+def delete_before(
+    database: Database, door: int, log_id: str, time: float, spared: Collection[bytes]
+) -> tuple[int, int]:
+    """Returns how many rows were deleted, and the highest number among them."""
+    sql = "SELECT tag, number FROM log WHERE door = ? AND +log_id = ? AND time < ?"
+    old = {tag: n for tag, n in database.rows(sql, door, log_id, time) if tag not in spared}
+    database.run_many("DELETE FROM log WHERE tag = ?", [(tag,) for tag in old])
+    return len(old), max(old.values(), default=0)
 
 
 def count(database: Database, selection: Selection) -> int:

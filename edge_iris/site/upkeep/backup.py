@@ -47,8 +47,11 @@ def expected_bytes(site: Site) -> int:
     return site.database.path.stat().st_size
 
 
-def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -> None:
-    """The site's passphrase of today opens the backup, whatever it is changed to later."""
+def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -> str:
+    """The site's passphrase of today opens the backup, whatever it is changed to later.
+
+    Returns a warning if the backup is whole but the site could not record it, and else nothing.
+    """
     database = site.database
     with site.reading():
         header = _BackupHeader(site.lock, new_secret(), time.time(), tables.count_rows(database))
@@ -63,11 +66,14 @@ def write_backup(site: Site, file: BinaryIO, progress: Progress | None = None) -
                 progress(done, header.rows)
     if not isinstance(file, io.BytesIO):
         write_durably(file)  # So that a full disk does not count as a backup.
-    with site.transaction():
-        site.save_settings(
-            replace(site.settings, backed_up_at=header.made_at, backup_outdated=False)
-        )
-        site.note("made a backup")
+    try:
+        with site.transaction():
+            made = replace(site.settings, backed_up_at=header.made_at, backup_outdated=False)
+            site.save_settings(made)
+            site.note("made a backup")
+    except EdgeIrisError as error:  # A backup matters most when the site's own disk is failing.
+        return f"The backup is whole, but the site could not record that it was made. {error}"
+    return ""
 
 
 def restore(file: BinaryIO, path: Path, passphrase: str, progress: Progress | None = None) -> Site:

@@ -18,7 +18,7 @@ from edge_iris.site.doors import holdings, inbox
 from edge_iris.site.gallery import eyes
 from edge_iris.site.history import history
 from edge_iris.site.logs import intake, reading
-from edge_iris.site.people import tombstones
+from edge_iris.site.people import editing, tombstones
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
 from edge_iris.site.store import history as history_rows
@@ -35,27 +35,38 @@ class Due:
     since: date
 
 
-def erase(site: Site, people: Iterable[Who]) -> list[PersonRecord]:
+def erase(site: Site, people: Iterable[Who], *, keep_name: bool = False) -> list[PersonRecord]:
     """Destroy people's images, templates, names and history. Returns who they were.
 
     What stays is a keyed hash of each name and file, by which enrolment knows an old folder.
+    With `keep_name`, each stays as a revoked person without eyes, whom the log and history name.
     Backups and bundles made earlier are beyond the site's reach.
     """
     with site.transaction():
         records = list({person.id: person for person in map(site.person, people)}.values())
         for person in records:
-            tombstones.mark_erased(site, person)
             images = eyes.images_of(site, person.id)
             tombstones.mark_erased_files(site, person.id, (image.record.sha256 for image in images))
             for eye in person.eyes:
                 delete_eye(site.database, eye.id)
-            intake.remove_name(site, person)
-            history_rows.delete_of(site.database, person.id)
-            site.note(f"erased person number {person.id}")
+            (_keep_name if keep_name else _remove_name)(site, person)
         inbox.discard_those_of(site, records)
         holdings.forget(site, {person.id for person in records})
-        site.drop_people(records)
+        (site.replace_keys_of if keep_name else site.drop_people)(records)
         return records
+
+
+def _keep_name(site: Site, person: PersonRecord) -> None:
+    without_eyes = replace(editing.revoke(site, person.id), eyes=())
+    site.save_person(without_eyes, "images and templates erased, and the name kept")
+    tombstones.mark_name_kept(site, person)
+
+
+def _remove_name(site: Site, person: PersonRecord) -> None:
+    tombstones.mark_erased(site, person)
+    intake.remove_name(site, person)
+    history_rows.delete_of(site.database, person.id)
+    site.note(f"erased person number {person.id}")
 
 
 def set_retention(site: Site, days: int | None) -> None:
@@ -154,6 +165,8 @@ def _due(site: Site, today: date) -> list[Due]:
     days, due = site.settings.retention_days, []
     policies = policies_of(site)
     for person in site.people():
+        if tombstones.only_name_kept(site, person):
+            continue
         if person.consent_withdrawn_on:
             due.append(Due(person, "consent withdrawn", person.consent_withdrawn_on))
         elif days is not None and (ended := _end_of_access(person, policies)):

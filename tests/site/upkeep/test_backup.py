@@ -109,3 +109,18 @@ def test_a_damaged_cut_or_newer_backup_leaves_no_site(saved, tmp_path):
         with pytest.raises(EdgeIrisError, match=message):
             backup.restore(io.BytesIO(data), tmp_path / "new", PASSPHRASE)
         assert not (tmp_path / "new").exists()
+
+
+def test_a_backup_to_another_disk_works_when_the_sites_own_is_full(site, tmp_path):
+    enrol(site, alice=1)
+    # SQLite gives this error for a full disk, whether the limit is the disk's or its own.
+    site.database.run(
+        "CREATE TEMP TRIGGER grow AFTER INSERT ON history BEGIN "
+        "INSERT INTO files VALUES (NULL, zeroblob(100000)); END"
+    )
+    site.database.rows(f"PRAGMA max_page_count = {site.database.value('PRAGMA page_count')}")
+    with (tmp_path / "elsewhere").open("wb") as file:
+        assert "disk is full" in backup.write_backup(site, file)
+    made = io.BytesIO((tmp_path / "elsewhere").read_bytes())
+    with backup.restore(made, tmp_path / "restored", PASSPHRASE) as restored:
+        assert who_is(restored, 1) == "alice"

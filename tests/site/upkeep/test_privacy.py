@@ -17,7 +17,9 @@ from edge_iris.site.history import history
 from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.people import editing
 from edge_iris.site.upkeep import privacy
-from tests.site.samples import enrol, png, report, shots, site_bytes, who_is
+from tests.site.samples import enrol, opened_for, png, report, shots, site_bytes, who_is
+
+SECRETS = "key FROM people", "template FROM eyes", "template FROM images", "data FROM files"
 
 
 def test_erasing_leaves_no_piece_of_a_persons_data_in_the_files(site, other_program):
@@ -85,6 +87,29 @@ def test_the_name_leaves_the_history_and_the_log_and_a_later_stick_does_not_retu
     privacy.erase(site, ["alice smith"])
     report(site, "front", Log((old, new)))
     assert [entry.event for entry in audit_log(site)[0]] == ["denied", "unlocked"]
+    assert "alice" not in repr((audit_log(site), history(site)))
+
+
+def test_keeping_the_name_destroys_the_eyes_and_their_key_and_nothing_else(site, other_program):
+    enrol(site, alice=1)
+    pair(site, "front", everyone=True)
+    export_bundle(site, "front")
+    report(site, "front", Log((LogEntry(1, 5.0, "unlocked", "alice", person_id=1),)))
+    stored = [site.database.value(f"SELECT {what}") for what in SECRETS]
+    assert all(value[:16] in site_bytes(site) for value in stored)
+    editing.withdraw_consent(site, "alice")
+    erasures = other_program.erasures
+
+    privacy.erase(site, ["alice"], keep_name=True)
+    assert not any(value[:16] in site_bytes(site) for value in stored)
+    assert other_program.erasures > erasures  # This is what makes an open desk drop its pictures.
+    assert [entry.person for entry in audit_log(site, person="alice")[0]] == ["alice"]
+    assert history(site, person="alice")[0][-1].text == "added"
+    assert privacy.due_for_erasure(site) == []
+    assert enrol_files(site, shots("someone/left", 1, [0])).people[0].erased
+    assert opened_for(site, 1) == [None]
+
+    privacy.erase(site, ["alice"])
     assert "alice" not in repr((audit_log(site), history(site)))
 
 
