@@ -7,14 +7,33 @@ import os
 from typing import TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["MatchResult", "Template", "UnusableImage", "match", "read_template"]
+__all__ = [
+    "Gallery",
+    "Identification",
+    "MatchResult",
+    "Template",
+    "UnusableImage",
+    "draw",
+    "match",
+    "read_template",
+    "read_templates",
+]
 
 # onnxruntime reads this when it is imported, and an offline product reports to nobody.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
-    from edge_iris.library import MatchResult, UnusableImage, match, read_template
-    from edge_iris.vision.encoding.template import Template
+    from edge_iris.library import (
+        Gallery,
+        Identification,
+        MatchResult,
+        Template,
+        UnusableImage,
+        draw,
+        match,
+        read_template,
+        read_templates,
+    )
 else:
 
     def __getattr__(name):

@@ -1,13 +1,20 @@
 """Every image against every other, by the distance that the door thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.images.parallel import map_in_parallel
+from edge_iris.library.reading import EyeSource, UnusableImage, read_templates
 from edge_iris.research.run import Track, silently
 from edge_iris.vision.encoding.iris_code import IrisCode, distances_by_shift
+
+
+def distance_matrix(images: Iterable[EyeSource]) -> NDArray[np.float32]:
+    """The distance between every two images or templates; NaN for one that a door would refuse."""
+    read = read_templates(images)
+    return all_distances([None if isinstance(each, UnusableImage) else each.code for each in read])
 
 
 def all_distances(codes: Sequence[IrisCode | None], track: Track = silently) -> NDArray[np.float32]:

@@ -1,12 +1,10 @@
 """Both papers' feature extractors as scikit-learn transformers.
 
-Each takes a sequence of eye images, as paths or as grey or RGB `uint8` arrays, and gives one row
-of features for each. They learn nothing, so `fit` is optional and no test image can leak.
+Each takes a sequence of eye images, as paths or arrays like the rest of the library, and gives one
+row of features for each. They learn nothing, so `fit` is optional and no test image can leak.
 """
 
 from collections.abc import Callable, Iterable
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from edge_iris.errors import ImageError
-from edge_iris.images.pictures import read_image
+from edge_iris.library.reading import EyeImage, name_of, pictures_in
 from edge_iris.research.azizi import features as azizi
 from edge_iris.research.azizi import strip
 from edge_iris.research.kadim import features as kadim
@@ -22,7 +20,6 @@ from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.pipeline import read_eye
 
-EyeImage = str | PathLike[str] | NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
 
 
@@ -88,14 +85,9 @@ def _rows(
 ) -> Floats:
     rows = []
     for index, source in enumerate(images):
-        if isinstance(source, np.ndarray):
-            name, image = f"image {index}", source
-            if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (3,)):
-                raise ImageError(f"{name} is not a uint8 array of shape (H, W) or (H, W, 3)")
-        else:
-            name, image = str(source), read_image(Path(source))
+        image = pictures_in(source)[0]
         reading = read_eye(image)
         if reading is None:
-            raise ImageError(f"no iris was found in {name}")
+            raise ImageError(f"no iris was found in {name_of(source, f'image {index}')}")
         rows.append(describe(image, reading.eye))
     return np.array(rows)

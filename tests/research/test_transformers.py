@@ -37,7 +37,7 @@ def test_a_path_and_its_array_give_the_same_named_features(tmp_path, transformer
     ("image", "message"),
     [
         (np.zeros((240, 320), np.uint8), "no iris was found in image 0"),
-        (np.zeros((240, 320)), "not a uint8 array"),
+        (np.zeros(320), "the array's shape is"),
         ("absent.png", "cannot read absent.png"),
     ],
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_iris.vision.encoding.checked_bytes import unwrapped, wrapped
 from edge_iris.vision.encoding.glcm_vector import TILE_SHAPE, VECTOR_LENGTH, vectors_at_every_tilt
 from edge_iris.vision.encoding.iris_code import PLANES_SHAPE, IrisCode
 
@@ -33,12 +34,17 @@ class Template:
 
     def to_bytes(self) -> bytes:
         fields = self.code.planes, self.code.weight, self.tiles
-        return np.array(fields, _TEMPLATE_RECORD).tobytes()
+        return wrapped("template", np.array(fields, _TEMPLATE_RECORD).tobytes())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
-        (record,) = np.frombuffer(data, _TEMPLATE_RECORD)
+        """Raises ValueError if the bytes are damaged, or from another version of the pipeline."""
+        (record,) = np.frombuffer(unwrapped("template", data), _TEMPLATE_RECORD)
         return cls(code_of(record), record["tiles"])
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        """A pickle is checked as the bytes are."""
+        return Template.from_bytes, (self.to_bytes(),)
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,6 +107,34 @@ def test_what_is_no_image_is_a_type_error(image):
         edge_iris.match(image, EYE)
 
 
+def test_many_images_keep_their_order_and_an_unusable_one_its_place():
+    blank = np.zeros((8, 8), np.uint8)
+    read = edge_iris.read_templates(iter([EYE, *[blank] * 160, "missing.png", STRANGER]))
+    assert edge_iris.match(read[0], AGAIN)
+    assert not edge_iris.match(read[-1], AGAIN)
+    assert {each.reason for each in read[1:-2]} == {"no eye"}
+    assert "Cannot use image 7: no eye" in str(read[7])
+    assert read[-2].reason.startswith("unreadable")
+
+
+@pytest.mark.parametrize(
+    ("images", "count"),
+    [(EYE, 1), (RGB, 1), (np.stack([EYE, AGAIN]), 2), (np.stack([RGB] * 3), 3), ([], 0)],
+)
+def test_a_stack_is_many_images_and_a_colour_image_is_one(images, count):
+    read = edge_iris.read_templates(images)
+    assert [bool(edge_iris.match(each, AGAIN)) for each in read] == [True] * count
+
+
+def test_the_drawing_shows_the_boundaries_only_where_there_is_an_eye():
+    def has_outline(image):
+        pixels = np.asarray(edge_iris.draw(image))[:500].astype(int)
+        return (pixels[..., 1] > pixels[..., 0] + 100).any()
+
+    assert has_outline(EYE / 255)
+    assert not has_outline(np.zeros_like(EYE))
+
+
 def python(code, *arguments):
     command = [sys.executable, "-c", code, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
