@@ -2,14 +2,15 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from edge_iris.door.config import Config
 from edge_iris.door.events import Event, Kind
-from edge_iris.door.stored import set_aside
+from edge_iris.door.stored import Flag, set_aside
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.messages import MERGE_REACH, Log, LogEntry
 from edge_iris.protocol.names import printable
@@ -86,10 +87,33 @@ def export_log(path: Path, after: int = 0, limit: int = -1) -> Log:
     return Log(tuple(map(_entry, rows)), log_id)
 
 
-def append(path: Path, events: Sequence[Event], max_events: int, *, verify: bool = False) -> None:
+def record(config: Config, events: Sequence[Event], *, verify: bool = False) -> None:
+    """Appends to the door's log, after a gap if its earlier entries have been wiped."""
+    begun = Flag(config, "log-begun")
+    wiped = None if begun.read() is None else gap(events[0], "the log was emptied or deleted")
+    append(config.log_file, events, config.log.max_events, verify=verify, if_empty=wiped)
+    if wiped is None:
+        with suppress(OSError):
+            begun.set()
+
+
+def gap(before: Event, reason: str) -> Event:
+    """The entry that stands for events which were lost."""
+    return Event(Kind.GAP, before.monotonic, None, reason, None, before.time, before.clock_trusted)
+
+
+def append(
+    path: Path,
+    events: Sequence[Event],
+    max_events: int,
+    *,
+    verify: bool = False,
+    if_empty: Event | None = None,
+) -> None:
     """Migrates the log, adds the events and drops entries beyond `max_events`: all, or nothing.
 
     The file is opened each time, so one that was deleted, replaced or remounted is noticed.
+    `if_empty` goes first into a log that has no entries.
     """
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -103,6 +127,10 @@ def append(path: Path, events: Sequence[Event], max_events: int, *, verify: bool
             for table, statements in _MIGRATIONS.items():
                 for statement in () if table in tables else statements:
                     log.execute(statement)
+            if not log.execute("SELECT 1 FROM events LIMIT 1").fetchone():
+                # Its numbers start again from 1, so the site must take it for another log.
+                log.execute("UPDATE identity SET log_id = lower(hex(randomblob(8)))")
+                events = [if_empty, *events] if if_empty else events
             _drop_beyond(log, max_events, newest=_add(log, events))
     except OSError as error:
         raise LogError(f"Cannot write the log {path}: {error.strerror}.") from None

@@ -82,6 +82,7 @@ class DoorConfig(ConfigSection, frozen=True):
 class CameraConfig(ConfigSection, frozen=True):
     source: Source = Source.PICAMERA2
     folder: Path = Path("visitors")
+    keep_running: bool = False  # The files camera waits for more files, and does not exit.
     visit_seconds: Annotated[float, Meta(ge=1, le=30)] = 5.0
     # The middle of the sensor, pixel for pixel.
     width: Annotated[int, Meta(ge=320, le=4096, multiple_of=2)] = 1920

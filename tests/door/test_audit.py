@@ -1,13 +1,15 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from edge_iris.door import audit
-from edge_iris.door.controller import delivery
-from edge_iris.door.controller.delivery import Delivery
+from edge_iris.door.controller import event_output
+from edge_iris.door.controller.event_output import EventOutput
 from edge_iris.door.events import Event
 from edge_iris.protocol.messages import with_gaps
+from tests.door.failing_sd_card import full
 from tests.door.running import wait_until
 
 NOON = 1_767_614_400.0
@@ -55,7 +57,7 @@ def test_a_damaged_log_is_kept_aside_and_a_new_one_begun(door, offset):
     damaged = path.read_bytes()
     with pytest.raises(audit.DamagedLog):
         audit.read_log(path)
-    sending = Delivery(door.config, lambda event: None, lambda part, fault: faults.append(fault))
+    sending = EventOutput(door.config, lambda event: None, lambda part, fault: faults.append(fault))
     sending.send(event("after"))
     sending.close(None)
     assert reasons(path) == ["the log before this was damaged", "after"]
@@ -84,7 +86,7 @@ def disk(monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", hampered)
-    monkeypatch.setattr(delivery, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(event_output, "RETRY_SECONDS", 0.01)
     return pragmas
 
 
@@ -94,7 +96,7 @@ def disk(monkeypatch):
 def test_events_wait_in_memory_until_the_disk_can_be_written(door, disk, pragma, cause):
     disk.append(pragma)
     faults, heard = [], []
-    sending = Delivery(door.config, heard.append, lambda part, fault: faults.append(fault))
+    sending = EventOutput(door.config, heard.append, lambda part, fault: faults.append(fault))
     sending.send(event("first"))
     assert cause in wait_until(lambda: faults)[0]
     sending.send(event("second"))
@@ -106,10 +108,10 @@ def test_events_wait_in_memory_until_the_disk_can_be_written(door, disk, pragma,
 
 
 def test_the_log_admits_to_events_that_memory_could_not_hold(door, disk, monkeypatch):
-    monkeypatch.setattr(delivery, "MAX_WAITING", 3)
+    monkeypatch.setattr(event_output, "MAX_WAITING", 3)
     disk.append("query_only = 1")
     faults = []
-    sending = Delivery(door.config, lambda event: None, lambda part, fault: faults.append(fault))
+    sending = EventOutput(door.config, lambda event: None, lambda part, fault: faults.append(fault))
     for number in range(10):
         sending.send(event(number, "unlocked" if number == 1 else "denied"))
     tries = len(faults)
@@ -120,9 +122,42 @@ def test_the_log_admits_to_events_that_memory_could_not_hold(door, disk, monkeyp
     assert reasons(door.config.log_file) == ["7 events could not be written", "1", "8", "9"]
 
 
-def test_guidance_is_told_but_not_written_to_the_card(door):
+def run_with(door, *reasons):
+    sending = EventOutput(door.config, lambda event: None, lambda *fault: None)
+    for reason in reasons:
+        sending.send(event(reason, "unlocked"))
+    sending.close(None)
+
+
+def test_unlocks_that_a_full_sd_card_and_a_restart_lose_leave_one_gap(door):
+    run_with(door, "before")
+    for _ in range(2):
+        with full():
+            run_with(door, "lost")
+    run_with(door, "after")
+    run_with(door, "later")
+    assert reasons(door.config.log_file) == ["before", event_output.NOT_CLOSED, "after", "later"]
+
+
+def delete_rows(path):
+    with closing(sqlite3.connect(path)) as log, log:
+        log.execute("DELETE FROM events")
+
+
+@pytest.mark.parametrize("wipe", [lambda path: path.write_bytes(b""), Path.unlink, delete_rows])
+def test_a_wiped_log_begins_again_with_a_gap_and_under_another_id(door, wipe):
+    run_with(door, "before")
+    first = audit.export_log(door.config.log_file).log_id
+    wipe(door.config.log_file)
+    run_with(door, "after")
+    log = audit.export_log(door.config.log_file)
+    assert [entry.event for entry in log.entries] == ["gap", "unlocked"]
+    assert log.log_id != first
+
+
+def test_guidance_is_told_but_not_written_to_the_sd_card(door):
     heard = []
-    sending = Delivery(door.config, heard.append, lambda *fault: None)
+    sending = EventOutput(door.config, heard.append, lambda *fault: None)
     sending.send(event("closer", "guidance"))
     sending.close(None)
     assert len(heard) == 1
@@ -137,7 +172,7 @@ def test_a_listener_that_raises_hears_every_later_event(door, failure):
         heard.append(event.reason)
         raise failure
 
-    sending = Delivery(door.config, listener, lambda part, fault: faults.append(part))
+    sending = EventOutput(door.config, listener, lambda part, fault: faults.append(part))
     for number in range(3):
         sending.send(event(number))
     sending.close(None)

@@ -9,8 +9,8 @@ import msgspec
 import typer
 
 from edge_iris.door.cli import printing, self_test
-from edge_iris.door.cli.mode_checks import try_modes
 from edge_iris.door.cli.options import ConfigOption, JsonOption
+from edge_iris.door.cli.self_test import try_modes
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.config_file import load_config
 from edge_iris.door.ipc.findings import CaptureReport, Finding

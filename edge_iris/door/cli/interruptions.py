@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Harmless ones, ones that cannot be caught, and faults, which come again if a handler returns.
+# These are harmless or cannot be caught. A fault would come again as soon as its handler returned.
 _LEFT_ALONE = ("CHLD", "CONT", "URG", "WINCH", "KILL", "STOP", "TTIN", "TTOU")
 _FAULTS = ("BUS", "FPE", "ILL", "SEGV")
 

@@ -98,13 +98,13 @@ def _once_noticed(config: Config, on: bool) -> DaemonStatus | None:
 
 
 def _log_without_daemon(config: Config, kind: Kind) -> None:
-    # Only to a log that is there: one made by root could not be written by the daemon.
+    # This never creates the log, since the daemon could not write to one that root had made.
     if config.log_file.exists():
         trusted = judge_clock(config, not_before=export_time(config)).trusted
         reason = f"at the door, by {_administrator()}"
         event = Event(kind.value, time.monotonic(), None, reason, None, time.time(), trusted)
         with suppress(audit.LogError):  # The lockdown itself stands, and matters more.
-            audit.append(config.log_file, [event], config.log.max_events)
+            audit.record(config, [event])
 
 
 def _administrator() -> str:

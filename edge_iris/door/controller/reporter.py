@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from edge_iris.door.clock import ClockWatch
-from edge_iris.door.controller.delivery import Delivery
+from edge_iris.door.controller.event_output import EventOutput
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.ipc.requests import Reply, Reported
 from edge_iris.door.ipc.socket import Call
@@ -17,15 +17,15 @@ MAX_UNREAD = 1_000
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    """A helper thread's word on its part: what is wrong, or None."""
+    """What a helper thread finds wrong with its part of the door. None means that all is well."""
 
     part: str
     fault: str | None
 
 
 class Reporter:
-    def __init__(self, delivery: Delivery, clock: ClockWatch) -> None:
-        self._delivery, self._clock = delivery, clock
+    def __init__(self, output: EventOutput, clock: ClockWatch) -> None:
+        self._output, self._clock = output, clock
         self.faults: dict[str, str] = {}
         self.followers: list[Call] = []
 
@@ -40,7 +40,7 @@ class Reporter:
         trusted = self._clock.trusted_time() is not None
         at, unix = time.monotonic(), time.time()
         stamped = Event(str(event), at, person, reason, image, unix, trusted, person_id)
-        self._delivery.send(stamped)
+        self._output.send(stamped)
         self.followers = [call for call in self.followers if _tell(call, stamped)]
 
     def health(self, part: str, fault: str | None) -> None:
@@ -56,7 +56,7 @@ class Reporter:
 
 
 def _tell(follower: Call, event: Event) -> bool:
-    """Returns whether it is to hear the next one too."""
+    """Passes an event to a command that follows them. Returns whether that is still listening."""
     if follower.hung_up.is_set():
         return False
     if follower.answers.qsize() >= MAX_UNREAD:

@@ -5,21 +5,23 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from queue import Empty, Queue
 from typing import TYPE_CHECKING
 
 from edge_iris.door.clock import ClockWatch, describe
-from edge_iris.door.controller.delivery import Delivery
-from edge_iris.door.controller.jobs import ScannerJobs
-from edge_iris.door.controller.lockdown_watch import LockdownWatch
+from edge_iris.door.controller.event_output import EventOutput
+from edge_iris.door.controller.light_and_buzzer import LightAndBuzzer
+from edge_iris.door.controller.lock_time import read_lock_time, save_lock_time
 from edge_iris.door.controller.reporter import Health, Reporter
-from edge_iris.door.controller.signals import Signals
+from edge_iris.door.controller.scanner_jobs import ScannerJobs
+from edge_iris.door.controller.state_watch import StateChange, StateWatch
 from edge_iris.door.controller.status import status_of
 from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
 from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
 from edge_iris.door.hardware.files_camera import VisitorQueue
-from edge_iris.door.hardware.panel.news import PanelLink, PanelNews, PanelSignal, ReadSettled
+from edge_iris.door.hardware.panel.messages import PanelLink, PanelMessage, PanelSignal, ReadSettled
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
 from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.messages import (
@@ -49,11 +51,13 @@ from edge_iris.door.policy import step as policy
 from edge_iris.door.policy.state import Door, Lockdown
 from edge_iris.door.policy.vocabulary import (
     Action,
+    BundleChanged,
     CalendarChanged,
     InputChanged,
     Moment,
     PolicyInput,
     ReportEvent,
+    SaveLockTime,
     ScannerLent,
     SendRead,
     SetAlarm,
@@ -71,7 +75,7 @@ TICK_SECONDS = 0.02
 FLUSH_SECONDS = 3.0
 OVERDUE = "Answers come too late to be used. Stop other work on this computer, or cool it."
 
-Message = FromScanner | Call | Health | ReportEvent | Lockdown | PanelNews
+Message = FromScanner | Call | ReportEvent | StateChange | PanelMessage
 
 
 class Controller:
@@ -87,9 +91,10 @@ class Controller:
         self._clock = ClockWatch(
             door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))
         )
-        self._lockdown = LockdownWatch(door.config, self._inbox.put)
-        self._signals, self._systemd = Signals(pins), Notifier()
+        self._state = StateWatch(door.config, self._inbox.put)
+        self._signals, self._systemd = LightAndBuzzer(pins), Notifier()
         self._scanner: Supervisor | None = None
+        self._scan_sent: int | None = None
         self._bundle: BundleInUse | None = None
         self._panel: PanelReader | None = None
         self._started, self._ready = time.monotonic(), False
@@ -103,18 +108,23 @@ class Controller:
         """Returns, locked, when told to stop or when the files camera has no visitor left."""
         post, config = self._inbox.put, self._config
         with ExitStack() as undo:
-            self._delivery = Delivery(config, on_event, lambda *fault: post(Health(*fault)))
+            self._output = EventOutput(config, on_event, lambda *fault: post(Health(*fault)))
             undo.callback(self._flush, stopping)
-            self._reporter = Reporter(self._delivery, self._clock)
+            self._reporter = Reporter(self._output, self._clock)
             self._jobs = ScannerJobs(self._reporter, self._signals.cues)
             self._begin()
             if not self._door.config_broken:
                 self._scanner = Supervisor(config, open_doorway, self._from_scanner)
                 undo.callback(self._scanner.close)
-            server = RequestServer(config, post, lambda fault: post(Health("commands", fault)))
+            server = RequestServer(
+                config, self._from_command, lambda fault: post(Health("commands", fault))
+            )
             undo.callback(server.close)
             stop_watching = threading.Event()
-            for watch in (self._clock.watch, self._lockdown.watch):
+            watches = [self._clock.watch, self._state.watch]
+            if self._files and config.camera.keep_running:
+                watches.append(self._files.watch)
+            for watch in watches:
                 threading.Thread(target=watch, args=[stop_watching], daemon=True).start()
             undo.callback(stop_watching.set)
             undo.callback(self._end)
@@ -131,15 +141,23 @@ class Controller:
 
     def _from_scanner(self, message: FromScanner) -> None:
         if isinstance(message, BundleInUse):
-            self._lockdown.look()  # A bundle's lockdown must reach the tick before its people do.
+            self._state.look()  # A bundle's lockdown must reach the tick before its people do.
         self._inbox.put(message)
+
+    def _from_command(self, call: Call) -> None:
+        self._inbox.put(call)
+        if isinstance(call.request, LockRequest) and self._config.open_hours.spans:
+            # This runs on the command's thread, so it delays the reply but not the lock.
+            save_lock_time(self._config, self._clock.trusted_time())
 
     def _finished(self) -> bool:
         no_files_left = self._files is not None and self._files.first is None
-        return no_files_left and self._ready and not self._door.busy
+        idle = no_files_left and self._ready and not self._door.busy
+        return idle and not self._config.camera.keep_running
 
     def _begin(self) -> None:
-        inputs, lockdown = self._inputs.settled, self._lockdown.at_start
+        inputs, lockdown = self._inputs.settled, self._state.lockdown_at_start
+        self._door = replace(self._door, locked_at=read_lock_time(self._config, time.monotonic()))
         self._door, actions = policy.start(self._door, inputs, lockdown, self._now())
         self._carry_out(actions)
         for part, fault in self._first_faults.items():
@@ -165,8 +183,8 @@ class Controller:
         self._reporter.report(Kind.STOPPED)
 
     def _flush(self, stopping: Callable[[], bool]) -> None:
-        # A run over files is a measurement, and its reader gets every event however slowly.
-        while not self._delivery.close(FLUSH_SECONDS) and self._finished() and not stopping():
+        # A run over files is a measurement, so it waits for even a slow reader to get every event.
+        while not self._output.close(FLUSH_SECONDS) and self._finished() and not stopping():
             pass
 
     def _tick(self) -> None:
@@ -180,13 +198,14 @@ class Controller:
         if message is not None:
             self._receive(message)
         self._step(Tick())
+        self._send_scan()
         self._reporter.health("recognition", OVERDUE if self._door.overdue else None)
         self._signals.show(time.monotonic())
         self._systemd.alive(now)
 
     def _next_message(self) -> Message | None:
-        """One a tick, so that no flood of them can keep the timers and inputs waiting."""
-        if self._files and self._delivery.behind:
+        """Takes one message a tick, so that a flood cannot keep the timers and inputs waiting."""
+        if self._files and self._output.behind:
             time.sleep(TICK_SECONDS)  # Files can wait for a slow reader, so no event is lost.
             return None
         try:
@@ -210,10 +229,11 @@ class Controller:
                     self._pins.write(Output.ALARM, on)
                 case Show(cue):
                     self._signals.cues.play(cue, time.monotonic())
-                case StartScan(scan) if self._scanner and self._files is None:
-                    self._scanner.send(Scan(scan))
-                case StartScan(scan) if self._scanner and self._files and self._files.first:
-                    self._scanner.send(Scan(scan, os.fsencode(self._files.first)))
+                case StartScan():
+                    self._send_scan()
+                case SaveLockTime(unix):
+                    saving = self._config, unix
+                    threading.Thread(target=save_lock_time, args=saving, daemon=True).start()
                 case SendRead(card, expires) if self._panel:
                     self._panel.send(card, expires)
                 case WithdrawRead(why) if self._panel:
@@ -222,6 +242,15 @@ class Controller:
                     image = self._files.leave() if self._files and ends_attempt else None
                     name, person_id = (person.name, person.id) if person else (None, None)
                     self._reporter.report(event, reason, name, image, person_id)
+
+    def _send_scan(self) -> None:
+        """With the files camera, a scan that the policy has asked for waits until a file comes."""
+        scan, file = self._door.scan, self._files and self._files.first
+        if scan is None or scan == self._scan_sent:
+            return
+        if self._scanner and (file or not self._files):
+            self._scan_sent = scan
+            self._scanner.send(Scan(scan, os.fsencode(file) if file else None))
 
     def _receive(self, message: Message) -> None:
         match message:
@@ -235,7 +264,7 @@ class Controller:
             case Lost(part=part, reason=reason):
                 self._reporter.health(part, reason)
                 self._announce_ready()
-                if self._files and self._files.first and self._door.scan is not None:
+                if self._files and self._scan_sent and self._door.scan == self._scan_sent:
                     self._carry_out([ReportEvent(Kind.DENIED, f"cut off: {reason}", None, True)])
                 self._step(message)
                 self._jobs.end(Reply(reason, ok=False))
@@ -244,12 +273,12 @@ class Controller:
                 self._reporter.health("bundle", None)
                 people = f"{message.people} {'person' if message.people == 1 else 'people'}"
                 self._reporter.report(Kind.BUNDLE, f"serial {message.serial}, {people}")
-                self._step(CalendarChanged(message.calendar))
+                self._step(CalendarChanged(message.calendar, message.serial))
             case BundleUnusable(reason=reason):
                 self._bundle = None
                 self._reporter.health("bundle", reason)
                 self._step(CalendarChanged(None))
-            case Lockdown() | ReadSettled():
+            case Lockdown() | BundleChanged() | ReadSettled():
                 self._step(message)
             case PanelLink(fault):
                 self._reporter.health("panel", fault)

@@ -1,13 +1,18 @@
 """The files camera's visitors: each image or video in a folder is one."""
 
+import threading
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
+from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images.formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
-# Wider than what the scanner reads, so that such a picture is denied, with the reason, and not
-# passed over in silence.
+LOOK_SECONDS = 0.25
+
+# This includes formats that the scanner cannot read, so that such a picture is denied with the
+# reason and not passed over in silence.
 _VISITORS = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {".avif", ".gif"}
 
 
@@ -16,7 +21,8 @@ class VisitorQueue:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._names = deque(list_visitors(folder))
+        self._taken = self._stamps()
+        self._names = deque(self._taken)
 
     @property
     def first(self) -> Path | None:
@@ -25,6 +31,22 @@ class VisitorQueue:
     def leave(self) -> str:
         """Ends the first visitor's turn, and returns the file's name."""
         return self._names.popleft()
+
+    def watch(self, stop: threading.Event) -> None:
+        """Queues each file that is added or written again, once it has stopped changing."""
+        before = self._taken
+        while not stop.wait(LOOK_SECONDS):
+            with suppress(EdgeIrisError):  # The folder may be deleted and made again.
+                now = self._stamps()
+                settled = {name: now[name] for name in now if now[name] == before.get(name)}
+                new = [name for name in settled if settled[name] != self._taken.get(name)]
+                self._names.extend(new)
+                self._taken = {name: at for name, at in self._taken.items() if name in now}
+                self._taken |= settled
+                before = now
+
+    def _stamps(self) -> dict[str, object]:
+        return {name: file_stamp(self._folder / name) for name in list_visitors(self._folder)}
 
 
 def list_visitors(folder: Path) -> tuple[str, ...]:

@@ -7,6 +7,8 @@ from edge_iris.door.ipc.glimpse import Glimpse
 from edge_iris.door.ipc.requests import BundleInUse, Note, Reply, ScannerJob
 from edge_iris.protocol.rules import Person
 
+NO_BUNDLE = "no usable bundle"
+
 
 class Scan(Struct, frozen=True, tag=True):
     """Asks for one attempt. `file` is the files camera's visitor, as the file system spells it."""
@@ -24,7 +26,7 @@ class Beat(Struct, frozen=True, tag=True):
 
 
 class Loading(Struct, frozen=True, tag=True):
-    """Warns of a silence as long as a start's."""
+    """The scanner is loading a bundle, and may be silent for as long as at its start."""
 
 
 class Ready(Struct, frozen=True, tag=True):
@@ -57,7 +59,7 @@ class Nobody(Struct, frozen=True, tag=True):
 
 
 class Lost(Struct, frozen=True, tag=True):
-    """The scanner's last words, or the supervisor's for it. `part` is what failed."""
+    """The scanner has ended. It sends this itself if it can. `part` is what failed."""
 
     part: str
     reason: str

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from edge_iris.door.policy.state import Door, Opening
-from edge_iris.door.policy.vocabulary import Moment
+from edge_iris.door.policy.state import Door, LockTime, Opening
+from edge_iris.door.policy.vocabulary import Moment, SaveLockTime, Transition
 from edge_iris.protocol.rules import WeeklySpan, wall_clock
 
 
@@ -18,15 +18,17 @@ def obstacle(door: Door, now: Moment) -> str | None:
         return "lockdown"
     if door.config_broken:
         return "the config is broken"
-    if door.calendar is None:
+    # A working scanner loads a new bundle within moments, so the lock does not cycle for that.
+    soon_loaded = door.scanner_ready and door.installed_serial is not None
+    if door.calendar is None or not (door.loaded_is_current or soon_loaded):
         return "no usable bundle gives the holidays"
-    if (local := _local(door, now)) is None:
+    if (local := _local(door, now.unix)) is None:
         return "the clock is not trusted"
     if local.date() in door.calendar.holidays:
         return "holiday"
     if not (openings := _openings(door, local)):
         return "outside the hours"
-    if openings & door.cancelled_openings:
+    if openings & _cancelled_openings(door):
         return "an administrator locked the door"
     days = {local.date(), *(day for day, _ in openings)}
     if door.config.open_hours.first_person and days.isdisjoint(door.entry_days):
@@ -35,7 +37,7 @@ def obstacle(door: Door, now: Moment) -> str | None:
 
 
 def note_entry(door: Door, now: Moment) -> Door:
-    local = _local(door, now)
+    local = _local(door, now.unix)
     if local is None or local.date() in door.entry_days:
         return door
     return replace(door, entry_days=(*door.entry_days[-1:], local.date()))
@@ -43,12 +45,24 @@ def note_entry(door: Door, now: Moment) -> Door:
 
 def cancel(door: Door, now: Moment) -> Door:
     """Keeps the door from standing open for the rest of the present stretch of open hours."""
-    local = _local(door, now)
-    return replace(door, cancelled_openings=_openings(door, local)) if local else door
+    return replace(door, locked_at=LockTime(now.monotonic, now.unix))
 
 
-def _local(door: Door, now: Moment) -> datetime | None:
-    return wall_clock(now.unix, door.calendar.time_zone) if door.calendar else None
+def date_the_lock(door: Door, now: Moment) -> Transition:
+    """Works out when `lock` was run, if the clock was not trusted then and is now."""
+    if door.locked_at is None or door.locked_at.unix is not None or now.unix is None:
+        return door, []
+    unix = now.unix - (now.monotonic - door.locked_at.monotonic)
+    return replace(door, locked_at=replace(door.locked_at, unix=unix)), [SaveLockTime(unix)]
+
+
+def _cancelled_openings(door: Door) -> frozenset[Opening]:
+    local = _local(door, door.locked_at.unix) if door.locked_at else None
+    return _openings(door, local) if local else frozenset()
+
+
+def _local(door: Door, unix: float | None) -> datetime | None:
+    return wall_clock(unix, door.calendar.time_zone) if door.calendar else None
 
 
 def _openings(door: Door, local: datetime) -> frozenset[Opening]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
-from edge_iris.door.hardware.panel.news import READ_SECONDS
+from edge_iris.door.hardware.panel.messages import READ_SECONDS
 from edge_iris.door.policy import relay
 from edge_iris.door.policy.state import Door, Grant
 from edge_iris.door.policy.vocabulary import Moment, ReportEvent, SendRead, Show, Transition

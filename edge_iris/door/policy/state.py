@@ -26,7 +26,7 @@ class Release(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Lockdown:
-    """The two are set and lifted apart. `by` is the administrator who set the door's own."""
+    """The site's and the door's are set and lifted separately. `by` names who set the door's."""
 
     from_site: bool = False
     at_door: bool = False
@@ -42,7 +42,7 @@ class Lockdown:
 
 @dataclass(frozen=True, slots=True)
 class FirstFactor:
-    """A person's iris, or with no person a closing of the keypad's relay, awaiting the other."""
+    """An iris that waits for the keypad or, if `person` is None, a keypad that waits for one."""
 
     person: Person | None
     expires: float
@@ -50,7 +50,7 @@ class FirstFactor:
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """Leave to pass once. It has a person when an eye earned it."""
+    """Permission to pass once. `person` is set if an eye was recognised."""
 
     reason: str
     person: Person | None = None
@@ -58,6 +58,14 @@ class Grant:
 
 Opening = tuple[date, int]
 """One stretch of open hours, by the day and minute at which it began."""
+
+
+@dataclass(frozen=True, slots=True)
+class LockTime:
+    """When an administrator locked the door. `unix` is None until a trusted clock can tell it."""
+
+    monotonic: float
+    unix: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +77,11 @@ class Door:
     lockdown: Lockdown = Lockdown()
     fire: bool = False
     calendar: Calendar | None = None  # None without a usable bundle.
+    installed_serial: int | None = None  # The bundle on the SD card, if it may be used.
+    loaded_serial: int | None = None  # The bundle that the scanner and `calendar` go by.
     first_factor: FirstFactor | None = None
-    entry_days: tuple[date, ...] = ()  # The last two on which someone was let in.
-    cancelled_openings: frozenset[Opening] = frozenset()
+    entry_days: tuple[date, ...] = ()  # The last two days on which someone was let in.
+    locked_at: LockTime | None = None
 
     release: Release | None = None
     unlocked_until: float | None = None
@@ -79,14 +89,14 @@ class Door:
     open_since: float | None = None
     may_open_until: float = 0.0
     tampered: bool = False
-    alarms: tuple[tuple[Alarm, float], ...] = ()  # Each with its earliest end.
+    alarms: tuple[tuple[Alarm, float], ...] = ()  # Each alarm, with its earliest end.
 
-    panel_met: bool = False  # It has polled, at some time since the start.
-    read: Grant | None = None  # On its way to the panel.
+    panel_met: bool = False  # The panel has polled at least once since the start.
+    read: Grant | None = None  # The card read that is on its way to the panel.
 
     scanner_ready: bool = False
     scans_asked: int = 0
-    scan: int | None = None  # The only one whose answer counts.
+    scan: int | None = None  # The only scan whose answer counts.
     scan_expires: float = 0.0
     overdue: bool = False  # The last scan to end was not answered in time.
     no_scan_until: float = 0.0
@@ -96,6 +106,10 @@ class Door:
     @property
     def locked(self) -> bool:
         return self.release is None
+
+    @property
+    def loaded_is_current(self) -> bool:
+        return self.loaded_serial == self.installed_serial
 
     @property
     def may_stand_open(self) -> bool:

@@ -9,14 +9,15 @@ from functools import partial
 
 from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
-from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
+from edge_iris.door.hardware.panel.messages import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
-from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
+from edge_iris.door.ipc.messages import NO_BUNDLE, Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy import alarms, attempts, open_hours, panel, relay
 from edge_iris.door.policy.state import Door, FirstFactor, Grant, Lockdown
 from edge_iris.door.policy.vocabulary import (
     Action,
+    BundleChanged,
     CalendarChanged,
     InputChanged,
     Moment,
@@ -31,13 +32,14 @@ from edge_iris.door.policy.vocabulary import (
 )
 from edge_iris.protocol.rules import Denial, Person
 
+BUNDLE_CHANGED = "a new bundle came before the attempt was over"
 BROKEN_CONFIG = "broken config"
 IRIS_ALONE = "iris without the keypad"
 KEYPAD_ALONE = "keypad without an iris"
 
 
 def start(door: Door, inputs: dict[Input, bool], lockdown: Lockdown, now: Moment) -> Transition:
-    """Locks, whatever went before. A button found pressed counts only once pressed anew."""
+    """Locks the door. A button that is already pressed counts only when it is pressed again."""
     door, actions = relay.lock(door, now, "start")
     switches = (Input.DOOR_CONTACT, Input.TAMPER, Input.FIRE)
     found: list[PolicyInput] = [InputChanged(one, True) for one in switches if inputs.get(one)]
@@ -50,7 +52,7 @@ def start(door: Door, inputs: dict[Input, bool], lockdown: Lockdown, now: Moment
 def step(door: Door, event: PolicyInput, now: Moment) -> Transition:
     """Timers run before the event, so that nothing which has expired can act."""
     sounding = bool(door.alarms)
-    timers = (attempts.expire, _expire_first_factor, relay.follow)
+    timers = (open_hours.date_the_lock, attempts.expire, _expire_first_factor, relay.follow)
     consequences = (relay.follow, alarms.follow, attempts.ask_for_scan)
     door, actions = in_turn(door, now, *timers, partial(_react, event), *consequences)
     if bool(door.alarms) != sounding:
@@ -69,6 +71,10 @@ def _react(event: PolicyInput, door: Door, now: Moment) -> Transition:
     match event:
         case Recognised(scan=scan) | Rejected(scan=scan) | Nobody(scan=scan) if scan != door.scan:
             return door, []  # The answer to a scan that was given up.
+        case Recognised(scan=scan) if not door.loaded_is_current:
+            # The scanner used a bundle that is no longer in force. With a newer one it tries again.
+            answer = Rejected(scan, NO_BUNDLE) if door.installed_serial is None else Nobody(scan)
+            return _react(answer, door, now)
         case Recognised(person=person):
             return _present(attempts.answered(door), person, now)
         case Rejected(reason=reason, person=faked):
@@ -96,8 +102,10 @@ def _react(event: PolicyInput, door: Door, now: Moment) -> Transition:
             return replace(door, fire=active), []
         case Lockdown():
             return _change_lockdown(door, event, now)
-        case CalendarChanged(calendar=calendar):
-            return replace(door, calendar=calendar), []
+        case BundleChanged(serial=serial) if serial != door.installed_serial:
+            return _drop_recognised(replace(door, installed_serial=serial))
+        case CalendarChanged(calendar=calendar, serial=serial):
+            return replace(door, calendar=calendar, loaded_serial=serial), []
         case PanelLink(fault=None):
             return replace(door, panel_met=True), []
         case ReadSettled(failure=failure):
@@ -121,7 +129,7 @@ def _present(door: Door, iris: Person | None, now: Moment) -> Transition:
     paired = first is not None and (first.person is None) != (iris is None)
     person = iris or (first.person if first and paired else None)
     if paired:
-        door = replace(door, first_factor=None)  # Spent, whatever comes of it.
+        door = replace(door, first_factor=None)  # It is used up even if the person is refused.
     if reason := closed_to_all(door) or (person and _kept_out(door, person, now)):
         door, slowing = attempts.failed(door, now, reason) if person else (door, [])
         return door, _denial(str(reason), person, ends_attempt=person is not None) + slowing
@@ -160,6 +168,13 @@ def _drop_first_factor(door: Door, reason: str | None = None) -> Transition:
     person = door.first_factor.person
     reason = reason or (IRIS_ALONE if person else KEYPAD_ALONE)
     return replace(door, first_factor=None), _denial(reason, person, person is not None)
+
+
+def _drop_recognised(door: Door) -> Transition:
+    """A new bundle may revoke someone who was recognised and has not yet been let in."""
+    if door.first_factor and door.first_factor.person:
+        return _drop_first_factor(door, BUNDLE_CHANGED)
+    return door, [WithdrawRead(BUNDLE_CHANGED)] if door.read else []
 
 
 def _denial(reason: str, person: Person | None, ends_attempt: bool) -> list[Action]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from edge_iris.door.cues import Cue
 from edge_iris.door.events import Kind
-from edge_iris.door.hardware.panel.news import PanelLink, ReadSettled
+from edge_iris.door.hardware.panel.messages import PanelLink, ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Ready, ScanResult
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
@@ -34,8 +34,18 @@ class InputChanged:
 
 
 @dataclass(frozen=True, slots=True)
+class BundleChanged:
+    """Another bundle is on the SD card. `serial` is None if the door may use none."""
+
+    serial: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class CalendarChanged:
+    """The scanner has loaded the bundle with this serial, or has found none that it can use."""
+
     calendar: Calendar | None
+    serial: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +57,7 @@ PolicyInput = (
     Tick
     | InputChanged
     | Lockdown
+    | BundleChanged
     | CalendarChanged
     | Ready
     | Lost
@@ -100,7 +111,16 @@ class WithdrawRead:
     why: str
 
 
-Action = SetLock | SetAlarm | Show | StartScan | SendRead | WithdrawRead | ReportEvent
+@dataclass(frozen=True, slots=True)
+class SaveLockTime:
+    """A trusted clock has now shown when `lock` was run."""
+
+    unix: float
+
+
+Action = (
+    SetLock | SetAlarm | Show | StartScan | SendRead | WithdrawRead | SaveLockTime | ReportEvent
+)
 Transition = tuple[Door, list[Action]]
 
 

@@ -10,6 +10,7 @@ from queue import Empty, Queue
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.installed import bundle_stamps, open_installed
 from edge_iris.door.ipc.messages import (
+    NO_BUNDLE,
     Beat,
     BundleUnusable,
     FromScanner,
@@ -50,7 +51,6 @@ from edge_iris.vision.tracking.attempt import recogniser
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0
 
-NO_BUNDLE = "no usable bundle"
 STILL_IMAGE = "liveness is enabled, and a still image cannot show that an eye is live"
 VIDEO = "liveness is enabled, and a video cannot answer the door's lights"
 

@@ -5,7 +5,7 @@ import signal
 import sqlite3
 import sys
 import threading
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
@@ -14,13 +14,16 @@ from edge_iris.door.audit import read_log
 from edge_iris.door.clock import confirm_clock
 from edge_iris.door.controller import supervisor
 from edge_iris.door.daemon import run_door
+from edge_iris.door.exchange.installed import install_bundle
 from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.pins import Input, Output, SimulatedPins
-from edge_iris.door.ipc.requests import CaptureRequest, UnlockRequest
+from edge_iris.door.ipc.requests import CaptureRequest, LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon, is_running, read_status
 from edge_iris.door.policy import attempts
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.rules import Person, Rules, Schedule
+from edge_iris.protocol.rules import Calendar, Person, Rules, Schedule
+from edge_iris.protocol.terms import Terms
+from tests.door.failing_sd_card import full
 from tests.door.paired import visit_png
 from tests.door.running import (
     CAMERA,
@@ -220,6 +223,92 @@ def test_the_door_works_without_a_state_folder_and_logs_the_gap_once_it_has_one(
         lambda: is_running(door.config) and set(read_status(door.config).faults) == {"scanner"}
     )
     assert "exit button" in [entry.reason for entry in read_log(door.config.log_file)]
+
+
+ALWAYS_OPEN = {"weekly": "Mon-Sun 00:00-24:00", "first_person": False}
+
+
+@pytest.fixture
+def at_noon(door, jump_clock):
+    """A trusted clock, far from the midnight at which a stretch of open hours ends."""
+    now = datetime.now(UTC)
+    noon = now.replace(hour=12) + timedelta(days=1)
+    jump_clock((noon - now).total_seconds())
+    confirm_clock(door.config)
+    return noon
+
+
+def test_a_holiday_relocks_a_door_whose_scanner_cannot_start(
+    door, camera, at_noon, closed_afterwards, monkeypatch
+):
+    door.configure(camera=CAMERA, open_hours=ALWAYS_OPEN)
+    door.install("ada")
+    camera.show("unplugged")
+    daemon = closed_afterwards(DoorInThread(door.config, camera))
+    daemon.events.next("unlocked", "open hours")
+    monkeypatch.setattr(sys, "executable", "no-such-python")
+    daemon.events.next("fault", "cannot start")
+    door.install("ada", terms=Terms(calendar=Calendar("UTC", (at_noon.date(),))))
+    daemon.events.next("locked", "open hours ended")
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_lock_outlasts_a_restart(door, camera, at_noon, closed_afterwards, trusted):
+    door.configure(camera=CAMERA, open_hours=ALWAYS_OPEN)
+    door.install("ada")
+    if not trusted:
+        (door.config.run_dir / "clock.json").unlink()
+    daemon = closed_afterwards(DoorInThread(door.config, camera))
+    wait_until(lambda: is_running(door.config))
+    ask_daemon(door.config, LockRequest("sam"))
+    daemon.close()
+    confirm_clock(door.config)
+    daemon = closed_afterwards(DoorInThread(door.config, camera))
+    daemon.events.next("bundle")
+    assert read_status(door.config).open_hours_obstacle == "an administrator locked the door"
+    assert not daemon.events.of("unlocked")
+
+
+def test_a_revocation_that_a_full_sd_card_refuses_shuts_the_running_door_until_it_is_stored(
+    door, camera, closed_afterwards
+):
+    door.install("ada", "bob")
+    revocation = door.export("ada")
+    daemon = closed_afterwards(DoorInThread(door.config, camera))
+    daemon.events.next("ready")
+    with full(), pytest.raises(EdgeIrisError, match="Cannot store"):
+        install_bundle(revocation, door.config)
+    camera.show("ada.png")
+    daemon.events.next("denied", "no usable bundle")
+    assert "could not store bundle 2" in read_status(door.config).faults["bundle"]
+    install_bundle(revocation, door.config)
+    admit_ada(daemon, camera)
+
+
+def test_a_door_that_starts_on_a_read_only_sd_card_admits_nobody_until_it_can_write(
+    door, camera, closed_afterwards, monkeypatch
+):
+    door.install("ada")
+    camera.show("ada.png")
+    access, state = os.access, door.config.door.state_dir
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "access", lambda *asked: asked != (state, os.W_OK) and access(*asked))
+        daemon = closed_afterwards(DoorInThread(door.config, camera))
+        daemon.events.next("fault", "read-only")
+        daemon.events.next("denied", "no usable bundle")
+        daemon.press_exit()
+    admit_ada(daemon, camera)
+
+
+def test_a_door_that_keeps_running_takes_files_as_they_are_dropped(door, closed_afterwards):
+    door.configure(camera={"keep_running": True})
+    door.install("ada")
+    daemon = closed_afterwards(DoorInThread(door.config))
+    daemon.events.next("ready")
+    for name, outcome in (("ada", "unlocked"), ("stranger", "denied"), ("ada", "unlocked")):
+        (file,) = door.queue(name)
+        assert daemon.events.next(outcome)["image"] == file
+    assert len(daemon.events.of("unlocked", "denied")) == 3
 
 
 def test_a_restart_with_a_stuck_button_never_moves_the_relay(

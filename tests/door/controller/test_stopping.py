@@ -12,7 +12,7 @@ import time
 import pytest
 
 from edge_iris.door.audit import read_log
-from edge_iris.door.controller import delivery, supervisor
+from edge_iris.door.controller import event_output, supervisor
 from edge_iris.door.controller.tick import TICK_SECONDS
 from edge_iris.door.daemon import run_door
 from edge_iris.errors import EdgeIrisError
@@ -103,7 +103,7 @@ def test_a_tick_that_wakes_after_its_time_does_not_wait_for_ever(door, no_scanne
 
     def interrupt():
         wait_until(lambda: "ready" in events)
-        time.sleep(3 * delivery.WRITE_EVERY_SECONDS)  # A write of the log wakes the tick too.
+        time.sleep(3 * event_output.WRITE_EVERY_SECONDS)  # A write of the log wakes the tick too.
         signal.pthread_kill(main, signal.SIGUSR1)
         if not ended.wait(PATIENCE_SECONDS):
             signal.pthread_kill(main, signal.SIGUSR1)

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from edge_iris.door.config import OpenHoursConfig, SecondFactorConfig
 from edge_iris.door.hardware.pins import Input
+from edge_iris.door.ipc.messages import Lost
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy.state import Lockdown
-from edge_iris.door.policy.vocabulary import CalendarChanged, SetLock
+from edge_iris.door.policy.vocabulary import BundleChanged, CalendarChanged, SaveLockTime, SetLock
 from edge_iris.protocol.rules import Calendar, Person, Rules, Schedule, WeeklySpan
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
@@ -110,6 +111,51 @@ def test_open_hours_end_with_the_clocks_trust_and_come_again_the_day_after_a_loc
     door.unix = None
     door.wait(0.02)
     assert not door.unlocked
+
+
+def test_a_lock_counts_from_when_it_was_given_though_the_clock_was_not_trusted():
+    for trusted_again, stands_open in ((13, False), (24 + 9, True)):
+        door = with_hours(first_person=False)
+        door.unix = None
+        door.then(LockRequest("sam"))
+        door.unix = MONDAY_NOON
+        assert at(door, trusted_again) is stands_open
+        assert SaveLockTime(MONDAY_NOON) in door.actions
+
+
+def holding(door, serial):
+    door.then(BundleChanged(serial))
+    door.then(CalendarChanged(Calendar(), serial))
+    return door
+
+
+def test_open_hours_outlast_a_new_bundle_only_while_a_scanner_is_there_to_read_it():
+    door = holding(with_hours(first_person=False), 1)
+    door.then(BundleChanged(2))
+    assert door.unlocked
+    door.then(Lost("camera", "unplugged"))
+    assert not door.unlocked
+    door.then(CalendarChanged(Calendar(), 2))
+    assert door.unlocked
+
+
+def test_an_iris_judged_by_a_bundle_that_is_no_longer_in_force_opens_nothing():
+    door = holding(Played(), 1)
+    door.then(BundleChanged(2))
+    door.sees(ADA)
+    assert (door.unlocked, door.reports("denied"), door.door.scan) == (False, [], 2)
+    door.then(BundleChanged(None))
+    door.sees(ADA)
+    assert (door.unlocked, reasons(door, "denied")) == (False, ["no usable bundle"])
+
+
+def test_the_keypad_does_not_complete_an_iris_from_before_a_new_bundle():
+    door = holding(Played(TWO_FACTORS), 1)
+    door.sees(ADA)
+    holding(door, 2).press(Input.KEYPAD)
+    assert not door.unlocked
+    holding(door, 3).sees(ADA)  # The keypad's closing names nobody, so it still counts.
+    assert door.unlocked
 
 
 def test_after_a_lockdown_open_hours_wait_for_a_person_again():

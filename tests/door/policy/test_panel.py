@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from edge_iris.door.config import Driver, SecondFactorConfig
-from edge_iris.door.hardware.panel.news import ReadSettled
+from edge_iris.door.hardware.panel.messages import ReadSettled
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Recognised, Rejected
 from edge_iris.door.ipc.requests import UnlockRequest

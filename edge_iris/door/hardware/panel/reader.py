@@ -15,11 +15,11 @@ from edge_iris.door.hardware.panel import signals
 from edge_iris.door.hardware.panel.diagnosis import Diagnosis
 from edge_iris.door.hardware.panel.key import read_panel_key
 from edge_iris.door.hardware.panel.line import PanelLine
-from edge_iris.door.hardware.panel.news import (
+from edge_iris.door.hardware.panel.messages import (
     NOT_TAKEN,
     UNCONFIRMED,
     PanelLink,
-    PanelNews,
+    PanelMessage,
     ReadSettled,
 )
 from edge_iris.door.hardware.panel.session import Handover, PanelSession
@@ -41,8 +41,8 @@ class _Read:
 class PanelReader:
     """`send`, `withdraw` and `set_tamper` only leave word for the thread, and never wait."""
 
-    def __init__(self, config: Config, on_news: Callable[[PanelNews], None]) -> None:
-        self._config, self._on_news = config, on_news
+    def __init__(self, config: Config, on_message: Callable[[PanelMessage], None]) -> None:
+        self._config, self._on_message = config, on_message
         self._read: _Read | None = None
         self._offered: _Read | bool | None = None  # A read, or the state of the tamper switch.
         self._tampered = self._tamper_unreported = self._panel_thinks_tampered = False
@@ -151,7 +151,7 @@ class PanelReader:
 
     def _end_read(self, failure: str | None) -> None:
         self._read = None
-        self._on_news(ReadSettled(failure))
+        self._on_message(ReadSettled(failure))
 
     def _obey(self, command: osdp.Command) -> osdp.Command | None:
         match command:
@@ -165,12 +165,12 @@ class PanelReader:
             case _:  # A new key or address too: the daemon may not write its config.
                 raise osdp.NakError(osdp.NakCode.Record)
         for signal in news:
-            self._on_news(signal)
+            self._on_message(signal)
         return None
 
     def _report(self, fault: str | None) -> None:
         if (link := PanelLink(fault)) != self._link:
             self._link = link
-            self._on_news(link)
+            self._on_message(link)
             for signal in signals.ALL_OFF if fault else ():
-                self._on_news(signal)
+                self._on_message(signal)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from osdp import BuzzerControlCode, LEDColor, TemporaryLEDControlCode, commands
 
-from edge_iris.door.hardware.panel.news import Blink, PanelSignal
+from edge_iris.door.hardware.panel.messages import Blink, PanelSignal
 from edge_iris.door.hardware.pins import Output
 
 _COUNT_SECONDS = 0.1

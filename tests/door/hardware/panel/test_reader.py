@@ -7,7 +7,7 @@ import osdp
 import pytest
 
 from edge_iris.door.hardware.panel import diagnosis
-from edge_iris.door.hardware.panel.news import NOT_TAKEN, UNCONFIRMED, PanelLink, ReadSettled
+from edge_iris.door.hardware.panel.messages import NOT_TAKEN, UNCONFIRMED, PanelLink, ReadSettled
 from edge_iris.door.hardware.panel.reader import PanelReader
 from edge_iris.protocol.card_number import Card
 from tests.door.control_panel import KEY, BenchPanel, Cable, as_reader

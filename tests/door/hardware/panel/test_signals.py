@@ -3,7 +3,7 @@
 import pytest
 from osdp import LEDColor, TemporaryLEDControlCode, commands
 
-from edge_iris.door.controller.signals import Signals
+from edge_iris.door.controller.light_and_buzzer import LightAndBuzzer
 from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.panel.signals import buzzer_signals, light_signals
 from edge_iris.door.hardware.pins import Output, SimulatedPins
@@ -12,7 +12,7 @@ RED, GREEN, BLACK = LEDColor.Red, LEDColor.Green, LEDColor.Black
 
 
 def tenths(*orders, cue=None, output=Output.LIGHT):
-    signals, shown = Signals(pins := SimulatedPins()), ""
+    signals, shown = LightAndBuzzer(pins := SimulatedPins()), ""
     for order in orders:
         for signal in (light_signals if output is Output.LIGHT else buzzer_signals)(order):
             signals.obey(signal, 0)

@@ -45,4 +45,4 @@ class PanelSignal:
     words: str = ""
 
 
-PanelNews = PanelLink | ReadSettled | PanelSignal
+PanelMessage = PanelLink | ReadSettled | PanelSignal

@@ -4,15 +4,18 @@ import itertools
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from edge_iris.door import audit
 from edge_iris.door.config import Config
 from edge_iris.door.events import Event, Kind
+from edge_iris.door.stored import Flag
 
 MAX_WAITING = 10_000
 BUSY_WAITING = 1_000
 WRITE_EVERY_SECONDS = 0.25  # Events in a rush share one write, which spares the SD card.
 RETRY_SECONDS = 2.0
+NOT_CLOSED = "the daemon ended before it could close its log, so its last events may be missing"
 
 
 class Outbox:
@@ -45,15 +48,15 @@ class Outbox:
             waiting = [*self._minor, *self._vital]
         return sorted(waiting)
 
-    def done(self, delivered: list[tuple[int, Event]], admitted: int = 0) -> None:
-        """Forgets the events of a `peek`, and so many losses."""
+    def done(self, delivered: list[tuple[int, Event]], reported: int = 0) -> None:
+        """Forgets the events of a `peek`, and the losses that were reported with them."""
         with self._changed:
             before = len(self)
             for queue in (self._minor, self._vital):
                 while queue and queue[0][0] <= delivered[-1][0]:
                     queue.popleft()
-            # One that was pushed out while it was being delivered is no loss.
-            self.lost -= admitted + len(delivered) - (before - len(self))
+            # An event that was pushed out while it was being delivered was not lost.
+            self.lost -= reported + len(delivered) - (before - len(self))
 
     def close(self) -> None:
         with self._changed:
@@ -61,7 +64,7 @@ class Outbox:
             self._changed.notify()
 
 
-class Delivery:
+class EventOutput:
     """`on_fault` hears what is wrong with the log or the listener, and None once all is well."""
 
     def __init__(
@@ -108,12 +111,18 @@ class Delivery:
 
     def _write_log(self) -> None:
         outbox, sound = self._to_log, False
+        # Events that wait in memory die with the daemon. This flag tells the next one so.
+        log_open = Flag(self._config, "log-open")
+        left_open, flagged = log_open.read() is not None, False
         while waiting := outbox.peek():
             last_try, lost = outbox.closed.is_set(), outbox.lost
+            with suppress(OSError):
+                flagged = flagged or log_open.set()
             events = [event for _, event in waiting]
-            gap = [_gap(events[0], f"{lost:,} events could not be written")] if lost else []
+            reasons = [NOT_CLOSED] if left_open and not sound else []
+            reasons += [f"{lost:,} events could not be written"] if lost else []
             try:
-                self._append(gap + events, verify=not sound)
+                self._append([*(audit.gap(events[0], why) for why in reasons), *events], not sound)
             except audit.LogError as error:
                 self._on_fault("log", str(error))
                 if last_try:
@@ -124,18 +133,18 @@ class Delivery:
                 outbox.done(waiting, lost)
                 sound = True
                 outbox.closed.wait(WRITE_EVERY_SECONDS)
+        if sound:
+            with suppress(OSError):
+                log_open.clear()
 
     def _append(self, events: list[Event], verify: bool) -> None:
-        path, limit = self._config.log_file, self._config.log.max_events
+        path = self._config.log_file
         try:
-            audit.append(path, events, limit, verify=verify)
+            audit.record(self._config, events, verify=verify)
         except audit.DamagedLog:
             kept = audit.set_log_aside(path).name
             self._on_fault(
                 "log", f"The log was damaged. It is kept as {kept}, and a new one begun."
             )
-            audit.append(path, [_gap(events[0], "the log before this was damaged"), *events], limit)
-
-
-def _gap(near: Event, reason: str) -> Event:
-    return Event(Kind.GAP, near.monotonic, None, reason, None, near.time, near.clock_trusted)
+            gap = audit.gap(events[0], "the log before this was damaged")
+            audit.append(path, [gap, *events], self._config.log.max_events)

@@ -3,11 +3,11 @@
 import math
 
 from edge_iris.door.cues import CuePlayer
-from edge_iris.door.hardware.panel.news import PanelSignal
+from edge_iris.door.hardware.panel.messages import PanelSignal
 from edge_iris.door.hardware.pins import Output, Pins
 
 
-class Signals:
+class LightAndBuzzer:
     """A panel's timed order comes first, then a cue, then the state in which the panel rests."""
 
     def __init__(self, pins: Pins) -> None:
