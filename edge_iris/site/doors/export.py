@@ -201,5 +201,5 @@ def _require_confirmed(site: Site) -> None:
         raise EdgeIrisError(
             "This site was restored from a backup, which may predate a revocation, so it exports "
             "nothing until that is confirmed.",
-            Remedy(Step.CONFIRM_RESTORE),
+            Remedy(Step.CONFIRM),
         )
