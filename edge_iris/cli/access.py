@@ -66,7 +66,7 @@ def valid(path: SitePath, name: PersonName, first: First = None, last: Last = No
 
 @app.command(rich_help_panel=PANEL)
 def disallow(path: SitePath, name: PersonName, door: DoorName) -> None:
-    """Bar one person from one door, whatever their groups allow."""
+    """Bar one person from one door. Their rules stay under the bar until clear-rule lifts it."""
     with open_site(path) as site, reported(site) as effect:
         person = own_rules.disallow(site, name, door)
         effect.kept_out.add(person.id)
@@ -79,10 +79,10 @@ def clear_rule(
     name: PersonName,
     door: DoorName,
     lift: Annotated[
-        bool, Option("--lift", help="Lift its limits too, even if that widens their access.")
+        bool, Option("--lift", help="Remove both, even if that widens their access.")
     ] = False,
 ) -> None:
-    """Drop a person's bar or own rule for a door, so that their groups decide."""
+    """Lift a person's bar for a door or, if they have none, drop their own rule."""
     with change_site(path) as site:
         person = (own_rules.lift_limits if lift else own_rules.clear_rule)(site, name, door)
         _tell(
@@ -141,15 +141,16 @@ def leave_group(
     with change_site(path) as site:
         for person in people:
             groups.leave_group(site, person, name)
-        _say_size(site, name)
+        _say_size(site, name, rule_summary.after_leaving(site, people, site.group(name).doors))
 
 
 @group_app.command("remove")
 def remove_group(path: SitePath, name: GroupName) -> None:
     """Remove a group and its rules. Its people stay."""
     with change_site(path) as site:
+        doors, members = site.group(name).doors, [p.id for p in groups.members(site, name)]
         groups.remove_group(site, name)
-        _tell(f'Removed the group "{name}".')
+        _tell(f'Removed the group "{name}".', rule_summary.after_leaving(site, members, doors))
 
 
 @group_app.command("allow")
@@ -182,12 +183,12 @@ def disallow_group(path: SitePath, name: GroupName, door: DoorName) -> None:
         )
 
 
-def _tell(done: str, limits: Iterable[rule_summary.Caveat] = ()) -> None:
+def _tell(done: str, caveats: Iterable[rule_summary.Caveat] = ()) -> None:
     say(done, "green")
-    for caveat in limits:
+    for caveat in caveats:
         say(advised(caveat.text, caveat.remedy), "yellow")
 
 
-def _say_size(site: Site, name: str) -> None:
+def _say_size(site: Site, name: str, caveats: Iterable[rule_summary.Caveat] = ()) -> None:
     size = counted(len(groups.members(site, name)), "person")
-    _tell(f'The group "{site.group(name).name}" has {size}.')
+    _tell(f'The group "{site.group(name).name}" has {size}.', caveats)

@@ -9,8 +9,10 @@ from edge_iris.cli.arguments import AsJson, SitePath, open_site
 from edge_iris.cli.changes import change_site
 from edge_iris.cli.doors import PANEL
 from edge_iris.cli.terminal import print_json, say, table
+from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access import closures
 from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.records import Holiday
 from edge_iris.text.lists import counted
 
 app = typer.Typer()
@@ -24,6 +26,7 @@ app.add_typer(
 
 FirstDay = Annotated[str, Argument(metavar="DATE", help="Like 2031-12-24.")]
 LastDay = Annotated[str | None, Option(metavar="DATE", help="The last day of a range.")]
+Name = Annotated[str, Option("--name", metavar="NAME", help="Like Christmas.")]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -45,33 +48,52 @@ def lockdown(
 
 
 @holiday_app.command()
-def add(path: SitePath, day: FirstDay, until: LastDay = None) -> None:
+def add(path: SitePath, day: FirstDay, until: LastDay = None, name: Name = "") -> None:
     """Make a day, or a range of days, a holiday at every door."""
-    first, last = parse_day(day), parse_day(until) if until else None
+    first, last = parse_day(day), parse_day(until or day)
     with change_site(path) as site:
-        added = closures.add_holidays(site, first, last)
-        say(f"{closures.written_range(first, last)}: {counted(added, 'new holiday')}.")
+        added = closures.add_holiday(site, first, last, name)
+        say(f"{closures.described(Holiday(first, last, name))}: {counted(added, 'new day')} off.")
 
 
 @holiday_app.command()
-def remove(path: SitePath, day: FirstDay, until: LastDay = None) -> None:
-    """Make a holiday, or a range of them, an ordinary day again."""
-    first, last = parse_day(day), parse_day(until) if until else None
+def remove(
+    path: SitePath,
+    day: Annotated[str, Argument(metavar="[DATE]", help="Like 2031-12-24.")] = "",
+    until: LastDay = None,
+    name: Name = "",
+) -> None:
+    """Make a day, or a range of days, ordinary again. With --name, remove only that holiday."""
+    if not (day or name) or (name and until):
+        raise EdgeIrisError("Give either a date, with any --until, or the holiday's --name.")
     with change_site(path) as site:
-        removed = closures.remove_holidays(site, first, last)
-        say(f"{closures.written_range(first, last)}: {counted(removed, 'holiday')} removed.")
+        if name:
+            holiday = closures.find_holiday(site, name, parse_day(day) if day else None)
+            removed = closures.remove_holiday(site, holiday)
+        else:
+            holiday = Holiday(parse_day(day), parse_day(until or day))
+            removed = closures.remove_days(site, holiday.first, holiday.last)
+        say(f"{closures.described(holiday)}: {counted(removed, 'day')} off removed.")
 
 
 @holiday_app.command("list")
 def list_holidays(path: SitePath, as_json: AsJson = False) -> None:
     """Show the site's holidays."""
     with open_site(path) as site:
-        ranges = closures.holiday_ranges(site)
+        holidays = site.settings.holiday_list
     if as_json:
-        for first, last in ranges:
-            print_json({"first_day": first, "last_day": last})
-    elif ranges:
-        rows = [(f"{a:%a} {a}", f"{b:%a} {b}", (b - a).days + 1) for a, b in ranges]
-        table(["First day", "Last day", "Days"], rows)
+        for each in holidays:
+            print_json({"first_day": each.first, "last_day": each.last, "name": each.name or None})
+    elif holidays:
+        rows = [
+            (
+                f"{h.first:%a} {h.first}",
+                f"{h.last:%a} {h.last}",
+                (h.last - h.first).days + 1,
+                h.name,
+            )
+            for h in holidays
+        ]
+        table(["First day", "Last day", "Days", "Name"], rows)
     else:
         say("The site has no holidays.")

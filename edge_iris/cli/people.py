@@ -12,9 +12,9 @@ from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.reports import eye_counts
 from edge_iris.cli.terminal import next_step, print_json, say, table
 from edge_iris.site.access.people_list import StatusFilter, list_people
-from edge_iris.site.access.rule_summary import at_each_door, waiver
+from edge_iris.site.access.rule_summary import AtDoor, at_each_door, waiver
 from edge_iris.site.access.rules import Access
-from edge_iris.site.access.schedules import describe
+from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty
 from edge_iris.site.access.validity import standing_of
 from edge_iris.site.gallery.eyes import images_of
 from edge_iris.site.people import editing as operations
@@ -63,7 +63,7 @@ def show(path: SitePath, name: PersonName) -> None:
     """Show one person: status, consent, groups, doors and images."""
     with open_site(path) as site, site.reading():
         person = site.person(name)
-        doors, images = list(at_each_door(site, person)), images_of(site, person.id)
+        doors, images = at_each_door(site, person), images_of(site, person.id)
         standing, reflex = standing_of(site, person), waiver(site, person)
         label = site.label(person)
     since = f" since {person.revoked_on}" if person.revoked_on else ""
@@ -80,18 +80,9 @@ def show(path: SitePath, name: PersonName) -> None:
     say(f"Groups: {', '.join(person.groups) or 'none'}")
     if person.reflex_waived:
         say(reflex, "yellow")
-    rules = [
-        (
-            at.door.name,
-            _when(at.access) + " (ended)" * at.over if at.access else "never",
-            at.access.through if at.access else "a removed rule" if at.held_back else "own rule",
-        )
-        for at in doors
-        if at.access or at.held_back or at.door.name in person.barred
-    ]
-    if rules:
+    if rules := [_door_row(at) for at in doors if at.rule or at.own_rule or at.barred]:
         say()
-        table(("Door", "When", "Through"), rules)
+        table(("Door", "When", "Through", "Own rule"), rules)
     if images:
         say()
         table(
@@ -199,8 +190,17 @@ def _row(site: Site, person: PersonRecord, door: str | None) -> tuple[object, ..
     if door:
         doors = "".join(_when(access) for access in standing.doors if access.door == door)
     else:
-        doors = ", ".join(access.door for access in standing.doors)
+        doors = ", ".join(access.door for access in standing.doors if person.usable_eyes)
     return site.label(person), standing.word, eye_counts(person), _consent(person), groups, doors
+
+
+def _door_row(at: AtDoor) -> tuple[str, ...]:
+    when = _when(at.access) if at.access else ""
+    if at.obstacle:
+        would = at.access and not all(map(is_empty, at.access.schedules))
+        when = f"never: {at.obstacle}" + f" (rules: {when})" * bool(would)
+    through = at.rule.through if at.rule else ""
+    return at.door.name, when, through, describe_own_rule(at.own_rule) if at.own_rule else ""
 
 
 def _when(access: Access) -> str:

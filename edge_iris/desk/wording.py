@@ -5,7 +5,8 @@ from datetime import date, datetime
 
 from edge_iris.protocol.hours import format_hours
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.schedules import is_empty
+from edge_iris.site.access.schedules import describe_own_rule, is_empty
+from edge_iris.site.records import OwnRule
 from edge_iris.text.dates import spell
 
 
@@ -32,6 +33,13 @@ def dates(schedule: Schedule) -> str:
     return f"from {first}" if first else f"until {last}" if last else ""
 
 
+def times(schedule: Schedule) -> str:
+    return ", ".join(filter(None, [format_hours(schedule.hours), dates(schedule)])) or "at any time"
+
+
 def when(schedules: Sequence[Schedule]) -> str:
-    texts = (", ".join(filter(None, [format_hours(s.hours), dates(s)])) for s in schedules)
-    return sentence(" or ".join(text or "at any time" for text in texts))
+    return sentence(" or ".join(map(times, schedules)))
+
+
+def own_rule(rule: OwnRule) -> str:
+    return describe_own_rule(rule, times)

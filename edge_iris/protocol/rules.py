@@ -35,8 +35,8 @@ class WeeklySpan(Struct, frozen=True, order=True, array_like=True, forbid_unknow
     """Weekly hours on the wall clock, from `start` up to but not including `end`.
 
     `day` is 0 for Monday; times are minutes after midnight. An `end` at or before `start` lies
-    in the next day. Because it is the wall clock that counts, an hour that daylight saving
-    repeats is open both times, and one that it skips is not made up for.
+    in the next day. An hour that daylight saving skips is not made up for; `wall_clock` says what
+    becomes of one that it repeats.
     """
 
     day: Annotated[int, Meta(ge=0, le=6)]
@@ -147,11 +147,21 @@ class Calendar(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def wall_clock(unix_time: float | None, time_zone: str) -> datetime | None:
-    """None for no time, an absurd one or an unknown zone. Only a zone's first use reads a file."""
+    """The time that rules go by. None for no time, an absurd one or an unknown zone.
+
+    It never runs backwards, or a rule that has ended would admit again: when daylight saving
+    repeats an hour, it waits at that hour's last minute. Only a zone's first use reads a file.
+    """
+    if unix_time is None:
+        return None
     try:
-        return None if unix_time is None else datetime.fromtimestamp(unix_time, ZoneInfo(time_zone))
+        local = datetime.fromtimestamp(unix_time, ZoneInfo(time_zone))
+        while local.fold:
+            unix_time -= 60
+            local = datetime.fromtimestamp(unix_time, local.tzinfo)
     except (KeyError, OSError, OverflowError, ValueError):
         return None
+    return local
 
 
 def _day_and_minute(end: date | None, whole_day: int) -> tuple[date | None, int]:

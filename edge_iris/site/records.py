@@ -2,6 +2,7 @@
 
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -28,7 +29,7 @@ class PersonStatus(StrEnum):
 
 
 class EyeRecord(Struct, frozen=True, array_like=True):
-    """`id` is new whenever the template is. An eye with a `problem` goes to no door.
+    """An eye gets a new `id` with each new template. An eye with a `problem` goes to no door.
 
     `origin` is the id that the eye first had. It changes only when all its images are replaced.
     """
@@ -53,12 +54,22 @@ class EyeRecord(Struct, frozen=True, array_like=True):
         return eye_label(self.side)
 
 
-class PersonRecord(Struct, frozen=True, omit_defaults=True):
-    """`doors` holds the person's own rules, and `barred` the doors that nothing opens to them.
+class OwnRule(Struct, frozen=True, omit_defaults=True):
+    """One person's rule for one door. It takes the place of their groups' and of "everyone".
 
-    `dates` bound their access at every door, whichever rule gives it. Without a rule of their own,
-    `extensions` (by door, then group) take the place of a group's dates, and `limits` (by door)
-    bound what their groups or "everyone" give.
+    With `through_groups` it opens nothing by itself: they pass when one of their groups may, and
+    only within `schedule`. `group_dates` then gives a group longer dates for this person alone.
+    """
+
+    schedule: Schedule = Schedule()
+    through_groups: bool = False
+    group_dates: dict[str, Schedule] = {}
+
+
+class PersonRecord(Struct, frozen=True, omit_defaults=True):
+    """Four things decide where a person may pass: `dates`, `groups`, `own_rules` and `barred`.
+
+    The last two go by the door's name. Their dates bound their access at every door.
     """
 
     id: int
@@ -70,7 +81,7 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     revoked_on: date | None = None
     consent_on: date | None = None
     consent_withdrawn_on: date | None = None
-    earlier_withdrawal: date | None = None  # One that `consent_on` has overtaken.
+    earlier_withdrawal: date | None = None  # A withdrawal that a later consent has replaced.
     first_day: date | None = None
     last_day: date | None = None
     start_minute: int = 0
@@ -79,11 +90,8 @@ class PersonRecord(Struct, frozen=True, omit_defaults=True):
     card: Card | None = None
     former_names: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
-    doors: dict[str, Schedule] = {}
+    own_rules: dict[str, OwnRule] = {}
     barred: tuple[str, ...] = ()
-    lapsed: tuple[str, ...] = ()  # Doors whose "everyone" no longer covers them.
-    limits: dict[str, Schedule] = {}
-    extensions: dict[str, dict[str, Schedule]] = {}
     eyes: tuple[EyeRecord, ...] = ()
 
     @property
@@ -137,7 +145,7 @@ class DoorRecord(Struct, frozen=True):
     awaits_key: bool = False  # Its key was replaced, and no receipt has come under the new one.
     trusts_former_key: bool = False  # One of the site's, from before a change of passphrase.
     unheard_since: float | None = None  # The time of a restore, until a later receipt comes.
-    unlisted_through: int = 0  # Format 1 gave out serials up to this one, and kept no list.
+    unlisted_through: int = 0  # Bundles up to this serial may be missing from the site's list.
 
     @property
     def confirmed_serial(self) -> int | None:
@@ -168,6 +176,14 @@ class LinkRecord(Struct, frozen=True):
     home_assistant: HomeAssistant | None = None
 
 
+class Holiday(Struct, frozen=True, order=True):
+    """Both days are included. Holidays may adjoin or overlap, and each stays its own."""
+
+    first: date
+    last: date
+    name: str = ""
+
+
 class Settings(Struct, frozen=True):
     """Doors and groups are keyed by `name_key`. `restored_from` is set until it is confirmed."""
 
@@ -183,11 +199,24 @@ class Settings(Struct, frozen=True):
     former_keys: tuple[SiteKeys, ...] = ()
     removed_doors: dict[str, DoorRecord] = {}
     roster_meanings: tuple[Meaning, ...] = ()
-    holidays: tuple[date, ...] = ()
+    holiday_list: tuple[Holiday, ...] = ()
     lockdown: bool = False
     lockdown_exceptions: tuple[int, ...] = ()  # Ids of the doors that differ from the whole site.
     link: LinkRecord = LinkRecord()
 
+    @property
+    def holidays(self) -> tuple[date, ...]:
+        """Every day that lies in a holiday, in order."""
+        return _days_of(self.holiday_list)
+
     def locks(self, door: DoorRecord) -> bool:
         """Whether the site has the door in lockdown."""
         return self.lockdown != (door.id in self.lockdown_exceptions)
+
+
+@lru_cache(maxsize=4)
+def _days_of(holidays: tuple[Holiday, ...]) -> tuple[date, ...]:
+    days = {
+        n for each in holidays for n in range(each.first.toordinal(), each.last.toordinal() + 1)
+    }
+    return tuple(map(date.fromordinal, sorted(days)))

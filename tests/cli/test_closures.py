@@ -10,7 +10,7 @@ def test_each_reaches_the_bundle_and_is_taken_back(run):  # noqa: F811
     assert 'alice, bob lose "front"' in run("lockdown s").out
     assert run("doors s --json").json[0]["lockdown"]
     assert "In lockdown" in run("status s").out
-    run("holiday add s 2099-12-24 --until 2099-12-25")
+    run("holiday add s 2099-12-24 --until 2099-12-25 --name Christmas")
     run("card s alice 12:3456")
     ran = run("export s front --out front.bundle")
     assert "no card number: bob" in ran.out + ran.err
@@ -20,10 +20,12 @@ def test_each_reaches_the_bundle_and_is_taken_back(run):  # noqa: F811
     assert [person.card for person in bundle.owners] == [Card(12, 3456), None]
 
     run("lockdown s front --off")
+    run("holiday add s 2099-12-25 --until 2099-12-31 --name Stocktaking")
+    run("holiday remove s --name stocktaking")
     run("holiday remove s 2099-12-24")
     run("card s alice --remove")
     assert run("holiday list s --json").json == [
-        {"first_day": "2099-12-25", "last_day": "2099-12-25"}
+        {"first_day": "2099-12-25", "last_day": "2099-12-25", "name": "Christmas"}
     ]
     bundle = exported(run)
     assert (bundle.terms.lockdown, bundle.owners[0].card) == (False, None)

@@ -4,16 +4,21 @@ import json
 import re
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from edge_iris.desk.guards import MAX_UPLOAD_BYTES
+from edge_iris.protocol.hours import parse_hours
+from edge_iris.protocol.rules import Schedule
+from edge_iris.site.access import own_rules
 from edge_iris.site.access.groups import set_groups
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.upkeep.privacy import erase
 from tests.desk.chromium import PATIENCE_MS, chromium
+from tests.site.judge import admits
 from tests.site.samples import PASSPHRASE, UNSEEN_SHOT, enrol, png, shots
 
 DOOR_CONFIG = """
@@ -203,7 +208,7 @@ def test_by_keyboard_in_a_narrow_window(site, open_desk):
     page.keyboard.press("ControlOrMeta+a")
     with page.expect_navigation():
         page.keyboard.type("Mon 09:00-17:00\n")
-    assert list(site.person("Ada").doors) == ["front"]
+    assert list(site.person("Ada").own_rules) == ["front"]
 
     root = page.url.removesuffix("people/2")
     for path in ("", "people", "people/1", "roster", "doors", "doors/front", "log", "site"):
@@ -272,3 +277,26 @@ def test_an_erasure_by_command_clears_an_open_page_without_a_click(site, open_de
     expect(page.get_by_role("heading", name="Enrol", exact=True)).to_be_visible()
     assert "Tove Lund" not in page.content()
     assert page.request.get(picture).status == 404
+
+
+def test_a_visit_is_moved_and_a_bar_lifted_on_the_doors_row(site, open_desk):
+    enrol(site, cy=1)
+    pair(site, "front")
+    own_rules.set_validity(site, "cy", date(2091, 6, 4), date(2091, 6, 4))
+    own_rules.allow(site, "cy", "front", Schedule(hours=parse_hours("08:00-18:00")))
+    page = open_desk()
+    unlock(page)
+    go(page, "People")
+    go(page, "cy")
+    press(page, "Change front")
+    for label in ("First day", "Last day"):
+        page.get_by_role("dialog").get_by_label(label).fill("2091-07-02")
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+    row = page.get_by_role("row", name="front").first
+    expect(row).to_contain_text("2 Jul 2091 to 2 Jul 2091")
+    press(page, "Keep out")
+    expect(row).to_contain_text("Own rule, under the bar: Mon-Sun 08:00-18:00")
+    press(page, "Lift bar")
+    expect(row).not_to_contain_text("under the bar")
+    moments = "2091-06-04 12:00", "2091-07-02 12:00", "2091-07-02 20:00"
+    assert admits(site, "cy", *moments) == ["2091-07-02 12:00"]

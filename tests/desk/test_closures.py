@@ -20,9 +20,10 @@ def test_lockdown_and_holidays_are_set_and_taken_back(site, clerk):
     assert "In lockdown: front" in clerk.open("/")
     clerk.open("/closures")
     assert 'ann gains "front"' in clerk.send(clerk.action("/closures/lift"))
-    days = {"from": "2099-12-24", "until": "2099-12-26"}
-    assert "Added 3 holidays" in clerk.send("/closures/holidays", **days)
-    assert closures.holiday_ranges(site) == [(date(2099, 12, 24), date(2099, 12, 26))]
+    days = {"from": "2099-12-24", "until": "2099-12-26", "name": "Christmas"}
+    assert "It adds 3 days" in clerk.send("/closures/holidays", **days)
+    assert site.settings.holidays == tuple(date(2099, 12, day) for day in (24, 25, 26))
+    assert "Christmas" in clerk.open("/closures")
     assert "No holidays" in clerk.send(clerk.action("/closures/holidays/remove"), **days)
 
 

@@ -77,7 +77,10 @@ def test_rules_reach_the_bundle(clerk, site):
     assert "2 Jan 2030 to 25 Mar 2031" in page
     assert "Barred" in clerk.send("/people/1/disallow", door="front")
     assert rules_at(site, "front") == {}
-    clerk.send("/people/1/clear", door="front")
+    assert "Own rule, under the bar: from 2 Jan 2030" in clerk.open("/people/1")
+    assert "Own rule: from 2 Jan 2030" in clerk.send("/people/1/clear?what=bar", door="front")
+    page = clerk.send("/people/1/clear", door="front")
+    assert "Own rule: only when their groups may pass, and only from 2 Jan 2030" in page
     assert rules_at(site, "front")["ada"].schedules[0].first_day == date(2030, 1, 2)
     clerk.send("/group/disallow", group="Night/day", door="front")
     assert rules_at(site, "front") == {}
@@ -98,7 +101,7 @@ def test_a_page_left_open_undoes_nothing_that_a_command_did(clerk, site):
     clerk.send("/people/1/allow", door="front")
     assert "is revoked" in clerk.refused("/people/1/suspend")
     ada = site.person("Ada")
-    assert (ada.groups, set(ada.doors), ada.status) == (
+    assert (ada.groups, set(ada.own_rules), ada.status) == (
         ("Night", "Staff"),
         {"front", "lab"},
         "revoked",

@@ -117,3 +117,17 @@ def test_a_limit_that_this_version_does_not_know_is_refused(extra):
     assert msgspec.convert({"name": "Ann"}, Person) == Person("Ann", Rules(), None, False)
     with pytest.raises(msgspec.ValidationError):
         msgspec.convert({"name": "Ann"} | extra, Person)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "minutes"),
+    [
+        (Schedule.between(datetime(2026, 10, 25, 1), datetime(2026, 10, 25, 2, 30)), range(90)),
+        (Schedule(hours=(WeeklySpan(6, 60, 150),)), range(90)),
+        (Schedule(hours=(WeeklySpan(6, 150, 180),)), range(90, 180)),
+        (Schedule.between(datetime(2026, 10, 25, 2, 30), None), range(90, 240)),
+    ],
+)
+def test_a_rule_begins_and_ends_once_in_the_hour_that_is_repeated(schedule, minutes):
+    rules, one_in_berlin = Rules("Europe/Berlin", (schedule,)), utc("2026-10-24 23:00")
+    assert [m for m in range(240) if not rules.denial(one_in_berlin + 60 * m)] == list(minutes)

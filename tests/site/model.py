@@ -18,7 +18,6 @@ MOMENTS = [
     for days in (-6, 0, 1, 2, 8)
     for hour in ((3, 9, 15, 17, 21) if days % 7 == 1 else (9, 21))
 ]
-BARRED = "barred"
 
 
 def start_of(first):
@@ -51,14 +50,23 @@ class Limits:
 
 
 @dataclass
+class Own:
+    """An own rule. With `needs_group`, it only limits what their groups give."""
+
+    limits: Limits = Limits()
+    needs_group: bool = False
+    later_ends: dict = field(default_factory=dict)  # By group: a later end than the group's.
+
+
+@dataclass
 class Member:
+    """All that a person's page shows."""
+
     status: str = "active"
     last: date | None = None
     groups: set = field(default_factory=set)
-    own: dict = field(default_factory=dict)  # By door: Limits, or BARRED.
-    bounds: dict = field(default_factory=dict)  # By door: Limits on what their groups give.
-    extended: dict = field(default_factory=dict)  # By (door, group): a later end than the group's.
-    not_everyone: set = field(default_factory=set)  # Doors at which they lost a limited rule.
+    own: dict = field(default_factory=dict)
+    barred: set = field(default_factory=set)
 
 
 @dataclass
@@ -76,60 +84,53 @@ class Model:
         return {
             (name, at)
             for name, person in self.people.items()
-            if person.status == "active" and door not in self.locked
+            if person.status == "active" and door not in self.locked | person.barred
             for rule, bound in self._ways(person, door)
             for at in MOMENTS
             if all(each.hold(at, self.holidays) for each in (rule, bound, Limits(last=person.last)))
         }
 
     def allow(self, name, door, limits):
-        person = self.people[name]
-        self._forget(person, door)
-        person.own[door] = limits
+        self.people[name].own[door] = Own(limits)
+        self.people[name].barred.discard(door)
 
     def allow_until(self, name, door, last):
         """Only the end is given, so all else stays."""
         person = self.people[name]
-        was, groups = self._end(person, door), self._group_rules(person, door)
-        ways = self._ways(person, door)
-        if ways and groups and door not in person.own:
+        groups, ways = self._group_rules(person, door), self._ways(person, door)
+        own = person.own.get(door, Own(needs_group=True))
+        if ways and groups and own.needs_group:
             latest = max(end_of(rule.last) for rule in groups.values())
             for group, rule in groups.items():
                 if end_of(last) > end_of(rule.last) == latest:
-                    person.extended[door, group] = last
-            person.bounds[door] = replace(person.bounds.get(door, Limits()), last=last)
+                    own.later_ends[group] = last
+            person.own[door] = replace(own, limits=replace(own.limits, last=last))
+            person.barred.discard(door)
         else:
-            rule, bound = ways[0] if ways else (Limits(), Limits())
-            self.allow(name, door, replace(bound if rule == Limits() else rule, last=last))
-        visit = person.last and last and was == end_of(person.last) < end_of(last)
-        if visit and all(self._end(person, other) <= was for other in set(DOORS) - {door}):
-            person.last = last
+            self.allow(name, door, replace(ways[0][0] if ways else Limits(), last=last))
 
     def set_last(self, name, last):
-        person = self.people[name]
-        for rules in (person.own, person.bounds):
-            for door, rule in rules.items():
-                shared = last and person.last and rule != BARRED and rule.last == person.last
-                if shared and start_of(rule.first) < end_of(last):
-                    rules[door] = replace(rule, last=last)
-        person.last = last
+        self.people[name].last = last
 
     def bar(self, name, door):
-        self.clear_rule(name, door)
-        self.people[name].own[door] = BARRED
+        self.people[name].barred.add(door)
 
     def clear_rule(self, name, door):
         person = self.people[name]
-        own = person.own.pop(door, None)
-        person.extended = {key: end for key, end in person.extended.items() if key[0] != door}
-        if own not in (None, BARRED, Limits()):
-            person.not_everyone.add(door)
-            if any(rule.exceed(own) for rule in self._group_rules(person, door).values()):
-                person.bounds[door] = own
+        own = person.own.get(door)
+        if door in person.barred:
+            person.barred.remove(door)
+        elif own and own.needs_group:
+            own.later_ends.clear()
+        elif own and own.limits == Limits():
+            del person.own[door]
+        elif own:
+            wider = any(r.exceed(own.limits) for r in self._group_rules(person, door).values())
+            person.own[door] = Own(own.limits if wider else Limits(), needs_group=True)
 
     def lift(self, name, door):
-        self._forget(self.people[name], door)
-        self.people[name].not_everyone.discard(door)
+        self.people[name].own.pop(door, None)
+        self.people[name].barred.discard(door)
 
     def set_groups(self, name, groups):
         person = self.people[name]
@@ -145,7 +146,7 @@ class Model:
             if old and group in person.groups and not limits:
                 self._lose(person, group, door)
             elif old and limits and (old.first, old.last) != (limits.first, limits.last):
-                person.extended.pop((door, group), None)
+                person.own.get(door, Own()).later_ends.pop(group, None)
         others = {name: rule for name, rule in self.groups[group].items() if name != door}
         self.groups[group] = others | {door: limits} if limits else others
 
@@ -164,30 +165,23 @@ class Model:
 
     def _ways(self, person, door):
         """Pairs of limits. Any one pair, both of which hold, lets the person in."""
-        if own := person.own.get(door):
-            return [] if own == BARRED else [(own, Limits())]
         rules = list(self._group_rules(person, door).values())
-        if not rules and door in self.everyone - person.not_everyone:
-            rules = [Limits()]
-        return [(rule, person.bounds.get(door, Limits())) for rule in rules]
-
-    def _end(self, person, door):
-        ends = (min(end_of(each.last) for each in way) for way in self._ways(person, door))
-        return max(ends, default=datetime.min)
+        own = person.own.get(door)
+        if own is None:
+            return [(rule, Limits()) for rule in rules or [Limits()] * (door in self.everyone)]
+        return (
+            [(rule, own.limits) for rule in rules] if own.needs_group else [(own.limits, Limits())]
+        )
 
     def _group_rules(self, person, door):
+        later_ends = person.own.get(door, Own()).later_ends
         return {
-            group: replace(rule, last=person.extended.get((door, group), rule.last))
+            group: replace(rule, last=later_ends.get(group, rule.last))
             for group in person.groups
             if (rule := self.groups[group].get(door))
         }
 
-    def _forget(self, person, door):
-        person.own.pop(door, None)
-        person.bounds.pop(door, None)
-        person.extended = {key: end for key, end in person.extended.items() if key[0] != door}
-
     def _lose(self, person, group, door):
-        person.extended.pop((door, group), None)
+        person.own.get(door, Own()).later_ends.pop(group, None)
         if self.groups[group][door] != Limits():
-            person.not_everyone.add(door)
+            person.own.setdefault(door, Own(needs_group=True))

@@ -43,7 +43,6 @@ from edge_iris.site.upkeep.passphrase import change_passphrase
 from tests.site.doors.doorside import Doorside
 from tests.site.judge import unlocks
 from tests.site.model import (
-    BARRED,
     DAYS,
     DOORS,
     ENDS,
@@ -214,10 +213,21 @@ class Office(RuleBasedStateMachine):
     def take_rule_away(self, who, door, how):
         name = pick(self.model.people, who)
         steps = {"bar": own_rules.disallow, "clear_rule": own_rules.clear_rule}
-        barred = self.model.people[name].own.get(door) == BARRED
+        barred = door in self.model.people[name].barred
         with self.change(may_widen=how == "lift" or (how == "clear_rule" and barred)):
             steps.get(how, own_rules.lift_limits)(self.site, name, door)
             getattr(self.model, how)(name, door)
+
+    @with_people
+    @rule(who=any_one, door=a_door)
+    def bar_and_lift_the_bar(self, who, door):
+        if door not in self.model.people[pick(self.model.people, who)].barred:
+            before = self.next_bundle_passes(door)
+            self.take_rule_away(who, door, "bar")
+            self.export_roster()
+            self.import_an_export(0, who, None)
+            self.take_rule_away(who, door, "clear_rule")
+            assert self.next_bundle_passes(door) == before
 
     @with_people
     @rule(who=any_one, last=an_end, by_roster=st.booleans())
@@ -275,7 +285,7 @@ class Office(RuleBasedStateMachine):
     def add_or_remove_holiday(self, day):
         was = day in self.model.holidays
         with self.change(may_widen=was):
-            (closures.remove_holidays if was else closures.add_holidays)(self.site, day)
+            (closures.remove_days if was else closures.add_holiday)(self.site, day)
             self.model.holidays ^= {day}
 
     # People

@@ -1,13 +1,17 @@
-"""Copies of what the first release stored. write.py tells what is in them."""
+"""Copies of what each release stored. The write.py in its folder tells what is in them."""
 
 import json
 import shutil
 from pathlib import Path
 
-HERE = Path(__file__).parent
-RECORD = json.loads((HERE / "record.json").read_text(encoding="utf-8"))
+FIRST, SECOND = RELEASES = [Path(__file__).with_name(name) for name in ("0.1.0", "0.2.0")]
 
 
-def copy(name, folder):
+def record(release):
+    """What the release itself answered about its files."""
+    return json.loads((release / "record.json").read_text(encoding="utf-8"))
+
+
+def copy(name, folder, release=FIRST):
     """`name` is "site", "door" or "stick"."""
-    return shutil.copytree(HERE / name, folder / name)
+    return shutil.copytree(release / name, folder / name)

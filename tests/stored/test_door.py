@@ -1,4 +1,4 @@
-"""A door's config and audit log, as the first release left them."""
+"""A door's config and audit log, as each release left them."""
 
 import sqlite3
 from contextlib import closing
@@ -13,8 +13,8 @@ from tests.stored.released import copy
 
 
 @pytest.fixture
-def config_file(tmp_path):
-    return copy("door", tmp_path) / "door.toml"
+def config_file(tmp_path, release):
+    return copy("door", tmp_path, release) / "door.toml"
 
 
 def test_the_config_means_what_it_did_with_every_new_mode_off(config_file):

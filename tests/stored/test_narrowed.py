@@ -5,7 +5,7 @@ import pytest
 from edge_iris.site import site as sites
 from edge_iris.site.doors.status import door_status
 from tests.site.samples import PASSPHRASE
-from tests.stored.released import RECORD, copy
+from tests.stored.released import FIRST, copy, record
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ def test_what_was_narrowed_after_the_last_bundle(tmp_path, monkeypatch, person, 
     path = copy("site", tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(sites, "migrate", lambda *_: None)
-        patch.setattr(sites.time, "time", lambda: 2e9)
         with sites.Site.open(path, PASSPHRASE) as unmigrated, unmigrated.transaction():
-            unmigrated.note(line, person)
+            stored = unmigrated.encrypt((2e9, line), f"history {person}")
+            unmigrated.database.run("INSERT INTO history VALUES (NULL, ?, ?)", person, stored)
     with sites.Site.open(path, PASSPHRASE) as site:
         names = {left.name for left in door_status(site, "front").may_still_admit}
-    assert names == warned | {name for name, _ in RECORD["doors"]["front"][1]}
+    assert names == warned | {name for name, _ in record(FIRST)["doors"]["front"][1]}

@@ -1,4 +1,4 @@
-"""The first release's door, through the steps that the installer asks of this version."""
+"""A released door, through the steps that the installer asks of this version."""
 
 import json
 import subprocess
@@ -27,9 +27,9 @@ def test_before_the_pc_is_upgraded_the_door_is_left_as_it_is(tmp_path, given):
     assert contents(door) == before
 
 
-def test_after_the_pc_the_door_admits_whom_the_site_now_does(tmp_path):
-    door, bundle = copy("door", tmp_path), tmp_path / "front.bundle"
-    with Site.open(copy("site", tmp_path), PASSPHRASE) as site:
+def test_after_the_pc_the_door_admits_whom_the_site_now_does(tmp_path, release):
+    door, bundle = copy("door", tmp_path, release), tmp_path / "front.bundle"
+    with Site.open(copy("site", tmp_path, release), PASSPHRASE) as site:
         bundle.write_bytes(export_bundle(site, "front").bundle)
     before, config = contents(door), str(door / "door.toml")
     main("check", config, "{}", str(bundle), bundle.name)

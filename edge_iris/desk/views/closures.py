@@ -9,6 +9,7 @@ from edge_iris.site.access.schedules import parse_day
 from edge_iris.site.changes.optimistic_lock import site_token
 from edge_iris.site.doors.modes import locked_down_at_door, modes_of
 from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.records import Holiday
 from edge_iris.text.lists import counted
 
 pages = Blueprint("closures", __name__)
@@ -25,7 +26,7 @@ def index() -> str:
             locked_at_door=[door.name for door in doors if locked_down_at_door(site(), door)],
             modes={door.name: modes_of(door) for door in doors},
             whole_site=site().settings.lockdown,
-            holidays=closures.holiday_ranges(site()),
+            holidays=site().settings.holiday_list,
             seen=site_token(site()),
         )
 
@@ -44,14 +45,16 @@ def lift() -> Response:
 
 @pages.post("/closures/holidays")
 def add_holidays() -> Response:
-    added = closures.add_holidays(site(), parse_day(field("from")), day_field("until"))
-    return back(f"Added {counted(added, 'holiday')}.")
+    first, last = parse_day(field("from")), day_field("until")
+    added = closures.add_holiday(site(), first, last, field("name"))
+    return back(f"The holiday is saved. It adds {counted(added, 'day')}.")
 
 
 @pages.post("/closures/holidays/remove")
 def remove_holidays() -> Response:
-    removed = closures.remove_holidays(site(), parse_day(field("from")), day_field("until"))
-    return back(f"Removed {counted(removed, 'holiday')}.")
+    holiday = Holiday(parse_day(field("from")), parse_day(field("until")), field("name"))
+    freed = closures.remove_holiday(site(), holiday)
+    return back(f"The holiday is removed. That frees {counted(freed, 'day')}.")
 
 
 def _doors() -> list[str]:

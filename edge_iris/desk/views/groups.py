@@ -66,8 +66,12 @@ def disallow() -> Response:
 
 @pages.post("/group/remove")
 def remove() -> Response:
-    groups.remove_group(site(), field("group"))
-    notify(f'The group "{field("group")}" is removed.')
+    group = site().group(field("group"))
+    members = [person.id for person in groups.members(site(), group.name)]
+    groups.remove_group(site(), group.name)
+    notify(f'The group "{group.name}" is removed.')
+    for caveat in rule_summary.after_leaving(site(), members, group.doors):
+        notify(caveat.text, "warn", caveat.remedy)
     return go("groups.index")
 
 

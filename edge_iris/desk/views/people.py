@@ -5,6 +5,7 @@ import re
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
+from edge_iris.desk import wording
 from edge_iris.desk.http import Pager, back, day_field, field, go, keep_out, notify, offer, site
 from edge_iris.desk.outlines import outlined
 from edge_iris.site.access.people_list import StatusFilter, list_people
@@ -61,7 +62,8 @@ def show(number: int) -> str:
             standing=standing_of(site(), person),
             seen=person_token(site(), number),
             eyes=[(eye, eyes.images_of(site(), number, eye)) for eye in person.eyes],
-            doors=list(at_each_door(site(), person)),
+            doors=at_each_door(site(), person),
+            own_rule=wording.own_rule,
             groups=site().groups(),
             still_admitted=doors_that_may_admit(site(), number),
             changes=history(site(), person=number, limit=_RECENT_CHANGES)[0],

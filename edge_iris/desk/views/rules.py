@@ -20,7 +20,8 @@ def join(number: int) -> Response:
 @pages.post("/leave")
 def leave(number: int) -> Response:
     groups.leave_group(site(), number, field("group"))
-    return back(f'Taken out of "{field("group")}".')
+    caveats = rule_summary.after_leaving(site(), [number], site().group(field("group")).doors)
+    return back_with_caveats(f'Taken out of "{field("group")}".', caveats)
 
 
 @pages.post("/dates")
@@ -33,7 +34,9 @@ def dates(number: int) -> Response:
 @pages.post("/allow")
 def allow(number: int) -> Response:
     door = field("door")
-    person = edit_rule(site(), number, door, amendment_fields())
+    person = edit_rule(
+        site(), number, door, amendment_fields(), at_every_door=bool(field("every-door"))
+    )
     done = rule_summary.passage(site(), person, door)
     return back_with_caveats(done, rule_summary.after_allowing(site(), person, door))
 
@@ -47,9 +50,8 @@ def disallow(number: int) -> Response:
 @pages.post("/clear")
 def clear(number: int) -> Response:
     door = field("door")
-    person = (own_rules.lift_limits if field("lift") else own_rules.clear_rule)(
-        site(), number, door
-    )
+    remove = {"bar": own_rules.lift_bar, "limits": own_rules.lift_limits}
+    person = remove.get(field("what"), own_rules.drop_rule)(site(), number, door)
     done = rule_summary.passage(site(), person, door)
     return back_with_caveats(done, rule_summary.after_clearing(site(), person, door))
 

@@ -1,19 +1,21 @@
 """Lockdowns and holidays. A door hears of either in its next bundle."""
 
-from collections.abc import Sequence
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.site import Site
+from edge_iris.protocol.names import clean_name, name_key
+from edge_iris.site.records import Holiday
+from edge_iris.site.site import NotFoundError, Site
 
 MAX_DAYS_AT_ONCE = 366
 MAX_HOLIDAYS = 10_000
 
 
 def set_lockdown(site: Site, doors: Sequence[str], on: bool) -> list[str]:
-    """Returns the doors that changed. Naming none means the whole site, with later doors too."""
+    """Returns the doors that changed. No `doors` means all, even those paired later."""
     with site.transaction():
         before = site.settings
         if doors:
@@ -34,51 +36,77 @@ def doors_in_lockdown(site: Site) -> list[str]:
     return [door.name for door in site.doors() if site.settings.locks(door)]
 
 
-def add_holidays(site: Site, first: date, last: date | None = None) -> int:
-    """Both days are included. Returns how many were not holidays already."""
-    days = _days(first, last or first)
-    if len(days) > MAX_DAYS_AT_ONCE:
-        raise EdgeIrisError(
-            f"{written_range(first, last)} is over {MAX_DAYS_AT_ONCE} days. Check the years."
-        )
+def add_holiday(site: Site, first: date, last: date | None = None, name: str = "") -> int:
+    """Returns how many of its days were not holidays already.
+
+    Adding the same days again makes no second holiday, but can name the first.
+    """
+    new = _checked(Holiday(first, last or first, clean_name(name) if name.strip() else ""))
+    if (new.last - new.first).days >= MAX_DAYS_AT_ONCE:
+        raise EdgeIrisError(f"{described(new)} is over {MAX_DAYS_AT_ONCE} days. Check the years.")
     with site.transaction():
-        holidays = {*site.settings.holidays, *map(date.fromordinal, days)}
-        if len(holidays) > MAX_HOLIDAYS:
+        by_days = {(each.first, each.last): each for each in site.settings.holiday_list}
+        if new.name or (new.first, new.last) not in by_days:
+            by_days[new.first, new.last] = new
+        added = _save(site, by_days.values(), f"added the holiday {described(new)}")
+        if len(site.settings.holidays) > MAX_HOLIDAYS:
             raise EdgeIrisError(
-                f"A site holds at most {MAX_HOLIDAYS:,} holidays. Remove past ones."
+                f"A site holds at most {MAX_HOLIDAYS:,} days of holidays. Remove past ones."
             )
-        return _save(site, holidays, f"added the holiday {written_range(first, last)}")
+        return added
 
 
-def remove_holidays(site: Site, first: date, last: date | None = None) -> int:
-    """Returns how many of the days were holidays."""
-    days = _days(first, last or first)
+def remove_holiday(site: Site, holiday: Holiday) -> int:
+    """Remove one holiday. Returns how many days are ordinary again, since others may cover some."""
     with site.transaction():
-        holidays = {day for day in site.settings.holidays if day.toordinal() not in days}
-        return _save(site, holidays, f"removed the holiday {written_range(first, last)}")
+        others = (each for each in site.settings.holiday_list if each != holiday)
+        return _save(site, others, f"removed the holiday {described(holiday)}")
 
 
-def holiday_ranges(site: Site) -> list[tuple[date, date]]:
-    """The first and last day of each run of holidays, in order."""
-    ranges: list[tuple[date, date]] = []
-    for day in site.settings.holidays:
-        follows = ranges and (day - ranges[-1][1]).days == 1
-        ranges.append((ranges.pop()[0] if follows else day, day))
-    return ranges
+def remove_days(site: Site, first: date, last: date | None = None) -> int:
+    """Make these days ordinary, whichever holidays they lie in. Returns how many were not."""
+    cut, a_day = _checked(Holiday(first, last or first)), timedelta(days=1)
+    with site.transaction():
+        left = []
+        for each in site.settings.holiday_list:
+            if each.first < cut.first:
+                left.append(replace(each, last=min(each.last, cut.first - a_day)))
+            if each.last > cut.last:
+                left.append(replace(each, first=max(each.first, cut.last + a_day)))
+        return _save(site, left, f"removed the holiday {described(cut)}")
 
 
-def written_range(first: date, last: date | None) -> str:
-    return str(first) if last in (None, first) else f"{first} to {last}"
+def find_holiday(site: Site, name: str, day: date | None = None) -> Holiday:
+    """The holiday of that name. `day` tells apart several, such as each year's."""
+    found = [
+        each
+        for each in site.settings.holiday_list
+        if name_key(each.name) == name_key(name) and (not day or each.first <= day <= each.last)
+    ]
+    if not found:
+        raise NotFoundError(f'The site has no holiday called "{name}"{f" on {day}" * bool(day)}.')
+    if len(found) > 1:
+        choices = " or ".join(map(described, found))
+        raise EdgeIrisError(f"That could be {choices}. Give a day that only one of them has.")
+    return found[0]
 
 
-def _days(first: date, last: date) -> range:
-    if last < first:
-        raise EdgeIrisError(f"The last day, {last}, is before the first, {first}.")
-    return range(first.toordinal(), last.toordinal() + 1)
+def described(holiday: Holiday) -> str:
+    days = " to ".join(map(str, dict.fromkeys((holiday.first, holiday.last))))
+    return f"{holiday.name} ({days})" if holiday.name else days
 
 
-def _save(site: Site, holidays: set[date], note: str) -> int:
-    if changed := abs(len(holidays) - len(site.settings.holidays)):
-        site.save_settings(replace(site.settings, holidays=tuple(sorted(holidays))))
+def _checked(holiday: Holiday) -> Holiday:
+    if holiday.last < holiday.first:
+        raise EdgeIrisError(f"The last day, {holiday.last}, is before the first, {holiday.first}.")
+    return holiday
+
+
+def _save(site: Site, holidays: Iterable[Holiday], note: str) -> int:
+    """Returns how many days have changed."""
+    before = site.settings
+    after = replace(before, holiday_list=tuple(sorted(set(holidays))))
+    if after != before:
+        site.save_settings(after)
         site.note(note)
-    return changed
+    return abs(len(after.holidays) - len(before.holidays))

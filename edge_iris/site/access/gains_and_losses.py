@@ -9,6 +9,7 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.time_sets import Stretch, beyond, minute_of, moved, stretches
@@ -20,7 +21,7 @@ _DAYS_OF_ZONES_COMPARED = 2 * 366
 
 
 class Gained(StrEnum):
-    """What is gained or lost. All but times count only for someone who has times."""
+    """What is gained or lost. An eye, waiver or card counts only for someone who may pass."""
 
     TIMES = "times"
     EYE = "eye"
@@ -28,14 +29,22 @@ class Gained(StrEnum):
     CARD = "card number"
 
 
+class Outline(Struct, frozen=True, gc=False):
+    """Times as a rule would state them, so that holidays do not cut weekly hours into pieces."""
+
+    times: Times = ()
+    on_holidays_too: bool = False
+
+
 class Shift(Struct, frozen=True, gc=False):
-    """One person's gain, or loss, at one door. `times` are on the door's wall clock."""
+    """One person's gain, or loss, at one door. `times` are exact, on the door's wall clock."""
 
     door: str
     person_id: int
     name: str
     what: Gained
     times: Times = ()
+    outline: Outline = Outline()
 
 
 @dataclass(slots=True)
@@ -64,18 +73,20 @@ def difference(before: Admission, after: Admission, now: float | None = None) ->
         return found
     comparison = _Comparison(before, after, time.time() if now is None else now)
     compare, admits = cache(comparison.gained_and_lost), cache(comparison.admits)
-    # Thousands of people share one object of times, which is slow to hash.
-    compared: dict[tuple[int, int], tuple[Times, Times]] = {}
+    # Thousands of people share one tuple of times. Its id is much quicker to hash than it is.
+    compared: dict[tuple[int, int], list[tuple[Times, Outline]]] = {}
     for number, holder in (before.people | after.people).items():
         old, new = before.times.get(number, ()), after.times.get(number, ())
         if old != new or comparison.terms_differ:
             if (pair := (id(old), id(new))) not in compared:
                 compared[pair] = compare(old, new)
-            gained, lost = compared[pair]
-            if gained:
-                found.gains.append(Shift(after.door, number, holder.name, Gained.TIMES, gained))
-            if lost:
-                found.losses.append(Shift(after.door, number, holder.name, Gained.TIMES, lost))
+            for shifts, (times, outline) in zip(
+                (found.gains, found.losses), compared[pair], strict=True
+            ):
+                if times:
+                    shifts.append(
+                        Shift(after.door, number, holder.name, Gained.TIMES, times, outline)
+                    )
         if old and new and (was := before.people[number]) != holder:
             for shifts, times, has, lacks in (
                 (found.gains, new, holder, was),
@@ -107,8 +118,25 @@ class _Comparison:
     def admits(self, times: Times) -> bool:
         return any(beyond(moved(stretches(times), lead), (), self._since) for lead in self._leads)
 
-    def gained_and_lost(self, old: Times, new: Times) -> tuple[Times, Times]:
-        was, now = _open(old, self._before, self._after), _open(new, self._after, self._before)
+    def gained_and_lost(self, old: Times, new: Times) -> list[tuple[Times, Outline]]:
+        before, after = self._before, self._after
+        exact = self._compare(old, before, new, after)
+        if not after.holidays or before.holidays != after.holidays:
+            return [(times, Outline(times)) for times in exact]
+        plain = self._compare(old, replace(before, holidays=()), new, replace(after, holidays=()))
+        return [
+            (times, Outline(outline, self._exceeds(times, outline)))
+            for times, outline in zip(exact, plain, strict=True)
+        ]
+
+    def _exceeds(self, times: Times, outline: Times) -> bool:
+        as_a_rule = stretches(outline, self._after.holidays)
+        return bool(beyond(stretches(times), as_a_rule, self._since))
+
+    def _compare(
+        self, old: Times, before: Admission, new: Times, after: Admission
+    ) -> tuple[Times, Times]:
+        was, now = _open(old, before, after), _open(new, after, before)
         gained: Times = ()
         lost: Times = ()
         for lead in self._leads:
@@ -121,7 +149,7 @@ class _Comparison:
 
 
 def _open(times: Times, side: Admission, other: Admission) -> Sequence[Stretch]:
-    """A change made during a lockdown is told by what it does once the lockdown is over."""
+    """If both sides are in lockdown, they are compared as they will be once it is lifted."""
     return () if side.lockdown and not other.lockdown else stretches(times, side.holidays)
 
 

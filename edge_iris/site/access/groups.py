@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.names import clean_name, name_key
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.own_rules import after_losing, without_extension, without_rules
+from edge_iris.site.access.own_rules import ONLY_THROUGH_GROUPS, with_rule, without_bar
 from edge_iris.site.access.rules import ALWAYS
 from edge_iris.site.access.schedules import checked, describe
 from edge_iris.site.records import GroupRecord, PersonRecord
@@ -53,12 +53,12 @@ def set_groups(site: Site, who: Who, names: Iterable[str]) -> PersonRecord:
             return person
         for name in sorted(set(person.groups) - set(groups)):
             for door, rule in site.group(name).doors.items():
-                person = after_losing(without_extension(person, door, name), door, rule)
+                person = _after_losing(person, door, name, rule)
         return site.save_person(replace(person, groups=groups), ", ".join(changes))
 
 
 def join_group(site: Site, who: Who, name: str) -> PersonRecord:
-    """The group must exist, so that a slip of the keyboard makes none."""
+    """The group must exist, so that a typing error does not make a new one."""
     with site.transaction():
         return set_groups(site, who, (*site.person(who).groups, site.group(name).name))
 
@@ -69,7 +69,7 @@ def leave_group(site: Site, who: Who, name: str) -> PersonRecord:
 
 
 def allow_group(site: Site, name: str, door: str, schedule: Schedule = ALWAYS) -> None:
-    """New dates hold for every member, also one for whom the old ones were extended."""
+    """New dates hold for every member, even one whose own rule had extended the old dates."""
     with site.transaction():
         group, door = site.group(name), site.door(door).name
         before = group.doors.get(door)
@@ -79,9 +79,10 @@ def allow_group(site: Site, name: str, door: str, schedule: Schedule = ALWAYS) -
         site.note(f'allowed the group "{group.name}" through "{door}" {describe(schedule)}')
         if before and (before.first, before.last) != (schedule.first, schedule.last):
             for person in members(site, name):
-                if group.name in person.extensions.get(door, ()):
-                    change = f'the group "{group.name}" got new dates for "{door}"'
-                    site.save_person(without_extension(person, door, group.name), change)
+                if (changed := _without_group_dates(person, door, group.name)) != person:
+                    site.save_person(
+                        changed, f'the group "{group.name}" got new dates for "{door}"'
+                    )
 
 
 def disallow_group(site: Site, name: str, door: str) -> None:
@@ -93,19 +94,34 @@ def disallow_group(site: Site, name: str, door: str) -> None:
         site.save_group(replace(group, doors=doors))
         site.note(f'removed the rule of the group "{group.name}" for "{door}"')
         for person in members(site, name):
-            left = after_losing(
-                without_extension(person, door, group.name), door, group.doors[door]
-            )
+            left = _after_losing(person, door, group.name, group.doors[door])
             site.save_person(left, f'the group "{group.name}" lost its rule for "{door}"')
 
 
 def drop_rules_for(site: Site, door: str) -> None:
-    """Of every group and person, for a door that is being removed."""
+    """Remove every group's and person's rule for a door that is being removed."""
     with site.transaction():
         door = site.door(door).name
         for group in site.groups():
             disallow_group(site, group.name, door)
         for person in site.people():
-            if (changed := without_rules(person, door)) != person:
-                # A bar or a lapse gave no access, so its end starts no retention period.
-                site.save_person(changed, f'own rule for "{door}" removed' * (door in person.doors))
+            if (changed := with_rule(without_bar(person, door), door, None)) != person:
+                # Only a loss of access is noted, since a note starts the retention period anew.
+                own = person.own_rules.get(door)
+                lost = own and not own.through_groups and door not in person.barred
+                site.save_person(changed, f'own rule for "{door}" removed' if lost else None)
+
+
+def _after_losing(person: PersonRecord, door: str, group: str, rule: Schedule) -> PersonRecord:
+    """Losing a group's limited rule must not make someone one of the door's "everyone"."""
+    if rule.time_limited and door not in person.own_rules:
+        return with_rule(person, door, ONLY_THROUGH_GROUPS)
+    return _without_group_dates(person, door, group)
+
+
+def _without_group_dates(person: PersonRecord, door: str, group: str) -> PersonRecord:
+    own = person.own_rules.get(door)
+    if own is None or group not in own.group_dates:
+        return person
+    others = {name: dates for name, dates in own.group_dates.items() if name != group}
+    return with_rule(person, door, replace(own, group_dates=others))

@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.hours import format_hours, parse_hours
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.groups import allow_group
-from edge_iris.site.access.own_rules import allow, save_change, set_validity, with_dates
-from edge_iris.site.access.rules import ALWAYS, DoorPolicy, policies_of
-from edge_iris.site.access.schedules import checked, describe, parse_end
-from edge_iris.site.access.time_sets import end_of, start_of
-from edge_iris.site.records import PersonRecord
+from edge_iris.site.access.own_rules import allow, lift_bar, set_rule, set_validity
+from edge_iris.site.access.rules import ALWAYS, DoorPolicy
+from edge_iris.site.access.schedules import checked, describe, is_empty, parse_end
+from edge_iris.site.access.time_sets import end_of, period_within, start_of
+from edge_iris.site.records import OwnRule, PersonRecord
 from edge_iris.site.site import Site, Who
 
 
 @dataclass(frozen=True, slots=True)
 class Amendment:
-    """Limits as they were typed. None keeps one; `afresh` drops all that are not given."""
+    """Limits as they were typed. A limit that is None stays as it is, unless `afresh` is set."""
 
     first: str | None = None
     last: str | None = None
@@ -52,44 +50,72 @@ def amend_group_rule(site: Site, name: str, door: str, amendment: Amendment) -> 
 
 
 def amend_rule(site: Site, who: Who, door: str, amendment: Amendment) -> PersonRecord:
-    """Allow someone through a door, or change when they may pass it."""
+    """Allow someone through a door, lifting any bar, or change when they may pass it."""
     with site.transaction():
         person, policy = site.person(who), DoorPolicy(site, site.door(door))
         door, rule = policy.door.name, policy.rule(person)
-        by_groups = bool(rule and door not in person.doors and policy.group_rules(person))
-        if by_groups and amendment.dates_only:
-            changed = _with_dates_for_groups(site, person, policy, amendment)
-        else:
-            schedules = {amendment.of(each) for each in (rule.schedules if rule else [ALWAYS])}
-            if len(schedules) > 1:
-                raise EdgeIrisError(
-                    f'{site.label(person)}\'s groups give them different times at "{door}".',
-                    Remedy(Step.OWN_RULE, site.label(person)),
-                )
-            changed = allow(site, person.id, door, schedules.pop())
-        if rule and (now := policy.rule(changed)):
-            return _visit_extended(site, changed, door, span(rule.schedules), span(now.schedules))
-        return changed
+        if amendment.dates_only and passes_by_groups(policy, person):
+            if own := _dates_over_groups(person, policy, amendment):
+                set_rule(site, person.id, door, own)
+            return lift_bar(site, person.id, door)
+        # Someone who is barred has no limits to keep, except those of their own rule.
+        kept = rule if door in person.own_rules or door not in person.barred else None
+        schedules = {amendment.of(each) for each in (kept.schedules if kept else [ALWAYS])}
+        if len(schedules) > 1:
+            raise EdgeIrisError(
+                f'{site.label(person)}\'s groups give them different times at "{door}".',
+                Remedy(Step.OWN_RULE, site.label(person)),
+            )
+        return allow(site, person.id, door, schedules.pop())
 
 
-def edit_rule(site: Site, who: Who, door: str, form: Amendment) -> PersonRecord:
-    """`amend_rule` for a form that was filled with the `span` of their rule.
+def edit_rule(
+    site: Site, who: Who, door: str, form: Amendment, *, at_every_door: bool = False
+) -> PersonRecord:
+    """Save a form that was filled in from `shown_in_form`.
 
-    Only the limits that were edited count, so that the others stay each group's own.
+    Only the limits that were edited count, so that each group keeps its own. Dates outside the
+    person's dates are refused, unless `at_every_door` lets those move too.
     """
     with site.transaction():
-        person = site.person(who)
-        rule = DoorPolicy(site, site.door(door)).rule(person)
+        person, policy = site.person(who), DoorPolicy(site, site.door(door))
+        rule, shown = policy.rule(person), shown_in_form(policy, person)
+        whole = span(rule.schedules) if rule else ALWAYS
+        typed = checked(form.of(shown))
+        first = form.first if typed.first != shown.first else None
+        last = form.last if typed.last != shown.last else None
+        hours = form.hours if typed.hours != parse_hours(format_hours(shown.hours)) else None
+        if _outside(dates := person.dates, typed, first, last):
+            if not at_every_door:
+                raise EdgeIrisError(
+                    f"Nothing was saved: {site.label(person)} is valid only {describe(dates)}, at "
+                    "every door. Keep within those dates, or change them too."
+                )
+            moved = Amendment(first if dates.first else None, last if dates.last else None)
+            amend_validity(site, person.id, moved)
+            # Where their dates now set the limit, the rule changes only if it would cut them short.
+            first = None if dates.first and start_of(typed) >= start_of(whole) else first
+            last = None if dates.last and end_of(typed) <= end_of(whole) else last
+        edits = Amendment(first, last, hours)
         if rule is None or form.afresh:
-            return amend_rule(site, who, door, form)
-        shown = span(rule.schedules)
-        typed = form.of(shown)
-        edits = Amendment(
-            None if typed.first == shown.first else form.first,
-            None if typed.last == shown.last else form.last,
-            None if typed.hours == parse_hours(format_hours(shown.hours)) else form.hours,
-        )
-        return person if edits == Amendment() else amend_rule(site, who, door, edits)
+            return allow(site, person.id, door, edits.of(whole))
+        if edits == Amendment():
+            return lift_bar(site, person.id, door)
+        return amend_rule(site, person.id, door, edits)
+
+
+def shown_in_form(policy: DoorPolicy, person: PersonRecord) -> Schedule:
+    """The times that a door's row shows: those of the rule, cut to the person's dates."""
+    rule = policy.rule(person)
+    whole = span(rule.schedules) if rule else ALWAYS
+    both = period_within(whole, person.dates)
+    return whole if is_empty(both) else both
+
+
+def passes_by_groups(policy: DoorPolicy, person: PersonRecord) -> bool:
+    rule = policy.rule(person)
+    own = person.own_rules.get(policy.door.name)
+    return bool(rule and (own is None or own.through_groups) and policy.group_rules(person))
 
 
 def span(schedules: Sequence[Schedule]) -> Schedule:
@@ -102,16 +128,26 @@ def span(schedules: Sequence[Schedule]) -> Schedule:
     )
 
 
-def _with_dates_for_groups(
-    site: Site, person: PersonRecord, policy: DoorPolicy, amendment: Amendment
-) -> PersonRecord:
-    """Their access stays that of their groups, with each group's hours, and ends with them."""
-    door, rules = policy.door.name, policy.group_rules(person)
+def _outside(dates: Schedule, typed: Schedule, first: str | None, last: str | None) -> bool:
+    """Whether a date that was typed lies outside the person's dates, or leaves none of them."""
+    early = bool(first and typed.first) and start_of(typed) < start_of(dates)
+    late = bool(last and typed.last) and end_of(typed) > end_of(dates)
+    edited = (first, last) != (None, None)
+    return early or late or (edited and is_empty(period_within(typed, dates)))
+
+
+def _dates_over_groups(
+    person: PersonRecord, policy: DoorPolicy, amendment: Amendment
+) -> OwnRule | None:
+    """An own rule that keeps each group's hours, or None if the groups' rules say it all.
+
+    A date beyond all the groups' extends only those groups that reach furthest.
+    """
+    rules, own = policy.group_rules(person), person.own_rules.get(policy.door.name)
     whole = span(list(rules.values()))
-    asked = amendment.of(whole)
-    limit = checked(amendment.of(person.limits.get(door, ALWAYS)))
-    checked(asked)
-    extended = dict(person.extensions.get(door, {}))
+    asked = checked(amendment.of(whole))
+    limit = amendment.of(own.schedule if own else ALWAYS)
+    extended = dict(own.group_dates) if own else {}
     for name, rule in rules.items():
         earlier = start_of(asked) < start_of(rule) == start_of(whole)
         later = end_of(asked) > end_of(rule) == end_of(whole)
@@ -119,22 +155,4 @@ def _with_dates_for_groups(
             extended[name] = Schedule.between(
                 (asked if earlier else rule).first, (asked if later else rule).last
             )
-    limits = {name: s for name, s in (person.limits | {door: limit}).items() if s.time_limited}
-    extensions = person.extensions | {door: extended} if extended else person.extensions
-    change = f'allowed through "{door}" by their groups {describe(replace(asked, hours=()))}'
-    return save_change(site, replace(person, limits=limits, extensions=extensions), change)
-
-
-def _visit_extended(
-    site: Site, person: PersonRecord, door: str, old: Schedule, new: Schedule
-) -> PersonRecord:
-    """An end that the person's dates shared moves out with the rule's, if no other door gains."""
-    dates = person.dates
-    earlier = new.first and dates.first == old.first and start_of(new) < start_of(dates)
-    later = new.last and dates.last == old.last and end_of(new) > end_of(dates)
-    dates = Schedule.between((new if earlier else dates).first, (new if later else dates).last)
-    changed = with_dates(person, dates)
-    others = (policy for policy in policies_of(site) if policy.door.name != door)
-    if changed == person or any(each.access(changed) != each.access(person) for each in others):
-        return person
-    return site.save_person(changed, f"made valid {describe(dates)}")
+    return OwnRule(limit, True, extended) if own or extended or limit.time_limited else None

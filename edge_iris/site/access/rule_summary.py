@@ -1,20 +1,20 @@
-"""What a rule that was just set comes to, and why a door may not do all that it promises."""
+"""A person's or group's rules in words, and warnings that a change does less than it seems to."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from edge_iris.errors import Remedy, Step
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.groups import members
-from edge_iris.site.access.own_rules import without_rules
-from edge_iris.site.access.rule_edits import span
-from edge_iris.site.access.rules import Access, DoorPolicy, policies_of
-from edge_iris.site.access.schedules import describe, written
+from edge_iris.site.access.own_rules import with_rule
+from edge_iris.site.access.rule_edits import passes_by_groups, shown_in_form, span
+from edge_iris.site.access.rules import Access, DoorPolicy, policies_of, why_no_door
+from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty, written
 from edge_iris.site.access.time_sets import beyond, end_of, start_of, stretches
 from edge_iris.site.access.validity import has_times_left, minute_in
-from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
-from edge_iris.site.site import Site
+from edge_iris.site.records import DoorRecord, OwnRule, PersonRecord, PersonStatus
+from edge_iris.site.site import Site, Who
 from edge_iris.text.lists import listed
 
 
@@ -26,41 +26,71 @@ class Caveat:
 
 @dataclass(frozen=True, slots=True)
 class AtDoor:
-    """One person at one door. `rule` is their access before their own dates bound it."""
+    """Everything that bears on one person at one door.
+
+    `rule` is what their rules give, and `access` what is left of it after a bar and their dates.
+    `obstacle` says why the door admits them neither now nor later, if that is so.
+    """
 
     door: DoorRecord
+    barred: bool
+    own_rule: OwnRule | None
+    rule: Access | None
     access: Access | None
-    rule: Schedule | None
-    over: bool
+    obstacle: str | None
+    form: Schedule
     by_groups: bool
-    held_back: bool
 
 
-def at_each_door(site: Site, person: PersonRecord) -> Iterator[AtDoor]:
-    for policy in policies_of(site):
-        door, access, rule = policy.door, policy.access(person), policy.rule(person)
-        yield AtDoor(
-            door,
-            access,
-            span(rule.schedules) if rule else None,
-            over=bool(access and not has_times_left(access.schedules, minute_in(door.time_zone))),
-            by_groups=bool(rule and door.name not in person.doors and policy.group_rules(person)),
-            held_back=is_held_back(policy, person),
+def at_each_door(site: Site, person: PersonRecord) -> list[AtDoor]:
+    return [
+        AtDoor(
+            door=policy.door,
+            barred=policy.door.name in person.barred,
+            own_rule=person.own_rules.get(policy.door.name),
+            rule=policy.rule(person),
+            access=policy.access(person),
+            obstacle=obstacle(site, policy, person),
+            form=shown_in_form(policy, person),
+            by_groups=passes_by_groups(policy, person),
         )
+        for policy in policies_of(site)
+    ]
+
+
+def obstacle(site: Site, policy: DoorPolicy, person: PersonRecord) -> str | None:
+    """Why a door admits someone neither now nor later. It follows their name: "is barred"."""
+    if policy.door.name in person.barred:
+        return "is barred"
+    access, now = policy.access(person), minute_in(policy.door.time_zone)
+    if access is None:
+        return "has no rule that allows it"
+    if all(map(is_empty, access.schedules)):
+        return "has dates and a rule that do not overlap"
+    if not has_times_left(access.schedules, now):
+        return "has no time left"
+    if not has_times_left(access.schedules, now, site.settings.holidays):
+        return "has hours only on holidays, when weekly hours admit nobody"
+    return why_no_door(person)
 
 
 def passage(site: Site, person: PersonRecord, door: str) -> str:
-    """One sentence on when the rules now let someone through a door."""
+    """One or two sentences on when a door admits someone."""
     policy, name = DoorPolicy(site, site.door(door)), site.label(person)
-    door, zone, access = policy.door.name, policy.door.time_zone, policy.access(person)
-    if access is None:
+    door, zone, rule = policy.door.name, policy.door.time_zone, policy.rule(person)
+    access, reason = policy.access(person), obstacle(site, policy, person)
+    if rule is None:
         return f'{name} may not pass "{door}".'
-    times = " or ".join(map(describe, access.schedules))
-    if any(schedule.time_limited for schedule in access.schedules):
-        times += f" ({zone} time)"
-    if not has_times_left(access.schedules, minute_in(zone)):
-        return f'{name} may not pass "{door}": their access, {times}, has no time left.'
-    return f'{name} may pass "{door}" {times}, through: {access.through}.'
+    if access is None:
+        stays = f" Their own rule stays under the bar: {_times(rule, zone)}."
+        return f'{name} is barred from "{door}".' + stays * (door in person.own_rules)
+    if reason is None:
+        return f'{name} may pass "{door}" {_times(access, zone)}, through: {access.through}.'
+    shown = rule if all(map(is_empty, access.schedules)) else access
+    return (
+        f'{name} {reason}, so may not pass "{door}". '
+        f"The rule is: {_times(shown, zone)}, through: {rule.through}."
+    )
 
 
 def group_passage(site: Site, name: str, door: str) -> str:
@@ -69,8 +99,11 @@ def group_passage(site: Site, name: str, door: str) -> str:
     if rule is None:
         return f'"{group.name}" has no rule for "{record.name}".'
     zone = f" ({record.time_zone} time)" if rule.time_limited else ""
-    over = "" if has_times_left([rule], minute_in(record.time_zone)) else ", which has passed"
-    return f'"{group.name}" may pass "{record.name}" {describe(rule)}{zone}{over}.'
+    times, now = f"{describe(rule)}{zone}", minute_in(record.time_zone)
+    if has_times_left([rule], now, site.settings.holidays):
+        return f'"{group.name}" may pass "{record.name}" {times}.'
+    why = "lies wholly in holidays" if has_times_left([rule], now) else "has passed"
+    return f'"{group.name}" may not pass "{record.name}": its rule, {times}, {why}.'
 
 
 def waiver(site: Site, person: PersonRecord) -> str:
@@ -84,11 +117,8 @@ def waiver(site: Site, person: PersonRecord) -> str:
 
 def after_allowing(site: Site, person: PersonRecord, door: str) -> Iterator[Caveat]:
     policy, name = DoorPolicy(site, site.door(door)), site.label(person)
-    if person.status != PersonStatus.ACTIVE:
-        yield Caveat(f"{name} is {person.status}, so no door admits them yet.")
-    elif not person.usable_eyes:
-        yield Caveat(f"{name} has no usable eye, so no door admits them yet.")
-    if policy.door.name in person.doors and (groups := policy.group_rules(person)):
+    own = person.own_rules.get(policy.door.name)
+    if own and not own.through_groups and (groups := policy.group_rules(person)):
         yield Caveat(
             f"This rule of their own takes the place of that of: {', '.join(groups)}. "
             "It stays if they leave."
@@ -103,11 +133,32 @@ def after_allowing(site: Site, person: PersonRecord, door: str) -> Iterator[Cave
 
 def after_clearing(site: Site, person: PersonRecord, door: str) -> Iterator[Caveat]:
     policy = DoorPolicy(site, site.door(door))
-    if is_held_back(policy, person):
+    door = policy.door.name
+    own, without = person.own_rules.get(door), policy.rule(with_rule(person, door, None))
+    if own and door not in person.barred and is_wider(policy, without, policy.rule(person)):
         yield Caveat(
-            "Removing a rule never widens access, so the limits that they had still hold.",
+            f"So that their access does not widen, {site.label(person)} keeps an own rule for "
+            f'"{door}": {describe_own_rule(own)}.',
             Remedy(Step.LIFT_LIMITS, site.label(person)),
         )
+
+
+def after_leaving(site: Site, who: Iterable[Who], doors: Iterable[str]) -> Iterator[Caveat]:
+    """For people who have lost a group's rules at these doors: who is not one of "everyone"."""
+    people = list(map(site.person, who))
+    for policy in (DoorPolicy(site, site.door(door)) for door in doors):
+        door = policy.door.name
+        kept_out = [
+            site.label(person)
+            for person in people
+            if policy.door.everyone and policy.rule(person) is None
+        ]
+        if kept_out:
+            yield Caveat(
+                f'"{door}" is open to everyone. So that their access does not widen, these have an '
+                f"own rule there, to pass only when their groups may: {listed(kept_out)}.",
+                Remedy(Step.LIFT_LIMITS, kept_out[0] if len(kept_out) == 1 else ""),
+            )
 
 
 def after_setting_dates(site: Site, person: PersonRecord) -> Iterator[Caveat]:
@@ -136,6 +187,7 @@ def after_group_change(site: Site, name: str, door: str) -> Iterator[Caveat]:
         n for has, names in by_access.items() if is_wider(policy, promised, has) for n in names
     ]
     more = [n for has, names in by_access.items() if is_wider(policy, has, promised) for n in names]
+    yield from after_leaving(site, (person.id for person in members(site, name)), [door])
     if fewer:
         yield Caveat(
             f"These members get less, by a rule, a bar or dates of their own: {listed(fewer)}."
@@ -147,16 +199,13 @@ def after_group_change(site: Site, name: str, door: str) -> Iterator[Caveat]:
         )
 
 
-def is_held_back(policy: DoorPolicy, person: PersonRecord) -> bool:
-    """Whether a limit, or a rule since removed, keeps from someone what others like them get."""
-    door = policy.door.name
-    if door in person.doors or door in person.barred:
-        return False
-    return is_wider(policy, policy.rule(without_rules(person, door)), policy.rule(person))
-
-
 def is_wider(policy: DoorPolicy, access: Access | None, other: Access | None) -> bool:
     if access is None or access == other:
         return False
     these, those = (stretches(each.schedules) if each else [] for each in (access, other))
     return bool(beyond(these, those, minute_in(policy.door.time_zone)))
+
+
+def _times(access: Access, zone: str) -> str:
+    limited = any(schedule.time_limited for schedule in access.schedules)
+    return " or ".join(map(describe, access.schedules)) + f" ({zone} time)" * limited

@@ -1,8 +1,8 @@
-"""Which rule lets a person through a door, and when. docs/site.md states the rules.
+"""Which rule applies to a person at a door. docs/site.md states the rules.
 
-The narrowest rule decides: a person's own rule for a door, else those of their groups, else the
-door's "everyone". Adding the rules up instead would make an end date mean nothing at a door
-that is open to everyone.
+A bar comes first, then the person's own rule, then their groups' rules, and last the door's
+"everyone". If the rules were added up instead, an end date would mean nothing at a door that is
+open to everyone. `who_may_pass.py` turns these rules into each door's list of people.
 """
 
 from msgspec import Struct, msgpack
@@ -35,33 +35,30 @@ class DoorPolicy:
         self._shared: dict[tuple[str, ...], Access | None] = {}
 
     def access(self, person: PersonRecord) -> Access | None:
-        """The rule that applies, within the person's own dates, whatever their status."""
+        """What the rules give someone within their dates, whatever their status."""
         rule = self.rule(person)
-        if rule is None or not (person.first_day or person.last_day):
-            return rule
-        return _limited(rule, person.dates)
+        if rule is None or self.door.name in person.barred:
+            return None
+        return _limited(rule, person.dates) if person.first_day or person.last_day else rule
 
     def rule(self, person: PersonRecord) -> Access | None:
-        door = self.door.name
-        if door in person.barred:
-            return None
-        if door in person.doors:
-            return Access(door, (person.doors[door],), OWN_RULE)
-        if door in person.extensions:
-            rule = self._through_groups(person)
-        elif person.groups in self._shared:
-            rule = self._shared[person.groups]
-        else:
-            rule = self._shared[person.groups] = self._through_groups(person)
-        if rule is None and door not in person.lapsed:
-            rule = self._everyone
-        return _limited(rule, person.limits[door]) if rule and door in person.limits else rule
+        """The rule that applies, before a bar or the person's dates are taken into account."""
+        own = person.own_rules.get(self.door.name)
+        if own is None:
+            if person.groups not in self._shared:
+                self._shared[person.groups] = self._through_groups(person) or self._everyone
+            return self._shared[person.groups]
+        if not own.through_groups:
+            return Access(self.door.name, (own.schedule,), OWN_RULE)
+        rule = self._through_groups(person)
+        return _limited(rule, own.schedule) if rule else None
 
     def group_rules(self, person: PersonRecord) -> dict[str, Schedule]:
-        """The rules of the person's groups, each with any dates that were extended for them."""
+        """The rules of the person's groups, with any longer dates that their own rule gives."""
         rules = {name: self._groups[name] for name in person.groups if name in self._groups}
-        for name, dates in person.extensions.get(self.door.name, {}).items():
-            rules[name] = replace(dates, hours=rules[name].hours)
+        if own := person.own_rules.get(self.door.name):
+            for name, dates in own.group_dates.items():
+                rules[name] = replace(dates, hours=rules[name].hours)
         return rules
 
     def _through_groups(self, person: PersonRecord) -> Access | None:
@@ -71,10 +68,9 @@ class DoorPolicy:
 
 
 def rules_key(person: PersonRecord) -> bytes:
-    """All that a `DoorPolicy` reads of a person. Thousands share one, and so their access."""
+    """All that a `DoorPolicy` reads of a person. People with equal keys have equal access."""
     dates = person.first_day, person.last_day, person.start_minute, person.end_minute
-    own = person.doors, person.barred, person.lapsed, person.limits, person.extensions
-    return msgpack.encode((person.groups, dates, own))
+    return msgpack.encode((person.groups, dates, person.own_rules, person.barred))
 
 
 def policies_of(site: Site) -> list[DoorPolicy]:
@@ -88,19 +84,21 @@ def access_of(site: Site, who: Who) -> list[Access]:
         return [access for policy in policies_of(site) if (access := policy.access(person))]
 
 
-def admitted(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
-    """Those whom the door's next bundle will hold: active, allowed, and with a usable eye."""
-    with site.reading():
-        policy = DoorPolicy(site, site.door(door))
-        return [
-            (person, access)
-            for person in site.derived("recognisable", lambda: recognisable(site))
-            if (access := policy.access(person))
-        ]
+def why_no_door(person: PersonRecord) -> str | None:
+    """What keeps someone off every door's list, whatever the rules say, as in "is revoked"."""
+    if person.status != PersonStatus.ACTIVE:
+        return f"is {person.status}"
+    return None if person.usable_eyes else "has no usable eye"
 
 
 def recognisable(site: Site) -> list[PersonRecord]:
-    return [p for p in site.people() if p.status == PersonStatus.ACTIVE and p.usable_eyes]
+    """Those whom a door's list can hold."""
+    return [person for person in site.people() if not why_no_door(person)]
+
+
+def admitted(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
+    policy = DoorPolicy(site, site.door(door))
+    return [(person, access) for person in recognisable(site) if (access := policy.access(person))]
 
 
 def _limited(rule: Access, limit: Schedule) -> Access | None:

@@ -8,6 +8,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.hours import format_hours
 from edge_iris.protocol.rules import MINUTES_PER_DAY, Schedule
 from edge_iris.site.access.time_sets import end_of, start_of
+from edge_iris.site.records import OwnRule
 from edge_iris.text.dates import readings
 
 _WITH_TIME = re.compile(
@@ -81,6 +82,19 @@ def describe_limits(schedule: Schedule) -> str:
         f"until {written(schedule.last)}" if schedule.last_day else "",
     ]
     return " ".join(filter(None, parts)) or "at any time"
+
+
+def describe_own_rule(rule: OwnRule, words: Callable[[Schedule], str] = describe) -> str:
+    """All that the rule says. `words` describes one schedule."""
+    if not rule.through_groups:
+        return words(rule.schedule)
+    parts = ["only when their groups may pass"]
+    if rule.schedule.time_limited:
+        parts.append(f"and only {words(rule.schedule)}")
+    for group, dates in rule.group_dates.items():
+        extent = words(dates) if dates.time_limited else "to every day"
+        parts.append(f'with the dates of "{group}" extended {extent}')
+    return ", ".join(parts)
 
 
 def _bad_time(text: str) -> EdgeIrisError:

@@ -34,7 +34,7 @@ def end_of(schedule: Schedule) -> int:
 
 
 def stretches(schedules: Sequence[Schedule], holidays: Sequence[date] = ()) -> list[Stretch]:
-    """The times at which any of the schedules admits. No weekly hours do on a holiday."""
+    """The times at which any of the schedules admits. Weekly hours do not hold on a holiday."""
     found = []
     for schedule in schedules:
         start, end, week = start_of(schedule), end_of(schedule), _week(schedule.hours)
@@ -64,13 +64,21 @@ def beyond(these: Sequence[Stretch], those: Sequence[Stretch], since: int) -> tu
     return tuple(schedule for stretch in left for schedule in _as_schedule(*stretch, since))
 
 
-def within(schedule: Schedule, limit: Schedule) -> Schedule | None:
-    """The times that both admit; None if their hours never meet. It may end before it begins."""
+def period_within(schedule: Schedule, limit: Schedule) -> Schedule:
+    """The schedule, cut to the dates of `limit`. It may then end before it begins."""
     first, last = max(schedule, limit, key=start_of), min(schedule, limit, key=end_of)
-    hours = schedule.hours or limit.hours
-    both = Schedule(first.first_day, last.last_day, hours, first.start_minute, last.end_minute)
-    if not (schedule.hours and limit.hours):
+    return Schedule(
+        first.first_day, last.last_day, schedule.hours, first.start_minute, last.end_minute
+    )
+
+
+def within(schedule: Schedule, limit: Schedule) -> Schedule | None:
+    """The times that both admit, or None if their hours never meet."""
+    both = period_within(schedule, limit)
+    if not limit.hours:
         return both
+    if not schedule.hours:
+        return replace(both, hours=limit.hours)
     week = _week(schedule.hours) & _week(limit.hours)
     return replace(both, hours=_spans(week)) if week else None
 
@@ -104,7 +112,7 @@ def _week(hours: tuple[WeeklySpan, ...]) -> int:
 
 @lru_cache(maxsize=1024)
 def _spans(week: int) -> tuple[WeeklySpan, ...]:
-    """A night's two parts become one span, where that leaves fewer different spans to read."""
+    """The hours as spans. A night stays one span across midnight, if that is shorter to read."""
     bits = f"{week:0{MINUTES_PER_WEEK}b}"[::-1]
     by_day = {
         (day, run.start()): run.end()

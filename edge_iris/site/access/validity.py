@@ -1,9 +1,9 @@
-"""How a person stands today, which their status alone does not say: their dates may be over."""
+"""Whether someone's access is valid today. An active person's dates may be over, or to come."""
 
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -36,7 +36,8 @@ def standing_of(site: Site, person: PersonRecord) -> Standing:
         for policy in policies_of(site)
         if (access := policy.access(person))
     ]
-    left = [(access, now) for access, now in doors if has_times_left(access.schedules, now)]
+    holidays = site.settings.holidays
+    left = [(a, now) for a, now in doors if has_times_left(a.schedules, now, holidays)]
     if left:
         begun = any(start_of(s) <= now for access, now in left for s in access.schedules)
         return Standing(person.status.value if begun else NOT_YET_VALID, [a for a, _ in left])
@@ -56,7 +57,7 @@ def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonReco
         return words[key]
 
     with site.reading():
-        dated = (p for p in people if p.last_day or p.doors or p.limits or ending & set(p.groups))
+        dated = (p for p in people if p.last_day or p.own_rules or ending & set(p.groups))
         return [person for person in dated if word(person) == EXPIRED]
 
 
@@ -64,7 +65,7 @@ def admitted_among(site: Site, door: str, people: Iterable[PersonRecord]) -> lis
     """Those whom the door admits, now or later, once it has a new bundle."""
     admission = admission_at(site, door)
     now = minute_in(admission.time_zone)
-    admits = cache(lambda times: has_times_left(times, now))
+    admits = cache(lambda times: has_times_left(times, now, admission.holidays))
     return [person for person in people if admits(admission.times.get(person.id, ()))]
 
 
@@ -73,9 +74,9 @@ def lacks_consent(person: PersonRecord) -> bool:
     return person.status == PersonStatus.ACTIVE and bool(person.eyes) and not person.consent_on
 
 
-def has_times_left(schedules: Sequence[Schedule], now: int) -> bool:
+def has_times_left(schedules: Sequence[Schedule], now: int, holidays: Sequence[date] = ()) -> bool:
     endless = any(not schedule.last_day for schedule in schedules)
-    return endless or bool(beyond(stretches(schedules), (), now))
+    return endless or bool(beyond(stretches(schedules, holidays), (), now))
 
 
 def minute_in(time_zone: str | None) -> int:

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.rules import Person, Rules, Schedule
-from edge_iris.site.access.rules import DoorPolicy, rules_key
-from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
+from edge_iris.site.access.rules import DoorPolicy, recognisable, rules_key
+from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site
 
 
@@ -64,16 +64,19 @@ def _work_out(site: Site, door: DoorRecord) -> Admission:
 
 
 def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, int]]]:
-    """One example of each set of rules, and everybody's id, holder and example's place."""
+    """One example person for each different set of rules, so that each set is worked out once.
+
+    The second list has everybody's id, their credentials and the place of their example.
+    """
     places: dict[object, int] = {}
     examples: list[PersonRecord] = []
     holders = []
-    for person in site.people():
-        if person.status == PersonStatus.ACTIVE and (eyes := person.usable_eyes):
-            place = places.setdefault(rules_key(person), len(examples))
-            if place == len(examples):
-                examples.append(person)
-            templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
-            holder = Holder(person.name, templates, origins, person.reflex_waived, person.card)
-            holders.append((person.id, holder, place))
+    for person in recognisable(site):
+        place = places.setdefault(rules_key(person), len(examples))
+        if place == len(examples):
+            examples.append(person)
+        eyes = person.usable_eyes
+        templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
+        holder = Holder(person.name, templates, origins, person.reflex_waived, person.card)
+        holders.append((person.id, holder, place))
     return examples, holders

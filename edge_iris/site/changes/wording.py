@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from edge_iris.site.access.gains_and_losses import Gained, Shift, Times
+from edge_iris.site.access.gains_and_losses import Gained, Outline, Shift
 from edge_iris.site.access.schedules import describe
 from edge_iris.site.changes.saving import Effect
 from edge_iris.site.site import Site
@@ -17,18 +17,18 @@ _PERIODS_SHOWN = 4
 
 def sentences(site: Site, shifts: Sequence[Shift], verb: str) -> list[str]:
     """Like 'Ann, Bob gain "front" Sat 09:00-12:00.' `verb` is "gain" or "lose"."""
-    people: dict[tuple[str, Gained, Times], list[int]] = defaultdict(list)
-    for key, run in groupby(shifts, attrgetter("door", "what", "times")):
+    people: dict[tuple[str, Gained, Outline], list[int]] = defaultdict(list)
+    for key, run in groupby(shifts, attrgetter("door", "what", "outline")):
         people[key] += [shift.person_id for shift in run]
-    doors: dict[tuple[tuple[int, ...], Gained, Times], list[str]] = defaultdict(list)
-    for (door, what, times), numbers in people.items():
-        doors[tuple(numbers), what, times].append(f'"{door}"')
+    doors: dict[tuple[tuple[int, ...], Gained, Outline], list[str]] = defaultdict(list)
+    for (door, what, outline), numbers in people.items():
+        doors[tuple(numbers), what, outline].append(f'"{door}"')
     names = {shift.person_id: shift.name for shift in shifts}
     groups, told = list(doors.items()), []
-    for (who, what, times), where in groups[:_SENTENCES_SHOWN]:
+    for (who, what, outline), where in groups[:_SENTENCES_SHOWN]:
         shown = [_label(site, n, names[n], verb) for n in who[:NAMES_SHOWN]]
         subject = f"{listed(shown, len(who))} {verb}{'s' * (len(who) == 1)}"
-        told.append(f"{subject} {_object(what, ', '.join(where), times)}.")
+        told.append(f"{subject} {_object(what, ', '.join(where), outline)}.")
     if rest := {number for (who, _, _), _ in groups[_SENTENCES_SHOWN:] for number in who}:
         verb += "s" * (len(rest) == 1)
         told.append(f"Beyond these, {counted(len(rest), 'person')} {verb} other doors or times.")
@@ -47,7 +47,7 @@ def still_admitting(effect: Effect) -> str:
     return f"Until a new bundle is installed, these doors may still admit them: {doors}."
 
 
-def _object(what: Gained, doors: str, times: Times) -> str:
+def _object(what: Gained, doors: str, outline: Outline) -> str:
     match what:
         case Gained.EYE:
             return f"{doors} with one of their eyes"
@@ -56,9 +56,10 @@ def _object(what: Gained, doors: str, times: Times) -> str:
         case Gained.CARD:
             return f"a card number at {doors}"
         case Gained.TIMES:
-            periods = list(map(describe, times))
-            if len(periods) > _PERIODS_SHOWN:  # Each holiday cuts weekly hours in two.
+            periods = list(map(describe, outline.times))
+            if len(periods) > _PERIODS_SHOWN:
                 periods[1:-1] = [f"in {len(periods) - 2:,} more periods"]
+            periods += ["on holidays"] * outline.on_holidays_too
             return f"{doors} {' and '.join(periods)}"
 
 

@@ -10,17 +10,19 @@ from dataclasses import dataclass
 
 from msgspec import msgpack
 
+from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.gains_and_losses import differences
-from edge_iris.site.access.rule_summary import is_wider
-from edge_iris.site.access.rules import DoorPolicy, policies_of
-from edge_iris.site.access.schedules import describe
+from edge_iris.site.access.own_rules import ONLY_THROUGH_GROUPS
+from edge_iris.site.access.rule_summary import after_leaving, is_wider
+from edge_iris.site.access.rules import Access, DoorPolicy, policies_of
+from edge_iris.site.access.schedules import describe, describe_own_rule
 from edge_iris.site.access.who_may_pass import who_may_pass
 from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.people import editing
 from edge_iris.site.people.search import resembling
 from edge_iris.site.people.tombstones import was_erased
-from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.records import OwnRule, PersonRecord, PersonStatus
 from edge_iris.site.roster.entries import Problems, Roster
 from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.matching import Subject, match_people
@@ -140,6 +142,11 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
     problems.refuse()
 
     notes += lookalikes
+    for group in site.groups():
+        left = [
+            old.id for old, new in merged if old and group.name in {*old.groups} - {*new.groups}
+        ]
+        notes += (caveat.text for caveat in after_leaving(site, left, group.doors))
     if new_groups := [group.name for group in site.groups() if group.name not in old_groups]:
         notes.append(f"New groups, with no doors yet: {', '.join(new_groups)}.")
     shifts = differences(passing, who_may_pass(site))
@@ -209,7 +216,7 @@ def _details(
 
 
 def _facts(person: PersonRecord, policies: list[DoorPolicy]) -> dict[str, str]:
-    """Doors are given by their effect, and by their own rule too where the dates cut it short."""
+    """A door is given by its times. An own rule is given too where those do not show it."""
     facts = {
         "Name": person.name,
         "Staff number": person.staff_number or "",
@@ -221,10 +228,23 @@ def _facts(person: PersonRecord, policies: list[DoorPolicy]) -> dict[str, str]:
         "Barred from": ", ".join(sorted(person.barred)),
     }
     for policy in policies:
-        if access := policy.access(person):
-            when = " or ".join(map(describe, access.schedules))
-            own = person.doors.get(access.door)
-            hidden = own and (own.first_day or own.last_day) and (own,) != access.schedules
-            through = f"{access.through}: {describe(own)}" if own and hidden else access.through
-            facts[f'Door "{access.door}"'] = f"{when} ({through})"
+        door, access = policy.door.name, policy.access(person)
+        own = person.own_rules.get(door)
+        if access:
+            when, through = " or ".join(map(describe, access.schedules)), access.through
+            if own and not own.through_groups and _cut_short(own.schedule, access):
+                through += f": {describe(own.schedule)}"
+            facts[f'Door "{door}"'] = f"{when} ({through})"
+        if own and not _goes_without_saying(own, access, policy):
+            facts[f'Own rule for "{door}"'] = describe_own_rule(own)
     return facts
+
+
+def _cut_short(rule: Schedule, access: Access) -> bool:
+    return bool(rule.first_day or rule.last_day) and access.schedules != (rule,)
+
+
+def _goes_without_saying(own: OwnRule, access: Access | None, policy: DoorPolicy) -> bool:
+    if own.through_groups:
+        return own == ONLY_THROUGH_GROUPS and bool(access or not policy.door.everyone)
+    return bool(access)

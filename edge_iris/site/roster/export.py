@@ -13,7 +13,7 @@ from edge_iris.site.access.schedules import written
 from edge_iris.site.people.search import search_people
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.roster.columns import Column
-from edge_iris.site.roster.stamps import stamp_of
+from edge_iris.site.roster.stamps import stamp_of, standalone_rules
 from edge_iris.site.site import Site
 from edge_iris.text.spreadsheet import as_cell
 
@@ -42,7 +42,7 @@ def export_roster(site: Site) -> bytes:
 
 def _rows(person: PersonRecord) -> Iterator[dict[Column, object]]:
     doors_by_rule = defaultdict(list)
-    for door, schedule in sorted(person.doors.items()):
+    for door, schedule in sorted(standalone_rules(person).items()):
         doors_by_rule[schedule].append(door)
     rules = [(schedule, ", ".join(doors)) for schedule, doors in doors_by_rule.items()]
     # The dates of a person's only row hold at every door, so a door's own dates need another.

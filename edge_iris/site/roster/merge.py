@@ -15,7 +15,7 @@ from edge_iris.site.access.schedules import written
 from edge_iris.site.access.time_sets import end_of
 from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.people import editing
-from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.records import OwnRule, PersonRecord, PersonStatus
 from edge_iris.site.roster.columns import NOTHING, Column
 from edge_iris.site.roster.lines import Line
 from edge_iris.site.roster.questions import RosterError
@@ -90,7 +90,8 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
         dates = _filled(general.schedule, dates, general)
     ends = (dates.last, *(line.leaving for line in lines))
     bars = doors_in(door for line in lines for door in line.barred)
-    if both := allowed.intersection(bars):
+    # An export lists a door in both cells if a bar lies over an own rule.
+    if not lines[0].stamp and (both := allowed.intersection(bars) - held.doors.keys()):
         raise RosterError(f'{lines[0].name} is both allowed through and barred from "{min(both)}".')
     groups = _real((group for line in lines for group in line.groups), site.settings.groups)
     return PersonTerms(
@@ -154,21 +155,24 @@ def _merge_doors(
     site: Site, person: PersonRecord, held: PersonTerms, wanted: PersonTerms
 ) -> Iterator[str]:
     for door in sorted({*held.doors, *held.bars, *wanted.doors, *wanted.bars}):
-        if door in wanted.bars:
-            own_rules.disallow(site, person.id, door)
-            if door in held.bars and door in wanted.doors:
-                yield (
-                    f'{site.label(person)} stays barred from "{door}". Only taking it out of '
-                    f'"{Column.BARRED}" lifts that.'
-                )
-        elif door not in wanted.doors:
-            own_rules.clear_rule(site, person.id, door)
-        elif wanted.doors[door] != held.doors.get(door):
-            allowed = own_rules.allow(site, person.id, door, wanted.doors[door])
-            if wanted.doors[door].last_day:
-                yield from (
-                    c.text for c in rule_summary.after_allowing(site, allowed, door) if c.remedy
-                )
+        schedule, barred = wanted.doors.get(door), door in wanted.bars
+        (own_rules.disallow if barred else own_rules.lift_bar)(site, person.id, door)
+        if schedule == held.doors.get(door):
+            continue
+        if schedule is None:
+            dropped = own_rules.drop_rule(site, person.id, door)
+            yield from (c.text for c in rule_summary.after_clearing(site, dropped, door))
+            continue
+        allowed = own_rules.set_rule(site, person.id, door, OwnRule(schedule))
+        if barred:
+            yield (
+                f'{site.label(person)} stays barred from "{door}". Only taking it out of '
+                f'"{Column.BARRED}" lifts that.'
+            )
+        elif schedule.last_day:
+            yield from (
+                c.text for c in rule_summary.after_allowing(site, allowed, door) if c.remedy
+            )
 
 
 def _check_no_doors(site: Site, person: int, lines: Sequence[Line]) -> None:

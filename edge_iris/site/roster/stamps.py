@@ -43,7 +43,7 @@ class PersonTerms(Struct, frozen=True):
             person.groups,
             person.dates.first,
             person.dates.last,
-            person.doors,
+            standalone_rules(person),
             person.barred,
             person.card,
         )
@@ -61,6 +61,12 @@ class PersonTerms(Struct, frozen=True):
             term: _letters(hashlib.sha256(_ENCODER.encode(value)).digest())
             for term, value in self.comparable().items()
         }
+
+
+def standalone_rules(person: PersonRecord) -> dict[str, Schedule]:
+    """The own rules that a roster can state: those that open a door with no group's help."""
+    rules = person.own_rules.items()
+    return {door: rule.schedule for door, rule in rules if not rule.through_groups}
 
 
 def stamp_of(site: Site, person: PersonRecord) -> str:

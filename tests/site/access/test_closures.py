@@ -12,11 +12,12 @@ from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.hours import parse_hours
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access import closures
-from edge_iris.site.access.own_rules import allow
+from edge_iris.site.access.own_rules import allow, disallow
 from edge_iris.site.changes.saving import changing
 from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.doors.pairing import pair, remove_door
+from edge_iris.site.records import Holiday
 from tests.door.policy.played import Played
 from tests.site.doors.doorside import Doorside, standing
 from tests.site.samples import at_the_door, enrol
@@ -80,29 +81,41 @@ def test_the_whole_sites_lockdown_covers_later_doors_and_is_lifted_door_by_door(
 
 def test_a_holiday_shuts_out_weekly_hours_from_midnight_at_the_door(site, front):
     with changing(site) as effect:
-        closures.add_holidays(site, DAY)
+        closures.add_holiday(site, DAY)
     assert names(effect.losses) == standing(site)[1] == {"ann"}
     front.update(site)
     tokyo_midnight = {day: datetime(2099, 12, day - 1, 15, tzinfo=UTC) for day in (24, 25, 26)}
     assert let_in(front, tokyo_midnight[25]) == {"bob"}
     assert let_in(front, tokyo_midnight[24]) == let_in(front, tokyo_midnight[26]) == {"ann", "bob"}
     with changing(site) as effect:
-        closures.remove_holidays(site, DAY)
+        closures.remove_days(site, DAY)
     assert names(effect.gains) == {"ann"}
 
 
-def test_ranges_join_and_split_and_a_slip_in_the_year_is_refused(site):
-    def day(number):
-        return DAY.replace(day=number)
+def day(number):
+    return DAY.replace(day=number)
 
-    assert closures.add_holidays(site, day(24), day(26)) == 3
-    assert closures.add_holidays(site, day(26), day(28)) == 2
-    assert closures.remove_holidays(site, day(27)) == 1
-    assert closures.holiday_ranges(site) == [(day(24), day(26)), (day(28), day(28))]
+
+def test_holidays_keep_their_own_names_and_ranges(site):
+    assert closures.add_holiday(site, day(24), day(26), "Christmas") == 3
+    assert closures.add_holiday(site, day(26), day(30), "Stocktaking") == 4
+    assert closures.add_holiday(site, day(24), day(26)) == 0
+    assert closures.remove_holiday(site, closures.find_holiday(site, "stocktaking")) == 4
+    assert site.settings.holidays == (day(24), day(25), day(26))
+    assert closures.remove_days(site, day(25)) == 1
+    assert site.settings.holiday_list == tuple(
+        Holiday(day(number), day(number), "Christmas") for number in (24, 26)
+    )
+    with pytest.raises(EdgeIrisError, match="could be"):
+        closures.find_holiday(site, "Christmas")
+    assert closures.find_holiday(site, "Christmas", day(26)).first == day(26)
+
+
+def test_a_slip_in_a_holidays_dates_is_refused(site):
     with pytest.raises(EdgeIrisError, match="before the first"):
-        closures.add_holidays(site, day(2), day(1))
+        closures.add_holiday(site, day(2), day(1))
     with pytest.raises(EdgeIrisError, match="Check the years"):
-        closures.add_holidays(site, DAY, DAY.replace(year=2199))
+        closures.add_holiday(site, DAY, DAY.replace(year=2199))
 
 
 def test_a_card_number_reaches_the_door_and_one_taken_away_is_a_warning(site, front):
@@ -123,13 +136,18 @@ def test_a_door_that_was_excepted_and_removed_is_locked_down_when_paired_again(s
     assert at_the_door(site, "side").terms.lockdown
 
 
-def test_many_holidays_leave_a_gain_short_enough_to_read(site):
+def test_holidays_do_not_cut_what_is_said_of_a_change_into_pieces(site):
+    def said(change, *schedule):
+        with changing(site) as effect:
+            change(site, "cy", "side", *schedule)
+        return sentences(site, effect.gains, "gain") + sentences(site, effect.losses, "lose")
+
     enrol(site, cy=3)
     pair(site, "side")
     for month in range(1, 13):
-        closures.add_holidays(site, date(2071, month, 10))
-    with changing(site) as effect:
-        allow(site, "cy", "side", Schedule(hours=parse_hours("08:00-18:00")))
-    [sentence] = sentences(site, effect.gains, "gain")
-    assert "until 2071-01-09 and in 11 more periods and" in sentence
-    assert sentence.endswith("from 2071-12-11.")
+        closures.add_holiday(site, date(2071, month, 10))
+    weekdays = Schedule(hours=parse_hours("Mon-Fri"))
+    assert said(allow, weekdays) == ['cy gains "side" Mon-Fri 00:00-24:00.']
+    assert said(disallow) == ['cy loses "side" Mon-Fri 00:00-24:00.']
+    assert said(allow) == ['cy gains "side" at any time.']
+    assert said(allow, weekdays) == ['cy loses "side" Sat-Sun 00:00-24:00 and on holidays.']

@@ -1,12 +1,13 @@
 """Rules are changed as an administrator would, and the door says what came of it."""
 
 import random
+from datetime import date
 
 import pytest
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access import groups, own_rules, rule_summary
+from edge_iris.site.access import closures, groups, own_rules, rule_summary
 from edge_iris.site.access.rule_edits import (
     Amendment,
     amend_group_rule,
@@ -17,6 +18,7 @@ from edge_iris.site.access.rule_edits import (
 from edge_iris.site.changes.saving import changing
 from edge_iris.site.doors.pairing import pair, set_door
 from edge_iris.site.history import history
+from edge_iris.site.people.editing import suspend
 from tests.site.judge import admits, installed
 from tests.site.samples import enrol
 
@@ -87,18 +89,72 @@ def test_a_period_keeps_its_times_of_day(site):
     assert admits(site, "ann", *moments) == moments[1:2]
 
 
-@pytest.mark.parametrize(
-    "extend",
-    [
-        lambda site, dates: amend_validity(site, "ann", dates),
-        lambda site, dates: amend_rule(site, "ann", "front", dates),
-    ],
-)
-def test_a_visit_is_extended_on_the_person_or_on_the_rule(site, extend):
+def test_a_bar_lies_over_an_own_rule(site):
+    in_group(site, "staff")
+    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
+    ann = own_rules.disallow(site, "ann", "front")
+    assert passes(site) == []
+    assert "stays under the bar: Mon-Fri 08:00-18:00" in rule_summary.passage(site, ann, "front")
+    groups.leave_group(site, "ann", "staff")
+    own_rules.clear_rule(site, "ann", "front")
+    assert passes(site) == [DAY]
+    own_rules.disallow(site, "ann", "front")
+    own_rules.drop_rule(site, "ann", "front")
+    own_rules.lift_bar(site, "ann", "front")
+    assert passes(site) == []
+
+
+def test_moving_between_limited_groups_is_not_blocked_by_what_leaving_left(site):
+    set_door(site, "front", everyone=True)
+    in_group(site, "days", hours=DAYS)
+    groups.leave_group(site, "ann", "days")
+    in_group(site, "nights", hours=NIGHTS)
+    assert passes(site) == [NIGHT, JULY_NIGHT]
+
+
+def test_equal_dates_are_two_limits_and_the_one_that_still_holds_is_named(site):
     amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
     amend_validity(site, "ann", Amendment(last="2091-06-30"))
-    extend(site, Amendment(last="2091-07-31"))
+    ann = amend_validity(site, "ann", Amendment(last="2091-07-31"))
+    assert passes(site) == [DAY]
+    [caveat] = rule_summary.after_setting_dates(site, ann)
+    assert "still ends with 2091-06-30" in caveat.text
+    amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
     assert passes(site) == [DAY, JULY_DAY]
+
+
+@pytest.mark.parametrize("rule", [Amendment(), Amendment("2091-06-04", "2091-06-04")])
+@pytest.mark.parametrize(
+    ("first", "last", "admitted"),
+    [
+        ("2091-07-02", "2091-07-02", [JULY_DAY, JULY_NIGHT]),
+        ("2091-06-04", "2091-06-10", [DAY, NIGHT, SUNDAY]),
+    ],
+)
+def test_a_visit_changed_on_the_doors_row_moves_or_is_refused(site, rule, first, last, admitted):
+    amend_rule(site, "ann", "front", rule)
+    amend_validity(site, "ann", Amendment("2091-06-04", "2091-06-04"))
+    with pytest.raises(EdgeIrisError, match="valid only from 2091-06-04 until 2091-06-04"):
+        edit_rule(site, "ann", "front", Amendment(first, last, ""))
+    assert passes(site) == [DAY, NIGHT]
+    edit_rule(site, "ann", "front", Amendment(first, last, ""), at_every_door=True)
+    assert passes(site) == admitted
+
+
+def test_nobody_is_said_to_pass_whom_the_door_refuses(site):
+    def said():
+        return rule_summary.passage(site, site.person("ann"), "front")
+
+    amend_rule(site, "ann", "front", Amendment("2091-06-04", "2091-06-04", DAYS))
+    assert said().startswith('ann may pass "front"')
+    closures.add_holiday(site, date(2091, 6, 4))
+    assert passes(site) == []
+    assert said().startswith("ann has hours only on holidays")
+    amend_rule(site, "ann", "front", Amendment(hours="always"))
+    assert passes(site) == [DAY, NIGHT]
+    assert said().startswith('ann may pass "front"')
+    suspend(site, "ann")
+    assert said().startswith('ann is suspended, so may not pass "front"')
 
 
 def test_extending_one_door_opens_no_other_and_says_what_still_refuses(site):
@@ -141,7 +197,7 @@ def test_a_last_day_beyond_the_groups_ends_with_the_group_too(site):
 
 def test_a_form_that_is_saved_as_it_came_makes_no_rule(site):
     in_group(site, "days", hours=DAYS)
-    assert edit_rule(site, "ann", "front", Amendment("", "", DAYS)).doors == {}
+    assert edit_rule(site, "ann", "front", Amendment("", "", DAYS)).own_rules == {}
 
 
 def test_a_group_is_not_made_by_joining_it(site):
@@ -199,3 +255,10 @@ def test_no_removal_ever_widens_access(site):
         assert effect.losses or after == before
         narrowed += after < before
     assert narrowed > 5
+
+
+def test_a_rule_changed_within_the_persons_dates_leaves_those_alone(site):
+    amend_validity(site, "ann", Amendment(last="2091-12-31"))
+    amend_rule(site, "ann", "front", Amendment(last="2091-06-30"))
+    ann = edit_rule(site, "ann", "front", Amendment("", "2091-07-31", ""), at_every_door=True)
+    assert (ann.last_day, passes(site)) == (date(2091, 12, 31), list(MOMENTS[:-1]))

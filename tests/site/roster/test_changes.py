@@ -96,7 +96,10 @@ def test_a_dropped_rule_lets_no_wider_one_apply(site):
     take(site, "Name,Groups,Doors,Hours\nAda,Staff,front,Sat 09:00-12:00")
     [change] = preview_roster(site, roster("Name,Doors\nAda,")).changes
     assert change.differences == [
-        Detail('Door "front"', "Sat 09:00-12:00 (own rule)", "Sat 09:00-12:00 (Staff)")
+        Detail('Door "front"', "Sat 09:00-12:00 (own rule)", "Sat 09:00-12:00 (Staff)"),
+        Detail(
+            'Own rule for "front"', "", "only when their groups may pass, and only Sat 09:00-12:00"
+        ),
     ]
 
 

@@ -60,6 +60,7 @@ def test_every_kind_of_rule_survives_the_round_trip(site, twin):
     own_rules.allow(site, "B", "lab", Schedule(*summer))
     own_rules.allow(site, "C", "lab", Schedule(hours=night))
     own_rules.allow(site, "C", "front")
+    own_rules.disallow(site, "C", "lab")
     own_rules.disallow(site, "D", "front")
     groups.set_groups(site, "D", ["Staff", "Night shift"])
     editing.record_consent(site, "E", date(2020, 1, 2))

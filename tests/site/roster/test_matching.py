@@ -21,7 +21,7 @@ def test_namesakes_keep_their_own_doors(site):
     editing.set_staff_number(site, "Ann Lee", "7")
     take(site, NAMESAKES)
     assert (list(rules_at(site, "front")), list(rules_at(site, "lab"))) == (["Ann Lee"], [])
-    assert [list(person.doors) for person in site.people()] == [["front"], ["lab"]]
+    assert [list(person.own_rules) for person in site.people()] == [["front"], ["lab"]]
     assert take(site, NAMESAKES).changes == take(site, export_roster(site)).changes == []
     with pytest.raises(RosterError, match=r"could be Ann Lee \(7\) or Ann Lee \(8\)"):
         take(site, "Name,Status\nAnn Lee,revoked")
