@@ -25,7 +25,7 @@ class Machine:
 
     @property
     def booted(self) -> bool:
-        """False in the chroot in which a card's image is prepared."""
+        """False in the chroot in which an SD card's image is prepared."""
         return (self.root / "run/systemd/system").is_dir()
 
     def attempt(

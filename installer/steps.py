@@ -41,6 +41,8 @@ LINKS = {
     f"etc/systemd/system/{DOOR}.wants/{LINK}": LINK,
     f"etc/systemd/system/multi-user.target.wants/{LINK}": LINK,
     "etc/systemd/system.conf.d/edge-iris.conf": "hardware-watchdog.conf",
+    # Its name sorts after that of the file which makes the journal volatile, so it wins.
+    "etc/systemd/journald.conf.d/80-edge-iris.conf": "journal.conf",
     "etc/udev/rules.d/99-edge-iris.rules": "99-edge-iris.rules",
     "usr/local/bin/edge-iris-door": "edge-iris-door",
 }
@@ -133,14 +135,14 @@ def _require_pi(machine: Machine) -> None:
             "On a PC, install the tool with: pip install ."
         )
     if sys.maxsize < 2**32:
-        raise InstallError("This system is 32-bit. Write Raspberry Pi OS (64-bit) to the card.")
+        raise InstallError("This system is 32-bit. Write Raspberry Pi OS (64-bit) to the SD card.")
 
 
 def _install_packages(machine: Machine) -> None:
     states = machine.attempt("dpkg-query", "--show", "--showformat=${db:Status-Status} ", *PACKAGES)
     if states.stdout.split() != ["installed"] * len(PACKAGES):
         print(f"Installing {', '.join(PACKAGES)}.")
-        # A fresh card's own first update may hold apt's lock.
+        # A fresh SD card's own first update may hold apt's lock.
         apt = "apt-get", "--yes", "--option", "DPkg::Lock::Timeout=300"
         machine.attempt("dpkg", "--configure", "--pending")  # In case the last run was cut here.
         machine.run(*apt, "update")

@@ -3,10 +3,12 @@
 import io
 import math
 import os
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -22,6 +24,11 @@ os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
 _QUICKTIME_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _USUAL_RATE = 25.0
+_MOST_BOXES = 1000
+_TRACK_HEADER_END = struct.Struct(">9i2I")  # The display matrix, then the width and height.
+
+# A video shows its stored point (x, y) at (a x + c y, b x + d y). This holds a, b, c and d.
+_Matrix = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +50,15 @@ def frames(
         check_length(len(video), name)
     with io.BytesIO(video) if isinstance(video, bytes) else opened(video) as file:
         _check_container(file.read(12), name)
+        mirror = _mirroring_matrix(file)
         file.seek(0)
         # As a stream, so that no file's name is ever taken for an address or a pattern.
         capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
         try:
-            yield from _sampled(capture, name, per_second, about)
+            # OpenCV applies only the rotation of a matrix, and would leave the eye mirrored.
+            capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, int(mirror is None))
+            for frame in _sampled(capture, name, per_second, about):
+                yield VideoFrame(frame.seconds, _shown(frame.pixels, mirror)) if mirror else frame
         finally:
             capture.release()
 
@@ -55,7 +66,6 @@ def frames(
 def _sampled(
     capture: cv2.VideoCapture, name: str, per_second: float, about: int | None
 ) -> Iterator[VideoFrame]:
-    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     rate = capture.get(cv2.CAP_PROP_FPS)
     rate = rate if 0 < rate < math.inf else _USUAL_RATE
     stated = max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 1)  # A browser's recording states none.
@@ -82,6 +92,41 @@ def _sampled(
                 yield VideoFrame(seconds, np.asarray(rgb, np.uint8))
     if last_turn is None:
         raise ImageError(f"{name} is damaged or cut short, or holds no video that can be decoded")
+
+
+def _mirroring_matrix(file: BinaryIO) -> _Matrix | None:
+    """The display matrix of an MP4's or MOV's picture track, if it mirrors the picture."""
+    for end in _box_ends(file, 0, file.seek(0, io.SEEK_END), b"moov", b"trak", b"tkhd"):
+        file.seek(max(0, end - _TRACK_HEADER_END.size))
+        if len(data := file.read(_TRACK_HEADER_END.size)) == _TRACK_HEADER_END.size:
+            a, b, _, c, d, *_, width, _ = _TRACK_HEADER_END.unpack(data)
+            if width:  # A sound track has none.
+                return (a, b, c, d) if a * d < b * c else None
+    return None
+
+
+def _box_ends(file: BinaryIO, start: int, end: int, wanted: bytes, *inner: bytes) -> Iterator[int]:
+    """Where each box ends that lies at this path of box types."""
+    for _ in range(_MOST_BOXES):
+        file.seek(start)
+        head = file.read(16)
+        size, body = int.from_bytes(head[:4]) or end - start, start + 8
+        if size == 1:
+            size, body = int.from_bytes(head[8:]), start + 16
+        if not body <= start + size <= end:
+            return
+        start += size
+        if head[4:8] == wanted:
+            yield from _box_ends(file, body, start, *inner) if inner else [start]
+            if wanted != b"trak":  # A file has one moov, and a track has one tkhd.
+                return
+
+
+def _shown(pixels: NDArray[np.uint8], matrix: _Matrix) -> NDArray[np.uint8]:
+    across, b, c, down = matrix
+    if abs(b) > abs(across):
+        pixels, across, down = pixels.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(pixels[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1])
 
 
 def _check_container(start: bytes, name: str) -> None:

@@ -39,6 +39,26 @@ def test_a_phone_held_upright_gives_upright_frames(tmp_path):
     assert frame.pixels[:30].min() > 150
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "c", "d", "shape", "corner"),
+    [
+        (-1, 0, 0, 1, (48, 64), (0, -1)),
+        (1, 0, 0, -1, (48, 64), (-1, 0)),
+        (0, 1, 1, 0, (64, 48), (0, 0)),
+        (0, -1, -1, 0, (64, 48), (-1, -1)),
+    ],
+)
+def test_a_mirrored_clip_is_read_as_a_player_shows_it(tmp_path, a, b, c, d, shape, corner):
+    lit_at_the_top_left = np.zeros((48, 64), np.uint8)
+    lit_at_the_top_left[:16, :16] = 200
+    data = film(tmp_path / "a.mp4", [lit_at_the_top_left]).read_bytes()
+    level = struct.pack(">5i", 1 << 16, 0, 0, 0, 1 << 16)
+    mirrored = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
+    [frame] = frames(mirrored.join(data.rsplit(level, 1)), "a.mp4")
+    assert frame.pixels.shape[:2] == shape
+    assert frame.pixels[corner].min() > 150
+
+
 def test_each_unusable_video_names_its_cause_before_any_frame(tmp_path, capfd):
     film(tmp_path / "long.mp4", RAMP[:1] * 302, per_second=1)
     film(tmp_path / "wide.mp4", [np.zeros((3200, 4096), np.uint8)])

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from edge_iris.door.config_file import load_config
 from edge_iris.door.events import Event
 from edge_iris.door.exchange.link import home_assistant
 from edge_iris.door.exchange.link.discovery import entry_message
@@ -244,3 +245,17 @@ def test_doors_that_have_not_heard_that_it_is_off_are_named(site, open_broker, f
 def test_what_cannot_be_done_is_explained(run):
     assert "no link" in run("home-assistant site --on", fails=True).err
     assert "with --on" in run("home-assistant site --unlocking", fails=True).err
+
+
+def test_a_door_without_a_name_in_its_config_is_announced_again_when_home_assistant_starts(
+    open_broker, front, daemon, started, run
+):
+    front.config_file.write_text(front.config_file.read_text().replace('name = "front"', ""))
+    front.config = load_config(front.config_file)
+    assert front.config.door.name is None
+    started(LinkInThread(front)).wait_for_broker()
+    home = started(Home(Broker(HOST, open_broker.port, False)))
+    turn_on(run, home)
+    home.last = {}
+    home.connection.publish("homeassistant/status", b"online", confirm=True)
+    assert wait_until(lambda: home.entity("entry"))["device"]["name"] == "front"

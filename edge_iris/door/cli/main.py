@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.door.cli import admin, aim, camera, courier, link, modes, printing, setup
+from edge_iris.door.cli import admin, aim, camera, courier, link, modes, printing, setup, support
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
@@ -108,6 +108,7 @@ app.add_typer(camera.app)
 app.add_typer(setup.app)
 app.add_typer(courier.app)
 app.add_typer(link.app)
+app.add_typer(support.app)
 
 
 def main() -> None:

@@ -36,7 +36,8 @@ def ask_panel(interview: Interview) -> None:
         say_what_a_relay_proves()
     table, usual = interview.table("panel"), PanelConfig()
     found = str(min(_STABLE_PORTS.glob("*"), default="/dev/ttyUSB0"))
-    table["port"] = typer.prompt("\nPort of the RS-485 adapter", table.get("port", found)).strip()
+    typer.echo("\nThe RS-485 adapter must switch between sending and receiving by itself.")
+    table["port"] = typer.prompt("Port of the RS-485 adapter", table.get("port", found)).strip()
     question = f"Reader's address at the panel (0 to {MAX_PANEL_ADDRESS})"
     address = -1
     while not 0 <= address <= MAX_PANEL_ADDRESS:

@@ -1,8 +1,9 @@
-"""Events, log entries and status as text, JSON and CSV. People's text never acts as more."""
+"""Events, log entries and status as text, JSON and CSV. Text from people is escaped."""
 
 import csv
 import io
 import json
+import textwrap
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -10,6 +11,7 @@ import msgspec
 from edge_iris.door.cli.times import local_time, spell_duration
 from edge_iris.door.events import Event
 from edge_iris.door.hardware.pins import Input
+from edge_iris.door.ipc.findings import Finding
 from edge_iris.door.ipc.requests import DaemonStatus
 from edge_iris.door.policy.state import Release
 from edge_iris.protocol.messages import LogEntry
@@ -28,6 +30,7 @@ _KEPT_OPEN: dict[str | None, str] = {
     Release.OPEN_HOURS: "for its open hours",
     Release.BOLT: "until it is shut",
 }
+_MARKS = {True: "ok", False: "FAILED", None: "-"}
 _FIELDS = (
     *("number", "time", "clock_trusted", "event", "person", "reason", "image"),
     *("person_id", "count", "last_time"),
@@ -51,6 +54,12 @@ def text_line(entry: Event | LogEntry) -> str:
         details += f"  ({entry.count:,} times, until {local_time(entry.last_time)[-8:]})"
     doubt = " " if entry.clock_trusted else "?"
     return printable(f"{local_time(entry.time)}{doubt} {entry.event:<11}  {details}".rstrip())
+
+
+def finding_lines(finding: Finding) -> str:
+    head = printable(f"{_MARKS[finding.ok]:<7}{finding.part:<14}{finding.detail}")
+    remedy = textwrap.wrap(finding.remedy, 78, break_on_hyphens=False, break_long_words=False)
+    return "\n".join([head, *(f"{'':21}{printable(line)}" for line in remedy)])
 
 
 def csv_bytes(entries: Iterable[LogEntry]) -> bytes:

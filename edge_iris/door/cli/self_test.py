@@ -8,7 +8,7 @@ from queue import Empty, Queue
 
 import msgspec
 
-from edge_iris.door.cli.printing import lockdown_words, people_and_eyes, tightening
+from edge_iris.door.cli.printing import finding_lines, lockdown_words, people_and_eyes, tightening
 from edge_iris.door.cli.times import local_time
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
@@ -49,12 +49,13 @@ def try_doorway(config: Config, say: Say) -> DoorwayReport:
 
         with closing(open_in_focus(config)) as doorway:
             return check_doorway(doorway, config, Feedback(say=say))
-    except EdgeIrisError as error:
+    except Exception as error:  # A camera library may raise anything, and that is a finding.
+        cause = str(error) if isinstance(error, EdgeIrisError) else repr(error)
         untried = [
             Finding(part, None, "needs the camera")
             for part in ("focus", "lights", "glints", "liveness", "white LED", "speed")
         ]
-        return DoorwayReport([Finding("camera", False, "cannot be used", str(error)), *untried])
+        return DoorwayReport([Finding("camera", False, "cannot be used", cause), *untried])
 
 
 def save_pictures(pictures: dict[str, bytes], folder: Path) -> Finding:
@@ -66,6 +67,21 @@ def save_pictures(pictures: dict[str, bytes], folder: Path) -> Finding:
         detail = f"cannot be saved in {folder}: {error.strerror}"
         return Finding("pictures", False, detail, "Name another folder with --out.")
     return Finding("pictures", True, f"in {folder}; they show your eye, so delete them afterwards")
+
+
+def last_check_file(config: Config) -> Path:
+    return config.door.state_dir / "last-check.txt"
+
+
+def save_findings(config: Config, findings: list[Finding], folder: Path, say: Say) -> None:
+    """Writes one copy for the administrator, and one for `support` to find."""
+    lines = [f"Checked at {local_time(time.time(), zone=True)}.", *map(finding_lines, findings), ""]
+    for path in (folder / "findings.txt", last_check_file(config)):
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(path, "\n".join(lines).encode())
+        except OSError as error:
+            say(f"The findings cannot be saved as {path}: {error.strerror}.")
 
 
 def try_inputs(config: Config, wait_seconds: float, say: Say) -> list[Finding]:

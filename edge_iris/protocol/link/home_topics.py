@@ -3,6 +3,7 @@
 from edge_iris.protocol.link.envelope import Topics
 
 DISCOVERY_ROOT = "homeassistant"
+HOME_STATUS = f"{DISCOVERY_ROOT}/status"  # Home Assistant says "online" here when it starts.
 
 # Each entity that a door can have, with Home Assistant's name for its kind.
 ENTITIES = {
@@ -33,5 +34,5 @@ class HomeTopics:
 
     @property
     def retained(self) -> list[str]:
-        """In the order in which to clear them: while the last remains, others may."""
+        """In the order of clearing. The last one shows whether any others may remain."""
         return [*map(self.discovery, ENTITIES), self.state, self.availability]

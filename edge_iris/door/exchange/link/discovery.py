@@ -21,7 +21,9 @@ _ENTRIES = Kind.UNLOCKED, Kind.DENIED
 _ADMINISTRATOR = "administrator"
 
 
-def configs(config: Config, choice: HomeAssistant, topics: HomeTopics) -> dict[str, bytes]:
+def configs(
+    config: Config, door: str, choice: HomeAssistant, topics: HomeTopics
+) -> dict[str, bytes]:
     """The discovery message of each entity that this door has, by its topic."""
 
     def sensor(name: str, key: str, kind: str = "") -> dict[str, object]:
@@ -51,7 +53,7 @@ def configs(config: Config, choice: HomeAssistant, topics: HomeTopics) -> dict[s
             entities["lock"] = sensor("Lock", "unlocked") | command | states
     device = {
         "identifiers": [f"edge-iris-{topics.device}"],
-        "name": config.door.name,
+        "name": door,
         "model": "Edge Iris",
         "sw_version": __version__,
     }
@@ -63,7 +65,7 @@ def configs(config: Config, choice: HomeAssistant, topics: HomeTopics) -> dict[s
 
 
 def state_message(state: LiveState) -> bytes:
-    """Of a fault it gives only the part, since the text may quote a file."""
+    """It names only the part that has a fault, since the cause may quote a file."""
     flags = {
         "unlocked": not state.locked,
         "contact": state.door_open,

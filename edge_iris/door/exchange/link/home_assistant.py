@@ -1,4 +1,4 @@
-"""The door as Home Assistant sees it, on a connection of its own: each has only one will."""
+"""Shows the door to Home Assistant. It needs its own connection, for its own MQTT last will."""
 
 import math
 import threading
@@ -9,13 +9,14 @@ from contextlib import suppress
 
 from edge_iris.door.config import Config
 from edge_iris.door.events import Event
+from edge_iris.door.exchange.installed import read_key
 from edge_iris.door.exchange.link import discovery
 from edge_iris.door.exchange.link.daemon_watch import DaemonWatch
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.broker import Broker
-from edge_iris.protocol.link.home_topics import HomeTopics
+from edge_iris.protocol.link.home_topics import HOME_STATUS, HomeTopics
 from edge_iris.protocol.link.mqtt import BrokerError, Connection, Incoming
 from edge_iris.protocol.terms import HomeAssistant, Terms
 
@@ -38,6 +39,8 @@ class HomePublisher:
         self, config: Config, topics: HomeTopics, daemon: DaemonWatch, say: Callable[[str], None]
     ) -> None:
         self._config, self._topics, self._daemon, self._say = config, topics, daemon, say
+        self._name = config.door.name or read_key(config).door
+        self._home_started = threading.Event()
         self._terms: Terms | None = None
         self._connection: Connection | None = None
         self._retained: dict[str, bytes] = {}
@@ -101,12 +104,12 @@ class HomePublisher:
         connection = Connection(
             broker, self._hear, self._changed, will=will, retain_will=True, any_date=True
         )
-        for topic in (topics.command, topics.echo, topics.availability):
+        for topic in (topics.command, topics.echo, topics.availability, HOME_STATUS):
             connection.subscribe(topic, retain_as_published=True)
         return connection
 
     def _leave(self, connection: Connection, *, for_good: bool) -> None:
-        """What this cannot clear, the site clears when it next sends anything."""
+        """If this cannot clear the retained messages, the site does when it next sends anything."""
         self._connection = None
         if for_good:
             with suppress(BrokerError):
@@ -117,15 +120,16 @@ class HomePublisher:
     def _publish(self, connection: Connection, choice: HomeAssistant) -> None:
         topics, state = self._topics, self._daemon.state
         wanted = dict.fromkeys(topics.retained, b"")
-        wanted |= discovery.configs(self._config, choice, topics)
+        wanted |= discovery.configs(self._config, self._name, choice, topics)
         if state:
             wanted[topics.state] = discovery.state_message(state)
         else:
             del wanted[topics.state]  # Its templates would fail on an empty one.
         wanted[topics.availability] = discovery.ONLINE if state else discovery.OFFLINE
         heard = self._availability.pop() if self._availability else None
-        # The broker may have restarted, or the site cleared it all and then thought better.
-        if self._made != connection.made or heard == b"":
+        # All is sent again after the broker or Home Assistant restarts, or the site clears it.
+        if self._made != connection.made or heard == b"" or self._home_started.is_set():
+            self._home_started.clear()
             self._made, self._retained = connection.made, {}
         # The will of a connection that died can come after its successor has said "online".
         if heard == discovery.OFFLINE != wanted[topics.availability]:
@@ -165,6 +169,8 @@ class HomePublisher:
         topics, payload = self._topics, message.payload
         if message.topic == topics.availability:
             self._availability.append(payload)
+        elif message.topic == HOME_STATUS and payload == discovery.ONLINE:
+            self._home_started.set()
         elif message.retained:
             return
         elif message.topic == topics.echo:

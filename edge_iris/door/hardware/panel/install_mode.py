@@ -26,7 +26,7 @@ def key_from_panel(config: Config, interrupted: Callable[[], bool]) -> bytes:
     deadline = time.monotonic() + WAIT_SECONDS
     with (
         closing(PanelLine(panel_port(config), config.panel.baud)) as line,
-        closing(PanelSession(line, config.panel, None, obey, keyless_install=True)) as session,
+        closing(PanelSession(line, config, None, obey, keyless_install=True)) as session,
     ):
         # Storing the key ends the first session. A second shows that the panel has kept it too.
         while not (keys and session.usable) and time.monotonic() < deadline and not interrupted():

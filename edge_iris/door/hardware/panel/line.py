@@ -14,8 +14,11 @@ from edge_iris.errors import EdgeIrisError
 
 ACK, NAK, CCRYPT = 0x40, 0x41, 0x76  # The last answers the secure channel's challenge.
 
-_MARK = b"\xff"
-_CONTROL = 4  # A frame: start, address, two of length, control, any security block, the code.
+_MARK, _START = b"\xff", b"\x53"
+# A frame holds its start, address, two bytes of length, control, any security block, and its code.
+_CONTROL = 4
+_FIRST_BLOCK_WITH_MAC = 0x15
+_HEARD_BYTES = 2048
 _HAS_SECURITY_BLOCK = 0b1000
 _HAS_CRC, _CRC_START = 0b100, 0x1D0F
 _SEQUENCE = 0b11
@@ -33,12 +36,12 @@ class SentFrame:
 
     @property
     def sequence(self) -> int:
-        """That of the command which it answers. A panel starts afresh with 0."""
+        """The number of the command that it answers. A panel starts afresh with 0."""
         return self.data[_CONTROL] & _SEQUENCE
 
     @property
     def code(self) -> int:
-        """In the clear, even on the secure channel."""
+        """The reply code, which is not encrypted even on the secure channel."""
         block = self.data[_CONTROL + 1] if self.data[_CONTROL] & _HAS_SECURITY_BLOCK else 0
         return self.data[_CONTROL + 1 + block]
 
@@ -46,9 +49,44 @@ class SentFrame:
         """A reply to the same command that says nothing, or asks for a new secure session."""
         secure = self.data[_CONTROL] & _HAS_SECURITY_BLOCK
         body = bytes([NAK, _NEEDS_SECURE_CHANNEL] if secure else [ACK])
-        length = (_CONTROL + 1 + len(body) + 2).to_bytes(2, "little")
-        frame = self.data[:2] + length + bytes([_HAS_CRC | self.sequence]) + body
-        return _MARK + frame + binascii.crc_hqx(frame, _CRC_START).to_bytes(2, "little")
+        return _with_crc(self.data[:_CONTROL] + bytes([self.sequence]) + body)
+
+
+def _with_crc(frame: bytes) -> bytes:
+    """`frame` lacks its check bytes. Its length and control byte are set to suit them."""
+    frame = _reheaded(frame, 2, frame[_CONTROL] | _HAS_CRC)
+    return _MARK + frame + binascii.crc_hqx(frame, _CRC_START).to_bytes(2, "little")
+
+
+def _with_checksum(reply: bytes) -> bytes:
+    """Swaps a reply's CRC for a checksum, unless it has a MAC, which covers the header."""
+    frame = reply.removeprefix(_MARK)
+    if frame[_CONTROL] & _HAS_SECURITY_BLOCK and frame[_CONTROL + 2] >= _FIRST_BLOCK_WITH_MAC:
+        return reply
+    frame = _reheaded(frame[:-2], 1, frame[_CONTROL] & ~_HAS_CRC)
+    return _MARK * reply.startswith(_MARK) + frame + bytes([-sum(frame) % 256])
+
+
+def _reheaded(frame: bytes, check_bytes: int, control: int) -> bytes:
+    length = (len(frame) + check_bytes).to_bytes(2, "little")
+    return frame[:2] + length + bytes([control]) + frame[_CONTROL + 1 :]
+
+
+def _asked_with_checksum(heard: bytes, reply: SentFrame) -> bool:
+    """Whether the last whole command to the reader ended in a checksum and not a CRC."""
+    addresses = reply.data[1] & 0x7F, 0x7F  # The reader's own, and the broadcast address.
+    start = len(heard)
+    while (start := heard.rfind(_START, 0, start)) >= 0:
+        length = int.from_bytes(heard[start + 2 : start + _CONTROL], "little")
+        frame = heard[start : start + length]
+        if len(frame) != length or length <= _CONTROL + 2 or frame[1] not in addresses:
+            continue
+        if frame[_CONTROL] & _HAS_CRC:
+            if _with_crc(frame[:-2]) == _MARK + frame:
+                return False
+        elif sum(frame) % 256 == 0:
+            return True
+    return False
 
 
 class PanelLine(Channel):
@@ -59,7 +97,7 @@ class PanelLine(Channel):
         self.bytes_heard = 0
         self.muted = False
         self.not_to_repeat: SentFrame | None = None
-        self._name, self._failed = port, False
+        self._name, self._failed, self._heard = port, False, b""
         try:
             self._port = serial.Serial(
                 str(port), baud, timeout=0, write_timeout=_WRITE_SECONDS, exclusive=True
@@ -79,6 +117,7 @@ class PanelLine(Channel):
         except OSError:
             data, self._failed = b"", True
         self.bytes_heard += len(data)
+        self._heard = (self._heard + data)[-_HEARD_BYTES:]
         return data
 
     def write(self, buf: bytes) -> int:
@@ -86,9 +125,13 @@ class PanelLine(Channel):
         if frame != self.not_to_repeat:
             self.not_to_repeat = None
             self.sent.append(frame)
+        reply = frame.emptied() if self.not_to_repeat else bytes(buf)
+        # libosdp always answers with a CRC, but a panel expects the kind of check that it sent.
+        if _asked_with_checksum(self._heard, frame):
+            reply = _with_checksum(reply)
         try:
             if not self.muted:
-                self._port.write(frame.emptied() if self.not_to_repeat else buf)
+                self._port.write(reply)
         except OSError:
             self._failed = True
         return len(buf)

@@ -52,7 +52,7 @@ class PanelReader:
         self._thread.start()
 
     def send(self, card: Card, expires: float) -> None:
-        """Not before the last read has settled."""
+        """Queues a card read. The one before must have been settled."""
         self._read = _Read(card, expires)
 
     def withdraw(self, why: str) -> None:
@@ -90,7 +90,7 @@ class PanelReader:
         key = read_panel_key(panel.key_file) if panel.secure else None
         diagnosis, look_at = Diagnosis(panel, time.monotonic()), 0.0
         with closing(PanelLine(panel_port(self._config), panel.baud)) as line:
-            session = PanelSession(line, panel, key, self._obey)
+            session = PanelSession(line, self._config, key, self._obey)
             try:
                 while not self._closed.is_set():
                     session.wait()
@@ -162,7 +162,7 @@ class PanelReader:
             case commands.Status(type=kind):
                 local = kind == StatusReportType.Local
                 return commands.Status(type=kind, report=bytes([self._tampered, 0]) * local)
-            case _:  # A new key or address too: the daemon may not write its config.
+            case _:  # This refuses a new key or address too, as the daemon cannot save them.
                 raise osdp.NakError(osdp.NakCode.Record)
         for signal in news:
             self._on_message(signal)

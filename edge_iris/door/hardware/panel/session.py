@@ -1,20 +1,39 @@
 """One libosdp reader on an open line, and whether the panel has really got what it was sent."""
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
+from pathlib import Path
 
 import osdp
 from osdp import Capability, CompletionStatus, LibFlag
 
-from edge_iris.door.config import PanelConfig
+from edge_iris import __version__
+from edge_iris.door.config import Config
 from edge_iris.door.hardware.panel.line import NAK, PanelLine, SentFrame
 
 _REFRESH_SECONDS = 0.005
+# The project owns no IEEE vendor code. This is 02-45-49, from the range that IEEE leaves for local
+# use. libosdp sends the lowest byte first.
+_VENDOR_CODE = 0x494502
+_PI_SERIAL_NUMBER = Path("/sys/firmware/devicetree/base/serial-number")
 _CAPABILITIES = [
     (Capability.CardDataFormat, 1, 0),  # As bits.
     (Capability.LEDControl, 4, 1),  # One, timed and in any colour.
     (Capability.AudibleControl, 2, 1),  # One, timed.
 ]
+
+
+def _identity(config: Config) -> osdp.PdId:
+    """Panels list their readers by this, so the serial number differs from door to door."""
+    own = f"{config.door.name} {config.panel.address}".encode()
+    with suppress(OSError):
+        own = _PI_SERIAL_NUMBER.read_bytes()
+    firmware = int.from_bytes(bytes(int(part) for part in __version__.split(".")[:3]), "big")
+    return osdp.PdId(
+        vendor_code=_VENDOR_CODE, serial_number=zlib.crc32(own) >> 1, firmware_version=firmware
+    )
 
 
 class Handover(Enum):
@@ -32,7 +51,7 @@ class PanelSession:
     def __init__(
         self,
         line: PanelLine,
-        config: PanelConfig,
+        config: Config,
         key: bytes | None,
         on_command: Callable[[osdp.Command], osdp.Command | None],
         keyless_install: bool = False,
@@ -40,8 +59,9 @@ class PanelSession:
         self._line, self._secure = line, key is not None or keyless_install
         flags = [LibFlag.EnforceSecure] if key else [LibFlag.InstallMode] * keyless_install
         osdp.set_log_handler(lambda *_: None)  # A noisy line would fill the journal.
+        address, baud = config.panel.address, config.panel.baud
         self._device = osdp.PeripheralDevice(
-            osdp.PDInfo(config.address, line, key, flags=flags, baud_rate=config.baud),
+            osdp.PDInfo(address, line, key, flags=flags, id=_identity(config), baud_rate=baud),
             osdp.PDCapabilities([*_CAPABILITIES]),
             osdp.LogLevel.Emergency,
             on_command,
@@ -72,12 +92,12 @@ class PanelSession:
         return frames
 
     def whole_frames_heard(self) -> int:
-        """Since the last call, for any address."""
+        """The number of sound frames since the last call, for any address."""
         counts = self._device.get_metrics() or osdp.Metrics()
         return counts.packets_received - counts.packet_check_errors
 
     def offer(self, event: osdp.Event) -> None:
-        """One at a time."""
+        """Queues an event. The one before must have been taken, lost or withdrawn."""
         self.handover = Handover.QUEUED if self._device.submit_event(event) else Handover.LOST
 
     def withdraw(self) -> bool:

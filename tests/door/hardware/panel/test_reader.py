@@ -1,11 +1,13 @@
 """The reader's thread against libosdp's control panel."""
 
+import binascii
 import random
 import time
 
 import osdp
 import pytest
 
+from edge_iris import __version__
 from edge_iris.door.hardware.panel import diagnosis
 from edge_iris.door.hardware.panel.messages import NOT_TAKEN, UNCONFIRMED, PanelLink, ReadSettled
 from edge_iris.door.hardware.panel.reader import PanelReader
@@ -195,3 +197,31 @@ def test_tamper_reaches_the_panel_even_if_it_was_over_before_the_panel_came(benc
     wait_until(lambda: bench.panel.tampers == [True])
     bench.panel.order(osdp.commands.Status(type=osdp.StatusReportType.Local))
     wait_until(lambda: bench.panel.tampers == [True, True])
+
+
+def exchange(cable, command):
+    """Sends one raw frame, and returns the reply without its leading mark."""
+    cable.from_reader = b""
+
+    def whole_reply():
+        cable.read(4096)
+        reply = cable.from_reader.removeprefix(b"\xff")
+        return len(reply) > 4 and len(reply) == reply[2] and reply
+
+    cable.write(b"\xff" + bytes.fromhex(command))
+    return wait_until(whole_reply)
+
+
+def test_a_reply_has_the_kind_of_check_that_its_command_had_and_names_the_reader(bench):
+    as_reader(bench.door, panel={"secure": False})
+    bench.start_reader()
+    bench.until_fault("silent")
+    identity = exchange(bench.cable, "53 01 08 00 00 61 00 43")  # osdp_ID, with a checksum.
+    assert (identity[4], identity[5], len(identity), sum(identity) % 256) == (0, 0x45, 19, 0)
+    assert identity[6:9].hex("-") == "02-45-49"
+    assert any(identity[11:15])
+    assert ".".join(map(str, identity[15:18])) == __version__
+    assert exchange(bench.cable, "53 01 07 00 01 60 44").hex(" ") == "53 81 07 00 01 40 e4"
+    poll = bytes.fromhex("53 01 08 00 06 60")
+    poll += binascii.crc_hqx(poll, 0x1D0F).to_bytes(2, "little")
+    assert exchange(bench.cable, poll.hex()).hex(" ") == "53 81 08 00 06 40 6a 60"
