@@ -18,7 +18,9 @@ _NOISE_WAVELENGTH = 4.2  # Pixels. A camera's own smoothing takes more from any 
 _MOST_NOISE_CYCLES = 56  # Around the iris. The strip's sampling takes from any finer.
 _TEXTURE_COARSENESS = 4.2  # Times the noise's wavelength.
 _BANDWIDTHS = np.array([[0.3], [0.25]])  # Of texture and noise, as spreads of log frequency.
-_NOISE_ALLOWANCE = 1.8  # Smoothed noise is up to this much stronger in the texture's band.
+# A camera's smoothing leaves noise up to 1.8 times stronger in the texture's band. It also leaves
+# it weak, so the allowance falls toward 1.5 times as the noise grows.
+_WEAK_NOISE_ALLOWANCE, _NOISE_ALLOWANCE, _EXTRA_ALLOWANCE = 1.8, 1.5, 0.01
 # Only the quieter 70% counts, which leaves out stray lashes. Its mean size is 0.473 sigma.
 _QUIET_SHARE, _QUIET_MEAN = 0.7, 0.473
 # The frequency at each place of OpenCV's packed spectrum.
@@ -72,4 +74,5 @@ def texture_level(eye: Eye, strip: Strip) -> float:
     sizes = [np.abs(cv2.idft(spectrum * band, flags=flags)[clear]) for band in bands.astype("f4")]
     texture, finest = np.partition(sizes, quiet)[:, :quiet].mean(axis=1) / _QUIET_MEAN
     noise = finest / roughness(eye)
-    return math.sqrt(max(texture**2 - (_NOISE_ALLOWANCE * noise) ** 2, 0))
+    allowed = min(_WEAK_NOISE_ALLOWANCE * noise, _NOISE_ALLOWANCE * noise + _EXTRA_ALLOWANCE)
+    return math.sqrt(max(texture**2 - allowed**2, 0))
