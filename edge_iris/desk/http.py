@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -19,6 +19,7 @@ from edge_iris.site.access.rule_summary import Caveat
 from edge_iris.site.access.schedules import parse_day
 from edge_iris.site.site import Site
 
+_MOST_PAGES = 10**9  # So that an offset fits an SQL integer.
 T = TypeVar("T")
 
 
@@ -155,7 +156,7 @@ class Pager:
 
     @property
     def number(self) -> int:
-        asked = max(1, request.args.get("page", 1, int))
+        asked = min(max(1, request.args.get("page", 1, int)), _MOST_PAGES)
         return min(asked, self.last) if self.total else asked
 
     @property
@@ -165,6 +166,15 @@ class Pager:
     @property
     def offset(self) -> int:
         return (self.number - 1) * self.size
+
+    def fetch(self, read: Callable[[int, int], tuple[list[T], int]]) -> list[T]:
+        """`read` takes a limit and an offset, and gives those items and how many there are in all.
+
+        A page past the end shows the last one.
+        """
+        offset = self.offset
+        items, self.total = read(self.size, offset)
+        return items if self.offset == offset else read(self.size, self.offset)[0]
 
     def cut(self, items: Sequence[T]) -> Sequence[T]:
         self.total = len(items)

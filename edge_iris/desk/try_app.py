@@ -5,29 +5,39 @@ import threading
 from dataclasses import asdict
 
 import cv2
+import numpy as np
 from flask import Blueprint, Flask, Response, abort, current_app, render_template, request, url_for
+from numpy.typing import NDArray
 
-from edge_iris.desk.feed import Feed, Json, advice_on, view_of
+from edge_iris.desk.feed import Feed, Json, advice, advice_on, view_of
 from edge_iris.desk.outlines import close_up, shrunk
 from edge_iris.desk.scaffold import FAILURES, guarded_app, in_words
+from edge_iris.enrollment.shortfall import too_small
 from edge_iris.enrollment.tryout import Aim, Shown, Tryout
 from edge_iris.images.formats import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.names import printable
 from edge_iris.simulation.eyes import photograph
 from edge_iris.site.site import NotFoundError
+from edge_iris.vision.channel import to_grey
+from edge_iris.vision.encoding.quality import LEAST_IRIS_DIAMETER
 from edge_iris.vision.pipeline import refusal_of
+from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.segmentation.segment import find_eyes
 from edge_iris.vision.tracking.portraits import IMAGES_PER_EYE
 
 pages = Blueprint("try", __name__)
 
 _MOST_PAGES = 8
 _SHOWN_WIDTH = 1280
+_MOST_PIXELS_TO_ENLARGE = 4_000_000
+_SURELY_AN_EYE = 0.995
+_CLOSE_UP = "Use a close-up of one open eye."
 _RENDERED = {"Rendered eye A": (1, 0), "Eye A again": (1, 1), "Rendered eye B": (2, 0)}
 
 
 class _OpenPages:
-    """A page says when it closes. Those that could not are pushed out by newer ones."""
+    """A page tells the server when it closes. If one fails to, newer pages push it out."""
 
     def __init__(self) -> None:
         self._mutex = threading.Lock()
@@ -107,9 +117,12 @@ def file(token: str) -> Json:
     name = printable(request.args["name"])
     with feed.mutex:
         shown = tryout.read_file(name, request.get_data())
-        view = view_of(shown.glance, shown.reading, refusal_of(shown.reading))
+        refusal, outcome = refusal_of(shown.reading), _outcome(shown, name)
+        if outcome["refused"] and refusal in (Refusal.NO_EYE, Refusal.TOO_FAR):
+            outcome["refused"] = _ask_for_a_close_up(shown)
+        view = view_of(shown.glance, shown.reading, refusal)
         view["picture"] = _jpeg(shrunk(shown.glance.image, _SHOWN_WIDTH))
-        return _state(tryout) | {"view": view, "outcome": _outcome(shown, name)}
+        return _state(tryout) | {"view": view, "outcome": outcome}
 
 
 @pages.put("/page/<token>/<any(look, enrol, try, forget):step>")
@@ -142,6 +155,32 @@ def _outcome(shown: Shown, source: str) -> Json:
         "tried": shown.tried and asdict(shown.tried),
         "refused": advice_on(refusal_of(shown.reading), shown.reading) if refused else None,
     }
+
+
+def _ask_for_a_close_up(shown: Shown) -> Json:
+    """A photograph of a whole face seldom has enough pixels across its iris, even to find it."""
+    if shown.reading and shown.reading.refusal is Refusal.TOO_FAR:
+        pixels: float | None = shown.reading.quality.iris_diameter
+    else:
+        pixels = _tiny_iris_diameter(shown.glance.image)
+    if pixels:
+        return advice("warn", "The iris is too small", f"{too_small(pixels)} {_CLOSE_UP}")
+    text = (
+        "If this shows a whole face, the iris is too small: it must be sharp, and at least "
+        f"{LEAST_IRIS_DIAMETER:.0f} pixels across. {_CLOSE_UP}"
+    )
+    return advice("warn", "No iris found", text)
+
+
+def _tiny_iris_diameter(image: NDArray[np.uint8]) -> float | None:
+    """Enlarging the picture lets an iris be found and measured, though not recognised."""
+    if image.shape[0] * image.shape[1] > _MOST_PIXELS_TO_ENLARGE:
+        return None
+    doubled = cv2.resize(to_grey(image), None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    eyes = find_eyes(np.asarray(doubled, np.uint8))
+    # A radius in the doubled picture is a diameter in the original.
+    diameters = (eye.iris.radius for eye in eyes if eye.certainty > _SURELY_AN_EYE)
+    return next((each for each in diameters if each < LEAST_IRIS_DIAMETER), None)
 
 
 def _jpeg(image: cv2.typing.MatLike) -> str:

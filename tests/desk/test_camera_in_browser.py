@@ -107,6 +107,21 @@ def test_trying_by_keyboard_in_a_narrow_window_writes_nothing(open_page, folder)
     assert list(folder.iterdir()) == []
 
 
+def test_the_held_eye_is_shown_and_ones_own_picture_replaces_the_rendered_one(open_page):
+    page = open_page("try")
+    held, outcomes = page.locator("#held"), page.locator(".outcomes li")
+    page.locator("form").get_by_role("button", name="Use rendered eyes").click()
+    expect(outcomes).to_have_count(3)
+    expect(page.locator("form[aria-busy]")).to_have_count(0)
+    expect(held).to_contain_text("Rendered eye A")
+    mine = {"name": "mine.png", "mimeType": "image/png", "buffer": png(3)}
+    page.get_by_label("Choose files").set_input_files(mine)
+    expect(held).to_contain_text("mine.png")
+    expect(outcomes).to_have_text([re.compile("Enrolled")])
+    press(page, "Forget this eye")
+    expect(held).to_be_hidden()
+
+
 def test_the_desk_enrols_unmirrored_frames_and_locking_stops_the_camera(open_page, site):
     page = open_page("desk", str(site.path))
     page.context.grant_permissions(["camera"])

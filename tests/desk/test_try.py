@@ -94,14 +94,21 @@ def test_a_video_enrols_and_a_record_is_tried(sitter, tmp_path):
 
 def test_a_file_that_is_no_good_says_why_and_enrols_nothing(sitter, tmp_path):
     empty = film(tmp_path / "empty.mkv", [NOBODY[:480, :640]] * 2).read_bytes()
-    assert drop(sitter, "empty.mkv", empty)["refused"]["title"] == "No eye"
-    assert drop(sitter, "wall.jpg", jpeg(NOBODY))["refused"]["title"] == "No eye"
-    assert "at least 64" in drop(sitter, "far.jpg", jpeg(from_afar(40)))["refused"]["text"]
+    assert drop(sitter, "empty.mkv", empty)["refused"]["title"] == "No iris found"
+    wall = drop(sitter, "wall.jpg", jpeg(NOBODY))["refused"]
+    assert wall["text"].startswith("If this shows a whole face, the iris is too small")
     for name, why in [("a.png", "a.png is not a PNG"), ("a.mp4", "a.mp4 is not an MP4")]:
         response = sitter.put("file", b"only words here", name=name)
         assert (response.status_code, why in response.text) == (400, True)
     heic = (Path(__file__).parents[1] / "red-over-blue.heic").read_bytes()
     assert sitter.put("file", heic, name="a.heic").json["hasEye"] is False
+
+
+@pytest.mark.parametrize("pixels", [20, 40])
+def test_a_photograph_of_a_whole_face_is_told_the_size_of_its_iris(sitter, pixels):
+    said = drop(sitter, "face.jpg", jpeg(from_afar(pixels)))["refused"]
+    assert said["title"] == "The iris is too small"
+    assert int(said["text"].split()[3]) == pytest.approx(pixels, abs=2)
 
 
 def test_a_tiny_iris_is_measured_until_the_camera_proves_itself(sitter):

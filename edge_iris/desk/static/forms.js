@@ -105,6 +105,12 @@ setTimeout(
   document.querySelector(".news") ? DOUBLE_CLICK_MS : 0,
 );
 
+// With "#main" left in the address, the browser would ignore autofocus on the search's next page.
+document.querySelector(".skip")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  document.getElementById("main").focus();
+});
+
 const search = document.querySelector('[type="search"][autofocus]');
 search?.setSelectionRange(search.value.length, search.value.length);
 

@@ -14,10 +14,12 @@ const enrolling = document.getElementById("enrolling");
 const results = document.getElementById("results");
 const list = results.querySelector("ol");
 const [enrol, forget, attempt] = document.querySelectorAll("[data-step]");
+const held = document.getElementById("held");
 const note = enrolling.querySelector("[data-note]");
 const firstNote = note.textContent;
 
 let state = { aim: "look", hasEye: false, kept: 0 };
+let heldIsRendered = false;
 let lastActive = Date.now();
 
 function render() {
@@ -25,12 +27,13 @@ function render() {
   const focused = document.activeElement;
   enrolling.className = hasEye ? "done" : "now";
   enrolling.nextElementSibling.className = hasEye ? "now" : "";
-  write(note, hasEye ? "It is held in memory until you close this page." : firstNote);
+  const heldUntil = heldIsRendered ? "you enrol your own, or drop a picture" : "you close this page";
+  write(note, hasEye ? `This eye is held in memory until ${heldUntil}.` : firstNote);
   Object.assign(enrolling.querySelector("progress"), { hidden: aim !== "enrol", value: kept });
   write(enrol, aim === "enrol" ? "Cancel" : "Enrol from the camera");
   write(attempt, aim === "try" ? "Cancel" : "Try from the camera");
-  enrol.hidden = hasEye;
-  forget.hidden = attempt.disabled = !hasEye;
+  enrol.hidden = hasEye && !heldIsRendered;
+  held.hidden = forget.hidden = attempt.disabled = !hasEye;
   enrol.classList.toggle("primary", isOn() && aim === "look");
   attempt.classList.toggle("primary", isOn() && aim === "look" && hasEye);
   if (focused.hidden) (hasEye ? attempt : enrol).focus({ preventScroll: true });
@@ -48,6 +51,17 @@ function wordsFor({ enrolled, tried, refused }) {
     : { tone: "bad", title: "No match", text: `Distance ${distance}, over the threshold of ${limit}. A door would stay locked.` };
 }
 
+async function draw(jpeg, canvas) {
+  const picture = await bitmapOf(jpeg);
+  Object.assign(canvas, { width: picture.width, height: picture.height });
+  canvas.getContext("2d").drawImage(picture, 0, 0);
+}
+
+function showHeld({ source, picture }) {
+  held.querySelector("bdi").textContent = source;
+  draw(picture, held.querySelector("canvas"));
+}
+
 function addResult(outcome) {
   const item = document.getElementById("outcome").content.firstElementChild.cloneNode(true);
   const { tone, title, text } = wordsFor(outcome);
@@ -62,12 +76,7 @@ function addResult(outcome) {
     scale.style.setProperty("--mark", place(outcome.tried.distance));
     scale.style.setProperty("--limit", place(outcome.tried.threshold));
   }
-  if (outcome.picture) {
-    bitmapOf(outcome.picture).then((picture) => {
-      Object.assign(canvas, { width: picture.width, height: picture.height });
-      canvas.getContext("2d").drawImage(picture, 0, 0);
-    });
-  }
+  if (outcome.picture) draw(outcome.picture, canvas);
   list.prepend(item);
   list.children[MOST_RESULTS]?.remove();
   results.hidden = false;
@@ -75,22 +84,28 @@ function addResult(outcome) {
 }
 
 async function step(name) {
+  if (name === "enrol" && heldIsRendered) await step("forget");
+  if (name === "forget") heldIsRendered = false;
   await ask(name);
   if (isOn()) advise({ tone: "plain", title: "Looking", text: "" }); // The last verdict gives way.
   if (name === "forget") {
     list.replaceChildren();
     results.hidden = true;
+    held.querySelector("canvas").width = 0; // This wipes the picture.
     if (!isOn()) stop();
   }
 }
 
-/** One at a time, each as its own attempt. */
-async function sendFiles(files) {
+/** Sends the files one at a time, each as its own attempt. */
+async function sendFiles(files, rendered = false) {
   if (form.ariaBusy) return;
   if (files.length > Number(limits.maxFiles)) return fail(new Error(limits.tooLarge));
   form.ariaBusy = "true";
   const bar = form.querySelector("progress");
   stop();
+  // The rendered eye is only a demonstration, so the user's own pictures start afresh.
+  if (heldIsRendered) await step("forget").catch(fail);
+  heldIsRendered = rendered;
   for (const [done, [name, file]] of files.entries()) {
     bar.hidden = false;
     done ? (bar.value = done / files.length) : bar.removeAttribute("value");
@@ -113,16 +128,17 @@ async function useRenderedEyes() {
   if (form.ariaBusy) return;
   await step("forget");
   const fetched = JSON.parse(results.dataset.renderedUrls).map(async ([name, url]) => [name, await (await fetch(url)).blob()]);
-  await sendFiles(await Promise.all(fetched));
+  await sendFiles(await Promise.all(fetched), true);
 }
 
 camera.addEventListener("switched", () => {
-  // Else the next camera would begin by enrolling or trying whatever it first saw.
+  // Otherwise the next camera would enrol or try whatever it first saw.
   if (!isOn() && state.aim !== "look") ask("look").catch(() => {});
   render();
 });
 camera.addEventListener("answer", ({ detail }) => {
   state = detail;
+  if (detail.outcome?.enrolled) showHeld(detail.outcome);
   if (detail.outcome) addResult(detail.outcome);
   render();
 });
@@ -140,7 +156,7 @@ form.addEventListener("files", (event) => {
   sendFiles(event.detail.toSorted(([one], [other]) => one.localeCompare(other, "en", { numeric: true })));
 });
 
-// Like the desk, it keeps no eye on a screen that nobody is at.
+// As at the desk, no eye stays on a screen that has been left alone.
 for (const type of ["keydown", "pointerdown", "wheel", "drop"]) {
   addEventListener(type, () => (lastActive = Date.now()), { passive: true });
 }

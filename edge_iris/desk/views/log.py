@@ -21,7 +21,7 @@ def index() -> str:
     pager, problem = Pager(), ""
     entries: list[AuditEntry] = []
     try:
-        entries, pager.total = _matching(pager.size, pager.offset)
+        entries = pager.fetch(_matching)
     except EdgeIrisError as error:
         problem = str(error)
     return render_template(
