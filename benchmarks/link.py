@@ -33,7 +33,7 @@ from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.mqtt import BrokerError
 from edge_iris.site.doors.export import export_to_file
 from edge_iris.site.doors.pairing import pair
-from edge_iris.site.gallery.eyes import NewImage, store_eye
+from edge_iris.site.gallery.eyes import store_eye
 from edge_iris.site.link.delivery import deliver
 from edge_iris.site.link.mosquitto import write_broker
 from edge_iris.site.link.session import SiteLink
@@ -56,12 +56,11 @@ spawn = multiprocessing.get_context("spawn")
 def fill(site, people):
     data, size = crowd([rendered_eye(n) for n in range(4)], 2 * people), EYE_RECORD.itemsize
     templates = (bytes(data[start : start + size]) for start in range(0, len(data), size))
-    image = NewImage("token.png", b"token", bytes(32), b"token", (0, 0), False)
     with site.transaction():
         for number in range(people):
             person = add_person(site, f"Person {number}")
             for side in ("left", "right"):
-                store_eye(site, person.id, side, next(templates), [image])
+                store_eye(site, person.id, side, next(templates))
 
 
 def fit(site, folder, name):

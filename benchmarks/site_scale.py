@@ -2,7 +2,7 @@
 
     python -m benchmarks.site_scale [--people 1000 10000]
 
-Everybody in the filled site has two eyes with copies of one rendered template and a token image.
+Everybody in the filled site has two eyes with copies of one rendered template and no image.
 Export does not depend on what the templates hold and reads no image; a real site's backup is
 larger by its images. The newcomers are rendered eyes, and go through the whole of enrolment.
 """
@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge_iris.enrollment.enrol import enrol_files
-from edge_iris.enrollment.outcomes import PictureVerdict
+from edge_iris.enrollment.pictures import Verdict
 from edge_iris.enrollment.templates import enrol_eye
 from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.bundle import open_bundle
@@ -22,7 +22,7 @@ from edge_iris.simulation.eyes import photograph
 from edge_iris.site.doors.export import export_bundle
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.doors.status import door_statuses
-from edge_iris.site.gallery.eyes import NewImage, store_eye
+from edge_iris.site.gallery.eyes import store_eye
 from edge_iris.site.people.editing import add_person, revoke
 from edge_iris.site.site import Site
 from edge_iris.site.upkeep.privacy import erase
@@ -47,8 +47,7 @@ def fill(path, people, fused):
         for number in range(people):
             person = add_person(site, f"Person {number}")
             for side in ("left", "right"):
-                image = NewImage("token.png", b"token", bytes(32), b"token", (0, 0), False)
-                store_eye(site, person.id, side, fused, [image])
+                store_eye(site, person.id, side, fused)
 
 
 def measure(folder, people, fused, newcomers):
@@ -70,7 +69,7 @@ def measure(folder, people, fused, newcomers):
             erase(site, ["Person 1"])
         with timed(f"enrol {NEWCOMERS} people from {len(newcomers)} images"):
             enrolment = enrol_files(site, newcomers)
-        print(f"  ({enrolment.count(PictureVerdict.ENROLLED)} of those images were enrolled)")
+        print(f"  ({enrolment.count(Verdict.ENROLLED)} of those images were enrolled)")
 
 
 def main():

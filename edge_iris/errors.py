@@ -22,6 +22,7 @@ class Step(StrEnum):
     ENROL = "Enrol someone"
     ENROL_AGAIN = "If they have consented anew, ask for them back"
     NAME_PERSON = "Say whose eyes they are"
+    NEW_PERSON = "If this is a new person, say so"
     NAME_SIDE = "Say which eye it is"
     OTHER_EYE = "If it is their other eye, say so"
     REPLACE_IMAGES = "Replace the eye's images"

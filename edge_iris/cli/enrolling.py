@@ -50,14 +50,21 @@ def enroll(
         bool, Option("--replace", help="Each eye given loses the images that it had.")
     ] = False,
     again: Annotated[bool, Option("--again", help="Bring back one person who was erased.")] = False,
+    new_person: Annotated[
+        bool,
+        Option(
+            "--new-person",
+            help="Add them although the name is like a staff number, or like that of someone "
+            "who is erased, revoked or suspended.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Enrol every usable eye, and say why each other image was refused."""
     from edge_iris.enrollment.enrol import enrol
-    from edge_iris.enrollment.jobs import Confirmed
-    from edge_iris.enrollment.submissions import files_under, gather
+    from edge_iris.enrollment.submissions import Confirmed, files_under, gather
 
-    confirmed = Confirmed(again=again, other_eye=other_eye, replace=replace)
+    confirmed = Confirmed(again=again, new_person=new_person, other_eye=other_eye, replace=replace)
     with open_site(path) as site:
         with progress("Reading videos") as report:
             gathered = gather(site, files_under(sources), person, _SIDES.get(side), report)

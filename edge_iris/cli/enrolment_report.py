@@ -22,11 +22,11 @@ def print_pictures_as_json(enrolment: "Enrolment") -> None:
         for each in outcome.pictures:
             print_json(
                 {
-                    "image": each.picture.path,
-                    "part": each.picture.part or None,
+                    "image": each.path,
+                    "part": each.part or None,
                     "person": outcome.name,
                     "person_id": outcome.person.id if outcome.person else None,
-                    "side": each.picture.side,
+                    "side": each.side,
                     "verdict": each.verdict,
                     "reason": each.reason or None,
                     "advice": _advice(each.objection) if each.objection else None,
@@ -47,7 +47,7 @@ def print_refusals(enrolment: "Enrolment") -> None:
         refused: dict[tuple[str, Objection], list[Picture]] = {}
         for each in outcome.pictures:
             if each.objection:
-                refused.setdefault((each.picture.path, each.objection), []).append(each.picture)
+                refused.setdefault((each.path, each.objection), []).append(each)
         for (path, objection), parts in refused.items():
             what = parts[0].label if len(parts) == 1 else f"{path} ({len(parts)} pictures)"
             say(f"refused  {what}: {objection.reason}. {_advice(objection)}".rstrip(), "yellow")
@@ -72,14 +72,14 @@ def print_warnings(site: Site, enrolment: "Enrolment") -> None:
 
 
 def print_summary(site: Site, enrolment: "Enrolment") -> None:
-    from edge_iris.enrollment.outcomes import PictureVerdict
+    from edge_iris.enrollment.pictures import Verdict
 
     people = _people(enrolment)
-    new, already = enrolment.count(PictureVerdict.ENROLLED), enrolment.count(PictureVerdict.ALREADY)
+    new, already = enrolment.count(Verdict.ENROLLED), enrolment.count(Verdict.ALREADY)
     eyes = sum(len(person.usable_eyes) for person in people)
     say(
         f"{counted(new, 'image')} enrolled, {already:,} there already, "
-        f"{enrolment.count(PictureVerdict.REFUSED):,} refused. "
+        f"{enrolment.count(Verdict.REFUSED):,} refused. "
         f"That makes {counted(eyes, 'eye')} of {counted(len(people), 'person')}.",
         "green",
     )

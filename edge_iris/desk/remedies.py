@@ -22,6 +22,7 @@ _PAGES = {
     Step.ENROL: "enrol.start",
     Step.ENROL_AGAIN: "enrol.start",
     Step.NAME_PERSON: "enrol.start",
+    Step.NEW_PERSON: "enrol.start",
     Step.NAME_SIDE: "enrol.start",
     Step.OTHER_EYE: "enrol.start",
     Step.REPLACE_IMAGES: "people.index",

@@ -11,7 +11,8 @@ from flask import current_app, g
 from werkzeug.exceptions import HTTPException
 
 from edge_iris.desk.http import session
-from edge_iris.enrollment.outcomes import PersonOutcome, PictureVerdict
+from edge_iris.enrollment.outcomes import PersonOutcome
+from edge_iris.enrollment.pictures import Verdict
 from edge_iris.site.team.operators import Role
 
 _ADMIN = frozenset([Role.ADMIN])
@@ -109,9 +110,9 @@ def _within_receptions_part(
         return values.get("change") in ("suspend", "revoke")
     if not endpoint.startswith(("enrol.", "camera.")):
         return True
-    # One would delete stored images and hand their owner's doors to another eye. The other would
-    # undo an erasure.
-    if fields.get("replace") or fields.get("again"):
+    # Replacing would hand a person's doors to another eye. The other two answers could undo an
+    # erasure or a revocation.
+    if fields.get("replace") or fields.get("again") or fields.get("new_person"):
         return False
     enrolment = session().held.enrolment
     outcomes = enrolment.people[values["person"] :] if enrolment and "person" in values else []
@@ -126,5 +127,5 @@ def _is_being_enrolled(outcome: PersonOutcome) -> bool:
     site = session().site
     meant = [site.person(outcome.person.id)] if outcome.person else []
     meant += site.meant_by(outcome.submission.person)
-    just_enrolled = any(each.verdict is PictureVerdict.ENROLLED for each in outcome.pictures)
+    just_enrolled = any(each.verdict is Verdict.ENROLLED for each in outcome.pictures)
     return just_enrolled or not any(person.eyes for person in meant)

@@ -9,18 +9,17 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.enrollment.comparing import belong_together
-from edge_iris.enrollment.sorting import groups_of
 from edge_iris.images.pictures import encode_png
 from edge_iris.images.videos import frames
 from edge_iris.vision.encoding.iris_code import IrisCode, distance
 from edge_iris.vision.eye import Boundary
+from edge_iris.vision.matching.same_eye import groups_of, same_eye
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 
 _FRAMES_KEPT = 8
 _FRAMES_READ = 150
-_LEAST_SIGHTINGS = 3  # Fewer, beside an eye that is seen often, are blinks and glances aside.
+_LEAST_SIGHTINGS = 3  # Fewer, beside an eye that is seen often, are only blinks and glances.
 _WITNESSES = 12
 _SAMPLED_FOR_FADES = 48
 _SAME_PLACE = 0.25  # Iris radii.
@@ -51,16 +50,17 @@ def sightings_in(video: bytes, name: str) -> list[FilmedEye]:
 def eyes_among(sightings: Sequence[FilmedEye]) -> list[list[FilmedEye]]:
     """The good sightings of each eye in order of time, the eye that is seen most first."""
     good = [each for each in sightings if not each.refusal]
-    groups = groups_of([each.code for each in good], belong_together)
-    eyes = [eye for group in groups for eye in _unfaded([good[n] for n in sorted(group)])]
+    groups = groups_of(good, lambda one, other: same_eye(one.code, other.code))
+    eyes = [eye for group in groups for eye in _split_at_fade(group)]
     eyes.sort(key=len, reverse=True)
     return [eye for eye in eyes if len(eye) >= min(_LEAST_SIGHTINGS, len(eyes[0]) / 4)]
 
 
-def _unfaded(linked: list[FilmedEye]) -> list[list[FilmedEye]]:
-    """A fade links two people's eyes in a chain of matches, as a wandering gaze links one's.
+def _split_at_fade(linked: list[FilmedEye]) -> list[list[FilmedEye]]:
+    """Separates two eyes that a cross-fade has linked in a chain of matching frames.
 
-    Only after a fade do many frames show the iris in one place and yet differ as strangers do.
+    One eye with a wandering gaze makes such a chain too. But only after a fade do many frames show
+    the iris in the same place and yet differ as strangers do.
     """
     sample = linked[:: math.ceil(len(linked) / _SAMPLED_FOR_FADES)]
 
@@ -96,7 +96,7 @@ def best_of(eye: Sequence[FilmedEye], most: int = _FRAMES_KEPT) -> list[FilmedEy
     kept: list[FilmedEye] = []
     for n in sorted(leaders, key=oddness.__getitem__):
         # Each must match all the others, since a chain of matches can lead to someone else.
-        if all(belong_together(eye[n].code, other.code) for other in kept):
+        if all(same_eye(eye[n].code, other.code) for other in kept):
             kept.append(eye[n])
     return sorted(kept, key=lambda each: each.frame)
 

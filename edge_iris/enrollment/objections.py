@@ -10,7 +10,7 @@ from edge_iris.vision.refusal import Refusal
 
 @dataclass(frozen=True, slots=True)
 class Objection:
-    """One that `waits` could be lifted by an answer, so a door must keep the capture."""
+    """If it `waits`, an answer from the user could lift it, so a door must keep the capture."""
 
     reason: str
     advice: str = ""
@@ -58,6 +58,11 @@ WHICH_TO_REPLACE = _question(
     "Give both eyes, or first remove the images of the one that is wrong.",
     Step.NAME_SIDE,
 )
+LIKE_ONE_ERASED = _question(
+    "the name is like that of an erased person",
+    "If it is that person, enrol them only if they have consented anew.",
+    Step.NEW_PERSON,
+)
 SEVERAL_PEOPLE = Objection(
     "one name is given for the eyes of several people", "Enrol one person's images at a time."
 )
@@ -97,6 +102,30 @@ def no_longer_passes(problem: str) -> Objection:
 def ambiguous(labels: list[str]) -> Objection:
     either = " or ".join(f'"{label}"' for label in labels)
     return _question(f"the name could mean {either}", "", Step.NAME_PERSON)
+
+
+def like_one_kept_out(label: str, status: PersonStatus) -> Objection:
+    return _question(
+        f'the name is like one that "{label}" has or had, who is {status}',
+        "If it is that person, a new record would let them in again.",
+        Step.NEW_PERSON,
+    )
+
+
+def shared_name(whose: str, person: str) -> Objection:
+    """`person` is the staff number or id of the one whom the name means today."""
+    advice = "These may be that person's eyes. Give a staff number or an id, not the name alone."
+    return _question(f"the name was also that of {whose}", advice, Step.NAME_PERSON, person)
+
+
+def unknown_staff_number(number: str) -> Objection:
+    advice = "Check the number, or give their name."
+    return _question(f'nobody has the staff number in "{number}"', advice, Step.NEW_PERSON)
+
+
+def one_of_two_eyes(which: str) -> Objection:
+    advice = "Nothing says that both are one person's. If they are not, give one eye's images."
+    return _question(f"shows the {which} of two different eyes", advice, Step.OTHER_EYE)
 
 
 def withdrawn(label: str) -> Objection:

@@ -1,44 +1,27 @@
-"""What enrolment did with each picture."""
+"""What a run of enrolment did, person by person."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 from edge_iris.enrollment.folders import Skipped
 from edge_iris.enrollment.objections import Objection
-from edge_iris.enrollment.pictures import Picture
-from edge_iris.enrollment.submissions import Offered, Submission
+from edge_iris.enrollment.pictures import Picture, Verdict
+from edge_iris.enrollment.submissions import Confirmed, Submission
 from edge_iris.errors import Step
 from edge_iris.site.records import PersonRecord
 
 
-class PictureVerdict(StrEnum):
-    ENROLLED = "enrolled"
-    ALREADY = "already enrolled"
-    REFUSED = "refused"
-
-
-@dataclass(frozen=True, slots=True)
-class PictureOutcome:
-    """`picture.read()` gives the file, also for one that came inside a sealed capture."""
-
-    picture: Picture
-    verdict: PictureVerdict
-    objection: Objection | None = None
-    visible_light: bool = False
-
-    @property
-    def reason(self) -> str:
-        return self.objection.reason if self.objection else ""
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PersonOutcome:
     """`person` is their record afterwards, or None if the site does not have them."""
 
     submission: Submission
     person: PersonRecord | None
-    pictures: list[PictureOutcome]
-    resembles: list[PersonRecord]  # Those whose names a newcomer's may be a spelling of.
+    resembles: list[PersonRecord]  # The people whose names a newcomer's may be a spelling of.
+    confirmed: Confirmed
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return self.submission.pictures
 
     @property
     def name(self) -> str:
@@ -54,7 +37,7 @@ class PersonOutcome:
 
     @property
     def suggested_name(self) -> str:
-        """Of the person whose eyes these seem to be, where they are not the one named."""
+        """The person whose eyes these seem to be, if enrolment has asked whose they are."""
         remedies = (each.remedy for each in self.objections if each.remedy)
         return next((r.subject for r in remedies if r.step == Step.NAME_PERSON), "")
 
@@ -69,7 +52,7 @@ class PersonOutcome:
 
     @property
     def any_enrolled(self) -> bool:
-        return any(each.verdict != PictureVerdict.REFUSED for each in self.pictures)
+        return any(each.stored for each in self.pictures)
 
     @property
     def needs_waiver(self) -> bool:
@@ -84,9 +67,10 @@ class Enrolment:
 
     people: list[PersonOutcome] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    unnamed: list[Offered] = field(default_factory=list)
+    unnamed: list[Picture] = field(default_factory=list)
+    confirmed: Confirmed = field(default_factory=Confirmed)
 
-    def count(self, verdict: PictureVerdict) -> int:
+    def count(self, verdict: Verdict) -> int:
         return sum(p.verdict == verdict for outcome in self.people for p in outcome.pictures)
 
     @property

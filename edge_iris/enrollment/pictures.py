@@ -1,35 +1,54 @@
-"""Reading the one eye that a picture is enrolled for."""
+"""The record of one picture, which every stage of enrolment reads and adds to."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import PurePosixPath
 
-from edge_iris.enrollment.objections import Objection, poor, unreadable
-from edge_iris.errors import ImageError
-from edge_iris.images.pictures import decode_image
+from edge_iris.enrollment.objections import Objection
+from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.messages import Side
 from edge_iris.protocol.names import printable
-from edge_iris.vision.channel import is_visible_light
+from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.template import Template
-from edge_iris.vision.pipeline import choose_eye, read_eyes
-from edge_iris.vision.refusal import Refusal
 
 
-@dataclass(frozen=True, slots=True)
+class Verdict(StrEnum):
+    PENDING = "pending"
+    ENROLLED = "enrolled"
+    ALREADY = "already enrolled"
+    REFUSED = "refused"
+    DELETED = "deleted since"
+
+
+class FileChangedError(EdgeIrisError):
+    """A file no longer holds what was examined."""
+
+
+@dataclass(eq=False, slots=True)
 class Picture:
-    """Read only when it is needed, so that a large folder never lies in memory.
+    """A picture that is offered for enrolment. A video, record or capture unpacks into several.
 
-    `part` says which of a video's or a record's pictures it is. A `doubt` comes from the whole
-    video, and refuses the picture whatever it shows.
+    It is pending until a stage refuses it or the last stage stores it. The file is read only when
+    it is needed, so that a large folder never lies in memory.
     """
 
-    path: str
-    side: Side | None
-    read: Callable[[], bytes] = field(repr=False, compare=False)
-    folder: tuple[str, ...] = ()
-    part: str = ""
-    doubt: Objection | None = None
+    path: str  # From the name of the chosen folder down.
+    read: Callable[[], bytes] = field(repr=False)
+    side: Side | None = None
+    folder: tuple[str, ...] = ()  # The same for all of one person's folder, whatever the side.
+    part: str = ""  # Which of a video's or a record's pictures this is.
+    doubt: Objection | None = None  # Comes from the whole video, whatever this frame shows.
+
+    sha256: bytes = b""  # Empty if the file cannot be read.
+    template: Template | None = None  # A poor picture has one too, to tell whose eye it is.
+    good: bool = False  # It passed the quality gate, and no doubt stands against it.
+    centre: tuple[float, float] = (0.0, 0.0)
+    visible_light: bool = False
+
+    verdict: Verdict = Verdict.PENDING
+    objection: Objection | None = None
 
     @property
     def label(self) -> str:
@@ -43,34 +62,53 @@ class Picture:
     def chosen_alone(self) -> bool:
         return "/" not in self.path
 
+    @property
+    def code(self) -> IrisCode:
+        assert self.template
+        return self.template.code
 
-@dataclass(frozen=True, slots=True)
-class GoodPicture:
-    sha256: bytes
-    template: Template
-    centre: tuple[float, float]
-    visible_light: bool
+    @property
+    def pending(self) -> bool:
+        return self.verdict is Verdict.PENDING
+
+    @property
+    def stored(self) -> bool:
+        return self.verdict in (Verdict.ENROLLED, Verdict.ALREADY)
+
+    @property
+    def reason(self) -> str:
+        return self.objection.reason if self.objection else ""
+
+    def afresh(self) -> "Picture":
+        """A pending copy, with the checksum of what the file holds now."""
+        try:
+            sha256 = hashlib.sha256(self.read()).digest()
+        except EdgeIrisError:
+            sha256 = b""
+        return Picture(self.path, self.read, self.side, self.folder, self.part, self.doubt, sha256)
+
+    def contents(self) -> bytes:
+        """The file, which must still be the one that the checksum was taken of."""
+        try:
+            data = self.read()
+        except EdgeIrisError as error:
+            if not self.sha256:
+                raise
+            raise FileChangedError from error
+        if hashlib.sha256(data).digest() != self.sha256:
+            raise FileChangedError
+        return data
 
 
-@dataclass(frozen=True, slots=True)
-class BadPicture:
-    """`template` is too poor to open a door, but may still tell whose eye it is."""
-
-    objection: Objection
-    template: Template | None = None
+def refuse(pictures: Iterable[Picture], objection: Objection) -> None:
+    for picture in pictures:
+        picture.verdict, picture.objection = Verdict.REFUSED, objection
 
 
-def examine(
-    data: bytes, name: str, *, side: Side | None = None, centre: tuple[float, float] | None = None
-) -> GoodPicture | BadPicture:
-    try:
-        image = decode_image(data, name)
-    except ImageError as error:
-        return BadPicture(unreadable(error))
-    reading = choose_eye(read_eyes(image), side=side, centre=centre)
-    if reading is None:
-        return BadPicture(poor(Refusal.NO_EYE))
-    if refusal := reading.refusal:
-        return BadPicture(poor(refusal), reading.template)
-    digest = hashlib.sha256(data).digest()
-    return GoodPicture(digest, reading.template, reading.centre, is_visible_light(image))
+def originals(pictures: Iterable[Picture]) -> dict[bytes, Picture]:
+    """The first picture with each checksum. Its copies have no vote, and share its verdict."""
+    first: dict[bytes, Picture] = {}
+    for picture in pictures:
+        if picture.sha256:
+            first.setdefault(picture.sha256, picture)
+    return first

@@ -34,7 +34,7 @@ class Shortfall:
 
 
 class ShortfallWatch:
-    """Silent at first, and for good once the camera has shown that it can."""
+    """Says nothing for the first few seconds, or once the camera has given good frames."""
 
     def __init__(self) -> None:
         self._began: float | None = None

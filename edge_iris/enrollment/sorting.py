@@ -1,162 +1,170 @@
-"""Sorting one person's pictures into at most two eyes, by what they show and what they are called.
+"""Sorts one person's pictures into at most two eyes, by what they show and what they are called.
 
 Pictures that match each other, directly or through others, are one eye. A side goes to the eye
-that most of its pictures show, so one stray picture costs only itself. A tie is refused, since
-to guess might enrol a stranger.
+that most of its pictures show, so one stray picture costs only itself. A tie is refused, because
+a guess might enrol a stranger.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from edge_iris.enrollment import objections
 from edge_iris.enrollment.objections import Objection
+from edge_iris.enrollment.pictures import Picture, refuse
 from edge_iris.protocol.messages import Side
-
-T = TypeVar("T")
-
-# Whether two pictures show one eye, given whether they are labelled as opposite sides.
-Same = Callable[[T, T, bool], bool]
+from edge_iris.site.gallery.eyes import StoredEye
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.template import EnrolledEye
+from edge_iris.vision.matching.same_eye import groups_of, same_eye
 
 SIDES: tuple[Side, Side] = ("left", "right")
 
 
 @dataclass(eq=False, slots=True)
-class SortedEye:
-    """`known` and `ousts` are places among the enrolled eyes; `pictures` among the new pictures."""
+class OfferedEye:
+    """The pictures of one eye. They join the stored eye that it `grows`, if there is one."""
 
-    known: int | None
     side: Side | None
-    pictures: list[int] = field(default_factory=list)
-    ousts: list[int] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+    grows: StoredEye | None = None
+    replaces: list[StoredEye] = field(default_factory=list)
+    fused: EnrolledEye | None = None
 
+    @property
+    def pending(self) -> bool:
+        return any(picture.pending for picture in self.pictures)
 
-@dataclass(frozen=True, slots=True)
-class Labelled(Generic[T]):
-    side: Side | None
-    value: T
+    @property
+    def code(self) -> IrisCode:
+        assert self.fused
+        return self.fused.code
+
+    def votes(self) -> Counter[Side | None]:
+        return Counter(picture.side for picture in self.pictures)
 
 
 def sort_pictures(
-    known: Sequence[Labelled[Sequence[T]]],
-    pictures: Sequence[Labelled[T]],
-    same: Same[T],
-    vouched: Collection[int] = (),
+    pictures: Sequence[Picture],
+    stored: Sequence[StoredEye] = (),
+    vouched: Collection[StoredEye] = (),
     *,
     other_eye: bool = False,
-) -> tuple[list[SortedEye], dict[int, Objection]]:
-    """The eyes that gain pictures, and why each other picture is refused.
+    lone_pair: bool = False,
+) -> list[OfferedEye]:
+    """Returns the eyes that gain pictures, and refuses all other pictures.
 
-    `vouched` are the known eyes of which a stored picture came along with these.
+    A stored eye is `vouched` for if one of its own files came along with these. With `lone_pair`,
+    two pictures that have no sides and do not match count as two eyes.
     """
-    free = list(range(len(pictures)))
-    kept = [
-        SortedEye(
-            n,
-            eye.side,
-            _take_matching([Labelled(eye.side, v) for v in eye.value], free, pictures, same),
-        )
-        for n, eye in enumerate(known)
-    ]
-    found = [
-        SortedEye(None, None, [free[n] for n in group]) for group in _groups(pictures, free, same)
-    ]
-    shown = [eye for eye in kept if eye.pictures or eye.known in vouched]
-    clash = any(pictures[n].side in {eye.side for eye in known} - {None} for n in free)
-    if not shown and (clash or len(known) == len(SIDES)):
-        # Most likely a namesake, who must not fill the place of a missing eye.
-        return [], dict.fromkeys(free, objections.NAMESAKE)
-    if not known and sum(len(eye.pictures) > 1 for eye in found) >= 2 * len(SIDES):
-        # Majorities could give the left eye to one of them and the right to another.
-        return [], dict.fromkeys(free, objections.SEVERAL_PEOPLE)
+    kept, new = _group(pictures, stored)
+    shown = [eye for eye in kept if eye.pictures or eye.grows in vouched]
+    unmatched = [picture for eye in new for picture in eye.pictures]
+    stored_sides = {eye.side for eye in stored} - {None}
+    clash = any(picture.side in stored_sides for picture in unmatched)
+    if not shown and (clash or len(stored) == len(SIDES)):
+        # This is most likely a namesake, who must not fill the place of a missing eye.
+        refuse(unmatched, objections.NAMESAKE)
+        return []
+    if not stored and sum(len(eye.pictures) > 1 for eye in new) >= 2 * len(SIDES):
+        # Majorities could give the left eye to one of these people and the right to another.
+        refuse(unmatched, objections.SEVERAL_PEOPLE)
+        return []
 
-    votes = {eye: Counter(pictures[n].side for n in eye.pictures) for eye in (*kept, *found)}
-    tied = _assign_sides(kept, votes)
-    sided = [eye for eye in found if eye.side]
-    if len(kept) + len(sided) <= len(SIDES):
-        kept += sided
-    unsided = [eye for eye in found if votes[eye].keys() == {None}]
-    if len(found) > 1:
+    everything = [*kept, *new]
+    tied = _assign_sides(everything)
+    unshown = {eye.side for eye in kept if eye not in shown}
+    sided = [eye for eye in new if eye.side]
+    unsided = [eye for eye in new if eye.votes().keys() == {None}]
+    if len(new) > 1 and not (lone_pair and not stored and len(pictures) == len(SIDES)):
         unsided = [eye for eye in unsided if len(eye.pictures) > 1]
-    if len(kept) + len(unsided) <= len(SIDES):
-        kept += unsided
+    for candidates in (sided, unsided):
+        if len(kept) + len(candidates) <= len(SIDES):
+            kept += candidates
 
-    unshown = {eye.side for eye in kept if eye.known is not None and eye not in shown}
-    refused = {}
-    for eye in votes:
-        for n in eye.pictures:
-            side = pictures[n].side
-            if eye not in kept:
-                refused[n] = _why(side, len(eye.pictures), tied, unshown)
-            elif eye.side and side not in (None, eye.side):
-                refused[n] = objections.wrong_side(eye.side)
-            elif side and not eye.side:
-                refused[n] = _why(side, len(eye.pictures), tied, unshown)
-            elif known and eye.known is None and not other_eye:
-                refused[n] = objections.OTHER_EYE
-    for eye in kept:
-        eye.pictures = sorted(n for n in eye.pictures if n not in refused)
-    return [eye for eye in kept if eye.pictures], refused
+    for eye in everything:
+        for picture in eye.pictures:
+            if eye not in kept or (picture.side and not eye.side):
+                refuse([picture], _no_place(picture.side, len(eye.pictures), tied, unshown))
+            elif eye.side and picture.side not in (None, eye.side):
+                refuse([picture], objections.wrong_side(eye.side))
+            elif stored and not eye.grows and not other_eye:
+                refuse([picture], objections.OTHER_EYE)
+        eye.pictures = [picture for picture in eye.pictures if picture.pending]
+    return [eye for eye in kept if eye.pictures]
 
 
-def to_replace(
-    known: Sequence[Labelled[Sequence[T]]],
-    pictures: Sequence[Labelled[T]],
-    same: Same[T],
+def sort_replacements(
+    pictures: Sequence[Picture],
+    stored: Sequence[StoredEye],
     *,
     other_eye: bool = False,
-) -> tuple[list[SortedEye], dict[int, Objection]]:
-    """Sort the pictures as a newcomer's, and find the known eyes whose places they take."""
-    eyes, refused = sort_pictures([], pictures, same)
+    lone_pair: bool = False,
+) -> list[OfferedEye]:
+    """Sorts the pictures as a newcomer's, and finds the stored eyes that they replace."""
+    eyes = sort_pictures(pictures, lone_pair=lone_pair)
     if len(eyes) == len(SIDES):
-        for n, old in enumerate(known):
-            eyes[old.side == eyes[1].side if old.side else n].ousts.append(n)
-    elif eyes and known:
+        for old, by_order in zip(stored, eyes, strict=False):
+            by_side = (eye for eye in eyes if old.side and eye.side == old.side)
+            next(by_side, by_order).replaces.append(old)
+    elif eyes and stored:
         [eye] = eyes
-        alike = [
-            n
-            for n, old in enumerate(known)
-            if any(same(v, pictures[p].value, False) for v in old.value for p in eye.pictures)
-        ]
-        sided = [n for n, old in enumerate(known) if eye.side and old.side == eye.side]
-        unsided = [n for n, old in enumerate(known) if None in (old.side, eye.side)]
-        eye.ousts = sided or alike or unsided
-        objection = None
-        if others := [n for n in alike if n not in eye.ousts]:
-            objection = objections.wrong_side(known[others[0]].side or _opposite(eye.side))
-        elif len(eye.ousts) > 1:
-            objection = objections.WHICH_TO_REPLACE
-        elif not eye.ousts and not other_eye:
-            objection = objections.OTHER_EYE
-        if objection:
-            return [], refused | dict.fromkeys(eye.pictures, objection)
-        eye.side = eye.side or (known[eye.ousts[0]].side if eye.ousts else None)
-    return eyes, refused
+        alike = [old for old in stored if shows(eye.pictures, old)]
+        sided = [old for old in stored if eye.side and old.side == eye.side]
+        unsided = [old for old in stored if None in (old.side, eye.side)]
+        eye.replaces = sided or alike or unsided
+        if others := [old for old in alike if old not in eye.replaces]:
+            opposite: Side = "right" if eye.side == "left" else "left"
+            refuse(eye.pictures, objections.wrong_side(others[0].side or opposite))
+        elif len(eye.replaces) > 1:
+            refuse(eye.pictures, objections.WHICH_TO_REPLACE)
+        elif eye.replaces:
+            eye.side = eye.side or eye.replaces[0].side
+        elif not other_eye:
+            refuse(eye.pictures, objections.OTHER_EYE)
+    return [eye for eye in eyes if eye.pending]
 
 
-def groups_of(values: Sequence[T], same: Same[T]) -> list[list[int]]:
-    """The places of the values that show one eye, for each eye."""
-    return _groups([Labelled(None, value) for value in values], range(len(values)), same)
+def shows(pictures: Sequence[Picture], stored: StoredEye, *, by_side: bool = False) -> bool:
+    """Whether any of the pictures shows that eye."""
+    return any(
+        same_eye(code, picture.code, strictly=by_side and _opposed(stored.side, picture.side))
+        for picture in pictures
+        for code in stored.codes
+    )
 
 
-def largest_group(values: Sequence[T], same: Same[T]) -> list[int]:
-    """The places of the most values that show one eye; of equals, the first."""
-    largest: list[int] = max(groups_of(values, same), key=len, default=[])
-    return sorted(largest)
+def _group(
+    pictures: Sequence[Picture], stored: Sequence[StoredEye]
+) -> tuple[list[OfferedEye], list[OfferedEye]]:
+    """Each stored eye with the pictures that show it, and the eyes that are new."""
+    known, new = [OfferedEye(eye.side, grows=eye) for eye in stored], []
+    for group in groups_of(pictures, _match):
+        homes = (eye for eye in known if eye.grows and shows(group, eye.grows, by_side=True))
+        if home := next(homes, None):
+            home.pictures += group
+        else:
+            new.append(OfferedEye(None, group))
+    return known, new
 
 
-def _opposite(side: Side | None) -> Side:
-    return "right" if side == "left" else "left"
+def _match(one: Picture, other: Picture) -> bool:
+    return same_eye(one.code, other.code, strictly=_opposed(one.side, other.side))
 
 
-def _assign_sides(kept: list[SortedEye], votes: dict[SortedEye, Counter[Side | None]]) -> set[Side]:
-    """Give each free side to the eye that most of its pictures show. Returns the sides tied."""
+def _opposed(one: Side | None, other: Side | None) -> bool:
+    """A person's two eyes share lids, lashes and glints, and one chance match would cost an eye."""
+    return {one, other} == set(SIDES)
+
+
+def _assign_sides(eyes: Sequence[OfferedEye]) -> set[Side]:
+    """Gives each free side to the eye that most of its pictures show. Returns the tied sides."""
+    votes = {eye: eye.votes() for eye in eyes}
+    most = {side: max((count[side] for count in votes.values()), default=0) for side in SIDES}
     tied = set()
-    for side in sorted(SIDES, key=lambda side: -max((v[side] for v in votes.values()), default=0)):
-        most = max((count[side] for count in votes.values()), default=0)
-        if most and all(eye.side != side for eye in kept):
-            leaders = [eye for eye, count in votes.items() if count[side] == most]
+    for side in sorted(SIDES, key=lambda side: -most[side]):
+        if most[side] and all(eye.side != side for eye in eyes):
+            leaders = [eye for eye in eyes if votes[eye][side] == most[side]]
             if len(leaders) > 1:
                 tied.add(side)
             elif leaders[0].side is None:
@@ -164,36 +172,12 @@ def _assign_sides(kept: list[SortedEye], votes: dict[SortedEye, Counter[Side | N
     return tied
 
 
-def _why(side: Side | None, agreeing: int, tied: set[Side], unshown: set[Side | None]) -> Objection:
-    """`unshown` are the sides of the known eyes that none of the pictures shows."""
+def _no_place(
+    side: Side | None, agreeing: int, tied: set[Side], unshown: set[Side | None]
+) -> Objection:
+    """`unshown` are the sides of the stored eyes that none of the pictures shows."""
     if side is None:
         return objections.THIRD_EYE if agreeing > 1 else objections.LONE
     if side in tied:
         return objections.tied(side)
     return objections.unlike_stored(side) if side in unshown else objections.outvoted(side)
-
-
-def _groups(values: Sequence[Labelled[T]], among: Sequence[int], same: Same[T]) -> list[list[int]]:
-    """Groups of places in `among`."""
-    chosen = [values[n] for n in among]
-    free, groups = list(range(len(chosen))), []
-    while free:
-        first = free.pop(0)
-        groups.append([first, *_take_matching([chosen[first]], free, chosen, same)])
-    return groups
-
-
-def _take_matching(
-    seeds: Sequence[Labelled[T]], free: list[int], values: Sequence[Labelled[T]], same: Same[T]
-) -> list[int]:
-    """Move out of `free` all that match a seed, or match something that does."""
-    taken, reach = [], list(seeds)
-    while reach and free:
-        seed = reach.pop()
-        for n in list(free):
-            other = values[n]
-            if same(seed.value, other.value, {seed.side, other.side} == set(SIDES)):
-                free.remove(n)
-                taken.append(n)
-                reach.append(other)
-    return taken

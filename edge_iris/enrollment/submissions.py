@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TypedDict
 
 from edge_iris.enrollment.folders import Skipped, lay_out, person_folders, walk
-from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.pictures import Picture, Verdict
 from edge_iris.enrollment.unpacking import unpacked
 from edge_iris.errors import EdgeIrisError, Step
 from edge_iris.images.formats import byte_limit
@@ -21,22 +22,17 @@ from edge_iris.site.doors.opening import Opened, opener
 from edge_iris.site.site import Progress, Site
 from edge_iris.text.lists import listed
 
-Read = Callable[[], bytes]
 Open = Callable[[bytes, str], Opened]
 
 
-@dataclass(frozen=True, slots=True)
-class Offered:
-    """A file. `path` runs from the name of the chosen folder down, and `above` leads up to that."""
+class Confirmed(TypedDict, total=False):
+    """What enrolment does only when it is asked to."""
 
-    path: str
-    read: Read
-    above: str = ""
-
-    @property
-    def folder(self) -> tuple[str, ...]:
-        """Equal for the files of one person's folder, whatever their sides and sessions."""
-        return (*person_folders(f"{self.above}/file"), *person_folders(self.path))
+    again: bool  # Bring back an erased person.
+    new_person: bool  # Add a person whose name is like a staff number, or like a leaver's name.
+    other_eye: bool  # Take an eye that matches nothing of the person's as their other one.
+    replace: bool  # Put the pictures in the place of their eye's stored images.
+    ask_about_pairs: bool  # Take two new eyes that have no sides only with `other_eye`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +44,10 @@ class CaptureFile:
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """`named` says that `person` was given, and overrules the names that the files `claims`."""
+    """The pictures that are offered under one name.
+
+    If the user gave that name, it is `named`, and `claims` has the names that the files bear.
+    """
 
     person: str
     pictures: list[Picture]
@@ -56,10 +55,16 @@ class Submission:
     claims: tuple[str, ...] = ()
     capture: CaptureFile | None = None
     no_reflex: bool = False
+    person_id: int | None = None  # Whom the name meant when the user was asked about it.
 
     def named_as(self, person: str) -> "Submission":
         claims = self.claims if self.named else (self.person,)
-        return replace(self, person=person, named=True, claims=claims)
+        return replace(self, person=person, named=True, claims=claims, person_id=None)
+
+    def afresh(self) -> "Submission":
+        """A copy with no verdicts yet."""
+        kept = (picture for picture in self.pictures if picture.verdict is not Verdict.DELETED)
+        return replace(self, pictures=[picture.afresh() for picture in kept])
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +73,10 @@ class Gathered:
 
     submissions: list[Submission]
     skipped: list[Skipped] = field(default_factory=list)
-    unnamed: list[Offered] = field(default_factory=list)
+    unnamed: list[Picture] = field(default_factory=list)
 
 
-def files_under(sources: Sequence[Path]) -> list[Offered]:
+def files_under(sources: Sequence[Path]) -> list[Picture]:
     """The files of folders and sticks, and single files, for `gather`."""
     files = []
     for source in sources:
@@ -81,27 +86,35 @@ def files_under(sources: Sequence[Path]) -> list[Offered]:
             found = [(path.relative_to(source).as_posix(), path) for path in find_captures(source)]
         else:
             found = list(walk(source))
-        above = source.absolute().parent.as_posix()
-        files += [Offered(shown, partial(_read_file, path), above) for shown, path in found]
+        above = person_folders(f"{source.absolute().parent.as_posix()}/file")
+        files += [
+            Picture(shown, partial(_read_file, path), folder=(*above, *person_folders(shown)))
+            for shown, path in found
+        ]
     return files
+
+
+def files_in_memory(files: Iterable[tuple[str, bytes]]) -> list[Picture]:
+    """Uploaded files, each with its path from the chosen folder's name down, for `gather`."""
+    return [Picture(path, partial(bytes, d), folder=person_folders(path)) for path, d in files]
 
 
 def gather(
     site: Site,
-    files: Iterable[Offered],
+    files: Iterable[Picture],
     person: str | None = None,
     side: Side | None = None,
     progress: Progress | None = None,
 ) -> Gathered:
     """One submission for each person in the folders, then one for each capture, oldest first."""
     person = person and checked_name(site, person)
-    offered: dict[str, list[Offered]] = defaultdict(list)  # Two chosen files can share a name.
+    offered: dict[str, list[Picture]] = defaultdict(list)  # Two chosen files can share a name.
     for file in files:
         offered[file.path].append(file)
     layout = lay_out(offered, person=person, side=side)
     pictures: dict[str, list[Picture]] = defaultdict(list)
     placed = [(image, file) for image in layout.images for file in offered[image.path]]
-    whole = [Picture(file.path, image.side, file.read, file.folder) for image, file in placed]
+    whole = [replace(file, side=side or file.side or image.side) for image, file in placed]
     for (image, _), parts in zip(placed, unpacked(whole, progress), strict=True):
         pictures[image.person] += parts
     claims = {image.person for image in lay_out(offered).images} if person else ()
@@ -110,7 +123,9 @@ def gather(
         for name, found in pictures.items()
     ]
     lack_a_name = (s for s in layout.skipped if s.remedy and s.remedy.step == Step.NAME_PERSON)
-    unnamed = [file for skipped in lack_a_name for file in offered[skipped.path]]
+    unnamed = [
+        replace(file, side=side) for skipped in lack_a_name for file in offered[skipped.path]
+    ]
 
     with site.reading():
         open_sealed = opener(site)
@@ -128,7 +143,7 @@ def gather(
 
 
 def checked_name(site: Site, person: str) -> str:
-    """What is given as a name must mean one person, or be fit for a new one."""
+    """Cleans a name that the user gave. It must mean one person, or be fit for a new one."""
     name = clean_name(person)
     if not site.find_person(name) and BY_ID.fullmatch(name_key(name)):
         site.person(name)
@@ -144,15 +159,15 @@ def _require_one_person(captures: Sequence[Submission]) -> None:
         )
 
 
-def _from_capture(file: Offered, open_sealed: Open) -> tuple[float, Submission]:
+def _from_capture(file: Picture, open_sealed: Open) -> tuple[float, Submission]:
     data = file.read()
     opened = open_sealed(data, file.path)
     capture = _capture_in(opened, file.path)
     images = [
         Picture(
             f"{file.path}/{image.side}-{n + 1}.png",
-            image.side,
             partial(_captured_image, file, open_sealed, n),
+            image.side,
         )
         for n, image in enumerate(capture.images)
     ]
@@ -167,7 +182,7 @@ def _capture_in(opened: Opened, path: str) -> Capture:
     return opened.message
 
 
-def _captured_image(file: Offered, open_sealed: Open, place: int) -> bytes:
+def _captured_image(file: Picture, open_sealed: Open, place: int) -> bytes:
     return _capture_in(open_sealed(file.read(), file.path), file.path).images[place].png
 
 

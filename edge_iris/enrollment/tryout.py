@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from edge_iris.enrollment.comparing import belong_together
 from edge_iris.enrollment.objections import EYES_IN_TURN, SEVERAL_PEOPLE
 from edge_iris.enrollment.pictures import Picture
 from edge_iris.enrollment.unpacking import unpacked
@@ -15,6 +14,7 @@ from edge_iris.images.formats import is_video
 from edge_iris.images.pictures import decode_image
 from edge_iris.images.videos import frames
 from edge_iris.vision.encoding.fusion import fuse
+from edge_iris.vision.matching.same_eye import same_eye
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.segmentation.locate import overlap
@@ -113,9 +113,7 @@ class Tryout:
             return seen[0]
         if self._gallery is None:
             code = readings[0].code
-            return self._enrol(
-                good[0], [each for each in readings if belong_together(each.code, code)]
-            )
+            return self._enrol(good[0], [each for each in readings if same_eye(each.code, code)])
         probes, recognise = readings[:PROBES_PER_ATTEMPT], recogniser(self._gallery)
         found = next((n for n, probe in enumerate(probes) if recognise(probe.template)), None)
         tried = self._tried(probes if found is None else [probes[found]], found is not None)
@@ -135,7 +133,7 @@ class Tryout:
         return self._end(attempt, best)
 
     def _followed(self, readings: Sequence[Reading]) -> Reading | None:
-        """Of two good eyes, always the same one."""
+        """Where two good eyes are in view, this keeps to the same one."""
         last = self._last_good and self._last_good.reading
         again = (r for r in readings if last and overlap(r.eye.iris, last.eye.iris))
         return next((r for r in again if not r.refusal), readings[0] if readings else None)
@@ -157,10 +155,10 @@ class Tryout:
         tried = self._tried(attempt.searched, True)
         return Shown(shown.glance, matched or shown.reading, tried=tried)
 
-    def _tried(self, probes: Sequence[Reading], same_eye: bool) -> Tried:
+    def _tried(self, probes: Sequence[Reading], matched: bool) -> Tried:
         assert self._gallery
         nearest = min(self._gallery.distances(each.code)[0] for each in probes)
-        return Tried(same_eye, float(nearest), threshold(len(self._gallery)))
+        return Tried(matched, float(nearest), threshold(len(self._gallery)))
 
 
 def _one_eye() -> GuidedCapture:
@@ -169,8 +167,8 @@ def _one_eye() -> GuidedCapture:
 
 
 def _stills_in(name: str, data: bytes) -> Iterable[Glance]:
-    """Those that `enroll` would take from the file. Of a video with no eye, its first frame."""
-    [pictures] = unpacked([Picture(name, None, partial(bytes, data))])
+    """The stills that `enroll` would take from the file, or an eyeless video's first frame."""
+    [pictures] = unpacked([Picture(name, partial(bytes, data))])
     for picture in [each for each in pictures if not each.doubt] or pictures[:1]:
         if picture.doubt in (EYES_IN_TURN, SEVERAL_PEOPLE):
             raise ImageError(f"{name} shows different eyes in turn. Film one eye at a time.")

@@ -20,8 +20,8 @@ from edge_iris.vision.refusal import Refusal
 
 _FEW_VIDEOS = 2
 _MOST_EYES_SHOWN = 6
-_BRIEF = 0.25  # Of the time of the eye that is seen most. A long look aside matches nothing either.
-_IN_DOUBT = 4  # Frames of an eye that someone must look at before it is enrolled.
+_BRIEF = 0.25  # An eye seen for less than this share of the main eye's time is a look aside.
+_IN_DOUBT = 4  # The frames shown of each eye that the user is asked about.
 
 _Chosen = tuple[FilmedEye, Side | None, Objection | None]
 

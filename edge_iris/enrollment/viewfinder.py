@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.enrollment.shortfall import Shortfall, ShortfallWatch
-from edge_iris.vision.channel import to_grey
 from edge_iris.vision.pipeline import Reading, refusal_of
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.tracking.attempt import Attempt, commonest
@@ -54,7 +53,7 @@ class Viewfinder:
         self._refusals: deque[Refusal | None] = deque(maxlen=_STEADY_FRAMES)
 
     def see(self, seconds: float, image: NDArray[np.uint8]) -> Glance:
-        readings = [each.reading for each in self._follower.see(to_grey(image))]
+        readings = [each.reading for each in self._follower.see(image)]
         self._follower.take_shots()  # They are these readings again, and would pile up.
         self._watch.add(seconds, readings, image.shape)
         return Glance(seconds, image, readings)

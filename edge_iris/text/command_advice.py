@@ -22,6 +22,7 @@ _COMMANDS = {
     Step.ENROL: "edge-iris enroll SITE FOLDER",
     Step.ENROL_AGAIN: "--again",
     Step.NAME_PERSON: "--person PERSON",
+    Step.NEW_PERSON: "--new-person",
     Step.NAME_SIDE: "--side left or --side right",
     Step.OTHER_EYE: "--other-eye",
     Step.REPLACE_IMAGES: "--replace",

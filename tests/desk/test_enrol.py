@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
 from edge_iris.images.pictures import decode_image, encode_png
 from edge_iris.protocol.messages import Capture, CapturedImage
 from edge_iris.protocol.sealing import seal
 from edge_iris.site.doors.pairing import pair, set_door
+from edge_iris.site.gallery.derive import remove_image
+from edge_iris.site.people.editing import add_person
 from edge_iris.vision.refusal import Refusal
 from tests.recordings import film
 from tests.site.samples import capture, png, shots, who_is
@@ -110,3 +113,51 @@ def test_erasing_clears_the_desk_too_and_an_old_folder_must_be_asked_back(clerk,
     assert who_is(site, 1) is None
     clerk.send(f"{here(clerk)}/0", again="on")
     assert who_is(site, 1) == "Ada"
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_first_drop_of_two_eyes_with_no_sides_shows_both_and_asks(clerk, site, count):
+    files = shots("Ada", 1, range(count)) + shots("Ada", 2, range(count))
+    page = clerk.send("/enrol", files)
+    assert all(words in page for words in ("first of two", "second of two", "Enrol both eyes"))
+    assert len(clerk.pictures()) == 2 * count
+    assert [who_is(site, 1), who_is(site, 2)] == [None, None]
+    clerk.send(f"{here(clerk)}/0", other_eye="on")
+    assert [who_is(site, 1), who_is(site, 2)] == ["Ada", "Ada"]
+
+
+def test_answers_add_up_until_the_images_are_enrolled(clerk, site):
+    add_person(site, "Bo", "4711")
+    files = [("a.png", png(1)), ("b.png", png(2))]
+    clerk.send("/enrol", files, person="4712")
+    assert "Nobody has the staff number" in clerk.send(f"{here(clerk)}/0", other_eye="on")
+    assert who_is(site, 1) is None
+    clerk.send(f"{here(clerk)}/0", new_person="on")
+    assert [who_is(site, 1), who_is(site, 2)] == ["4712", "4712"]
+
+
+def test_replacing_and_the_side_are_kept_when_the_name_is_given_afterwards(clerk, site):
+    clerk.send("/enrol", shots("Ada/left", 1, [0]) + shots("Ada/right", 2, [0]))
+    assert "will replace" in clerk.send("/enrol", [("a.png", png(3))], replace="on", side="right")
+    clerk.send(f"{here(clerk)}/name", person="Ada")
+    assert [who_is(site, eye) for eye in (1, 2, 3)] == ["Ada", None, "Ada"]
+
+
+def test_asking_an_erased_person_back_does_not_give_their_eyes_to_a_namesake(clerk, site):
+    add_person(site, "Li Wei", "101"), add_person(site, "Li Wei", "102")
+    clerk.send("/enrol", files := shots("Li Wei/left", 1, [0]), person="101")
+    clerk.send("/people/1/erase")
+    clerk.send("/enrol", files)
+    assert "also that of an erased person" in clerk.send(f"{here(clerk)}/0", again="on")
+    assert who_is(site, 1) is None
+
+
+def test_the_last_result_stops_showing_a_deleted_image(clerk, site):
+    clerk.send("/enrol", shots("Ada/left", 1))
+    result, (first, second) = here(clerk), clerk.pictures()
+    remove_image(site, 1)
+    assert [clerk.client.get(url).status_code for url in (first, second)] == [404, 200]
+    assert "1 image enrolled, 1 deleted since" in clerk.open(result)
+    assert clerk.pictures() == [second]
+    clerk.send(f"{result}/0", replace="on")
+    assert site.person("Ada").eyes[0].images == 1

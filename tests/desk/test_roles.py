@@ -147,6 +147,7 @@ def test_reception_cannot_bring_back_someone_suspended_revoked_or_erased(served,
     privacy.erase(busy_site, ["dan"])
     clerk = signed_in(served, "reception")
     assert clerk.post("/enrol", shots("dan/left", 4), again="on").status_code == 403
+    assert clerk.post("/enrol", shots("dan/left", 4), new_person="on").status_code == 403
     for number, name in ((2, "bob"), (3, "cat")):
         clerk.send(f"/people/{number}/join", group="Staff")
         clerk.send(f"/people/{number}/dates", until="2091-01-01")

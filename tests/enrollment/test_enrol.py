@@ -1,8 +1,8 @@
 import pytest
 
-from edge_iris.enrollment import jobs, known_eyes
+from edge_iris.enrollment import identity
 from edge_iris.enrollment.enrol import enrol_files, enrol_paths
-from edge_iris.enrollment.outcomes import PictureVerdict
+from edge_iris.enrollment.pictures import Verdict
 from edge_iris.images import formats
 from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.messages import Log, Receipt, SavedConfig
@@ -41,7 +41,7 @@ def test_bad_images_cost_only_themselves_and_a_second_run_changes_no_byte(site):
     assert [who_is(site, 1), who_is(site, 2)] == ["alice", None]
     before = site_bytes(site)
     second = enrol_files(site, files)
-    assert (second.count(PictureVerdict.ALREADY), second.any_enrolled) == (2, True)
+    assert (second.count(Verdict.ALREADY), second.any_enrolled) == (2, True)
     assert refusals(second) == refusals(first)
     assert site_bytes(site) == before
 
@@ -72,8 +72,7 @@ def test_an_eye_has_one_name(site, same_run):
     assert site.find_person("mallory") is None
 
 
-def test_duplicates_are_found_in_every_block_of_the_index(site, monkeypatch):
-    monkeypatch.setattr(known_eyes, "_BLOCK_EYES", 2)
+def test_duplicates_are_found_among_the_people_of_one_run(site):
     files = [file for eye in range(1, 6) for file in shots(f"p{eye}/left", eye, [0])]
     files += [file for eye in range(1, 6) for file in shots(f"q{eye}/left", eye, [1])]
     reasons = refusals(enrol_files(site, files)).values()
@@ -111,7 +110,7 @@ def test_an_interrupted_run_keeps_those_who_were_done(site):
     with pytest.raises(KeyboardInterrupt):
         enrol_files(site, files, progress=interrupt)
     assert [person.name for person in site.people()] == ["alice"]
-    assert enrol_files(site, files).count(PictureVerdict.ENROLLED) == 2
+    assert enrol_files(site, files).count(Verdict.ENROLLED) == 2
 
 
 def test_of_a_face_the_eye_that_the_folder_names_is_taken(site):
@@ -141,7 +140,7 @@ def test_a_sticks_captures_are_enrolled_at_once_and_its_other_files_left_alone(
     enrolment = enrol_paths(site, [usb])
     assert [who_is(site, eye) for eye in range(1, 7)] == ["Zoë", "Zoë", "bob", None, None, None]
     assert set(refusals(enrolment).values()) == {"does not match the eyes enrolled under this name"}
-    assert enrolment.people[0].pictures[2].picture.read() == png(2)
+    assert enrolment.people[0].pictures[2].read() == png(2)
 
 
 def test_a_capture_from_a_stolen_door_is_not_enrolled(site):
@@ -153,7 +152,7 @@ def test_a_capture_from_a_stolen_door_is_not_enrolled(site):
 
 
 def test_input_past_the_limits_is_refused(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "MAX_PICTURES_A_PERSON", 1)
+    monkeypatch.setattr(identity, "MAX_PICTURES_A_PERSON", 1)
     assert set(refusals(enrol_files(site, shots("a/left", 1))).values()) == {
         "more than 1 images for one person"
     }

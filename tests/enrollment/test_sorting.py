@@ -1,28 +1,46 @@
 """Here a picture is a letter, and two pictures match when their letters do."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_iris.enrollment.sorting import Labelled, largest_group, sort_pictures, to_replace
+from edge_iris.enrollment import sorting
+from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.sorting import sort_pictures, sort_replacements
+from edge_iris.vision.matching.same_eye import groups_of
 
 
-def same(one, other, opposite_sides):
-    """A capital is a weak likeness of its small letter."""
-    return one == other or (one.lower() == other.lower() and not opposite_sides)
+@pytest.fixture(autouse=True, scope="module")
+def _letters_match():
+    def same(one, other, strictly=False):
+        """A capital is a weak likeness of its small letter."""
+        return one == other or (one.lower() == other.lower() and not strictly)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sorting, "same_eye", same)
+        yield
 
 
 def labelled(left="", right="", none=""):
     sides = (("left", left), ("right", right), (None, none))
-    return [Labelled(side, letter) for side, letters in sides for letter in letters]
+    return [(side, letter) for side, letters in sides for letter in letters]
 
 
-def kept(pictures, known=(), **options):
-    eyes, refused = sort_pictures([Labelled(s, [v]) for s, v in known], pictures, same, **options)
-    assert sorted([*refused, *(n for eye in eyes for n in eye.pictures)]) == list(
-        range(len(pictures))
-    )
-    return {"".join(pictures[n].value for n in eye.pictures): eye.side for eye in eyes}
+def offer(letters):
+    return [Picture("", bytes, side, template=SimpleNamespace(code=c)) for side, c in letters]
+
+
+def store(letters):
+    return [SimpleNamespace(side=side, codes=[letter]) for side, letter in letters]
+
+
+def kept(letters, known=(), vouched=(), **options):
+    pictures, stored = offer(letters), store(known)
+    eyes = sort_pictures(pictures, stored, [stored[n] for n in vouched], **options)
+    assert {p for eye in eyes for p in eye.pictures} == {p for p in pictures if not p.objection}
+    return {"".join(picture.code for picture in eye.pictures): eye.side for eye in eyes}
 
 
 @pytest.mark.parametrize(
@@ -85,8 +103,9 @@ BOTH, UNSIDED = [("left", "a"), ("right", "b")], [(None, "a"), (None, "b")]
     ],
 )
 def test_which_stored_eye_is_replaced(known, pictures, ousted):
-    eyes, _ = to_replace([Labelled(side, [value]) for side, value in known], pictures, same)
-    assert {eye.side: eye.ousts for eye in eyes} == ousted
+    stored = store(known)
+    eyes = sort_replacements(offer(pictures), stored)
+    assert {eye.side: [stored.index(old) for old in eye.replaces] for eye in eyes} == ousted
 
 
 def test_an_eye_of_unknown_side_learns_it():
@@ -94,16 +113,17 @@ def test_an_eye_of_unknown_side_learns_it():
 
 
 def test_pictures_that_match_only_through_a_third_are_one_eye():
-    assert largest_group([1, 9, 3, 2], lambda a, b, _: abs(a - b) <= 1) == [0, 2, 3]
+    assert groups_of([1, 9, 3, 2], lambda a, b: abs(a - b) <= 1) == [[1, 3, 2], [9]]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(*[st.text("abcd", max_size=4)] * 3)
 def test_nobody_gets_three_eyes_and_a_second_run_adds_nothing(left, right, none):
-    pictures = labelled(left, right, none)
-    eyes, refused = sort_pictures([], pictures, same)
+    pictures = offer(labelled(left, right, none))
+    eyes = sort_pictures(pictures)
     sides = [eye.side for eye in eyes if eye.side]
     assert len(eyes) <= 2
     assert len(sides) == len(set(sides))
-    known = [(eye.side, pictures[eye.pictures[0]].value) for eye in eyes]
-    assert kept([pictures[n] for n in sorted(refused)], known, vouched=range(len(eyes))) == {}
+    known = [(eye.side, eye.pictures[0].code) for eye in eyes]
+    refused = [(picture.side, picture.code) for picture in pictures if picture.objection]
+    assert kept(refused, known, vouched=range(len(eyes))) == {}

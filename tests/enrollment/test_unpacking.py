@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from edge_iris.enrollment.enrol import enrol_files
-from edge_iris.enrollment.outcomes import PictureVerdict
+from edge_iris.enrollment.pictures import Verdict
 from edge_iris.errors import Step
 from edge_iris.images.pictures import decode_image
 from edge_iris.simulation.rooms import render_face
@@ -39,10 +39,10 @@ def reasons(enrolment):
 def test_a_video_leaves_its_best_frames_as_stills_once(site, video, monkeypatch):
     files = video([WALL, *views(1), WALL], "alice/left")
     [outcome] = enrol_files(site, files).people
-    assert [each.picture.part for each in outcome.pictures] == [
+    assert [each.part for each in outcome.pictures] == [
         f"at {seconds} s" for seconds in ("0.07", "0.14", "0.21")
     ]
-    assert enrol_files(site, files).count(PictureVerdict.ALREADY) == 3
+    assert enrol_files(site, files).count(Verdict.ALREADY) == 3
     assert {image_file(site, each.record.id)[1:4] for each in images_of(site, "alice")} == {b"PNG"}
     monkeypatch.setattr(pipeline_version, "PIPELINE_VERSION", pipeline_version.PIPELINE_VERSION + 1)
     assert refresh_templates(site) == 1

@@ -12,7 +12,7 @@ from edge_iris.protocol.messages import Capture, CapturedImage
 from edge_iris.protocol.stick import save_capture
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import forget_former_brokers, link_site, parse_broker
-from edge_iris.site.gallery.eyes import NewImage, fused_templates, store_eye
+from edge_iris.site.gallery.eyes import fused_templates, store_eye
 from edge_iris.site.link.delivery import deliver
 from edge_iris.site.link.session import SiteLink
 from edge_iris.site.people.editing import add_person, revoke, suspend
@@ -36,10 +36,9 @@ def network(site, broker, started):
 @pytest.fixture
 def crowd(site, front):
     [template] = fused_templates(site, site.person("ada"))
-    image = NewImage("token.png", b"token", bytes(32), b"token", (0, 0), False)
     with site.transaction():
         for number in range(CROWD):
-            store_eye(site, add_person(site, f"p{number}").id, "left", template, [image])
+            store_eye(site, add_person(site, f"p{number}").id, "left", template)
 
 
 @pytest.mark.parametrize("victim", ["broker", "link", "pc", "network"])

@@ -45,7 +45,7 @@ def enrol(site, **eyes):
 
 def refusals(enrolment):
     pictures = (picture for person in enrolment.people for picture in person.pictures)
-    return {p.picture.path.removeprefix("eyes/"): p.reason for p in pictures if p.reason}
+    return {p.path.removeprefix("eyes/"): p.reason for p in pictures if p.reason}
 
 
 def who_is(site, eye):

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from dataclasses import replace
 
 from flask import Blueprint, render_template
 from flask.typing import ResponseReturnValue
@@ -9,10 +10,10 @@ from werkzeug import Response
 
 from edge_iris.desk.http import Pager, field, go, notify, session, site, uploads
 from edge_iris.desk.outlines import outlined
-from edge_iris.enrollment.enrol import discard, enrol, enrol_files
-from edge_iris.enrollment.jobs import Confirmed
-from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome, PictureVerdict
-from edge_iris.enrollment.submissions import Gathered, checked_name, gather
+from edge_iris.enrollment.enrol import discard, enrol, enrol_files, forget_deleted
+from edge_iris.enrollment.outcomes import Enrolment, PersonOutcome
+from edge_iris.enrollment.pictures import Verdict
+from edge_iris.enrollment.submissions import Confirmed, Gathered, checked_name, gather
 from edge_iris.errors import EdgeIrisError, Step
 from edge_iris.protocol.messages import Side
 from edge_iris.site.doors import inbox
@@ -47,14 +48,14 @@ def add_images(number: int) -> Response:
 
 @pages.post("/enrol/captures")
 def enrol_captures() -> Response:
-    """Those that the last stick brought."""
+    """Enrols the captures that the last stick brought."""
     captures, session().held.captures = session().held.captures, []
     return enrol_and_show(captures, None)
 
 
 @pages.post("/captures/<name>/enrol")
 def enrol_waiting(name: str) -> Response:
-    """One that the link brought."""
+    """Enrols a capture that the link brought."""
     path = inbox.named(site(), name).path
     return enrol_and_show([(path.name, path.read_bytes())], None)
 
@@ -64,6 +65,8 @@ def result(run: str) -> ResponseReturnValue:
     if run != session().held.enrolment_id:
         return go("enrol.start")
     enrolment, pager = _enrolment(run), Pager(_PEOPLE_A_PAGE)
+    for outcome in enrolment.people:
+        forget_deleted(site(), outcome)
     troubled_first = sorted(enumerate(enrolment.people), key=lambda pair: _is_fine(pair[1]))
     return render_template(
         "enrolled.html",
@@ -71,7 +74,7 @@ def result(run: str) -> ResponseReturnValue:
         enrolment=enrolment,
         outcomes=pager.cut(troubled_first),
         pager=pager,
-        counts={verdict.name: enrolment.count(verdict) for verdict in PictureVerdict},
+        counts={verdict.name: enrolment.count(verdict) for verdict in Verdict},
         visible_light=visible_light_warning(site(), enrolment.in_visible_light),
         tightening=tightening_warning(site()),
         label=site().label,
@@ -82,23 +85,23 @@ def result(run: str) -> ResponseReturnValue:
 @pages.get("/enrol/<run>/<int:person>/<int:place>")
 def picture(run: str, person: int, place: int) -> Response:
     pictures = _outcome(run, person).pictures
-    if place >= len(pictures):
+    if place >= len(pictures) or pictures[place].verdict is Verdict.DELETED:
         raise NotFoundError("There is no such image.")
-    return outlined(pictures[place].picture.read(), side=pictures[place].picture.side)
+    return outlined(pictures[place].read(), side=pictures[place].side)
 
 
 @pages.post("/enrol/<run>/name")
 def name_images(run: str) -> Response:
-    """Those that were dropped with nothing to say whose they are."""
+    """Enrols the images that were dropped with nothing to say whose they are."""
     before = _enrolment(run)
 
     def named() -> Enrolment:
         side = _SIDES.get(field("side"))
         gathered = gather(site(), before.unnamed, given_name(), side, session().report)
-        after = enrol(site(), gathered, {}, session().report)
+        after = enrol(site(), gathered, before.confirmed, session().report)
         paths = {file.path for file in before.unnamed}
         skipped = [each for each in before.skipped if each.path not in paths]
-        return Enrolment(after.people + before.people, after.skipped + skipped)
+        return replace(after, people=after.people + before.people, skipped=after.skipped + skipped)
 
     return _show(named)
 
@@ -107,16 +110,18 @@ def name_images(run: str) -> Response:
 def answer(run: str, person: int) -> Response:
     """Enrol one person's images once more, with the answer to the question that they raised."""
     before, outcome = _enrolment(run), _outcome(run, person)
-    submission = outcome.submission
+    submission, confirmed = outcome.submission, outcome.confirmed
     if field("person"):
+        # Earlier answers were about someone else, but what was ticked for the drop still holds.
         submission = submission.named_as(checked_name(site(), given_name()))
+        confirmed = before.confirmed
     elif outcome.person:  # The answer is about them, whoever has their name by now.
-        submission = submission.named_as(f"id:{site().person(outcome.person.id).id}")
+        submission = replace(submission, person_id=outcome.person.id)
 
     def answered() -> Enrolment:
-        after = enrol(site(), Gathered([submission]), _confirmed(), session().report)
+        after = enrol(site(), Gathered([submission]), _confirmed(confirmed), session().report)
         people = [*before.people[:person], *after.people, *before.people[person + 1 :]]
-        return Enrolment(people, before.skipped, before.unnamed)
+        return replace(before, people=people)
 
     return _show(answered)
 
@@ -130,7 +135,7 @@ def discard_capture(run: str, person: int) -> Response:
     if not (others or before.skipped):
         session().held.enrolment, session().held.enrolment_id = None, ""
         return go("enrol.start")
-    return _show(lambda: Enrolment(others, before.skipped, before.unnamed))
+    return _show(lambda: replace(before, people=others))
 
 
 def given_name() -> str:
@@ -139,11 +144,14 @@ def given_name() -> str:
     return field("person")
 
 
-def _confirmed() -> Confirmed:
+def _confirmed(earlier: Confirmed) -> Confirmed:
+    """The form's answers, added to the earlier ones."""
     return Confirmed(
-        again=bool(field("again")),
-        other_eye=bool(field("other_eye")),
-        replace=bool(field("replace")),
+        again=bool(field("again") or earlier.get("again")),
+        new_person=bool(field("new_person") or earlier.get("new_person")),
+        other_eye=bool(field("other_eye") or earlier.get("other_eye")),
+        replace=bool(field("replace") or earlier.get("replace")),
+        ask_about_pairs=True,
     )
 
 
@@ -151,7 +159,7 @@ def enrol_and_show(files: list[tuple[str, bytes]], person: str | None) -> Respon
     side, progress = _SIDES.get(field("side")), session().report
     return _show(
         lambda: enrol_files(
-            site(), files, person=person, side=side, progress=progress, **_confirmed()
+            site(), files, person=person, side=side, progress=progress, **_confirmed({})
         )
     )
 
@@ -176,6 +184,7 @@ def _outcome(run: str, person: int) -> PersonOutcome:
     people = _enrolment(run).people
     if person >= len(people):
         raise NotFoundError("There are no such images.")
+    forget_deleted(site(), people[person])
     return people[person]
 
 

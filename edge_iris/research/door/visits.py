@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from edge_iris.enrollment.comparing import belong_together
-from edge_iris.enrollment.sorting import Labelled, sort_pictures
+from edge_iris.enrollment.pictures import Picture
+from edge_iris.enrollment.sorting import sort_pictures
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.research import draws
 from edge_iris.research.door.resampling import RESAMPLES, Resamples
@@ -160,10 +160,13 @@ def front_ranks(eyes: int) -> int:
 
 def _enrol(shots: Sequence[Shot]) -> EnrolledEye | None:
     """As `edge-iris enroll` would: without images that are poor or do not match the others."""
-    good = [shot for shot in shots if shot.accepted]
-    pictures = [Labelled(shot.sample.side, shot.accepted[0].code) for shot in good]
-    eyes, _ = sort_pictures([], pictures, belong_together)
-    return fuse([good[n].accepted[0] for n in eyes[0].pictures]) if eyes else None
+    pictures = [
+        Picture(each.sample.name, bytes, each.sample.side, template=each.accepted[0])
+        for each in shots
+        if each.accepted
+    ]
+    eyes = sort_pictures(pictures)
+    return fuse([each.template for each in eyes[0].pictures if each.template]) if eyes else None
 
 
 def _visit(

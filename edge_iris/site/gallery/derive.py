@@ -31,7 +31,7 @@ class _Stored:
 class _Derived:
     person: int
     eye: EyeRecord
-    images: list[tuple[ImageRecord, bytes | None]]
+    images: Sequence[tuple[ImageRecord, bytes | None]]
     template: bytes
     problem: str
 

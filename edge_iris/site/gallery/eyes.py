@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
+from typing import Protocol
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -13,7 +15,8 @@ from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site, Who
 from edge_iris.site.store import eyes as rows
 from edge_iris.vision import pipeline_version
-from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye, Template
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +28,56 @@ class StoredImage:
     template: bytes | None
 
 
-@dataclass(frozen=True, slots=True)
-class NewImage:
-    file_name: str
-    data: bytes
+@dataclass(frozen=True)
+class StoredEye:
+    """`traces` is what `stored_template` gives for a refused eye, and is otherwise empty."""
+
+    record: EyeRecord
+    images: list[StoredImage]
+    traces: bytes = b""
+
+    @property
+    def side(self) -> Side | None:
+        return self.record.side
+
+    @property
+    def files(self) -> dict[bytes, ImageRecord]:
+        """Its images' records, by SHA-256."""
+        return {image.record.sha256: image.record for image in self.images}
+
+    @property
+    def templates(self) -> list[Template]:
+        return [Template.from_bytes(image.template) for image in self.images if image.template]
+
+    @cached_property
+    def codes(self) -> list[IrisCode]:
+        traces = [trace.code for trace in templates_in(self.traces)]
+        return [template.code for template in self.templates] + traces
+
+
+class Storable(Protocol):
+    """What storing needs of a picture that enrolment has examined."""
+
     sha256: bytes
-    template: bytes
+    template: Template | None
     centre: tuple[float, float]
     visible_light: bool
+
+    @property
+    def file_name(self) -> str: ...
+
+    def contents(self) -> bytes: ...
+
+
+def stored_eyes(site: Site, person: PersonRecord) -> list[StoredEye]:
+    return [
+        StoredEye(
+            eye,
+            images_of(site, person.id, eye),
+            stored_template(site, person, eye) if eye.problem else b"",
+        )
+        for eye in person.eyes
+    ]
 
 
 def images_of(site: Site, who: Who, eye: EyeRecord | None = None) -> list[StoredImage]:
@@ -113,7 +158,7 @@ def store_eye(
     who: Who,
     side: Side | None,
     fused: bytes,
-    new: Iterable[NewImage] = (),
+    new: Iterable[Storable] = (),
     *,
     replaces: EyeRecord | None = None,
     problem: str = "",
@@ -132,8 +177,10 @@ def store_eye(
             record = ImageRecord(
                 n, image.file_name, image.sha256, date.today(), image.centre, image.visible_light
             )
-            update_image(site, person, record, image.template)
-            rows.add_file(database, n, cipher.encrypt(image.data, f"file {n}"))
+            update_image(
+                site, person, record, image.template.to_bytes() if image.template else None
+            )
+            rows.add_file(database, n, cipher.encrypt(image.contents(), f"file {n}"))
             tombstones.unmark_file(site, image.sha256)
 
         stored = images_of(site, person.id, EyeRecord(number, side, 0, False))

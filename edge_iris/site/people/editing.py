@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.names import clean_name, clean_staff_number, name_key
 from edge_iris.site.directory import BY_ID
-from edge_iris.site.people.tombstones import was_erased
+from edge_iris.site.people.tombstones import mark_came_back, was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
 
@@ -20,9 +20,11 @@ def add_person(
     staff_number = None if staff_number is None else clean_staff_number(staff_number)
     with site.transaction():
         _require_distinct(site, None, name, staff_number)
-        if was_erased(site, typed, staff_number) and not again:
+        if (erased := was_erased(site, typed, staff_number)) and not again:
             raise EdgeIrisError(f'"{name}" was erased.', Remedy(Step.ENROL_AGAIN))
         person = site.new_person(name, staff_number)
+        if erased:
+            mark_came_back(site, person)
         site.note("added", person.id)
         return person
 

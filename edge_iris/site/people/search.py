@@ -12,6 +12,9 @@ from edge_iris.site.site import Site
 # Only these are spelt in ASCII for a search: else one for 李 would find every "li".
 _LATIN = re.compile("[\u0080-\u02ff\u1e00-\u1eff\u2010-\u201f]+")
 _APOSTROPHES = str.maketrans("", "", "'`")
+# What a file manager or a person adds to the name of a second folder.
+_COPY_MARK = re.compile(r"(?<=\w)(?:[ _-]+(?:copy(?: \d+)?|new|old)| *\([^()]*\))+$")
+_LEAST_LETTERS_FOR_A_SLIP = 6  # Among shorter names, one letter makes another name.
 _SEPARATORS = re.compile(r"[\s,.;-]+")
 
 
@@ -53,6 +56,39 @@ def likeness(name: str) -> str:
     """Equal for names that differ only in case, accents, punctuation and the order of words."""
     plain = name if name.isascii() else anyascii(name_key(name))
     return " ".join(sorted(re.findall(r"\w+", plain.lower().translate(_APOSTROPHES)))) or name
+
+
+def near_spellings(name: str) -> list[str]:
+    """Keys that two names share if they differ by a slip: a letter, a space or a middle name.
+
+    The closest come first. Digits must be equal, because numbered names differ in nothing else.
+    """
+    words = _words(name)
+    forms = ["".join(sorted(words)), "".join(words), "".join(reversed(words))]
+    if len(words) > 2 and "".join(words).isalpha():
+        forms.append("".join(sorted([words[0], words[-1]])))
+    shortened = [
+        form[:n] + form[n + 1 :]
+        for form in dict.fromkeys(forms)
+        if len(form) >= _LEAST_LETTERS_FOR_A_SLIP
+        for n, letter in enumerate(form)
+        if letter.isalpha()
+    ]
+    return list(dict.fromkeys([*forms, *shortened]))
+
+
+def ways_to_write(name: str) -> set[str]:
+    """The keys to file a name under, so that the `near_spellings` of a short form find it too."""
+    words = _words(name)
+    if len(words) < 2 or not "".join(words).isalpha():
+        return set(near_spellings(name))
+    first, last = words[0], words[-1]
+    return {*near_spellings(name), first, last, first[0] + last, first + last[0]}
+
+
+def _words(name: str) -> list[str]:
+    plain = anyascii(name_key(name)).lower().translate(_APOSTROPHES)
+    return re.findall(r"[a-z0-9]+", _COPY_MARK.sub("", plain)) or [name_key(name)]
 
 
 def _folded(text: str) -> str:

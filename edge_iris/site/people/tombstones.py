@@ -6,6 +6,7 @@ They keep an old folder, stick or roster from bringing back what was taken out o
 from collections.abc import Iterable
 
 from edge_iris.protocol.names import name_key, staff_key
+from edge_iris.site.people.search import near_spellings, ways_to_write
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.site.store import marks as rows
@@ -18,6 +19,7 @@ _ERASED_FILE, _REMOVED_FILE = "image", "removed image"
 def mark_erased(site: Site, person: PersonRecord) -> None:
     names = (person.name, *person.former_names)
     tags = [site.name_tag(form) for name in names for form in (name, name_key(name))]
+    tags += [_spelling_tag(site, spelling) for name in names for spelling in ways_to_write(name)]
     if number := person.staff_number:
         tags += [_numbered_name_tag(site, name, number) for name in names]
         tags += [site.name_tag(f"{name} ({number})") for name in names]
@@ -53,6 +55,20 @@ def erased_under(site: Site, name: str) -> int | None:
     return rows.person_of(site.database, tags[0]) or rows.person_of(site.database, tags[1])
 
 
+def like_an_erased_name(site: Site, name: str) -> bool:
+    tags = (_spelling_tag(site, spelling) for spelling in near_spellings(name))
+    return any(rows.person_of(site.database, tag) for tag in tags)
+
+
+def mark_came_back(site: Site, person: PersonRecord) -> None:
+    """The user has said that this new record is the erased person of that name."""
+    rows.add(site.database, [_came_back_tag(site, person)], person.id)
+
+
+def came_back(site: Site, person: PersonRecord) -> bool:
+    return rows.person_of(site.database, _came_back_tag(site, person)) is not None
+
+
 def mark_erased_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
     """Files go by their SHA-256."""
     rows.add(site.database, (site.vault.tag(_ERASED_FILE, digest) for digest in digests), person)
@@ -77,6 +93,14 @@ def erased_with(site: Site, digest: bytes) -> int | None:
 
 def removed_from(site: Site, digest: bytes) -> int | None:
     return rows.person_of(site.database, site.vault.tag(_REMOVED_FILE, digest))
+
+
+def _spelling_tag(site: Site, spelling: str) -> bytes:
+    return site.vault.tag("spelling", spelling.encode(errors="surrogatepass"))
+
+
+def _came_back_tag(site: Site, person: PersonRecord) -> bytes:
+    return site.vault.tag("came back", str(person.id).encode())
 
 
 def _numbered_name_tag(site: Site, name: str, staff_number: str) -> bytes:

@@ -1,6 +1,7 @@
 """Fuses the templates of one eye's images into the entry that doors carry."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -40,7 +41,7 @@ def _most_typical(codes: Sequence[IrisCode]) -> IrisCode:
     if len(codes) < 3:
         return codes[0]
     apart = np.zeros((len(codes), len(codes)))
-    for one, other in zip(*np.triu_indices(len(codes), 1), strict=True):
+    for one, other in combinations(range(len(codes)), 2):
         apart[one, other] = apart[other, one] = distance(codes[one], codes[other])
     return codes[int(apart.sum(axis=1).argmin())]
 

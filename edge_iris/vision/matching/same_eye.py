@@ -9,8 +9,12 @@ from edge_iris.vision.threshold import threshold
 T = TypeVar("T")
 
 
-def same_eye(one: IrisCode, other: IrisCode) -> bool:
-    return distance(one, other) <= threshold(1)
+_LARGEST_GALLERY = 200_000
+
+
+def same_eye(one: IrisCode, other: IrisCode, *, strictly: bool = False) -> bool:
+    """`strictly` asks for the evidence that a door with the largest gallery would."""
+    return distance(one, other) <= threshold(_LARGEST_GALLERY if strictly else 1)
 
 
 def groups_of(items: Iterable[T], match: Callable[[T, T], bool]) -> list[list[T]]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from edge_iris.enrollment.enrol import enrol_files
@@ -10,7 +12,9 @@ from edge_iris.site.gallery.derive import refresh_templates, remove_image
 from edge_iris.site.gallery.eyes import fused_templates, image_file, images_of, store_eye
 from edge_iris.site.site import NotFoundError
 from edge_iris.vision import pipeline_version
-from tests.site.samples import at_the_door, enrol, png, rules_at, shots, who_is
+from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.refusal import Refusal
+from tests.site.samples import at_the_door, enrol, opened_for, png, rules_at, shots, who_is
 
 
 @pytest.fixture
@@ -84,3 +88,29 @@ def test_removing_an_image_leaves_the_eye_as_if_it_had_never_been_there(site):
     for missing in (first, 10**30):
         with pytest.raises(NotFoundError):
             remove_image(site, missing)
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Move to a new pipeline, whose gate passes or refuses every image."""
+
+    def move(refusal):
+        def read(image):
+            return [replace(reading, refusal=refusal) for reading in read_eyes(image)]
+
+        monkeypatch.setattr(derive, "read_eyes", read)
+        version = pipeline_version.PIPELINE_VERSION + 1
+        monkeypatch.setattr(pipeline_version, "PIPELINE_VERSION", version)
+
+    return move
+
+
+def test_a_stricter_gate_drops_no_eye_whose_images_match_and_a_kinder_one_returns_the_rest(
+    site, gate
+):
+    enrol_files(site, shots("alice/left", 1) + shots("bob/left", 2, [0]))
+    pair(site, "front", everyone=True)
+    gate(Refusal.NO_TEXTURE)
+    assert opened_for(site, 1, 2, 3) == ["alice", None, None]
+    gate(None)
+    assert opened_for(site, 1, 2, 3) == ["alice", "bob", None]
