@@ -40,16 +40,16 @@ class Reader:
         self.stick.mkdir()
         self.source = checkout(folder / "checkout", "this", PIPELINE_VERSION)
         self.output, self.admitted = {}, []
-        self._write_card()
+        self._write_sd_card()
 
     def follow(self, line):
         placed = line.replace("/media/stick", str(self.stick)).replace("~", str(self.home))
         match shlex.split(placed):
             case ["#", "On", "the", "PC" | "Pi"] | ["sudo", "reboot"]:
                 pass
-            case ["#", "The", "card", "dies.", *_]:
+            case ["#", "The", "SD", "card", "dies.", *_]:
                 shutil.rmtree(self.pi.root)
-                self._write_card()
+                self._write_sd_card()
             case ["#", "Plug", *_]:
                 self._door_command("courier", str(self.stick))
             case ["#", "Look", *_]:
@@ -88,7 +88,7 @@ class Reader:
             case _:
                 pytest.fail(f"The manual has a line that this test cannot follow: {line}")
 
-    def _write_card(self):
+    def _write_sd_card(self):
         self.pi = PaperPi(self.home.parent)
         self.home.mkdir()
 
@@ -122,7 +122,7 @@ def test_one_pi_and_no_pc_from_capture_to_the_first_entry(reader):
     assert not list(reader.stick.iterdir())
 
 
-def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_card(reader):
+def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_sd_card(reader):
     for line in commands("install.md"):
         reader.follow(line)
     assert set(re.findall(r"FAILED +(\w+)", reader.output["check"])) - {"clock"} == {"bundle"}

@@ -1,7 +1,6 @@
 """The commands that need a person at the camera: capture and check."""
 
 import sys
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +12,10 @@ from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.cli.self_test import try_modes
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.config_file import load_config
-from edge_iris.door.ipc.findings import CaptureReport, Finding
+from edge_iris.door.ipc.findings import CaptureReport
 from edge_iris.door.ipc.requests import CaptureRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.protocol.names import clean_name, printable
-
-_MARKS = {True: "ok", False: "FAILED", None: "-"}
 
 app = typer.Typer()
 
@@ -49,7 +46,7 @@ def capture(
 def check(
     config_file: ConfigOption = DEFAULT_CONFIG,
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where to save what the camera sees.")
+        Path, typer.Option(metavar="DIR", help="Where to save the findings and the pictures.")
     ] = Path("edge-iris-check"),
     wait: Annotated[
         int,
@@ -72,17 +69,12 @@ def check(
     if report.pictures:
         findings.append(self_test.save_pictures(report.pictures, out))
     for finding in findings:
-        print(printing.json_line(finding) if as_json else _lines(finding))
+        print(printing.json_line(finding) if as_json else printing.finding_lines(finding))
+    self_test.save_findings(config, findings, out, _say)
     if failed := [finding.part for finding in findings if finding.ok is False]:
         _say(f"To mend: {', '.join(failed)}. Then check again.")
         raise typer.Exit(1)
     _say("Nothing failed.")
-
-
-def _lines(finding: Finding) -> str:
-    head = printable(f"{_MARKS[finding.ok]:<7}{finding.part:<14}{finding.detail}")
-    remedy = textwrap.wrap(finding.remedy, 78, break_on_hyphens=False, break_long_words=False)
-    return "\n".join([head, *(f"{'':21}{printable(line)}" for line in remedy)])
 
 
 def _say(text: str) -> None:

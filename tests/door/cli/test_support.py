@@ -6,11 +6,13 @@ import zipfile
 import pytest
 
 from edge_iris import __version__
+from edge_iris.door.cli import self_test
 from edge_iris.door.daemon import run_door
 from edge_iris.door.support.redaction import Redactor
 from edge_iris.protocol.rules import Person
 from edge_iris.vision.search import Gallery
 from tests.door.paired import enrolled_eye, visit_png
+from tests.door.running import CAMERA
 
 _JOURNAL = """\
 Jan 02 08:00:01 edge-iris-door[7]: 2027-01-02 08:00:01  unlocked     Gone Since  recognised
@@ -54,6 +56,22 @@ def test_it_tells_of_faults_and_holds_no_eye_name_or_key(door, support):
     whole = "".join(pages.values()).lower()
     for private in ("ada ", "lovelace", "babbage", "turing", "gone since", "gwen", secret.lower()):
         assert private not in whole
+
+
+def test_check_leaves_its_findings_though_the_camera_library_fails(
+    door, command, support, tmp_path, monkeypatch
+):
+    def failing(config):
+        raise RuntimeError("Camera frontend has timed out")
+
+    door.configure(camera=CAMERA)
+    monkeypatch.setattr(self_test, "is_running", failing)
+    monkeypatch.setattr(self_test, "try_inputs", lambda *_: [])
+    command("check", "--out", tmp_path / "check", fails=True)
+    findings = (tmp_path / "check/findings.txt").read_text()
+    assert "FAILED camera" in findings
+    assert "Camera frontend has timed out" in findings
+    assert "Camera frontend has timed out" in support()["last-check.txt"]
 
 
 def test_it_is_written_for_a_door_whose_config_is_broken_or_missing(door, support):
