@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import AsJson, SitePath, Yes, file_name, open_site, output_file
 from edge_iris.cli.changes import reported
 from edge_iris.cli.terminal import next_step, print_json, progress, require_yes, say, warn
+from edge_iris.site.people.left_in import dismiss_left_in
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.meanings import describe_meaning, forget
 from edge_iris.site.roster.questions import Answers, LastRows, Question, RosterError
@@ -44,6 +46,13 @@ def import_(
         list[str] | None,
         Option(metavar="COLUMN:TEXT=MEANING", help='Another text, or "ignore". It is remembered.'),
     ] = None,
+    complete: Annotated[
+        bool,
+        Option("--complete", help="Suspend those with a staff number who are not in the file."),
+    ] = False,
+    suspend_up_to: Annotated[
+        int | None, Option(min=0, metavar="N", help="Confirm that up to N of those may be missing.")
+    ] = None,
     preview: Annotated[bool, Option("--preview", help="Only show what would change.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -51,13 +60,25 @@ def import_(
     """Show what a roster would change, then make all of the changes or none."""
     from edge_iris.site.roster.changes import import_roster, preview_roster
     from edge_iris.site.roster.entries import MAX_ROSTER_BYTES
+    from edge_iris.site.roster.unmatched import remembering_leavers
 
     if as_json and not (yes or preview):
         raise RosterError("With --json nothing can be asked. Add --preview or --yes.")
+    if suspend_up_to is not None and not complete:
+        raise RosterError("--suspend-up-to goes with --complete.")
     with file.open("rb") as opened:
         data = opened.read(MAX_ROSTER_BYTES + 1)
-    answers = Answers(dates, sheet, encoding, last_rows, tuple(column or ()), tuple(value or ()))
-    with open_site(path) as site:
+    answers = Answers(
+        dates,
+        sheet,
+        encoding,
+        last_rows,
+        tuple(column or ()),
+        tuple(value or ()),
+        complete,
+        suspend_up_to,
+    )
+    with open_site(path) as site, nullcontext() if preview else remembering_leavers(site):
         read = _read(site, data, answers, ask=not as_json and sys.stdin.isatty())
         with progress("Checking") as report:
             plan = preview_roster(site, read, report)
@@ -97,6 +118,14 @@ def meanings(
 
 
 @roster.command()
+def dismiss(path: SitePath) -> None:
+    """Stop naming the leavers whom a failed import left in, because they have not left."""
+    with open_site(path) as site:
+        count = dismiss_left_in(site)
+    say(f"Dismissed the warning about {counted(count, 'person')}. Nobody's access has changed.")
+
+
+@roster.command()
 def export(
     path: SitePath,
     out: Annotated[Path, Option(metavar="FILE.csv", parser=file_name, help="The file to write.")],
@@ -113,12 +142,14 @@ def export(
 
 def _read(site: Site, data: bytes, answers: Answers, *, ask: bool) -> "Roster":
     from edge_iris.site.roster.entries import read_roster
+    from edge_iris.site.roster.leavers import naming
 
     while True:
         try:
             return read_roster(data, answers, site.settings.roster_meanings)
         except Question as question:
-            answers = answers.answering(question, _choose(question, ask))
+            with naming(question.leavers):
+                answers = answers.answering(question, _choose(question, ask))
 
 
 def _choose(question: Question, ask: bool) -> str:

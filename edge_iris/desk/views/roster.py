@@ -14,6 +14,7 @@ from edge_iris.site.roster.changes import StalePreviewError, import_roster, prev
 from edge_iris.site.roster.entries import MAX_ROSTER_MB, read_roster
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import Answers, Question
+from edge_iris.site.roster.unmatched import remembering_leavers
 
 pages = Blueprint("roster", __name__, url_prefix="/roster")
 
@@ -127,8 +128,9 @@ def _pending() -> PendingRoster:
 def _consider(name: str, data: bytes, answers: Answers) -> Response:
     pending = PendingRoster(name, data, answers)
     try:
-        roster = read_roster(data, answers, site().settings.roster_meanings)
-        preview = preview_roster(site(), roster, session().report)
+        with remembering_leavers(site()):
+            roster = read_roster(data, answers, site().settings.roster_meanings)
+            preview = preview_roster(site(), roster, session().report)
         session().held.roster = replace(pending, roster=roster, preview=preview)
     except Question as question:
         session().held.roster = replace(pending, question=question)

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from edge_iris.site.roster.columns import NAME_COLUMNS, Column, heading_key
+from edge_iris.site.roster.columns import (
+    NAME_COLUMNS,
+    STATUS_COLUMNS,
+    Column,
+    heading_key,
+    status_meant,
+)
 from edge_iris.site.roster.meanings import IGNORE, Glossary
 from edge_iris.site.roster.questions import LastRows, Question, RosterError
 from edge_iris.site.roster.table import RosterTable, Row
+from edge_iris.text.dates import readings
 
 _PARTS = {Column.FIRST_NAME, Column.LAST_NAME}
 _SUM_ROW = re.compile(r"(?:grand |sub-?)?totals?[\W\d]*", re.IGNORECASE)
@@ -25,9 +32,13 @@ _IDENTIFYING = re.compile(
 )
 
 
-def place_columns(header: Row, glossary: Glossary) -> list[Column | None]:
+def place_columns(table: RosterTable, glossary: Glossary) -> list[Column | None]:
     """The column under each heading, and each column once at most."""
-    columns = glossary.columns_of(header)
+    header, columns = table.header, glossary.columns_of(table.header)
+    for place, column in enumerate(columns):
+        # A column headed "Terminated" holds yes and no in some files, and dates in others.
+        if column is Column.HAS_LEFT and any(map(readings, table.texts_at(place))):
+            columns[place] = Column.LEAVING
     for column in dict.fromkeys(filter(None, columns)):
         places = [place for place, other in enumerate(columns) if other is column]
         # What the site was told outranks a usual heading, and any other a bare "ID".
@@ -37,23 +48,28 @@ def place_columns(header: Row, glossary: Glossary) -> list[Column | None]:
             raise _which_of(header[best[0]], header[best[1]], column)
         for place in set(places) - set(best):
             columns[place] = None
+    columns = _without_foreign_cards(table, columns, glossary)
     if Column.NAME not in columns:
-        return columns
+        return columns if set(columns) >= _PARTS else _without_parts(columns)
     # Beside only one of the two parts, a bare "Name" may be the other, as in "Name, Surname".
     bare = heading_key(header[columns.index(Column.NAME)]) in ("name", "names")
     if bare and len(_PARTS & set(columns)) == 1:
         return columns
+    return _without_parts(columns)
+
+
+def _without_parts(columns: list[Column | None]) -> list[Column | None]:
     return [None if column in _PARTS else column for column in columns]
 
 
-def without_foreign_cards(
+def _without_foreign_cards(
     table: RosterTable, columns: list[Column | None], glossary: Glossary
 ) -> list[Column | None]:
     """Many HR files list a staff card whose number, with no facility code, is no panel's."""
     if Column.CARD not in columns:
         return [None if column is Column.FACILITY else column for column in columns]
     place = columns.index(Column.CARD)
-    texts = [row[place] for row in table.rows.values() if place < len(row) and row[place]]
+    texts = table.texts_at(place)
     meant = Column.FACILITY in columns or glossary.was_told(table.header[place])
     if meant or not texts or any(map(_TWO_NUMBERS.match, texts)):
         return columns
@@ -78,16 +94,28 @@ def footer_rows(
 ) -> list[int]:
     """The rows that are totals or notes: at the end, or at the foot of each printed page."""
 
+    who = NAME_COLUMNS if set(NAME_COLUMNS) & set(columns) else (Column.STAFF_NUMBER,)
+
     def cell(number: int, column: Column) -> str:
         return dict(zip(columns, table.rows[number], strict=False)).get(column, "")
 
     def is_named(number: int) -> bool:
-        return any(cell(number, column) for column in NAME_COLUMNS)
+        return any(cell(number, column) for column in who)
 
     def is_footer(number: int) -> bool:
         row = table.rows[number]
         words = _SUM_ROW.fullmatch(" ".join(row).strip()) or _FOOTER.search(next(filter(None, row)))
-        return bool(words) and not cell(number, Column.STAMP)
+        return bool(words) and not reads_as_a_person(number)
+
+    def reads_as_a_person(number: int) -> bool:
+        """Such a row counts whatever it starts with, since it may be a leaver's."""
+        name = " ".join(cell(number, column) for column in who).strip()
+        if cell(number, Column.STAMP) or any(
+            status_meant(column, cell(number, column)) for column in STATUS_COLUMNS
+        ):
+            return bool(name) and not _SUM_ROW.fullmatch(name)
+        says_more = any(cell(number, column) for column in columns if column and column not in who)
+        return bool(name) and says_more and not (_SUM_ROW.fullmatch(name) or _FOOTER.search(name))
 
     numbers, footer = list(table.rows), []
     while numbers:

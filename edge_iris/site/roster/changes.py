@@ -4,9 +4,9 @@ A preview is an import that is undone, so the two cannot disagree.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import msgpack
 
@@ -20,15 +20,16 @@ from edge_iris.site.access.who_may_pass import who_may_pass
 from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.people import editing
-from edge_iris.site.people.search import resembling
+from edge_iris.site.people.left_in import forget_left_in
 from edge_iris.site.people.tombstones import was_erased
 from edge_iris.site.records import OwnRule, PersonRecord, PersonStatus
 from edge_iris.site.roster.entries import Problems, Roster
-from edge_iris.site.roster.lines import Line
+from edge_iris.site.roster.leavers import naming
 from edge_iris.site.roster.matching import Subject, match_people
 from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
-from edge_iris.site.roster.questions import RosterError
+from edge_iris.site.roster.questions import Leaver, RosterError
+from edge_iris.site.roster.unmatched import check_new_rows, missing_staff
 from edge_iris.site.site import Progress, Site
 from edge_iris.text.lists import listed
 
@@ -115,11 +116,31 @@ def import_roster(
 
 
 def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
-    problems, notes = Problems(), list(roster.notes)
-    subjects = match_people(site, roster.people, problems)
-    named = {subject.person.id for subject in subjects if subject.person}
-    absent = len(site.people()) - len(named)
-    lookalikes = list(_lookalikes(site, subjects, named, problems))
+    problems = Problems()
+    with naming(roster.leavers):
+        subjects = match_people(site, roster.people, problems)
+        named = {subject.person.id for subject in subjects if subject.person}
+        absent = [person for person in site.people() if person.id not in named]
+        missing = []
+        if roster.complete:
+            problems.refuse()  # Whoever such a row is about must not count as missing.
+            missing = missing_staff(site, absent, roster.suspend_up_to)
+        with naming([Leaver(person.name, person.staff_number) for person in missing]):
+            lookalikes = list(check_new_rows(site, subjects, absent, problems))
+            preview = _apply(site, subjects, missing, problems, progress)
+    forget_left_in(site, named)
+    notes = [*roster.notes, *preview.notes, *lookalikes]
+    return replace(preview, absent=len(absent) - len(missing), notes=notes)
+
+
+def _apply(
+    site: Site,
+    subjects: Sequence[Subject],
+    missing: Sequence[PersonRecord],
+    problems: Problems,
+    progress: Progress | None,
+) -> Preview:
+    notes = []
     old_groups = {group.name for group in site.groups()}
     passing = who_may_pass(site)
     policies = policies_of(site)  # A roster changes no door and no group's rules.
@@ -127,6 +148,8 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
     for done, subject in enumerate(subjects, 1):
         line = subject.lines[0]
         with problems.in_row(line.row):
+            if not line.name:
+                continue
             if subject.person is None and was_erased(site, line.name, line.staff_number):
                 notes.append(f"{line.name} was erased, and is not added again.")
                 continue
@@ -141,7 +164,10 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
             merged.append((subject.person, set_card(site, person_id, card)))
     problems.refuse()
 
-    notes += lookalikes
+    merged += [(person, editing.suspend(site, person.id)) for person in missing]
+    if missing:
+        names = listed([site.label(person) for person in missing])
+        notes.append(f"These are missing from the complete roster, and are suspended: {names}.")
     for group in site.groups():
         left = [
             old.id for old, new in merged if old and group.name in {*old.groups} - {*new.groups}
@@ -159,40 +185,7 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
     ]
     changes.sort(key=lambda change: (not change.gains, change.new))
     gains, losses = sentences(site, shifts.gains, "gain"), sentences(site, shifts.losses, "lose")
-    return Preview(changes, len(merged) - len(changes), absent, notes, gains, losses)
-
-
-def _lookalikes(
-    site: Site, subjects: Sequence[Subject], named: set[int], problems: Problems
-) -> Iterator[str]:
-    """A row that misses its person adds another, and leaves the first one's access as it was."""
-    in_vain = []
-    for lines in (subject.lines for subject in subjects if subject.person is None):
-        name, number = lines[0].name, lines[0].staff_number
-        keeps_out = any(map(_keeps_out, lines)) and not was_erased(site, name, number)
-        other = next((p for p in resembling(site, name) if p.id not in named), None)
-        if other and keeps_out and not (number and other.staff_number):
-            with problems.in_row(lines[0].row):
-                raise RosterError(
-                    f'"{name}" is not on the site, so this would not keep "{site.label(other)}" '
-                    "out. Use that spelling or, if this is someone else, give both a staff number."
-                )
-        elif other:
-            yield (
-                f'"{name}" is added as a new person. If this is "{site.label(other)}", use that '
-                "spelling and their staff number, if they have one."
-            )
-        elif keeps_out:
-            in_vain.append(name)
-    if in_vain:
-        yield (
-            "These are new to the site, so their rows keep nobody out who is enrolled under "
-            f"another spelling: {listed(in_vain)}."
-        )
-
-
-def _keeps_out(line: Line) -> bool:
-    return bool(line.leaving) or line.status not in (None, PersonStatus.ACTIVE)
+    return Preview(changes, len(merged) - len(changes), 0, notes, gains, losses)
 
 
 def _widens(old: PersonRecord | None, new: PersonRecord, policies: list[DoorPolicy]) -> bool:

@@ -11,13 +11,13 @@ from edge_iris.site.roster.cells import (
     footer_rows,
     identifying_places,
     place_columns,
-    without_foreign_cards,
 )
-from edge_iris.site.roster.columns import DATE_COLUMNS
+from edge_iris.site.roster.columns import DATE_COLUMNS, Column
 from edge_iris.site.roster.dates import settle_order
-from edge_iris.site.roster.lines import Cells, Line, cells_of, line_of
+from edge_iris.site.roster.leavers import ask_about_unused_columns, leavers_in, naming
+from edge_iris.site.roster.lines import Cells, Line, cells_of, check_row, line_of
 from edge_iris.site.roster.meanings import Glossary, meanings_in
-from edge_iris.site.roster.questions import Answers, Question, RosterError
+from edge_iris.site.roster.questions import Answers, Leaver, Question, RosterError
 from edge_iris.site.roster.table import RosterTable, Row, read_csv
 from edge_iris.site.roster.workbook import read_workbook
 from edge_iris.text.lists import listed
@@ -35,13 +35,17 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 class Roster:
     """`people` holds each person's rows: several if their doors have different rules.
 
-    `meanings` are those that the answers gave, for the site to remember.
+    `meanings` are those that the answers gave, for the site to remember. `Answers` explains the
+    last two fields.
     """
 
     headings: Row
     people: list[list[Line]]
     notes: list[str]
     meanings: list[Meaning]
+    leavers: list[Leaver]
+    complete: bool
+    suspend_up_to: int | None
 
 
 @dataclass(slots=True)
@@ -70,9 +74,24 @@ class Problems:
 def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = ()) -> Roster:
     """Raises `Question` where the file has two readings and `answers` does not choose."""
     meanings = meanings_in(answers)
-    glossary = Glossary([*remembered, *meanings])
+    glossary = Glossary(remembered, meanings)
     table = _table(data, answers, glossary)
-    columns = without_foreign_cards(table, place_columns(table.header, glossary), glossary)
+    leavers = leavers_in(table, glossary)
+    with naming(leavers):
+        columns = place_columns(table, glossary)
+        ask_about_unused_columns(table, columns, glossary)
+        if answers.complete and Column.STAFF_NUMBER not in columns:
+            raise RosterError('A complete roster needs a column headed "Staff number".')
+        people, notes = _people(table, columns, glossary, answers)
+    headings = [*filter(None, table.header)]
+    return Roster(
+        headings, people, notes, meanings, leavers, answers.complete, answers.suspend_up_to
+    )
+
+
+def _people(
+    table: RosterTable, columns: list[Column | None], glossary: Glossary, answers: Answers
+) -> tuple[list[list[Line]], list[str]]:
     notes = []
     if unused := [text for text, c in zip(table.header, columns, strict=True) if text and not c]:
         notes.append(f"Columns that are not used: {', '.join(unused)}.")
@@ -85,7 +104,8 @@ def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = (
     problems, rows = Problems(), {}
     for number, row in _without_copies(table):
         with problems.in_row(number):
-            rows[number] = cells_of(row, columns, glossary)
+            check_row(row, columns)
+            rows[number] = cells_of(row, table.header, columns, glossary)
     order = answers.dates
     if order is None:
         order, note = settle_order(_date_texts(rows))
@@ -106,7 +126,7 @@ def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = (
     groups = {group for lines in people.values() for line in lines for group in line.groups}
     if len(groups) > MAX_GROUPS:
         raise RosterError(f"The roster names more than {MAX_GROUPS:,} groups, which is the limit.")
-    return Roster([*filter(None, table.header)], list(people.values()), notes, meanings)
+    return list(people.values()), notes
 
 
 def _table(data: bytes, answers: Answers, glossary: Glossary) -> RosterTable:
@@ -171,6 +191,7 @@ def _check_same_person(
         if clashes or not (line.doors or other.doors):
             detail = f", with {clashes[0]}" if clashes else ""
             raise RosterError(
-                f'"{line.name}" is also in row {other.row}{detail}. Merge the rows or, if they are '
-                'two people, give each a number in a column headed "Staff number".'
+                f'"{line.name or line.staff_number}" is also in row {other.row}{detail}. Merge the '
+                'rows or, if they are two people, give each a number in a column headed "Staff '
+                'number".'
             )

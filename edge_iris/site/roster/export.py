@@ -12,12 +12,13 @@ from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.schedules import written
 from edge_iris.site.people.search import search_people
 from edge_iris.site.records import PersonRecord
-from edge_iris.site.roster.columns import Column
+from edge_iris.site.roster.columns import FLAG_COLUMNS, Column
+from edge_iris.site.roster.lines import DOOR_ROW_MARK
 from edge_iris.site.roster.stamps import stamp_of, standalone_rules
 from edge_iris.site.site import Site
 from edge_iris.text.spreadsheet import as_cell
 
-_READ_ONLY = (Column.FIRST_NAME, Column.LAST_NAME, Column.LEAVING)
+_READ_ONLY = (Column.FIRST_NAME, Column.LAST_NAME, Column.LEAVING, *FLAG_COLUMNS)
 # Programs may know the other columns by their place.
 _LAST = (Column.STAFF_NUMBER, Column.FACILITY, Column.CARD, Column.STAMP)
 _HEADER = [*(column for column in Column if column not in (*_READ_ONLY, *_LAST)), *_LAST]
@@ -29,13 +30,10 @@ def export_roster(site: Site) -> bytes:
     writer = csv.DictWriter(text, _HEADER, quoting=csv.QUOTE_ALL)
     writer.writeheader()
     for person in search_people(site):
-        who = {
-            Column.NAME: person.name,
-            Column.STAFF_NUMBER: person.staff_number,
-            Column.STAMP: stamp_of(site, person),
-        }
-        for row in _rows(person):
-            cells = (row | who).items()
+        who = {Column.NAME: person.name, Column.STAFF_NUMBER: person.staff_number}
+        stamp = stamp_of(site, person)
+        for number, row in enumerate(_rows(person)):
+            cells = (row | who | {Column.STAMP: stamp + (DOOR_ROW_MARK if number else "")}).items()
             writer.writerow({column: as_cell(str(value or "")) for column, value in cells})
     return text.getvalue().encode("utf-8-sig")
 

@@ -1,10 +1,10 @@
 """One row of a roster, read into values."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NoReturn
 
 from edge_iris.protocol.card_number import Card, parse_card
 from edge_iris.protocol.hours import parse_hours
@@ -17,15 +17,16 @@ from edge_iris.site.roster.columns import (
     LIST_COLUMNS,
     NAME_COLUMNS,
     NOTHING,
-    USUAL_STATUSES,
+    STATUS_COLUMNS,
     Column,
     heading_key,
+    status_meant,
 )
 from edge_iris.site.roster.dates import parse_date
 from edge_iris.site.roster.meanings import IGNORE, Glossary
 from edge_iris.site.roster.questions import Question, RosterError
 from edge_iris.site.roster.table import Row
-from edge_iris.text.dates import DateOrder
+from edge_iris.text.dates import DateOrder, readings
 from edge_iris.text.spreadsheet import from_cell
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:[A-Z/0_]+[!?]|N/A|#+)")
@@ -34,6 +35,12 @@ _LIST_SEPARATOR = re.compile(r"[,;\r\n]")
 _MIDNIGHT = re.compile(
     r"(?:t|,? )(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|[+-][\d:]+)?$", re.IGNORECASE
 )
+# How some programs write a cell so that a spreadsheet keeps its leading zeros.
+_AS_TEXT = re.compile(r'="(.*)"')
+# Programs that must store some date for "none" use the first day that they can count.
+_LAST_PLACEHOLDER_YEAR = 1970
+_BEFORE_1900 = re.compile(r"\b(?:0000|0001|1753|1899)\b")
+DOOR_ROW_MARK = "-door"
 
 Cells = dict[Column, str]
 
@@ -42,7 +49,8 @@ Cells = dict[Column, str]
 class Line:
     """`columns` are those on which the row has a say. The others read as empty.
 
-    Groups and doors are as typed: whether "none" names one depends on the site.
+    Groups and doors are as typed: whether "none" names one depends on the site. The name is empty
+    in a file without names. `door_only` marks an exported row that holds only a door's rule.
     """
 
     row: int
@@ -58,29 +66,55 @@ class Line:
     doors: tuple[str, ...]
     schedule: Schedule
     card: Card | None
+    door_only: bool
+
+    @property
+    def takes_access_away(self) -> bool:
+        ends = self.leaving or self.schedule.last_day
+        return bool(ends or self.barred) or self.status not in (None, PersonStatus.ACTIVE)
 
 
-def cells_of(row: Row, columns: Sequence[Column | None], glossary: Glossary) -> Cells:
-    """The row's text in each column, in the usual words. An ignored value leaves its column out."""
+def check_row(row: Row, columns: Sequence[Column | None]) -> None:
     if len(row) > len(columns):
         raise RosterError(
             f'"{row[-1]}" stands under no heading. '
             "In CSV, a cell that holds the separator needs quotation marks around it."
         )
-    cells = {}
-    for column, cell in zip(columns, [*row, *[""] * (len(columns) - len(row))], strict=True):
-        if column is None or (text := glossary.value(column, from_cell(cell))) is None:
-            continue
-        if _SPREADSHEET_ERROR.fullmatch(text):
+    for column, cell in zip(columns, row, strict=False):
+        if column and _SPREADSHEET_ERROR.fullmatch(cell):
             raise RosterError(
-                f'"{column}" holds {text} in place of a value. Recalculate and save the sheet.'
+                f'"{column}" holds {cell} in place of a value. Recalculate and save the sheet.'
             )
+
+
+def cells_of(row: Row, header: Row, columns: Sequence[Column | None], glossary: Glossary) -> Cells:
+    """The row's text in each column, in the usual words. A cell with no say is left out."""
+    cells = {}
+    for heading, column, cell in zip(header, columns, [*row, *[""] * len(header)], strict=False):
+        plain = as_text[1].strip() if (as_text := _AS_TEXT.fullmatch(cell)) else from_cell(cell)
+        if column is None or (text := glossary.value(column, plain)) is None:
+            continue
         if column in LIST_COLUMNS and _LIST_SEPARATOR.search(cell):
             items = (glossary.value(column, item) for item in _LIST_SEPARATOR.split(text))
             text = ",".join(filter(None, items))
         taken_as_typed = column in (*NAME_COLUMNS, *LIST_COLUMNS, Column.HOURS)
-        cells[column] = text if taken_as_typed or text.casefold() not in NOTHING else ""
+        text = text if taken_as_typed or text.casefold() not in NOTHING else ""
+        if column in (Column.UNTIL, Column.LEAVING) and _is_placeholder(text):
+            continue
+        # HR leaves "End date" empty where it knows of none, which is no reason to lift one.
+        if column is Column.UNTIL and not text and heading_key(heading) != "until":
+            continue
+        cells[column] = text
     return cells
+
+
+def _is_placeholder(text: str) -> bool:
+    years = [day.year for day in readings(text).values()]
+    return max(years) <= _LAST_PLACEHOLDER_YEAR if years else bool(_BEFORE_1900.search(text))
+
+
+def name_in(cells: Cells) -> str:
+    return whole_name(*(cells.get(column, "") for column in NAME_COLUMNS)).strip()
 
 
 def line_of(row: int, cells: Cells, order: DateOrder | None) -> Line:
@@ -93,18 +127,23 @@ def line_of(row: int, cells: Cells, order: DateOrder | None) -> Line:
     def moment(column: Column) -> date | None:
         return parse_end(_MIDNIGHT.sub("", text(column)), lambda day: parse_date(day, order))
 
-    name, doors = clean_name(whole_name(*map(text, NAME_COLUMNS))), _names(text(Column.DOORS))
-    if not re.search(r"\w", name):
+    number, doors, stamp = text(Column.STAFF_NUMBER), _names(text(Column.DOORS)), text(Column.STAMP)
+    has_names = any(column in cells for column in NAME_COLUMNS)
+    name = clean_name(name_in(cells)) if has_names else ""
+    if has_names and not re.search(r"\w", name):
         raise RosterError(f'"{name}" is not a name.')
-    number = text(Column.STAFF_NUMBER)
+    if not (name or number):
+        raise RosterError("The row has no staff number, and the file has no names.")
+    # Exports of version 0.2.0 have no mark, but give a status in each person's first row only.
+    unmarked_door_row = bool(stamp and doors) and cells.get(Column.STATUS) == ""
     hours = _hours(text(Column.HOURS), any(door.casefold() not in NOTHING for door in doors))
     return Line(
         row=row,
         columns=frozenset(cells),
         name=name,
         staff_number=clean_staff_number(number) if number else None,
-        stamp=text(Column.STAMP).lower(),
-        status=_status(text(Column.STATUS), row),
+        stamp=stamp.lower().removesuffix(DOOR_ROW_MARK),
+        status=_status(cells, row),
         consent=day(Column.CONSENT),
         leaving=moment(Column.LEAVING),
         groups=_names(text(Column.GROUPS)),
@@ -112,6 +151,7 @@ def line_of(row: int, cells: Cells, order: DateOrder | None) -> Line:
         doors=doors,
         schedule=Schedule.between(moment(Column.FROM), moment(Column.UNTIL), hours),
         card=_card(text(Column.FACILITY), text(Column.CARD)),
+        door_only=stamp.lower().endswith(DOOR_ROW_MARK) or unmarked_door_row,
     )
 
 
@@ -138,11 +178,18 @@ def _hours(text: str, has_doors: bool) -> tuple[WeeklySpan, ...]:
     return () if text.casefold() in NOTHING else parse_hours(text)
 
 
-def _status(text: str, row: int) -> PersonStatus | None:
-    status = USUAL_STATUSES.get(heading_key(unicodedata.normalize("NFKC", text)))
-    # "Active (on leave)" is not just "Active".
-    if not text or (status and not (status is PersonStatus.ACTIVE and re.search(r"[([]", text))):
-        return status
+def _status(cells: Cells, row: int) -> PersonStatus | None:
+    """Where several columns give one, the strictest counts."""
+    given = {
+        status_meant(column, cells[column]) or _ask_about(column, cells[column], row)
+        for column in STATUS_COLUMNS
+        if cells.get(column)
+    }
+    strictest_first = PersonStatus.REVOKED, PersonStatus.SUSPENDED, PersonStatus.ACTIVE
+    return next((status for status in strictest_first if status in given), None)
+
+
+def _ask_about(column: Column, text: str, row: int) -> NoReturn:
     meanings = {
         PersonStatus.ACTIVE.value: "They may enter",
         PersonStatus.SUSPENDED.value: "Keep them out for now",
@@ -152,7 +199,7 @@ def _status(text: str, row: int) -> PersonStatus | None:
     raise Question(
         f'Row {row}: "{text}" is not a status that is known. What does it mean?',
         "value",
-        {f"{Column.STATUS}:{text}={means}": words for means, words in meanings.items()},
+        {f"{column}:{text}={means}": words for means, words in meanings.items()},
     )
 
 

@@ -9,6 +9,7 @@ from edge_iris.site.records import Meaning, PersonStatus
 from edge_iris.site.roster.columns import (
     DATE_COLUMNS,
     LIST_COLUMNS,
+    STATUS_COLUMNS,
     USUAL_COLUMNS,
     Column,
     heading_key,
@@ -19,32 +20,40 @@ from edge_iris.site.site import Site
 IGNORE = "ignore"
 MAX_MEANINGS = 1_000
 # Not the columns that say who someone is: a meaning would outlive that person's erasure.
-VALUE_COLUMNS = (Column.STATUS, *LIST_COLUMNS, *DATE_COLUMNS, Column.HOURS)
+VALUE_COLUMNS = (*STATUS_COLUMNS, *LIST_COLUMNS, *DATE_COLUMNS, Column.HOURS)
 HEADING_MEANINGS = (*(column for column in Column if column is not Column.STAMP), IGNORE)
 
 
 class Glossary:
-    """Of two meanings of one text, the later counts."""
+    """The meanings that the site remembers, overruled by those given for this import."""
 
-    def __init__(self, meanings: Iterable[Meaning] = ()) -> None:
-        self._means = {_key(meaning): meaning.means for meaning in meanings}
+    def __init__(self, remembered: Iterable[Meaning] = (), given: Sequence[Meaning] = ()) -> None:
+        self._means = {_key(meaning): meaning.means for meaning in (*remembered, *given)}
+        self._given = {_key(meaning) for meaning in given}
 
     def was_told(self, heading: str) -> bool:
         return ("", name_key(heading)) in self._means
 
     def columns_of(self, row: Sequence[str]) -> list[Column | None]:
         """The column that each cell names; empty if the row cannot be a roster's header."""
-        columns = [self._column(cell) for cell in row]
-        named = Column.NAME in columns or {Column.FIRST_NAME, Column.LAST_NAME} <= set(columns)
-        return columns if named else []
+        is_export = Column.STAMP in map(self._column, row)
+        columns = [self._column(cell, is_export) for cell in row]
+        known = set(columns) - {None}
+        named = Column.NAME in known or {Column.FIRST_NAME, Column.LAST_NAME} <= known
+        numbered = Column.STAFF_NUMBER in known and (len(known) > 1 or len(row) == 1)
+        return columns if named or numbered else []
 
     def value(self, column: Column, text: str) -> str | None:
         """None for a value that is ignored."""
         means = self._means.get((column.value, name_key(text))) if self._means else None
         return None if means == IGNORE else means or text
 
-    def _column(self, heading: str) -> Column | None:
-        if means := self._means.get(("", name_key(heading))):
+    def _column(self, heading: str, is_export: bool = False) -> Column | None:
+        key = "", name_key(heading)
+        # What was said about HR's "Hours" is not about the "Hours" of the site's own export.
+        if is_export and heading in tuple(Column) and key not in self._given:
+            return Column(heading)
+        if means := self._means.get(key):
             return None if means == IGNORE else Column(means)
         return USUAL_COLUMNS.get(heading_key(heading))
 
@@ -56,10 +65,10 @@ def heading_meaning(heading: str, means: str) -> Meaning:
 
 def value_meaning(column: str, text: str, means: str) -> Meaning:
     column, means = _named_column(column, VALUE_COLUMNS), clean_name(means)
-    words = [*PersonStatus, IGNORE] if column == Column.STATUS else [IGNORE]
+    words = [*PersonStatus, IGNORE] if column in STATUS_COLUMNS else [IGNORE]
     if name_key(means) in words:
         means = name_key(means)
-    elif column == Column.STATUS:
+    elif column in STATUS_COLUMNS:
         raise RosterError(f'A status cannot mean "{means}". Use one of: {", ".join(words)}.')
     return Meaning(column, clean_name(text), means)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from msgspec.structs import replace
 
@@ -43,6 +43,12 @@ def merge_person(site: Site, person: PersonRecord, lines: Sequence[Line], stamp:
             f"{site.label(person)} has been changed since the export. Cells that were not edited "
             "leave that as it is."
         )
+    if not stamp and held.end and not wanted.end and _has_ended(held.end):
+        wanted = replace(wanted, end=held.end)
+        notes.append(
+            f"{site.label(person)}'s access has ended, on {written(held.end)}. An empty cell never "
+            "lets anyone back in."
+        )
     if name_key(lines[0].name) not in map(name_key, (person.name, *person.former_names)):
         editing.rename(site, person.id, lines[0].name)
     if staff_key(wanted.staff_number or "") != staff_key(held.staff_number or ""):
@@ -69,7 +75,9 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
     """What the rows say. Where they have no say, the site's value stands."""
 
     def told(column: Column) -> bool:
-        return all(column in line.columns for line in lines)
+        # Where an export has lost a person's first row, the other rows' empty cells say nothing.
+        has_first_row = not all(line.door_only for line in lines)
+        return has_first_row and all(column in line.columns for line in lines)
 
     def doors_in(names: Iterable[str]) -> list[str]:
         return [site.door(name).name for name in _real(names, site.settings.doors)]
@@ -81,9 +89,10 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
         named = doors_in(line.doors)
         if line.schedule.hours and not named:
             raise RosterError('Weekly hours belong to a door. Name it in a column headed "Doors".')
-        if len(lines) == 1 or not named:
+        only_row = len(lines) == 1 and not line.door_only
+        if only_row or not (named or line.door_only):
             general = general or line
-        given = line.schedule if len(lines) > 1 else Schedule(hours=line.schedule.hours)
+        given = Schedule(hours=line.schedule.hours) if only_row else line.schedule
         doors |= {d: _filled(given, held.doors.get(d, rules.ALWAYS), line) for d in named}
         allowed.update(named)
     if general:
@@ -111,6 +120,10 @@ def _asked(site: Site, lines: Sequence[Line], held: PersonTerms) -> PersonTerms:
 
 def _ends(last: date | None) -> int:
     return end_of(Schedule.between(None, last))
+
+
+def _has_ended(last: date) -> bool:
+    return _ends(last) <= _ends(datetime.now())
 
 
 def _postponed_in_vain(name: str, lines: Sequence[Line], end: date | None) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """What a roster can leave open, and the answers that settle it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -8,8 +10,22 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.text.dates import DateOrder
 
 
+@dataclass(frozen=True, slots=True)
+class Leaver:
+    """Someone whose row would take their access away, as far as that row can be read.
+
+    `last_day` is set if the row only gives a day on which their access ends.
+    """
+
+    name: str
+    staff_number: str | None = None
+    last_day: date | None = None
+
+
 class RosterError(EdgeIrisError):
-    """A roster that cannot be imported as it is."""
+    """A roster that cannot be imported as it is. `leavers` are those whom that leaves in."""
+
+    leavers: Sequence[Leaver] = ()
 
 
 class LastRows(StrEnum):
@@ -34,7 +50,11 @@ class Question(RosterError):
 
 @dataclass(frozen=True, slots=True)
 class Answers:
-    """`columns` are written HEADING=MEANING, and `values` COLUMN:TEXT=MEANING."""
+    """`columns` are written HEADING=MEANING, and `values` COLUMN:TEXT=MEANING.
+
+    A `complete` roster lists everybody who has a staff number, so the missing are suspended.
+    `suspend_up_to` confirms that so many may be missing.
+    """
 
     dates: DateOrder | None = None
     sheet: str | None = None
@@ -42,6 +62,8 @@ class Answers:
     last_rows: LastRows | None = None
     columns: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
+    complete: bool = False
+    suspend_up_to: int | None = None
 
     def answering(self, question: Question, choice: str) -> Self:
         match question.topic:

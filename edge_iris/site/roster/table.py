@@ -46,6 +46,10 @@ class RosterTable:
     rows: dict[int, Row]
     hidden: list[int] = field(default_factory=list)
 
+    def texts_at(self, place: int) -> set[str]:
+        """The different texts in one column."""
+        return {row[place] for row in self.rows.values() if place < len(row) and row[place]}
+
 
 def tidy(cells: Iterable[str]) -> Row:
     """The cells without the space around them, less the empty ones at the end."""
@@ -83,7 +87,8 @@ def no_header(rows: Iterator[Row]) -> RosterError:
         return RosterError("The file is empty.")
     return Question(
         f"None of the first {HEADER_WITHIN_ROWS} rows is a header. A roster needs a column headed "
-        '"Name", or both "First name" and "Last name". Does one of these head the names?',
+        '"Name", both "First name" and "Last name", or "Staff number". Does one of these head the '
+        "names?",
         "column",
         {f"{cell}=Name": cell for cell in widest if cell},
     )

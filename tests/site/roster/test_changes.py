@@ -205,8 +205,8 @@ def test_a_row_that_would_keep_out_a_stranger_in_place_of_its_person_says_so(sit
     take(site, "Name\nAnn Lee")
     with pytest.raises(RosterError, match='would not keep "Ann Lee" out'):
         take(site, "Name," + rest.format('"Lee, Ann"'))
-    [note] = take(site, "Name," + rest.format("Ann Le")).notes
-    assert note.endswith("another spelling: Ann Le.")
+    [note] = take(site, "Name," + rest.format("Cy Moss")).notes
+    assert note.endswith("another spelling: Cy Moss.")
 
 
 def test_a_gain_comes_first_even_for_someone_who_has_no_eye_yet(site):

@@ -96,3 +96,37 @@ def test_a_bar_is_lifted_by_emptying_its_cell(site, exported):
     done = take(site, with_cells(export_roster(site), {"Barred from": ""}))
     assert done.gains == ['Ada gains "front" at any time.']
     assert admitted(site, "front") == ["Ada"]
+
+
+@pytest.mark.parametrize("as_released", [False, True])
+@pytest.mark.parametrize("kept", [[0], [1], [2], [1, 2], [0, 2]])
+def test_an_export_cut_down_to_some_rows_lifts_nothing(site, exported, kept, as_released):
+    pair(site, "gate", time_zone="UTC")
+    own_rules.allow(site, "Ada", "gate", Schedule(date(2021, 1, 13)))
+    own_rules.disallow(site, "Ada", "front")
+    own_rules.set_validity(site, "Ada", None, END)
+    groups.set_groups(site, "Ada", ["Staff"])
+    before = site.person("Ada")
+    text = edited(export_roster(site), lambda rows: [rows[n] for n in kept])
+    done = take(site, text.replace("-door", "") if as_released else text)
+    after = site.person("Ada")
+    assert (done.gains, after.barred, after.dates) == ([], before.barred, before.dates)
+    assert 0 in kept or after == before
+
+
+def test_ignoring_hrs_hours_leaves_the_exports_hours_alone(site, exported):
+    take(site, "Name,Hours\nAda,37.5", columns=("Hours=ignore",))
+    take(site, with_cells(exported, {"Doors": "front", "Hours": "Mon 09:00-12:00"}))
+    assert admitted(site, "front") == []  # LATER is a Saturday.
+
+
+@pytest.mark.parametrize("renamed_rows", [1, 2])
+def test_a_new_name_in_an_exported_row_renames_the_person(site, exported, renamed_rows):
+    take(site, exported.replace(b'"Ada"', b'"Ada Berg"', renamed_rows))
+    assert [person.name for person in site.people()] == ["Ada Berg"]
+    assert admitted(site, "lab") == ["Ada Berg"]
+
+
+def test_a_row_typed_over_with_a_quite_different_name_is_not_guessed_at(site, exported):
+    with pytest.raises(RosterError, match='exported for "Ada", and now says "Bo"'):
+        take(site, exported.replace(b'"Ada"', b'"Bo"'))

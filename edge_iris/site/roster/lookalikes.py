@@ -1,0 +1,71 @@
+"""Whom a row that matches nobody may have meant: a misspelt name, or a number written otherwise."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from edge_iris.site.people.search import likeness
+from edge_iris.site.records import PersonRecord
+
+_LONG_WORD = 6  # From this many letters on, a word may have two slips in it instead of one.
+
+
+def digits_of(staff_number: str | None) -> str:
+    """Equal for 417, 00417 and E00417."""
+    return re.sub(r"\D", "", staff_number or "").lstrip("0")
+
+
+class Lookalikes:
+    """An index of some people, so that a long file of leavers costs little for each row."""
+
+    def __init__(self, people: Iterable[PersonRecord]) -> None:
+        self._names = [(name, p) for p in people for name in (p.name, *p.former_names)]
+        self._by_digits: dict[str, list[PersonRecord]] = defaultdict(list)
+        self._by_word: dict[str, set[int]] = defaultdict(set)
+        self._by_letters: dict[str, set[int]] = defaultdict(set)
+        self._lengths = []
+        for place, (name, person) in enumerate(self._names):
+            words = set(likeness(name).split())
+            self._lengths.append(len(words))
+            self._by_letters[_letters(name)].add(place)
+            for word in words:
+                self._by_word[word].add(place)
+            if digits := digits_of(person.staff_number):
+                self._by_digits[digits].append(person)
+        self._words = [word for word in self._by_word if not word.isdigit()]
+        self._near: dict[str, set[int]] = {}
+
+    def of(self, name: str, staff_number: str | None) -> list[PersonRecord]:
+        """Two different staff numbers tell similar names apart, but not equal ones."""
+        found = list(self._by_digits.get(digits_of(staff_number), ()))
+        words = set(likeness(name).split())
+        hits = Counter(place for word in words for place in self._near_to(word))
+        similar = {p for p, count in hits.items() if count >= min(len(words), self._lengths[p])}
+        for place in sorted(similar | self._by_letters.get(_letters(name), set())):
+            known_as, person = self._names[place]
+            if not (staff_number and person.staff_number) or likeness(known_as) == likeness(name):
+                found.append(person)
+        return list({person.id: person for person in found}.values())
+
+    def _near_to(self, word: str) -> set[int]:
+        """The names with this word, a slip of it, or a longer or shorter form, as Rob of Robert."""
+        if word.isdigit():
+            return self._by_word.get(word, set())
+        if word not in self._near:
+            slips = 2 if len(word) >= _LONG_WORD else 1
+            close = process.extract(
+                word, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
+            )
+            near = [other for other, _, _ in close]
+            near += [other for other in self._words if other.startswith(word)]
+            near += [word[:length] for length in range(1, len(word))]
+            self._near[word] = set().union(*(self._by_word.get(other, ()) for other in near))
+        return self._near[word]
+
+
+def _letters(name: str) -> str:
+    """Equal for "Mac Donald, Ann" and "Ann MacDonald"."""
+    return "".join(sorted(likeness(name).replace(" ", "")))

@@ -1,0 +1,107 @@
+"""Rows that match nobody, people who match no row, and the leavers that a failure leaves in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+from edge_iris.site.people.left_in import record_left_in, still_has_access
+from edge_iris.site.people.search import resembling
+from edge_iris.site.people.tombstones import was_erased
+from edge_iris.site.records import PersonRecord, PersonStatus
+from edge_iris.site.roster.entries import Problems
+from edge_iris.site.roster.lookalikes import Lookalikes
+from edge_iris.site.roster.matching import Subject
+from edge_iris.site.roster.questions import Leaver, RosterError
+from edge_iris.site.site import Site
+from edge_iris.text.lists import counted, listed
+
+# A complete roster may leave out this share of the staff, or this many, without being doubted.
+PLAUSIBLE_SHARE = 0.1
+PLAUSIBLE_COUNT = 2
+
+
+def check_new_rows(
+    site: Site, subjects: Sequence[Subject], absent: Sequence[PersonRecord], problems: Problems
+) -> Iterator[str]:
+    """Refuses a leaver's row that may mean one of the `absent`, and yields notes on the others."""
+    lookalikes = Lookalikes(p for p in absent if p.status != PersonStatus.REVOKED)
+    absent_ids, in_vain, nameless = {person.id for person in absent}, [], []
+    for lines in (subject.lines for subject in subjects if subject.person is None):
+        name, number = lines[0].name, lines[0].staff_number
+        called = name or f"staff number {number}"
+        leaves = any(line.takes_access_away for line in lines)
+        if leaves and not was_erased(site, name, number):
+            if others := lookalikes.of(name, number):
+                with problems.in_row(lines[0].row):
+                    _refuse_near_miss(name, number, site.label(others[0]), others[0].staff_number)
+            in_vain.append(called)
+        elif not name:
+            nameless.append(str(number))
+        elif other := next((p for p in resembling(site, name) if p.id in absent_ids), None):
+            yield (
+                f'"{name}" is added as a new person. If this is "{site.label(other)}", use that '
+                "spelling and their staff number, if they have one."
+            )
+    if nameless:
+        yield f"Nobody has these staff numbers, and they have no name to add: {listed(nameless)}."
+    if in_vain:
+        yield (
+            "These are new to the site, so their rows keep nobody out who is enrolled under "
+            f"another spelling: {listed(in_vain)}."
+        )
+
+
+def _refuse_near_miss(name: str, number: str | None, other: str, other_number: str | None) -> None:
+    row = f'"{name}"' if name else "The row"
+    row += f" with the staff number {number}" if number else ""
+    theirs = f" and the staff number {other_number}" if other_number else ""
+    raise RosterError(
+        f'{row} is not on the site, so this would not keep "{other}" out. Use that spelling'
+        f'{theirs} or, if this is someone else, add a row for "{other}" too.'
+    )
+
+
+def missing_staff(
+    site: Site, absent: Sequence[PersonRecord], suspend_up_to: int | None
+) -> list[PersonRecord]:
+    """Those whom a roster of all the staff would suspend. A file cut short must not do that."""
+
+    def is_staff(person: PersonRecord) -> bool:
+        return bool(person.staff_number) and person.status == PersonStatus.ACTIVE
+
+    missing, staff = list(filter(is_staff, absent)), sum(map(is_staff, site.people()))
+    plausible = min(max(PLAUSIBLE_COUNT, PLAUSIBLE_SHARE * staff), staff / 2)
+    if len(missing) > (plausible if suspend_up_to is None else suspend_up_to):
+        raise RosterError(
+            f"Nothing was imported. The file lacks {len(missing):,} of the "
+            f"{counted(staff, 'person')} with a staff number, so it may be cut short or filtered: "
+            f"{listed([site.label(person) for person in missing])}. If they really are to be "
+            f"suspended, add --suspend-up-to {len(missing)}."
+        )
+    return missing
+
+
+@contextmanager
+def remembering_leavers(site: Site) -> Iterator[None]:
+    """If the import fails, the error and the site's status name the leavers who stay in."""
+    try:
+        yield
+    except RosterError as error:
+        left_in = _people_of(site, error.leavers)
+        if left_in:
+            record_left_in(site, left_in)
+            names = listed([site.label(site.person(person)) for person in left_in])
+            warning = f"The file may list these as leavers, and they keep their access: {names}."
+            error.args = (f"{error}\n{warning}",)
+        raise
+
+
+def _people_of(site: Site, leavers: Sequence[Leaver]) -> dict[int, date | None]:
+    lookalikes, found = Lookalikes(site.people()), {}
+    for leaver in leavers:
+        numbered = leaver.staff_number and site.numbered(leaver.staff_number)
+        meant = [numbered] if numbered else site.named(leaver.name)
+        for person in meant or lookalikes.of(leaver.name, leaver.staff_number):
+            if still_has_access(person, leaver.last_day):
+                found[person.id] = leaver.last_day
+    return found
