@@ -1,6 +1,7 @@
 """Whom a row that matches nobody may have meant: a misspelt name, or a number written otherwise."""
 
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -30,12 +31,13 @@ class Lookalikes:
         for place, (name, person) in enumerate(self._names):
             words = set(likeness(name).split())
             self._lengths.append(len(words))
-            self._by_letters[_letters(name)].add(place)
+            for letters in _without_spaces(name):
+                self._by_letters[letters].add(place)
             for word in words:
                 self._by_word[word].add(place)
             if digits := digits_of(person.staff_number):
                 self._by_digits[digits].append(person)
-        self._words = [word for word in self._by_word if not word.isdigit()]
+        self._words = sorted(word for word in self._by_word if not word.isdigit())
         self._near: dict[str, set[int]] = {}
 
     def of(self, name: str, staff_number: str | None) -> list[PersonRecord]:
@@ -44,7 +46,8 @@ class Lookalikes:
         words = set(likeness(name).split())
         hits = Counter(place for word in words for place in self._near_to(word))
         similar = {p for p, count in hits.items() if count >= min(len(words), self._lengths[p])}
-        for place in sorted(similar | self._by_letters.get(_letters(name), set())):
+        similar.update(*(self._by_letters.get(letters, ()) for letters in _without_spaces(name)))
+        for place in sorted(similar):
             known_as, person = self._names[place]
             if not (staff_number and person.staff_number) or likeness(known_as) == likeness(name):
                 found.append(person)
@@ -60,12 +63,13 @@ class Lookalikes:
                 word, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
             )
             near = [other for other, _, _ in close]
-            near += [other for other in self._words if other.startswith(word)]
+            near += self._words[bisect(self._words, word) : bisect(self._words, word + "\uffff")]
             near += [word[:length] for length in range(1, len(word))]
             self._near[word] = set().union(*(self._by_word.get(other, ()) for other in near))
         return self._near[word]
 
 
-def _letters(name: str) -> str:
-    """Equal for "Mac Donald, Ann" and "Ann MacDonald"."""
-    return "".join(sorted(likeness(name).replace(" ", "")))
+def _without_spaces(name: str) -> set[str]:
+    """Starting from each word, so that "Mac Donald, Ann" shares one with "Ann MacDonald"."""
+    words = [likeness(word).replace(" ", "") for word in re.findall(r"\w+", name)]
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
