@@ -85,6 +85,8 @@ def test_settings_change_only_what_was_touched(clerk, site):
         ("day=2030-01-02", "bc"),
         ("person=ada&door=front&day=2030-01-01", "a"),
         ("person=nobody", ""),
+        ("page=2", "abc"),
+        (f"door=lab&page={10**30}", "c"),
     ],
 )
 def test_the_log_by_person_door_and_day(clerk, site, query, expected):

@@ -2,15 +2,21 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 
 from anyascii import anyascii
 
+from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.card_number import parse_card
 from edge_iris.protocol.names import name_key
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
-# Only these are spelt in ASCII for a search: else one for 李 would find every "li".
+# Only Latin letters are spelt in ASCII. Otherwise a search for 李 would find every "li".
 _LATIN = re.compile("[\u0080-\u02ff\u1e00-\u1eff\u2010-\u201f]+")
+# Chinese, Japanese and Korean names are written with no space, and the family name first.
+_UNSPACED = re.compile("[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+")
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _APOSTROPHES = str.maketrans("", "", "'`")
 # What a file manager or a person adds to the name of a second folder.
 _COPY_MARK = re.compile(r"(?<=\w)(?:[ _-]+(?:copy(?: \d+)?|new|old)| *\([^()]*\))+$")
@@ -23,20 +29,27 @@ def search_people(
 ) -> list[PersonRecord]:
     """Those whose names, old or new, staff number or groups hold every word of `text`.
 
-    First come those whom `text` names exactly, then those with its `likeness`, then the rest;
-    each lot by name.
+    A whole card number also finds its holder. Those whom `text` names exactly come first, then
+    those with its `likeness`, and then the rest. Each lot is in the order of names.
     """
-    words = _SEPARATORS.sub(" ", _folded(text)).split()
+    words = list(
+        zip(*(_SEPARATORS.sub(" ", each).split() for each in _spellings(text)), strict=True)
+    )
     with site.reading():
         group = site.group(group).name if group else None
         entries = site.derived("search", lambda: _entries(site))
         meant = {person.id for person in site.meant_by(text)}
+    meant |= _card_holders(text, [person for _, person in entries])
+    for plain, spelt_out in words:
+        entries = [
+            (haystack, person)
+            for haystack, person in entries
+            if plain in haystack or spelt_out in haystack or person.id in meant
+        ]
     found = [
         person
-        for haystack, person in entries
-        if (status is None or person.status == status)
-        and (group is None or group in person.groups)
-        and (person.id in meant or all(word in haystack for word in words))
+        for _, person in entries
+        if (status is None or person.status == status) and (group is None or group in person.groups)
     ]
     if words:
         alike = likeness(text)
@@ -91,6 +104,23 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", _COPY_MARK.sub("", plain)) or [name_key(name)]
 
 
+def _card_holders(text: str, people: list[PersonRecord]) -> set[int]:
+    """The facility code may be left out, since many cards have only the number printed on them."""
+    with suppress(EdgeIrisError):
+        if text.strip().isdecimal():
+            number = parse_card(f"0:{text}").number
+            return {each.id for each in people if each.card and each.card.number == number}
+        card = parse_card(text)
+        return {each.id for each in people if each.card == card}
+    return set()
+
+
+def _spellings(text: str) -> tuple[str, str]:
+    """Müller is typed both as "muller" and as "mueller"."""
+    plain = _folded(text)
+    return plain, plain if text.isascii() else _folded(name_key(text).translate(_SPELT_OUT))
+
+
 def _folded(text: str) -> str:
     if not text.isascii():
         latin = _LATIN.sub(lambda found: anyascii(found[0]), name_key(text))
@@ -110,8 +140,13 @@ def _by_likeness(site: Site) -> dict[str, list[PersonRecord]]:
 
 
 def _entries(site: Site) -> list[tuple[str, PersonRecord]]:
-    entries = [
-        (_folded(" ".join((p.name, "", *p.former_names, p.staff_number or "", *p.groups))), p)
-        for p in site.people()
-    ]
-    return sorted(entries, key=lambda entry: entry[0])
+    return sorted(((_haystack(each), each) for each in site.people()), key=lambda entry: entry[0])
+
+
+def _haystack(person: PersonRecord) -> str:
+    """All the text that finds a person. It starts with their name, so that it sorts by that."""
+    texts = [person.name, "", *person.former_names, person.staff_number or "", *person.groups]
+    for name in person.name, *person.former_names:
+        if len(parts := _UNSPACED.findall(name)) > 1:
+            texts += ["".join(parts), "".join([parts[-1], *parts[:-1]])]
+    return " ".join(dict.fromkeys(_spellings(" ".join(texts))))
