@@ -21,6 +21,7 @@ from edge_iris.cli.arguments import (
     output_file,
 )
 from edge_iris.cli.changes import change_site, reported
+from edge_iris.cli.link_reports import roll_call
 from edge_iris.cli.terminal import (
     command,
     next_step,
@@ -37,18 +38,21 @@ from edge_iris.protocol.header import MAGIC
 from edge_iris.protocol.keys import KEY_FILE_START
 from edge_iris.protocol.stick import READABLE
 from edge_iris.site.access.rules import recognisable
+from edge_iris.site.doors import inbox
 from edge_iris.site.doors import pairing as operations
-from edge_iris.site.doors.broker import is_linked
-from edge_iris.site.doors.confirmation import needs_confirmation
+from edge_iris.site.doors.broker import certificates_warning, is_linked
+from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.modes import locked_down_at_door
 from edge_iris.site.doors.status import DoorState, DoorStatus, door_status, door_statuses
+from edge_iris.site.link.words import presence_words
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
-from edge_iris.text.lists import counted
+from edge_iris.text.lists import counted, listed
 
 if TYPE_CHECKING:
     from edge_iris.site.doors.export import Export
+    from edge_iris.site.link.session import SiteLink
 
 PANEL = "Doors"
 app = typer.Typer()
@@ -123,6 +127,14 @@ def export(
         if name is None:
             for file, exported in export_all(site, Path(out.text), report):
                 _say_exported(site, file, exported)
+        elif bundle := operations.farewell_bundle(site, name):
+            file = out.file(f"{name}{BUNDLE_SUFFIX}")
+            with output_file(file, BUNDLE_SUFFIX, MAGIC, mode=READABLE) as written:
+                written.write(bundle)
+            say(
+                f'Wrote {file}, which admits nobody. Take it to the removed door "{name}".', "green"
+            )
+            return
         else:
             file = out.file(f"{site.door(name).name}{BUNDLE_SUFFIX}")
             make_way(file, BUNDLE_SUFFIX, MAGIC)
@@ -176,6 +188,7 @@ def replace_key(path: SitePath, name: DoorName, out: KeyOut) -> None:
             )
             _say_key_written(out)
             reports.warn_of_leftovers(door_status(site, name))
+        _tell_what_outlives_the_key(site, door.name)
         say("The new bundle goes to the door together with the new key file.", "bold")
 
 
@@ -196,17 +209,30 @@ def config(
 
 @door_app.command()
 def remove(path: SitePath, name: DoorName, yes: Yes = False) -> None:
-    """Forget a door that has been taken down."""
+    """Empty a door that is taken out of use, and forget it."""
+    from edge_iris.site.link.removal import retire_door
+
     with open_site(path) as site:
-        status = door_status(site, name)
-        require_yes(f'{operations.removal_warning(status)} Remove "{status.door.name}"?', yes)
-        with reported(site):
-            status = operations.remove_door(site, name)
-            say(f'Removed "{status.door.name}". Its log is kept.', "green")
-            say(operations.removal_warning(status), "bold red")
+        name = site.door(name).name
+        require_yes(f'{operations.REMOVAL_PLAN} Remove "{name}"?', yes)
+        with roll_call(site) as link:
+            removal = retire_door(site, name, link)
+        say(f'Removed "{name}". Its log is kept.', "green")
+        say(removal.text, "green" if removal.is_empty else "bold red")
+        _tell_what_outlives_the_key(site, name)
+        if removal.bundle:
+            why = "to empty it by stick"
+            next_step("export", path, name, "--out", f"{name}{BUNDLE_SUFFIX}", why=why)
 
 
-def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
+def _tell_what_outlives_the_key(site: Site, name: str) -> None:
+    if people := [each.person for each in inbox.waiting(site) if each.door == name]:
+        say(f"Its captures still wait to be enrolled or discarded: {listed(people)}.")
+    if text := certificates_warning(site):
+        say(advised(text, Remedy(Step.REWRITE_BROKER)), "yellow")
+
+
+def show_doors(site: Site, statuses: Sequence[DoorStatus], link: "SiteLink | None" = None) -> None:
     """The table of doors, and the step that would bring them up to date."""
     if not statuses:
         say("There are no doors.")
@@ -220,12 +246,13 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
             reports.when(s.door.exported_at),
             reports.when(s.door.confirmed_at),
             s.door.time_zone,
+            *([presence_words(link.presence(s.door.name))] if link else []),
         )
         for s in statuses
     )
-    table(("Door", "State", "People", "Exported", "Last receipt", "Time zone"), rows)
-    if locked := [status.door.name for status in statuses if status.lockdown]:
-        say(f"In lockdown, each once it has its bundle: {', '.join(locked)}.", "bold")
+    headings = "Door", "State", "People", "Exported", "Last receipt", "Time zone"
+    table((*headings, "Link") if link else headings, rows)
+    reports.tell_lockdowns(statuses)
     for status in statuses:
         if locked_down_at_door(site, status.door):
             say(f'"{status.door.name}" last reported a lockdown that was set at the door.', "bold")
@@ -233,7 +260,7 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus]) -> None:
             warn(f'"{status.door.name}" reports: {status.door.problem}')
     states = {status.state for status in statuses}
     if needs_confirmation(site):
-        next_step("confirm", site.path, why="since the site was restored from a backup")
+        next_step("confirm", site.path, why="since nothing is exported until then")
     elif any(status.needs_export for status in statuses):
         reports.name_doors_to_export(site)
     elif DoorState.UNCONFIRMED in states and is_linked(site):
@@ -260,11 +287,14 @@ def _print_door_json(status: DoorStatus) -> None:
             "trusts_old_key": door.trusts_former_key,
             "visible_light": status.visible_light,
             "lockdown": status.lockdown,
+            "in_lockdown": status.in_lockdown,
             "everyone": door.everyone,
             "time_zone": door.time_zone,
             "serial": door.serial or None,
             "confirmed_serial": door.confirmed_serial,
             "problem": door.problem or None,
+            "software": door.software or None,
+            "clock_trusted": door.clock_trusted,
         }
     )
 

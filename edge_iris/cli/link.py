@@ -25,11 +25,13 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site.actor import actor
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import (
+    FIRST_HOME_USER,
     MAX_AUTHORITY_BYTES,
     clean_host,
     is_linked,
     link_site,
     parse_broker,
+    replace_home_user,
     require_link,
 )
 from edge_iris.site.doors.status import DoorState, door_statuses
@@ -54,12 +56,19 @@ def broker(
     runs_in: Annotated[
         str, Option(metavar="PATH", help="Where DIR will be, if another computer runs the broker.")
     ] = "",
+    new_home: Annotated[
+        bool, Option("--new-home-assistant-certificate", help="Revoke its present certificate.")
+    ] = False,
 ) -> None:
     """Write a Mosquitto config with its certificates, and link the site to that broker."""
     from edge_iris.site.link.mosquitto import is_loopback, write_broker
 
     with open_site(path) as site, _minding_home_assistant(site):
-        config = write_broker(site, host, port, out, runs_in)
+        with site.transaction():
+            if new_home:
+                replace_home_user(site)
+            revoked_before = site.settings.link.revoked
+            config = write_broker(site, host, port, out, runs_in)
         say(f"Wrote {config}, and linked the site to {_url(site)}.", "green")
         if is_loopback(clean_host(host)):
             warn(f"Only a door on this very computer can reach {host}.")
@@ -67,6 +76,11 @@ def broker(
             say(f"Move the folder to {runs_in}, for the user mosquitto to own, and run it there.")
         else:
             say(f"Run the broker with: mosquitto -c {quoted(str(config))}")
+        say("On Ubuntu, AppArmor lets Mosquitto read these files only under /etc/mosquitto.")
+        if revoked := set(site.settings.link.revoked) - set(revoked_before):
+            say(f"Restart the broker to revoke {counted(len(revoked), 'old certificate')}.", "bold")
+            if any(user.startswith(FIRST_HOME_USER) for user in revoked):
+                say(f"Home Assistant then needs the new {FIRST_HOME_USER}.crt and .key.")
         _say_how_doors_learn(site)
 
 
@@ -153,6 +167,8 @@ def sync(
             raise delivered.problem
         if behind := delivered.waiting + delivered.unsent:
             raise EdgeIrisError(f"Not every door has confirmed its bundle: {', '.join(behind)}.")
+        if delivered.unheard:
+            raise EdgeIrisError(" ".join(delivered.unheard))
         if delivered.cut_off:
             doors = ", ".join(delivered.cut_off)
             raise EdgeIrisError(f"These went silent, and keep the rest for the next sync: {doors}.")

@@ -1,14 +1,31 @@
-"""What commands say of bundles that went over the link."""
+"""How commands hear the doors over the link, and what they say of the bundles that they sent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from edge_iris.cli.terminal import command, say, warn
+from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.link.last_seen import last_seen
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
 
 if TYPE_CHECKING:
     from edge_iris.site.link.delivery import Delivered
+    from edge_iris.site.link.session import SiteLink
+
+
+@contextmanager
+def roll_call(site: Site) -> Iterator["SiteLink | None"]:
+    """The site's link, once every door has had its time to answer. None if it has no link."""
+    if not is_linked(site):
+        yield None
+        return
+    from edge_iris.site.link.session import SiteLink
+
+    with SiteLink(site) as link:
+        link.call_the_roll()
+        yield link
 
 
 def tell_delivered(site: Site, delivered: "Delivered") -> None:

@@ -6,9 +6,10 @@ from datetime import datetime
 from edge_iris.cli.terminal import next_step, say, warn
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.pairing import visible_light_warning
-from edge_iris.site.doors.status import DoorStatus, doors_needing_export
+from edge_iris.site.doors.status import DoorStatus, doors_needing_export, lockdowns
 from edge_iris.site.gallery.eyes import refused_eyes_warning
 from edge_iris.site.gallery.tightened import tightening_warning
+from edge_iris.site.link.health import Concern
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
@@ -38,6 +39,19 @@ def warn_of_leftovers(status: DoorStatus) -> None:
         say(f'"{status.door.name}" may still admit: {listed(names)}.', "bold red")
     for text, remedy in status.cautions:
         say(advised(text, remedy), "yellow")
+
+
+def tell_lockdowns(statuses: Sequence[DoorStatus]) -> None:
+    for words, doors in lockdowns(statuses).items():
+        say(f"{words}: {', '.join(doors)}.", "bold")
+
+
+def tell_concerns(found: Sequence[Concern]) -> None:
+    for concern in found:
+        since = f" Since {when(concern.since)}." if concern.since else ""
+        say(advised(concern.text + since, concern.remedy), "bold red")
+    if not found:
+        say("Nothing needs a person.", "green")
 
 
 def warn_of_visible_light(site: Site, names: Sequence[str]) -> None:

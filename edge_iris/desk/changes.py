@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from edge_iris.desk.http import back, field, notify, session, site
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.changes.optimistic_lock import MovedOnError, require_fresh
-from edge_iris.site.changes.saving import Effect, changing
+from edge_iris.site.changes.saving import Effect, changing, refused_gains_warning
 from edge_iris.site.changes.wording import no_shift, sentences, still_admitting
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.link.delivery import Delivered
@@ -25,6 +25,7 @@ _NOT_ABOUT_ACCESS = {
     "doors.export_all",
     "doors.key",
     "doors.read_stick",
+    "doors.remove",
     "link.capture",
     "link.discard",
     "link.unlock",
@@ -81,7 +82,7 @@ def _tell(effect: Effect) -> None:
     linked = is_linked(site())
     delivered = None
     if linked and effect.cannot_wait:
-        delivered = session().syncer.send_losses(effect, session().report)
+        delivered = session().syncer.send_now(effect, session().report)
     behind = [] if linked else effect.may_still_admit or effect.to_export
     export = Remedy(Step.EXPORT, behind[0] if len(behind) == 1 else "") if behind else None
     losses = sentences(site(), effect.losses, "lose")
@@ -95,6 +96,8 @@ def _tell(effect: Effect) -> None:
         notify("\n".join([*losses, still_admitting(effect)]), "bad", export)
     elif losses:
         notify("\n".join(losses), "plain", export)
+    if warning := refused_gains_warning(effect, site()):
+        notify(warning, "bad")
     if delivered:
         _tell_delivered(delivered)
     if linked and effect.gains and effect.to_export:

@@ -18,7 +18,7 @@ CONFIRMATION_VERSION = 1
 JUMP_SECONDS = 2.0
 TOLERANCE_SECONDS = 120.0
 DRIFT = 2e-4  # Between two cheap crystals, in seconds a second.
-EXPORT_SLACK_SECONDS = 24 * 3600  # The PC that exported the bundle may have its time zone wrong.
+PAST_SLACK_SECONDS = 24 * 3600  # A clock may have been set in the wrong time zone.
 LOOK_SECONDS = 1.0
 
 REMEDY = (
@@ -40,10 +40,10 @@ class _Confirmation(msgspec.Struct):
 
 
 def judge_clock(config: Config, not_before: float = 0.0) -> Trust:
-    """`not_before` is a time known to have passed: that of the bundle's export."""
+    """`not_before` is a time that is known to have passed."""
     now = time.time()
-    if now < not_before - EXPORT_SLACK_SECONDS:
-        return Trust(False, f"the clock reads earlier than the bundle's export. {REMEDY}")
+    if now < not_before - PAST_SLACK_SECONDS:
+        return Trust(False, f"the clock reads earlier than the bundle's arrival. {REMEDY}")
     if _set_by_ntp(now):
         return Trust(True, "set by NTP")
     if _agrees_with_battery_clock(now):
@@ -69,10 +69,15 @@ def confirm_clock(config: Config) -> None:
 class ClockWatch:
     """Judges the clock on a thread of its own, since a battery clock sits on a slow bus."""
 
-    def __init__(self, config: Config, report: Callable[[str], None]) -> None:
-        self.not_before = 0.0
+    def __init__(
+        self,
+        config: Config,
+        report: Callable[[str], None],
+        not_before: Callable[[], float] = lambda: 0.0,
+    ) -> None:
+        self._not_before = not_before
         self._config, self._report = config, report
-        self._judged = (_offset(), judge_clock(config))
+        self._judged = (_offset(), judge_clock(config, not_before()))
 
     @property
     def trust(self) -> Trust:
@@ -83,13 +88,12 @@ class ClockWatch:
         offset, trust = self._judged
         now = time.time()
         steady = abs(now - time.monotonic() - offset) < JUMP_SECONDS
-        plausible = now >= self.not_before - EXPORT_SLACK_SECONDS
-        return now if trust.trusted and steady and plausible else None
+        return now if trust.trusted and steady else None
 
     def watch(self, stop: threading.Event) -> None:
         while not stop.wait(LOOK_SECONDS):
             offset_before, trust_before = self._judged
-            offset, trust = self._judged = _offset(), judge_clock(self._config, self.not_before)
+            offset, trust = self._judged = _offset(), judge_clock(self._config, self._not_before())
             if abs(offset - offset_before) >= JUMP_SECONDS:
                 self._report(f"jumped by {offset - offset_before:+.0f} s")
             if trust != trust_before:

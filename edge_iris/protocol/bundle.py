@@ -18,6 +18,7 @@ from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol import refusals
 from edge_iris.protocol.header import (
     Header,
+    Lineage,
     check_header,
     decode_signed,
     pack_handover,
@@ -69,7 +70,9 @@ def pack_bundle(
     terms: Terms = _NO_TERMS,
     dealt_with: frozenset[bytes] = frozenset(),
     former_keys: Sequence[SiteKeys] = (),
+    lineage: Lineage | None = None,
 ) -> bytes:
+    """Without a `lineage`, the bundle replaces any with a lower serial."""
     places = {person: place for place, person in enumerate(dict.fromkeys(owners))}
     roster = msgspec.msgpack.encode(
         _BundleRoster(list(places), [places[owner] for owner in owners], terms, dealt_with)
@@ -82,7 +85,8 @@ def pack_bundle(
     salt, digest = new_secret(), hashlib.sha256()
     stream = _key_stream(key, salt)
     handover = pack_handover(former_keys, key)
-    rest = handover, stream.update(roster), stream.update(gallery)
+    known = msgspec.msgpack.encode(lineage or Lineage(serial))
+    rest = handover, known, stream.update(roster), stream.update(gallery)
     for part in rest:
         digest.update(part)
     header = Header(
@@ -101,7 +105,7 @@ def pack_bundle(
         lockdown=terms.lockdown,
         tightened_eyes=tightened_eyes,
     )
-    return b"".join([pack_header(header, site, key, handover), *rest])
+    return b"".join([pack_header(header, site, key, handover, known), *rest])
 
 
 def read_header(path: Path, key: DoorKey) -> Header:
@@ -123,8 +127,8 @@ def open_bundle(
     name = name or path.name
     try:
         with path.open("rb") as file:
-            header, handover = check_header(file, key, name)
-            body = _read_body(file, header, handover, key, name, gallery)
+            header, before_body = check_header(file, key, name)
+            body = _read_body(file, header, before_body, key, name, gallery)
     except OSError as error:
         raise refusals.unreadable(path, error) from error
     if header.fingerprint != fingerprint:
@@ -140,7 +144,10 @@ def open_bundle(
 
 
 def refuse_older(header: Header, lowest_serial: int, name: str) -> None:
-    """`lowest_serial` is the highest that the door has had, or else the one in its key file."""
+    """Refuses a bundle that would take the door backwards.
+
+    `lowest_serial` is the highest serial that the door has had, or else the one in its key file.
+    """
     if header.serial < lowest_serial:
         raise BundleError(
             Fault.OLDER,
@@ -148,10 +155,12 @@ def refuse_older(header: Header, lowest_serial: int, name: str) -> None:
             f"(serial {header.serial}, against {lowest_serial}).",
             Remedy(Step.EXPORT, header.door),
         )
+    if header.serial > lowest_serial and header.lineage and not header.lineage.knows(lowest_serial):
+        raise refusals.from_old_copy(name, lowest_serial)
 
 
 def _read_body(
-    file: BinaryIO, header: Header, handover: bytes, key: DoorKey, name: str, gallery: bool
+    file: BinaryIO, header: Header, before_body: bytes, key: DoorKey, name: str, gallery: bool
 ) -> memoryview:
     size, start = header.roster_bytes + header.gallery_bytes, file.tell()
     found = file.seek(0, io.SEEK_END) - start
@@ -159,7 +168,7 @@ def _read_body(
         raise refusals.cut_short(name) if found < size else refusals.altered(name, key.door)
     file.seek(start)
     body = memoryview(bytearray(size if gallery else header.roster_bytes))
-    stream, digest = _key_stream(key, header.salt), hashlib.sha256(handover)
+    stream, digest = _key_stream(key, header.salt), hashlib.sha256(before_body)
     for done in range(0, size, _CHUNK_BYTES):
         chunk = file.read(min(_CHUNK_BYTES, size - done))
         digest.update(chunk)

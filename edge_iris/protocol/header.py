@@ -1,9 +1,11 @@
 """The start of a bundle: what the site signed, and how a door comes to believe it.
 
-The signed frame has a fixed size. The handover follows: a signature by each of the
-site's former keys, which lets a door that still trusts one of them accept the present key.
+The signed frame has a fixed size. The handover follows: a signature by each of the site's former
+keys, which lets a door that still trusts one of them accept the present key. Then comes the
+lineage, which is too long for the frame, so the frame holds its hash.
 """
 
+import hashlib
 import struct
 from collections.abc import Sequence
 from typing import BinaryIO, TypeVar
@@ -11,6 +13,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from msgspec.structs import replace
 
 from edge_iris.errors import Remedy, Step
 from edge_iris.protocol import refusals
@@ -18,7 +21,8 @@ from edge_iris.protocol.keys import DoorKey, SiteKeys
 from edge_iris.protocol.refusals import BundleError, Fault
 
 MAGIC = b"EIBUNDLE"
-BUNDLE_VERSION = 2
+BUNDLE_VERSION = 3
+MOST_KNOWN_SERIALS = 10_000  # So that a header fits in the first part that the link carries.
 
 # Magic, signer, version, the fields in MessagePack padded with zeros, the number of former keys;
 # then the signature. Every version keeps this frame, so an old door can tell newer from altered.
@@ -30,12 +34,27 @@ _SUCCESSOR = b"edge-iris successor"
 T = TypeVar("T")
 
 
+class Lineage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The earlier bundles that a bundle's author knew: all up to `through`, and the `later` ones.
+
+    A copy of a site does not know what the original has exported since, so a door that holds such
+    a bundle can tell that the copy is out of date.
+    """
+
+    through: int
+    later: tuple[int, ...] = ()
+
+    def knows(self, serial: int) -> bool:
+        return serial <= self.through or serial in self.later
+
+
 class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What the site signed. Two bundles are the same one exactly when their headers are equal.
 
     `site_keys` are the public keys, signing then sealing, that the door is to trust from now on.
     `lockdown` repeats the body's terms for the controller, which never opens a body.
-    `tightened_eyes` is only for telling: their records already ask for more evidence.
+    `tightened_eyes` is only for display, since those eyes' records already ask for more evidence.
+    Bundles before version 3 have no `lineage`.
     """
 
     door: str
@@ -52,9 +71,18 @@ class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     site_keys: tuple[bytes, bytes] | None = None
     lockdown: bool = False
     tightened_eyes: int = 0
+    lineage: Lineage | None = None
+    lineage_bytes: int = 0
+    lineage_digest: bytes = b""
 
 
-def pack_header(header: Header, site: SiteKeys, key: DoorKey, handover: bytes) -> bytes:
+def pack_header(
+    header: Header, site: SiteKeys, key: DoorKey, handover: bytes, lineage: bytes
+) -> bytes:
+    """The signed frame. `handover` and `lineage` are to follow it."""
+    header = replace(
+        header, lineage_bytes=len(lineage), lineage_digest=hashlib.sha256(lineage).digest()
+    )
     fields = msgspec.msgpack.encode(header)
     former = len(handover) // _SIGNATURE_BYTES
     frame = _FRAME.pack(MAGIC, key.site_signing, BUNDLE_VERSION, len(fields), fields, former)
@@ -67,7 +95,10 @@ def pack_handover(former: Sequence[SiteKeys], key: DoorKey) -> bytes:
 
 
 def check_header(file: BinaryIO, key: DoorKey, name: str) -> tuple[Header, bytes]:
-    """The header and the handover of a bundle for this door. Leaves `file` at the body."""
+    """The header of a bundle for this door, and the bytes between its signature and its body.
+
+    Leaves `file` at the body.
+    """
     frame, signature = file.read(_FRAME.size), file.read(_SIGNATURE_BYTES)
     if not MAGIC.startswith(frame[: len(MAGIC)]):
         raise BundleError(Fault.ALTERED, f"{name} is not a bundle, or was altered.")
@@ -83,13 +114,20 @@ def check_header(file: BinaryIO, key: DoorKey, name: str) -> tuple[Header, bytes
     if signer != key.site_signing and not any(
         signed_by(key.site_signing, statement, each) for each in signatures
     ):
-        # What an untrusted file holds chooses between two refusals, and earns it nothing.
+        # These fields are not trusted. They only choose the wording of the refusal.
         raise _foreign(name, names_our_key=key.key_id in fields)
     if version > BUNDLE_VERSION:
         raise refusals.newer_format(name, f"version {version}, against {BUNDLE_VERSION}")
     header = decode_signed(fields[:length], Header, name)
     _require_ours(header, key, name)
-    return header, b"".join(signatures)
+    lineage = file.read(header.lineage_bytes)
+    if len(lineage) < header.lineage_bytes:
+        raise refusals.cut_short(name)
+    if lineage:
+        if hashlib.sha256(lineage).digest() != header.lineage_digest:
+            raise refusals.altered(name, key.door)
+        header = replace(header, lineage=decode_signed(lineage, Lineage, name))
+    return header, b"".join([*signatures, lineage])
 
 
 def decode_signed(data: bytes | memoryview, kind: type[T], name: str) -> T:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 Side = Literal["left", "right"]
+EARLIEST_TIME = 1_704_067_200  # 2024-01-01. A clock that reads earlier is wrong.
 GAP = "gap"  # The event that stands in a log for what was lost.
 MERGE_REACH = 100  # Only so many of a log's last entries can still take repeats.
 
@@ -41,7 +42,8 @@ class Receipt(Struct, frozen=True, tag=True):
     """Which bundle the door holds (None if no usable one), and why any that came was refused.
 
     `software` is the door's version of Edge Iris, and `unusable` says why `serial` is None. Both
-    are empty in receipts from doors before 0.3.0.
+    are empty in receipts from doors before 0.3.0, and `clock_trusted` is None. `roster` is from
+    `pack_roster`, or empty if the door has left it out.
     """
 
     serial: int | None
@@ -50,6 +52,8 @@ class Receipt(Struct, frozen=True, tag=True):
     stamp: Stamp | None = None
     software: str = ""
     unusable: str = ""
+    clock_trusted: bool | None = None
+    roster: bytes = b""
 
 
 class LogEntry(Struct, frozen=True, omit_defaults=True):

@@ -11,6 +11,7 @@ class Fault(StrEnum):
     ALTERED = "altered"
     CUT_SHORT = "cut short"
     OLDER = "older"
+    OLD_COPY = "an out-of-date copy of the site"
     OTHER_DOOR = "another door"
     OTHER_KEY = "another key"
     OTHER_SITE = "another site"
@@ -38,6 +39,16 @@ def altered(name: str, door: str) -> BundleError:
 def cut_short(name: str) -> BundleError:
     return BundleError(
         Fault.CUT_SHORT, f"{name} is cut short. Copy it again, and eject a stick before pulling it."
+    )
+
+
+def from_old_copy(name: str, held_serial: int) -> BundleError:
+    return BundleError(
+        Fault.OLD_COPY,
+        f"{name} comes from an out-of-date copy of the site, which does not know this door's "
+        f"bundle {held_serial}, so it could undo a revocation. Export from the site that is in "
+        "use, unless this copy is to take over.",
+        Remedy(Step.CONFIRM),
     )
 
 

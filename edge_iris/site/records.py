@@ -120,6 +120,17 @@ class GroupRecord(Struct, frozen=True):
     doors: dict[str, Schedule] = {}
 
 
+class Farewell(Struct, frozen=True):
+    """The empty bundle for a removed door that has not confirmed it, and the door's secret."""
+
+    secret: bytes
+    serial: int
+    bundle: bytes
+
+    def __repr__(self) -> str:
+        return f"Farewell(serial={self.serial})"  # Keeps the secret out of logs.
+
+
 class DoorRecord(Struct, frozen=True):
     """`serial` is the last one given out. `receipts` are all that may be the door's last.
 
@@ -145,6 +156,12 @@ class DoorRecord(Struct, frozen=True):
     awaits_key: bool = False  # Its key was replaced, and no receipt has come under the new one.
     trusts_former_key: bool = False  # One of the site's, from before a change of passphrase.
     unheard_since: float | None = None  # The time of a restore, until a later receipt comes.
+    foreign_serial: int = 0  # The latest bundle from another copy of the site, until a takeover.
+    taken_over_through: int = 0  # A person has agreed to replace any bundle up to this serial.
+    farewell: Farewell | None = None
+    software: str = ""  # This and the next two are as the door last reported them.
+    unusable: str = ""  # Why it has no usable bundle.
+    clock_trusted: bool | None = None
     unlisted_through: int = 0  # Bundles up to this serial may be missing from the site's list.
 
     @property
@@ -168,12 +185,18 @@ class Meaning(Struct, frozen=True):
 
 
 class LinkRecord(Struct, frozen=True):
-    """`former` are brokers at which a door may still be. `authority` is its own CA's secret."""
+    """`former` are brokers at which a door may still be. `authority` is its own CA's secret.
+
+    `home_users` are the names under which Home Assistant has had a certificate since its first, of
+    which only the last is valid. `revoked` are the names that the broker's files last revoked.
+    """
 
     broker: Broker | None = None
     former: tuple[Broker, ...] = ()
     authority: bytes | None = None
     home_assistant: HomeAssistant | None = None
+    home_users: tuple[str, ...] = ()
+    revoked: tuple[str, ...] = ()
 
 
 class Holiday(Struct, frozen=True, order=True):

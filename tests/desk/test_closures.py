@@ -17,7 +17,7 @@ def test_lockdown_and_holidays_are_set_and_taken_back(site, clerk):
     clerk.open("/closures")
     assert 'ann loses "front"' in clerk.send("/closures/lockdown", door="front")
     assert closures.doors_in_lockdown(site) == ["front"]
-    assert "In lockdown: front" in clerk.open("/")
+    assert "Lockdown not confirmed: front" in clerk.open("/")
     clerk.open("/closures")
     assert 'ann gains "front"' in clerk.send(clerk.action("/closures/lift"))
     days = {"from": "2099-12-24", "until": "2099-12-26", "name": "Christmas"}

@@ -57,6 +57,13 @@ class Mosquitto:
         self.process.terminate()
         self.process.wait(PATIENCE_SECONDS)
 
+    def forget(self):
+        """Restarts with nothing."""
+        self.close()
+        for saved in self.config.parent.glob("data/*"):
+            saved.unlink()
+        self.start()
+
     def close(self):
         self.process.kill()
         self.process.wait()

@@ -1,32 +1,38 @@
 """Changes reach the door unaided, which is judged by the bundle that the door then holds."""
 
+import io
 import os
 import subprocess
+import zipfile
 from contextlib import closing
 
+from edge_iris.cli import changes
 from edge_iris.door.exchange.installed import install_bundle, open_installed, signed_header
 from edge_iris.protocol.keys import write_door_key
+from edge_iris.protocol.stick import save_capture
 from edge_iris.site.doors import export as export_module
+from edge_iris.site.doors import inbox
 from edge_iris.site.doors.export import export_to_file
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.doors.stick import read_folder
+from edge_iris.site.upkeep.privacy import export_person
 from tests.door.running import wait_until
 from tests.link.rig import HOST, PC_COMMAND, LinkInThread, Meddler, Mosquitto
 from tests.site.doors.doorside import Doorside, standing
-from tests.site.samples import enrol
+from tests.site.samples import capture, enrol
 
 UP_TO_DATE = "up to date", set(), None
 
 
-def test_a_loss_goes_at_once_and_a_gain_with_sync(site, broker, front, started, run):
+def test_a_loss_and_a_gain_go_at_once(site, broker, front, started, run):
     started(LinkInThread(front)).wait_for_broker()
     said = run("revoke site bob").out
     assert front.admits() == {"ada"}
     assert "Confirmed by: front." in said
     assert "may still admit" not in said
 
-    assert "Next: edge-iris sync site" in run("reinstate site bob").out
-    assert front.admits() == {"ada"}
+    run("reinstate site bob")
+    wait_until(lambda: front.admits() == {"ada", "bob"})
     assert "online, but its daemon is not running" in run("sync site").out
     assert (front.admits(), standing(site)) == ({"ada", "bob"}, UP_TO_DATE)
     assert site.door("front").config == front.config_file.read_text()
@@ -61,7 +67,7 @@ def test_a_door_that_was_off_gets_the_newest_with_the_pc_off(site, broker, front
     said = run("revoke site bob").out
     assert "may still admit them: front" in said
     assert "Confirmed" not in said
-    broker.stop()
+    broker.close()  # A crash.
     broker.start()
     started(LinkInThread(front))
     wait_until(lambda: front.admits() == set())
@@ -191,3 +197,54 @@ def test_a_broker_that_the_site_leaves_keeps_no_bundle(
     assert second.retained()
     run("link site --off")
     assert not second.retained()
+
+
+def test_any_later_change_sends_what_an_outage_held_back(site, broker, front, started, run):
+    broker.close()
+    run("holiday add site 2091-06-04")
+    broker.start()
+    run("group add site Staff")
+    started(LinkInThread(front))
+    wait_until(lambda: open_installed(front.config).terms.calendar.holidays)
+
+
+def test_a_large_sites_gains_go_in_the_background(site, broker, front, started, run, monkeypatch):
+    started(LinkInThread(front)).wait_for_broker()
+    monkeypatch.setattr(changes, "_MOST_PEOPLE_SENT_AT_ONCE", 0)
+    for name in ("ada", "bob"):
+        assert "Confirmed by: front." in run(f"suspend site {name}").out
+    for name in ("ada", "bob"):
+        assert "in the background" in run(f"resume site {name}").out
+    wait_until(lambda: front.admits() == {"ada", "bob"} and standing(site) == UP_TO_DATE)
+
+
+def test_a_linked_door_is_emptied_before_it_is_removed(site, broker, front, started, run):
+    started(LinkInThread(front)).wait_for_broker()
+    assert "confirmed that it admits nobody" in run("door remove site front --yes").out
+    assert (front.admits(), signed_header(front.config).lockdown) == (set(), True)
+
+
+def test_a_door_that_was_off_at_its_removal_is_emptied_later(site, broker, front, started, run):
+    said = run("door remove site front --yes").out
+    assert "goes on admitting ada, bob" in said
+    assert "lose" not in said
+    run("export site front --out front.bundle")
+    by_stick = install_bundle(site.path.with_name("front.bundle"), front.config, dry_run=True)
+    assert by_stick.header.people == 0
+    broker.forget()
+    run("sync site")
+    started(LinkInThread(front))
+    wait_until(lambda: front.admits() == set())
+
+
+def test_waiting_captures_outlast_their_doors_key_and_are_exported(site, broker, front, run):
+    save_capture(front.config.captures_dir, site.door_key("front"), capture("cy", left=3))
+    with closing(LinkInThread(front)):
+        run("sync site --wait 60")
+    assert "still wait" in run("door replace-key site front --out new.key").out
+    run("door remove site front --yes")
+    run("add site cy")
+    names = zipfile.ZipFile(io.BytesIO(export_person(site, "cy"))).namelist()
+    assert sum(name.startswith("captures/") for name in names) == 2
+    run("enroll site site/captures")
+    assert (len(site.person("cy").eyes), inbox.waiting(site)) == (1, [])

@@ -79,7 +79,7 @@ def test_each_wrong_bundle_is_refused_for_its_own_reason(site_keys, key, opened,
         Fault.OTHER_PIPELINE: pack(site_keys, key, fingerprint=2),
     }
     with monkeypatch.context() as newer:
-        newer.setattr(header, "BUNDLE_VERSION", 3)
+        newer.setattr(header, "BUNDLE_VERSION", 4)
         wrong[Fault.NEWER_FORMAT] = pack(site_keys, key)
     for fault, data in wrong.items():
         error = refusal(opened, data)

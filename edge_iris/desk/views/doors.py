@@ -22,12 +22,14 @@ from edge_iris.protocol.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
 from edge_iris.site.access.rules import admitted
 from edge_iris.site.access.validity import has_times_left, minute_in
 from edge_iris.site.doors import pairing
+from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.card_numbers import missing_cards
-from edge_iris.site.doors.confirmation import needs_confirmation
+from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.export import Export, export_all, export_bundle
 from edge_iris.site.doors.status import door_status, door_statuses
 from edge_iris.site.doors.stick import read_files
 from edge_iris.site.doors.time_zones import local_time_zone, time_zones
+from edge_iris.site.link.removal import retire_door
 from edge_iris.text.lists import counted
 
 pages = Blueprint("doors", __name__)
@@ -79,7 +81,7 @@ def show(name: str) -> str:
             pager=pager,
             label=site().label,
             is_over=lambda access: not has_times_left(access.schedules, now),
-            removal_warning=pairing.removal_warning,
+            removal_plan=pairing.REMOVAL_PLAN,
             zones=time_zones(),
         )
 
@@ -149,9 +151,14 @@ def config(name: str) -> Response:
 
 @pages.post("/doors/<name>/remove")
 def remove(name: str) -> Response:
-    status = pairing.remove_door(site(), name)
-    notify(f'"{status.door.name}" is removed from the site.')
-    notify(pairing.removal_warning(status), "warn")
+    name = site().door(name).name
+    removal = retire_door(site(), name, session().syncer.link if is_linked(site()) else None)
+    notify(f'"{name}" is removed from the site.')
+    notify(removal.text, "good" if removal.is_empty else "bad")
+    if removal.bundle:
+        offer(
+            "This bundle admits nobody. Take it to the door.", name + BUNDLE_SUFFIX, removal.bundle
+        )
     return go("doors.index")
 
 

@@ -22,9 +22,10 @@ from edge_iris.desk.session import Notice, Session
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.changes.saving import effect_of_restore
 from edge_iris.site.changes.wording import no_shift, sentences
-from edge_iris.site.doors import confirmation
+from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.site import DATABASE_NAME, Site, require_room_for_site
 from edge_iris.site.upkeep import backup
+from edge_iris.site.upkeep.passphrase import mark_handed_over
 
 pages = Blueprint("gate", __name__)
 
@@ -120,19 +121,22 @@ def _restore(*, beside: bool) -> Response:
     progress = session().report if beside else None
     with _one_at_a_time, upload.stream if upload else path_field("file").open("rb") as file:
         restored = backup.restore(file, folder, request.form["passphrase"], progress)  # type: ignore[arg-type]
+    warning = mark_handed_over(restored, session().site) if beside else ""
     if desk().team:  # Colleagues are at work on the site that is being served.
         restored.close()
-        return back(f"The backup is restored to {folder}. To use it, serve that folder instead.")
+        text = f"The backup is restored to {folder}. To use it, serve that folder instead."
+        return back(f"{text} {warning}".rstrip())
     text = f"The site is restored to {folder}. From now on, start the desk with that folder."
     in_use = session().site if beside else restored
     effect = effect_of_restore(restored, in_use if beside else None)
     told = sentences(restored, effect.gains, "gain") + sentences(in_use, effect.losses, "lose")
-    return _enter(restored, Notice(text), Notice("\n".join(told) or no_shift(effect), "warn"))
+    notices = [Notice(text), Notice("\n".join(told) or no_shift(effect), "warn")]
+    return _enter(restored, *notices, *([Notice(warning, "bad")] if warning else []))
 
 
 def _enter(site: Site, *notices: Notice) -> Response:
     try:
-        first_page = "site.confirm" if confirmation.needs_confirmation(site) else "site.overview"
+        first_page = "site.confirm" if needs_confirmation(site) else "site.overview"
     except EdgeIrisError:
         site.close()
         raise

@@ -8,15 +8,16 @@ from werkzeug import Response
 
 from edge_iris.desk.http import back, field, go, session, site
 from edge_iris.desk.session import RemoteCapture
-from edge_iris.errors import EdgeIrisError
+from edge_iris.errors import EdgeIrisError, Remedy
 from edge_iris.protocol.names import clean_name
 from edge_iris.site.actor import actor
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import require_link
+from edge_iris.site.doors.status import door_status, door_statuses, lockdowns
+from edge_iris.site.link.health import Concern, concerns, reminders
 from edge_iris.site.link.home_assistant import exposure, home_assistant_words
 from edge_iris.site.link.orders import capture_at, unlock_once
 from edge_iris.site.link.session import Presence
-from edge_iris.site.link.words import expiry_warning
 
 pages = Blueprint("link", __name__)
 
@@ -26,7 +27,6 @@ class LinkState:
     url: str
     connected: bool
     problem: EdgeIrisError | None
-    expiry: str
     home_assistant: list[str]
     doors: dict[str, Presence]
 
@@ -41,7 +41,26 @@ def link_state() -> LinkState | None:
         doors = {door.name: link.presence(door.name) for door in site().doors()}
         home = [home_assistant_words(site()), *exposure(site())]
     connected = bool(link.connection and link.connection.connected)
-    return LinkState(broker.url, connected, syncer.problem, expiry_warning(link), home, doors)
+    return LinkState(broker.url, connected, syncer.problem, home, doors)
+
+
+@dataclass(frozen=True, slots=True)
+class HealthView:
+    concerns: list[Concern]
+    reminders: list[tuple[str, Remedy | None]]
+    lockdowns: dict[str, list[str]]
+
+
+@pages.app_template_global()
+def health(door: str | None = None) -> HealthView:
+    """What `edge-iris status` says of the whole site, or of one door."""
+    link = session().syncer.link
+    with site().reading():
+        found = [
+            each for each in concerns(site(), link) if door is None or each.door in (door, None)
+        ]
+        statuses = [door_status(site(), door)] if door else door_statuses(site())
+        return HealthView(found, reminders(site(), link, door), lockdowns(statuses))
 
 
 @pages.get("/alerts")

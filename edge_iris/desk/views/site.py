@@ -25,7 +25,9 @@ from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.atomic import atomic_writer, names_a_folder
 from edge_iris.site.access.people_list import tally_people
 from edge_iris.site.access.schedules import parse_end
+from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors import confirmation
+from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.history import Change, actors, history, write_csv
@@ -138,11 +140,17 @@ def changes_as_csv() -> Response:
 
 @pages.get("/site/confirm")
 def confirm() -> ResponseReturnValue:
-    if not confirmation.needs_confirmation(site()):
+    if not needs_confirmation(site()):
         return go("site.overview")
     entrants, pager = confirmation.who_may_enter(site()), Pager()
+    takeover = confirmation.takeover_changes(site())
     return render_template(
         "confirm.html",
+        changes=[
+            *sentences(site(), takeover.gains, "gain"),
+            *sentences(site(), takeover.losses, "lose"),
+            *confirmation.takeover_warnings(takeover),
+        ],
         people=pager.cut(entrants.people),
         pager=pager,
         token=entrants.token,
@@ -152,8 +160,9 @@ def confirm() -> ResponseReturnValue:
 
 @pages.post("/site/confirm")
 def confirm_list() -> Response:
-    confirmation.confirm_restore(site(), field("token"))
-    notify("The list is confirmed. Export a new bundle for each door.")
+    if needs_confirmation(site()):  # A second click must not take the doors over again.
+        confirmation.confirm_restore(site(), field("token"))
+    notify("The list is confirmed. Each door needs a new bundle.")
     return go("doors.index")
 
 

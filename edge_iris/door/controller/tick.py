@@ -20,6 +20,7 @@ from edge_iris.door.controller.status import status_of
 from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
 from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
+from edge_iris.door.exchange.installed import export_time
 from edge_iris.door.hardware.files_camera import VisitorQueue
 from edge_iris.door.hardware.panel.messages import PanelLink, PanelMessage, PanelSignal, ReadSettled
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
@@ -89,7 +90,9 @@ class Controller:
         self._inbox: Queue[Message] = Queue()
         self._inputs = Debouncer(pins.read())
         self._clock = ClockWatch(
-            door.config, lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text))
+            door.config,
+            lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text)),
+            lambda: export_time(door.config),
         )
         self._state = StateWatch(door.config, self._inbox.put)
         self._signals, self._systemd = LightAndBuzzer(pins), Notifier()
@@ -269,7 +272,7 @@ class Controller:
                 self._step(message)
                 self._jobs.end(Reply(reason, ok=False))
             case BundleInUse() if message != self._bundle:
-                self._bundle, self._clock.not_before = message, message.exported_at
+                self._bundle = message
                 self._reporter.health("bundle", None)
                 people = f"{message.people} {'person' if message.people == 1 else 'people'}"
                 self._reporter.report(Kind.BUNDLE, f"serial {message.serial}, {people}")

@@ -18,8 +18,9 @@ from edge_iris.protocol.atomic import atomic_writer, remove_partials
 from edge_iris.protocol.bundle import Bundle, open_bundle, read_header, refuse_older
 from edge_iris.protocol.header import Header
 from edge_iris.protocol.keys import DoorKey, read_door_key
+from edge_iris.protocol.messages import EARLIEST_TIME
 from edge_iris.protocol.names import name_key
-from edge_iris.protocol.refusals import BundleError
+from edge_iris.protocol.refusals import BundleError, from_old_copy
 from edge_iris.protocol.sealing import SealError, address_of, capture_id, read_sealed
 from edge_iris.protocol.stick import find_captures
 from edge_iris.vision.pipeline_version import PIPELINE_VERSION
@@ -51,9 +52,15 @@ def signed_header(config: Config) -> Header | None:
 
 
 def export_time(config: Config) -> float:
-    """When the installed bundle was exported; 0 if there is none to ask."""
-    header = signed_header(config)
-    return header.exported_at if header else 0.0
+    """A time that has surely passed: the earlier of the bundle's export and its installation.
+
+    So one wrong clock, the PC's or the door's, cannot make the door distrust a right time.
+    """
+    with suppress(OSError):
+        if header := signed_header(config):
+            installed_at = config.bundle_file.stat().st_mtime
+            return max(EARLIEST_TIME, min(header.exported_at, installed_at))
+    return EARLIEST_TIME
 
 
 def bundle_stamps(config: Config) -> object:
@@ -134,8 +141,12 @@ def _judge(path: Path, config: Config) -> Installation:
     header, dealt_with = bundle.header, bundle.dealt_with
     del bundle
     refuse_older(header, lowest_serial(config), path.name)
+    held = signed_header(config)
+    if held and held.lineage and not header.lineage:
+        # The site has been upgraded, so this is from a copy that was not.
+        raise from_old_copy(path.name, held.serial)
     try:
-        unchanged = signed_header(config) == header and installed_header(config) == header
+        unchanged = held == header and installed_header(config) == header
     except BundleError:
         unchanged = False
     return Installation(header, not unchanged, dealt_with)

@@ -11,29 +11,43 @@ from msgspec import msgpack
 
 from edge_iris import __version__
 from edge_iris.door.audit import MERGED, export_log
+from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
-from edge_iris.door.exchange.installed import installed_header, lowest_serial, read_key
+from edge_iris.door.exchange.installed import export_time, lowest_serial, open_installed, read_key
 from edge_iris.door.exchange.memory import Memory, recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.link.dialogue import LogMark
 from edge_iris.protocol.messages import MERGE_REACH, Log, Receipt, SavedConfig, Stamp
+from edge_iris.protocol.roster import pack_roster
 from edge_iris.protocol.sealing import MAX_SEALED_BYTES, seal
 from edge_iris.protocol.stick import find_captures
 
 _ENTRIES_A_PART = 10 * MERGE_REACH
 
 
-def sealed_receipt(config: Config, problem: str = "") -> bytes:
+def sealed_receipt(config: Config, problem: str = "", *, roster_bytes: int = 0) -> bytes:
     """Says which bundle the door can use, or why it can use none.
 
-    `problem` says why a bundle that was brought was refused.
+    `problem` says why a bundle that was brought was refused. The receipt lists whom the door
+    admits if that fits in `roster_bytes`.
     """
     with sole_writer(config):  # No bundle may be installed between the check and the stamp.
+        serial, unusable, roster = None, "", b""
         try:
-            serial, unusable = installed_header(config).serial, ""
+            bundle = open_installed(config, gallery=False)
+            serial, roster = bundle.header.serial, pack_roster(bundle) if roster_bytes else b""
         except EdgeIrisError as error:
-            serial, unusable = None, str(error)
-        receipt = Receipt(serial, time.time(), problem, _next_stamp(config), __version__, unusable)
+            unusable = str(error)
+        receipt = Receipt(
+            serial=serial,
+            written_at=time.time(),
+            problem=problem,
+            stamp=_next_stamp(config),
+            software=__version__,
+            unusable=unusable,
+            clock_trusted=judge_clock(config, export_time(config)).trusted,
+            roster=roster if len(roster) <= roster_bytes else b"",
+        )
         return seal(read_key(config), receipt)
 
 

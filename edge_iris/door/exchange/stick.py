@@ -21,6 +21,8 @@ from edge_iris.protocol.header import Header
 from edge_iris.protocol.refusals import BundleError, Fault
 from edge_iris.text.command_advice import explained
 
+_ROSTER_BYTES = 2**24
+
 
 @dataclass(slots=True)
 class StickOutcome:
@@ -37,7 +39,9 @@ def serve_stick(stick: Path, config: Config, config_text: str, outcome: StickOut
     installation = _install_newest(stick, config, outcome)
 
     # The receipt is small and matters most, so it goes first in case the stick fills.
-    receipt = outgoing.sealed_receipt(config, " ".join(outcome.problems))
+    receipt = outgoing.sealed_receipt(
+        config, " ".join(outcome.problems), roster_bytes=_ROSTER_BYTES
+    )
     layout.put_report(folder, "receipt", receipt)
     layout.put_report(folder, "config", outgoing.sealed_config(config, config_text))
     if installation:

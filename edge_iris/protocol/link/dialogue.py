@@ -9,23 +9,29 @@ that is right. Whatever is lost is asked for again.
 import msgspec
 from msgspec import Struct
 
-from edge_iris.protocol.header import signed_by
+from edge_iris.protocol.header import Lineage, signed_by
 from edge_iris.protocol.keys import DoorKey, SiteKeys
 
 CHALLENGE_SECONDS = 5.0
 
 
 class Offer(Struct, frozen=True):
-    """Retained beside a bundle's parts. It is `whole` once the broker has them all."""
+    """Retained beside a bundle's parts. It is `whole` once the broker has them all.
+
+    `lineage` repeats the bundle's, so that another copy of the site can tell whether it is behind.
+    """
 
     serial: int
     whole: bool
+    lineage: Lineage | None = None
 
 
 class LogMark(Struct, frozen=True):
-    """How far a log was sent: for good through `settled`, then (number, count) of what may grow.
+    """How much of a log has been sent.
 
-    `anchor` is the (number, time) of a recent entry, which a log put back from a copy lacks.
+    Entries up to `settled` are final. `growing` has the (number, count) of later ones, which may
+    still count more repeats. `anchor` is the (number, time) of a recent entry: a log that lacks it
+    was put back from a copy, and is sent again from its start.
     """
 
     log_id: str = ""
@@ -56,7 +62,8 @@ class Order(Struct, frozen=True):
 class Query(Struct, frozen=True):
     """`serial` is the site's last bundle. `has` names the receipt and config that it has had.
 
-    `piece` asks for part of a capture, by its id and an offset.
+    `piece` asks for part of a capture, by its id and an offset. `wants_roster` asks for a receipt
+    that lists whom the door admits.
     """
 
     token: bytes
@@ -65,6 +72,7 @@ class Query(Struct, frozen=True):
     has: frozenset[bytes] = frozenset()
     piece: tuple[bytes, int] | None = None
     order: Order | None = None
+    wants_roster: bool = False
 
 
 class Nudge(Struct, frozen=True, tag=True):
@@ -85,6 +93,7 @@ class LiveState(Struct, frozen=True):
     faults: dict[str, str]
     lockdown: tuple[str, ...]
     is_reader: bool
+    clock_trusted: bool | None = None
 
 
 class OrderProgress(Struct, frozen=True):

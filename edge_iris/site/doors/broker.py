@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import secrets
 from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from edge_iris.site.doors import certificates
 from edge_iris.site.site import Site
 
 SITE_USER = "site"
+FIRST_HOME_USER = "home-assistant"
 MAX_AUTHORITY_BYTES = 2**19
 
 _PORTS = {"mqtts": 8883, "mqtt": 1883}
@@ -91,8 +93,50 @@ def own_broker(secret: bytes, host: str, port: int) -> Broker:
     return Broker(host, port, True, certificates.authority_certificate(secret), identity)
 
 
+def home_user(site: Site) -> str:
+    """The name in Home Assistant's present certificate."""
+    return (FIRST_HOME_USER, *site.settings.link.home_users)[-1]
+
+
+def replace_home_user(site: Site) -> None:
+    """Gives Home Assistant a new name, which takes effect with the broker's next files.
+
+    The name is random, so that not even an old backup can make a certificate for it.
+    """
+    with site.transaction():
+        link = site.settings.link
+        if link.authority:
+            users = (*link.home_users, f"{FIRST_HOME_USER}-{secrets.token_hex(8)}")
+            site.save_settings(replace(site.settings, link=replace(link, home_users=users)))
+            site.note("replaced Home Assistant's certificate")
+
+
+def revoked_users(site: Site) -> tuple[str, ...]:
+    """The names in the certificates of replaced door keys, and in Home Assistant's former ones."""
+    settings = site.settings
+    doors = (*settings.doors.values(), *settings.removed_doors.values())
+    key_ids = [key_id.hex() for door in doors for key_id in door.former_key_ids]
+    return *key_ids, *(FIRST_HOME_USER, *settings.link.home_users)[:-1]
+
+
+def certificates_warning(site: Site) -> str:
+    """Empty unless the site's own broker still accepts a certificate that has been replaced."""
+    link = site.settings.link
+    if not (link.broker and link.broker.identity):
+        return ""
+    accepted = set(revoked_users(site)) - set(link.revoked)
+    is_home = {user.startswith(FIRST_HOME_USER) for user in accepted}
+    owners = ["Home Assistant" if home else "a replaced door" for home in sorted(is_home)]
+    if not owners:
+        return ""
+    return (
+        f"The broker accepts the old certificate of {' and of '.join(owners)} until it is "
+        "restarted with new files."
+    )
+
+
 def use_broker(site: Site, broker: Broker | None) -> None:
-    """The site stays with the broker before, since that is how its doors will hear of this one."""
+    """The site also stays on the previous broker, where its doors will hear of the new one."""
     with site.transaction():
         link = site.settings.link
         if broker == link.broker:

@@ -1,10 +1,11 @@
-"""The certificates of a site's own broker. None expires, and none is too new for a wrong clock.
+"""The certificates of a site's own broker. They have no dates, so any clock accepts them.
 
-All follow from the authority's secret and a name, so the site stores no other, and a door's stays
-the same from bundle to bundle. Holding one gives a place on the broker and nothing else.
+Each is derived from the authority's secret and a name. So the site stores only that secret, a
+door's certificate stays the same from bundle to bundle, and one is revoked by its name.
 """
 
 import ipaddress
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from cryptography import x509
@@ -41,6 +42,17 @@ def server_identity(secret: bytes, host: str) -> tuple[str, str]:
     return certificate, _pem(_key(secret, "broker"))
 
 
+def revocation_list(secret: bytes, users: Iterable[str]) -> str:
+    revoked = [
+        x509.RevokedCertificateBuilder(_serial_number(secret, user), _FIRST_DAY).build()
+        for user in users
+    ]
+    builder = x509.CertificateRevocationListBuilder(
+        _named(_AUTHORITY), _FIRST_DAY, _NO_END, revoked_certificates=revoked
+    )
+    return builder.sign(_key(secret, _AUTHORITY), None).public_bytes(Encoding.PEM).decode()
+
+
 def read_authorities(data: bytes) -> tuple[str, float]:
     """A file's certificates as PEM, and when the last ends. Raises ValueError if it has none."""
     is_text = b"-----BEGIN" in data
@@ -57,7 +69,7 @@ def _certificate(secret: bytes, name: str, *extensions: x509.ExtensionType) -> s
         issuer_name=_named(_AUTHORITY),
         subject_name=_named(name),
         public_key=public,
-        serial_number=int.from_bytes(derive(secret, f"serial {name}")[:16]),
+        serial_number=_serial_number(secret, name),
         not_valid_before=_FIRST_DAY,
         not_valid_after=_NO_END,
     )
@@ -68,6 +80,10 @@ def _certificate(secret: bytes, name: str, *extensions: x509.ExtensionType) -> s
     ):
         builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
     return builder.sign(signer, None).public_bytes(Encoding.PEM).decode()
+
+
+def _serial_number(secret: bytes, name: str) -> int:
+    return int.from_bytes(derive(secret, f"serial {name}")[:16])
 
 
 def _key(secret: bytes, name: str) -> Ed25519PrivateKey:

@@ -12,7 +12,8 @@ from edge_iris.protocol.messages import Capture, Log, Receipt, SavedConfig, Stam
 from edge_iris.protocol.sealing import SealError
 from edge_iris.protocol.stick import CAPTURE_SUFFIX
 from edge_iris.site import recency
-from edge_iris.site.doors.opening import ReplacedKeyError, opener
+from edge_iris.site.doors.copies import keep_foreign_roster, note_foreign
+from edge_iris.site.doors.opening import HandedOverError, ReplacedKeyError, opener
 from edge_iris.site.history import note_traffic
 from edge_iris.site.logs.intake import add_log
 from edge_iris.site.recency import Heard
@@ -52,6 +53,13 @@ def collect(site: Site, files: Iterable[tuple[str, bytes]], *, live: bool = Fals
     return collected
 
 
+def note_key_needed(site: Site, name: str) -> None:
+    """The warning stays until the door sends a receipt that this site can open."""
+    if not site.door(name).awaits_key:
+        with site.transaction():
+            site.save_traffic(replace(site.door(name), awaits_key=True))
+
+
 def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) -> None:
     tag = site.vault.tag("collected", hashlib.sha256(data).digest())
     seen = rows.was_collected(site.database, tag)
@@ -60,6 +68,8 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
         if isinstance(opened.message, Capture):
             raise SealError(f"{name} is a capture. Name it *{CAPTURE_SUFFIX} and enrol it.")
     except SealError as error:
+        if isinstance(error, HandedOverError):
+            note_key_needed(site, error.door)
         if seen or isinstance(error, ReplacedKeyError):
             collected.outdated += 1
             rows.mark_collected(site.database, tag)
@@ -92,8 +102,12 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
 def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
     """Returns whether the receipt may be the door's last."""
     stamp = receipt.stamp or Stamp(recency.UNSTAMPED, 0, receipt.serial or 0, 0)
+    known_foreign, door = door.foreign_serial, note_foreign(site, door, stamp.lowest_serial)
+    is_latest_foreign = 0 < door.foreign_serial == stamp.lowest_serial
+    if is_latest_foreign and (receipt.roster or known_foreign != door.foreign_serial):
+        keep_foreign_roster(site, door, receipt.roster)
     if stamp.lowest_serial > door.serial:
-        # Exported after the backup that this site came from. The next serial must pass it.
+        # Another copy of the site exported it. This one's next serial must be higher.
         door = replace(door, serial=stamp.lowest_serial, exported_content=b"")
     door, heard = _hear(door, stamp, receipt.written_at)
     heard = replace(heard, holds=receipt.serial, problem=receipt.problem, site_keys=site_keys)
@@ -104,6 +118,9 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
             door,
             receipts=receipts,
             confirmed_at=time.time(),
+            software=receipt.software,
+            unusable=receipt.unusable,
+            clock_trusted=receipt.clock_trusted,
             awaits_key=False,
             trusts_former_key=any(r.site_keys < len(site.settings.former_keys) for r in receipts),
             unheard_since=door.unheard_since if since_restore < (door.unheard_since or 0) else None,

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.atomic import atomic_writer, write_durably
 from edge_iris.protocol.bundle import BUNDLE_SUFFIX, pack_bundle
+from edge_iris.protocol.header import Lineage
 from edge_iris.protocol.stick import READABLE
 from edge_iris.site.access.rules import recognisable
 from edge_iris.site.access.who_may_pass import Admission, admission_at
 from edge_iris.site.doors.captures import dealt_with_at
 from edge_iris.site.doors.card_numbers import missing_cards
-from edge_iris.site.doors.confirmation import needs_confirmation
 from edge_iris.site.doors.content import content_digest, terms_of, tightened_at
+from edge_iris.site.doors.copies import lineage_of, next_serial, require_confirmed
 from edge_iris.site.doors.holdings import record_export
 from edge_iris.site.doors.pairing import visible_light_warning
 from edge_iris.site.doors.status import DoorStatus, door_status
@@ -38,6 +39,7 @@ class Export:
 
     bundle: bytes
     serial: int
+    lineage: Lineage
     eyes: int
     status: DoorStatus
     warnings: list[tuple[str, Remedy | None]]
@@ -45,10 +47,10 @@ class Export:
 
 @dataclass(frozen=True, slots=True)
 class _BundleInputs:
-    """What a bundle is made from, all read at one moment. `serial` is that of the last one."""
+    """What a bundle is made from, all read at one moment."""
 
-    serial: int
-    exported_at: float
+    door: DoorRecord
+    lineage: Lineage
     content: bytes
     check: StrangersCheck
     admission: Admission
@@ -63,15 +65,14 @@ def export_bundle(
     deliver: Callable[[bytes], None] | None = None,
 ) -> Export:
     """The export is recorded only if `deliver`, which gets the bundle, returns."""
-    _require_confirmed(site)
+    require_confirmed(site)
     site.door(name)
     refresh_templates(site, progress)
 
     def export() -> Export:
         now = time.time()
         plan = _plan(site, name)
-        # Counting alone would repeat serials after a restore; the clock alone can be set back.
-        serial = max(plan.serial + 1, int(now * 1000))
+        serial = next_serial(plan.door, now)
         bundle = _pack(site, plan, serial, now, progress)
         with site.transaction():
             door = _unchanged_door(site, plan)
@@ -83,7 +84,7 @@ def export_bundle(
             note_traffic(site, f'exported bundle {serial} for "{door.name}" ({people:,} in it)')
             if deliver:
                 deliver(bundle)
-            return _told(site, name, bundle)
+            return _described(site, plan, bundle)
 
     return site.with_retry(export)
 
@@ -91,18 +92,18 @@ def export_bundle(
 def export_again(site: Site, name: str) -> Export | None:
     """The door's last bundle under the same serial, or None if it needs a new one.
 
-    So a carrier that lacks that bundle gets it without outdating the one on another.
+    With this, the link can send a bundle without outdating a stick that carries the same one.
     """
-    _require_confirmed(site)
+    require_confirmed(site)
 
     def export() -> Export | None:
         if door_status(site, name).needs_export:
             return None
         plan = _plan(site, name)
-        bundle = _pack(site, plan, plan.serial, plan.exported_at, None)
+        bundle = _pack(site, plan, plan.door.serial, plan.door.exported_at or 0.0, None)
         with site.reading():
             is_last = _unchanged_door(site, plan).exported_content == plan.content
-            return _told(site, name, bundle) if is_last else None
+            return _described(site, plan, bundle) if is_last else None
 
     return site.with_retry(export)
 
@@ -117,7 +118,7 @@ def export_all(
     site: Site, folder: Path, progress: Progress | None = None
 ) -> Iterator[tuple[Path, Export]]:
     """Write every door's bundle into `folder`, which is made if need be."""
-    _require_confirmed(site)
+    require_confirmed(site)
     if not site.doors():
         raise EdgeIrisError("There are no doors.", Remedy(Step.PAIR_DOOR))
     if folder.is_file():
@@ -137,12 +138,13 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
 
 
 def _plan(site: Site, name: str) -> _BundleInputs:
-    check_strangers(site)  # Beforehand, so that below it has nothing long to do.
+    check_strangers(site)  # The long part is done first, so that the transaction stays short.
     with site.transaction():
         check, door, admission = check_strangers(site), site.door(name), admission_at(site, name)
+        lineage = lineage_of(site, door)
         return _BundleInputs(
-            serial=door.serial,
-            exported_at=door.exported_at or 0.0,
+            door=door,
+            lineage=lineage,
             content=content_digest(site, door),
             check=check,
             admission=admission,
@@ -156,6 +158,7 @@ def _plan(site: Site, name: str) -> _BundleInputs:
                 terms=terms_of(site, admission),
                 dealt_with=frozenset(dealt_with_at(site, door.id)),
                 former_keys=site.settings.former_keys,
+                lineage=lineage,
             ),
         )
 
@@ -170,19 +173,21 @@ def _pack(
 
 
 def _unchanged_door(site: Site, plan: _BundleInputs) -> DoorRecord:
+    require_confirmed(site)
     door = site.door(plan.admission.door)
-    now = door.serial, content_digest(site, door), last_check(site)
-    if now != (plan.serial, plan.content, plan.check):
+    now = door.serial, door.taken_over_through, content_digest(site, door), last_check(site)
+    if now != (plan.door.serial, plan.door.taken_over_through, plan.content, plan.check):
         raise OvertakenError
     return door
 
 
-def _told(site: Site, name: str, bundle: bytes) -> Export:
+def _described(site: Site, plan: _BundleInputs, bundle: bytes) -> Export:
+    name = plan.door.name
     status, admission = door_status(site, name), admission_at(site, name)
     warnings = _warnings(site, status)
     warnings += [(tightening_warning(site), None)] if tightened_at(site, admission) else []
     eyes = sum(len(holder.eyes) for holder in admission.people.values())
-    return Export(bundle, status.door.serial, eyes, status, warnings)
+    return Export(bundle, status.door.serial, plan.lineage, eyes, status, warnings)
 
 
 def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]:
@@ -194,12 +199,3 @@ def _warnings(site: Site, status: DoorStatus) -> list[tuple[str, Remedy | None]]
     )
     for_key = [caution for caution in status.cautions if caution[1].step == Step.WRITE_KEY]
     return [*for_key, *((text, None) for text in texts if text)]
-
-
-def _require_confirmed(site: Site) -> None:
-    if needs_confirmation(site):
-        raise EdgeIrisError(
-            "This site was restored from a backup, which may predate a revocation, so it exports "
-            "nothing until that is confirmed.",
-            Remedy(Step.CONFIRM),
-        )

@@ -1,7 +1,12 @@
-"""Whom each exported bundle admits, kept to tell what a door may still do. It holds no names."""
+"""Whom each exported bundle admits, so that the site can tell whom a door may still let in.
+
+Each export has a row, which names people by id only. A door that may hold one bundle may also hold
+any later one, so a row need keep only what differs from the next. The last row is complete.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date
 
 from msgspec import Struct
@@ -11,11 +16,13 @@ from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.gains_and_losses import Shift, Times, difference
 from edge_iris.site.access.who_may_pass import Admission, Holder, admission_at
+from edge_iris.site.doors.clocks import earliest_door_time
+from edge_iris.site.doors.copies import forget_foreign_rosters
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.site.store import exported as rows
 
-_UNDER_FORMER_KEY = 0  # In place of a serial, since serials start again with each key.
+_UNDER_FORMER_KEY = 0  # The row for all bundles under a door's former keys.
 _ANY_TIME = (Schedule(),)
 
 
@@ -33,10 +40,20 @@ class _Contents(Struct, frozen=True, omit_defaults=True):
     lockdown: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Undelivered:
+    """`closure` is a lockdown or a holiday, which also ends the open hours of an empty door."""
+
+    losses: list[Shift]
+    closure: bool
+
+
 def record_export(site: Site, door: DoorRecord, serial: int, admission: Admission) -> None:
-    """A door that may hold the bundle before may hold this one, so that keeps only what differs."""
+    """Adds the new bundle's row, and trims the previous row to what differs from it."""
     if last := rows.last_bundle(site.database, door.id):
-        _save(site, door, last[0], [_beyond(each, admission) for each in _open(site, door, *last)])
+        trimmed = (_beyond(each, admission) for each in _open(site, door, *last))
+        differing = [each for each in trimmed if each.groups or not _same_terms(each, admission)]
+        _save(site, door, last[0], differing)
     groups: dict[Times, list[_Member]] = defaultdict(list)
     for number, holder in admission.people.items():
         groups[admission.times[number]].append(_member(number, holder))
@@ -47,18 +64,30 @@ def record_export(site: Site, door: DoorRecord, serial: int, admission: Admissio
 
 
 def holds_unknown_bundle(site: Site, door: DoorRecord) -> bool:
-    """Whether the door has reported a bundle that this copy of the site did not export."""
+    """Whether the door holds, or is about to get, a bundle that this copy did not export."""
     serials = (receipt.stamp.lowest_serial for receipt in door.receipts)
-    return any(
+    return bool(door.foreign_serial) or any(
         serial > door.unlisted_through and not rows.has_bundle(site.database, door.id, serial)
         for serial in serials
     )
 
 
-def losses_not_delivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> list[Shift]:
+def confirmed_lockdown(site: Site, door: DoorRecord) -> bool:
+    """Whether the bundle that the door last confirmed locks it down."""
+    if (serial := door.confirmed_serial) is None or holds_unknown_bundle(site, door):
+        return False
+    # An empty row has the same terms as the next one.
+    found = rows.bundles_from(site.database, door.id, serial)
+    return next((each.lockdown for row in found for each in _open(site, door, *row)), False)
+
+
+def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undelivered:
     """What some bundle that the door may hold allows, and its next one would not."""
-    now, losses = admission_at(site, door.name), []
+    now, since = admission_at(site, door.name), earliest_door_time(door)
+    losses, closure = list[Shift](), False
     for contents in _may_hold(site, door, skip=door.serial if last_is_current else None):
+        new_holidays = set(now.holidays).difference(contents.holidays)
+        closure |= now.lockdown > contents.lockdown or bool(new_holidays)
         people, times = {}, {}
         for schedules, members in _beyond(contents, now).groups:
             for member in members:
@@ -69,19 +98,20 @@ def losses_not_delivered(site: Site, door: DoorRecord, *, last_is_current: bool)
         )
         present = people.keys() & now.people.keys()
         of_these = replace(now, people={number: now.people[number] for number in present})
-        losses += difference(then, of_these).losses
-    return losses
+        losses += difference(then, of_these, since).losses
+    return Undelivered(losses, closure)
 
 
 def carry_over(site: Site, door: DoorRecord) -> None:
-    """Before a door's key changes: it admits whom it did until a receipt under the new one."""
+    """Call this before a door's key changes. The door keeps its bundle until it gets a new one."""
     held = _may_hold(site, door)
     rows.delete_bundles(site.database, door.id)
     _save(site, door, _UNDER_FORMER_KEY, held)
 
 
 def forget(site: Site, people: Collection[int]) -> None:
-    """Keep of erased people only their ids, by which the site warns of doors that hold them."""
+    """Drops erased people's eyes, cards and times. Their ids stay, for the warnings about doors."""
+    forget_foreign_rosters(site)
     for door in (*site.doors(), *site.settings.removed_doors.values()):
         for serial, record in rows.bundles_from(site.database, door.id, _UNDER_FORMER_KEY):
             before = _open(site, door, serial, record)
@@ -90,7 +120,7 @@ def forget(site: Site, people: Collection[int]) -> None:
 
 
 def _may_hold(site: Site, door: DoorRecord, skip: int | None = None) -> list[_Contents]:
-    """The bundle of any receipt that may be the last, and every one exported since."""
+    """The bundle of each receipt that may be the door's latest, and every bundle exported since."""
     serials = (max(1, receipt.stamp.lowest_serial) for receipt in door.receipts)
     found = rows.bundles_from(site.database, door.id, min(serials, default=_UNDER_FORMER_KEY))
     held = [each for row in found if row[0] != skip for each in _open(site, door, *row)]
@@ -101,9 +131,8 @@ def _may_hold(site: Site, door: DoorRecord, skip: int | None = None) -> list[_Co
 
 
 def _beyond(contents: _Contents, admission: Admission) -> _Contents:
-    """Without the people of whom `admission` says the same."""
-    terms = admission.time_zone, admission.holidays, admission.lockdown
-    if (contents.time_zone, contents.holidays, contents.lockdown) != terms:
+    """`contents` without the people whose access is the same in `admission`."""
+    if not _same_terms(contents, admission):
         return contents
     holders, times_of, groups = admission.people, admission.times, []
     for times, members in contents.groups:
@@ -115,6 +144,11 @@ def _beyond(contents: _Contents, admission: Admission) -> _Contents:
         if differing:
             groups.append((times, differing))
     return replace(contents, groups=groups)
+
+
+def _same_terms(contents: _Contents, admission: Admission) -> bool:
+    terms = admission.time_zone, admission.holidays, admission.lockdown
+    return (contents.time_zone, contents.holidays, contents.lockdown) == terms
 
 
 def _member(number: int, holder: Holder) -> _Member:
@@ -136,5 +170,5 @@ def _open(site: Site, door: DoorRecord, serial: int, record: bytes) -> list[_Con
 
 
 def _save(site: Site, door: DoorRecord, serial: int, held: list[_Contents]) -> None:
-    record = site.encrypt([each for each in held if each.groups], f"bundle {door.id} {serial}")
+    record = site.encrypt(held, f"bundle {door.id} {serial}")
     rows.put_bundle(site.database, door.id, serial, record)

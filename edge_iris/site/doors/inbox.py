@@ -11,11 +11,11 @@ from pathlib import Path
 from edge_iris.protocol.atomic import write_atomically
 from edge_iris.protocol.messages import Capture
 from edge_iris.protocol.names import name_key
-from edge_iris.protocol.sealing import SealError, capture_id
+from edge_iris.protocol.sealing import SealError, capture_id, seal
 from edge_iris.protocol.stick import CAPTURE_SUFFIX, CAPTURES_FOLDER, find_captures
 from edge_iris.site.doors.captures import DealtWith, dealt_with, record_capture
-from edge_iris.site.doors.opening import opener
-from edge_iris.site.records import PersonRecord
+from edge_iris.site.doors.opening import ReplacedKeyError, opener
+from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site
 
 
@@ -26,6 +26,7 @@ class WaitingCapture:
     id: bytes
     path: Path
     door: str
+    door_id: int
     person: str
     taken_at: float
 
@@ -48,20 +49,22 @@ def put(site: Site, data: bytes) -> bool:
 
 
 def waiting(site: Site) -> list[WaitingCapture]:
-    """Oldest first. Those that the site has dealt with, or no longer trusts, are deleted."""
+    """Oldest first. Deletes those that the site has dealt with, or that a replaced key sealed."""
     if not (paths := find_captures(folder(site))):
         return []
     found = []
     with site.reading():
         open_sealed = opener(site)
         for path in paths:
-            with suppress(FileNotFoundError):  # Another program is doing the same.
+            # The file is missing if another program has just deleted it.
+            with suppress(FileNotFoundError, SealError):
                 data = path.read_bytes()
-                with suppress(SealError):
+                with suppress(ReplacedKeyError):
                     opened, name = open_sealed(data, path.name), capture_id(data)
                     if isinstance(it := opened.message, Capture) and not dealt_with(site, name):
+                        door = opened.door
                         found.append(
-                            WaitingCapture(name, path, opened.door.name, it.name, it.taken_at)
+                            WaitingCapture(name, path, door.name, door.id, it.name, it.taken_at)
                         )
                         continue
                 if path == _path(site, capture_id(data)):
@@ -80,7 +83,7 @@ def named(site: Site, name: str) -> WaitingCapture:
 def discard(site: Site, capture: WaitingCapture) -> None:
     """Its door deletes it too, with the next bundle."""
     with site.transaction():
-        record_capture(site, capture.id, DealtWith(site.door(capture.door).id, discarded=True))
+        record_capture(site, capture.id, DealtWith(capture.door_id, discarded=True))
         site.note("discarded 1 capture")
     capture.path.unlink(missing_ok=True)
 
@@ -93,11 +96,32 @@ def tidy(site: Site) -> None:
                 path.unlink()
 
 
-def discard_those_of(site: Site, people: Collection[PersonRecord]) -> None:
-    names = {name_key(name) for person in people for name in (person.name, *person.former_names)}
+def content(site: Site, capture: WaitingCapture) -> Capture:
+    message = opener(site)(capture.path.read_bytes(), capture.path.name).message
+    assert isinstance(message, Capture)
+    return message
+
+
+def seal_again(site: Site, door: DoorRecord, secret: bytes) -> None:
+    """Keeps a door's waiting captures when its key is about to become `secret`.
+
+    The old files stay until `tidy`, so nothing is lost if the transaction fails.
+    """
+    key = site.settings.keys.door_key(door.name, secret)
     for each in waiting(site):
-        if name_key(each.person) in names:
-            discard(site, each)
+        if each.door_id == door.id:
+            put(site, seal(key, content(site, each)))
+            record_capture(site, each.id, DealtWith(door.id, discarded=True))
+
+
+def those_of(site: Site, people: Collection[PersonRecord]) -> list[WaitingCapture]:
+    names = {name_key(name) for person in people for name in (person.name, *person.former_names)}
+    return [each for each in waiting(site) if name_key(each.person) in names]
+
+
+def discard_those_of(site: Site, people: Collection[PersonRecord]) -> None:
+    for each in those_of(site, people):
+        discard(site, each)
 
 
 def _path(site: Site, capture: bytes) -> Path:

@@ -13,6 +13,19 @@ class ReplacedKeyError(SealError):
     """A file from before a door's key was replaced, or the door removed. It is never trusted."""
 
 
+class HandedOverError(SealError):
+    """A file from a door that has taken site keys which are newer than this copy of the site."""
+
+    def __init__(self, name: str, door: str) -> None:
+        super().__init__(
+            f'{name} was sealed for keys that this site does not have: "{door}" was handed over '
+            "when the passphrase was changed, after this site's backup. It takes no bundle from "
+            "here until it has a new key file.",
+            Remedy(Step.WRITE_KEY, door),
+        )
+        self.door = door
+
+
 @dataclass(frozen=True, slots=True)
 class Opened:
     """`site_keys` is how often the site's keys had changed, as far as the door knew."""
@@ -27,12 +40,10 @@ def opener(site: Site) -> Callable[[bytes, str], Opened]:
     settings = site.settings
     every = (*settings.former_keys, settings.keys)
     site_keys = {keys.public_sealing: keys for keys in every}
-    doors = {site.door_key(door.name).key_id: door for door in site.doors()}
-    replaced = {
-        key_id: door.name
-        for door in (*settings.doors.values(), *settings.removed_doors.values())
-        for key_id in door.former_key_ids
-    }
+    # A removed door's new key never leaves the site, which seals its waiting captures with it.
+    every_door = (*settings.doors.values(), *settings.removed_doors.values())
+    doors = {settings.keys.door_key(door.name, door.secret).key_id: door for door in every_door}
+    replaced = {key_id: door.name for door in every_door for key_id in door.former_key_ids}
 
     def open_sealed(data: bytes, name: str) -> Opened:
         recipient, key_id = address_of(data, name)
@@ -43,12 +54,7 @@ def opener(site: Site) -> Callable[[bytes, str], Opened]:
             )
         door = doors.get(key_id)
         if door and recipient not in site_keys:
-            raise SealError(
-                f'{name} was sealed for keys that this site does not have: "{door.name}" was '
-                "handed over when the passphrase was changed, after this site's backup. It takes "
-                "no bundle from here until it has a new key file.",
-                Remedy(Step.WRITE_KEY, door.name),
-            )
+            raise HandedOverError(name, door.name)
         keys = site_keys.get(recipient, settings.keys)
         _, message = unseal(
             data, name, keys, [keys.door_key(door.name, door.secret)] if door else []

@@ -10,14 +10,21 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.keys import DoorKey, new_secret
 from edge_iris.protocol.names import clean_door_name, name_key
+from edge_iris.site.access.closures import set_lockdown
 from edge_iris.site.access.groups import drop_rules_for
 from edge_iris.site.access.rules import admitted
+from edge_iris.site.doors import inbox
 from edge_iris.site.doors.holdings import carry_over, holds_unknown_bundle
 from edge_iris.site.doors.status import DoorStatus, door_status
 from edge_iris.site.doors.time_zones import find_time_zone, local_time_zone
-from edge_iris.site.records import DoorRecord
+from edge_iris.site.records import DoorRecord, Farewell
 from edge_iris.site.site import Site
 from edge_iris.text.lists import listed
+
+REMOVAL_PLAN = (
+    "The site forgets the door's key and rules, and keeps its log. The door goes on admitting "
+    "people until it gets an empty bundle, over the link or on a stick."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +78,10 @@ def _add_door(site: Site, name: str, zone: str) -> None:
         door = replace(
             door,
             id=before.id,
+            secret=before.secret,  # Made at its removal, and never given out.
             former_key_ids=before.former_key_ids,
             unheard_since=before.unheard_since,
+            foreign_serial=before.foreign_serial,
         )
     doors_ever = max(settings.doors_ever, door.id)
     site.save_settings(replace(settings, doors_ever=doors_ever, removed_doors=removed))
@@ -116,14 +125,22 @@ def replace_key(site: Site, name: str) -> DoorKey:
         return key_file(site, name)
 
 
-def remove_door(site: Site, name: str) -> DoorStatus:
-    """Forget a door and every rule for it, and tell how it stood. The door itself is not told."""
+def empty_door(site: Site, name: str) -> None:
+    """Takes every rule for a door away. A lockdown also ends its open hours and its keypad."""
+    with site.transaction():
+        drop_rules_for(site, set_door(site, name, everyone=False).name)
+        set_lockdown(site, [name], True)
+
+
+def remove_door(site: Site, name: str, farewell: Farewell | None = None) -> DoorStatus:
+    """Forgets a door and its rules, and returns how it stood. `retire_door` empties it first."""
     with site.transaction():
         status = door_status(site, name)
         door = set_door(site, name, everyone=False)
         drop_rules_for(site, door.name)
         doors = dict(site.settings.doors)
-        gone = replace(_with_new_key(site, doors.pop(name_key(door.name))), config=None)
+        gone = _with_new_key(site, doors.pop(name_key(door.name)))
+        gone = replace(gone, config=None, farewell=farewell)
         removed = site.settings.removed_doors | {name_key(door.name): gone}
         exceptions = tuple(n for n in site.settings.lockdown_exceptions if n != door.id)
         site.save_settings(
@@ -135,31 +152,31 @@ def remove_door(site: Site, name: str) -> DoorStatus:
         return status
 
 
-def removal_warning(status: DoorStatus) -> str:
-    text = (
-        f'If "{status.door.name}" is still fitted, it goes on admitting the people in its last '
-        "bundle, and this site can no longer change that."
-    )
-    if names := [f"{left.label} ({left.why})" for left in status.may_still_admit]:
-        return f"{text} It may still admit: {listed(names)}."
-    return text
+def farewell_bundle(site: Site, name: str) -> bytes | None:
+    """The bundle that empties a removed door, unless the door confirmed it before its removal."""
+    door = site.settings.removed_doors.get(name_key(name))
+    return door.farewell.bundle if door and door.farewell else None
 
 
 def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
-    # Such a bundle may hold people whom this site has never known, so no list of names covers it.
+    # An unknown bundle may hold people whom this site has never had, so the doubt has to stay.
     unheard_since = time.time() if holds_unknown_bundle(site, door) else door.unheard_since
     carry_over(site, door)
+    secret = new_secret()
+    inbox.seal_again(site, door, secret)
     return replace(
         door,
-        secret=new_secret(),
+        secret=secret,
         key_made_on=date.today(),
         former_key_ids=(*door.former_key_ids, site.door_key(door.name).key_id),
         awaits_key=True,
         trusts_former_key=False,
         serial=0,
         unlisted_through=0,
+        taken_over_through=0,
         receipts=(),
         confirmed_at=None,
+        unusable="",
         cards={},
         config_heard=None,
         unheard_since=unheard_since,

@@ -1,5 +1,6 @@
 """What each door holds, as far as the site can know, against what it should hold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -18,11 +19,20 @@ from edge_iris.site.site import Site
 from edge_iris.text.lists import NAMES_SHOWN
 from edge_iris.vision import pipeline_version
 
+NEEDS_KEY = "takes no bundle until it has been given its new key file."
+TRUSTS_OLD_KEY = "still trusts the old key, with which older backups can sign."
+
 _WHY = {
     Gained.TIMES: "at times that were taken away",
     Gained.EYE: "with an eye that was removed",
     Gained.WAIVER: "without the pupil's reflex",
     Gained.CARD: "under a card number that was taken away",
+}
+_LOCKDOWN = {
+    (False, False): "",
+    (True, False): "Lockdown not confirmed",
+    (True, True): "In lockdown",
+    (False, True): "In lockdown until the lifting is confirmed",
 }
 
 
@@ -36,15 +46,18 @@ class DoorState(StrEnum):
 class Doubt(StrEnum):
     """Why the site cannot tell whom a door admits. Each follows the door's name."""
 
-    UNKNOWN_BUNDLE = "holds a bundle that this site does not know, and may still admit anyone."
-    RESTORED = "has not been heard from since the restore, and may hold a later bundle."
+    UNKNOWN_BUNDLE = "has a bundle that this site does not know, and may still admit anyone."
+    RESTORED = (
+        "has not been heard from since the restore, and may hold a later bundle. If the passphrase "
+        "was changed after the backup, it needs a new key file."
+    )
     CARDS = "has sent receipts that differ, and the site cannot tell which SD card is in use."
 
 
 class Leftover(Struct, frozen=True, gc=False):
     """Someone whom the door may still admit when it should not.
 
-    `label` tells namesakes apart, among the first few, which are all that a warning names.
+    `label` tells namesakes apart. It is worked out only for the few whom a warning names.
     """
 
     person_id: int
@@ -62,25 +75,38 @@ class DoorStatus:
     visible_light: list[str]  # Enrolled from visible-light pictures, though the door is infrared.
     doubt: Doubt | None
     needs_export: bool
-    lockdown: bool  # The site's, whether or not the door has heard.
+    lockdown: bool  # What the site has ordered, whether or not the door has heard.
+    in_lockdown: bool  # What the door has confirmed.
+    closure_pending: bool  # A lockdown or a holiday that the door has not confirmed.
+
+    @property
+    def loss_pending(self) -> bool:
+        return bool(self.may_still_admit) or self.closure_pending
+
+    @property
+    def lockdown_words(self) -> str:
+        """Empty if neither the site nor the door has a lockdown."""
+        return _LOCKDOWN[self.lockdown, self.in_lockdown]
+
+    @property
+    def next_step(self) -> Remedy:
+        """What brings the door up to date by stick."""
+        return Remedy(Step.EXPORT if self.needs_export else Step.COLLECT, self.door.name)
 
     @property
     def cautions(self) -> list[tuple[str, Remedy]]:
         """What else an administrator must know of the door, each with what to do about it."""
-        door = self.door
-        step = Remedy(Step.EXPORT if self.needs_export else Step.COLLECT, door.name)
+        door, step = self.door, self.next_step
         found = [(f'"{door.name}" {self.doubt}', step)] if self.doubt else []
         if door.awaits_key:
-            text = f'"{door.name}" takes no bundle until it has been given its new key file.'
-            found.append((text, Remedy(Step.WRITE_KEY, door.name)))
+            found.append((f'"{door.name}" {NEEDS_KEY}', Remedy(Step.WRITE_KEY, door.name)))
         if door.trusts_former_key:
-            text = f'"{door.name}" still trusts the old key, with which older backups can sign.'
-            found.append((text, step))
+            found.append((f'"{door.name}" {TRUSTS_OLD_KEY}', step))
         return found
 
 
 def door_statuses(site: Site) -> list[DoorStatus]:
-    """Doors that may still admit someone come first, and among them those with the revoked."""
+    """Doors that may still admit a revoked person come first, then those with other losses."""
     with site.reading():
         statuses = [door_status(site, door.name) for door in site.doors()]
     return sorted(
@@ -100,17 +126,28 @@ def door_status(site: Site, name: str) -> DoorStatus:
         return site.derived(key, lambda: _work_out(site, door))
 
 
+def lockdowns(statuses: Iterable[DoorStatus]) -> dict[str, list[str]]:
+    """The names of the doors that have a lockdown, under the words for how far it has got."""
+    found: dict[str, list[str]] = {}
+    for status in statuses:
+        if words := status.lockdown_words:
+            found.setdefault(words, []).append(status.door.name)
+    return found
+
+
 def doors_needing_export(site: Site) -> list[str]:
     return [status.door.name for status in door_statuses(site) if status.needs_export]
 
 
+def doors_behind(site: Site) -> list[str]:
+    """Those that have had a bundle, and have not confirmed the one that they should hold now."""
+    settled = DoorState.UP_TO_DATE, DoorState.NEVER_EXPORTED
+    return [status.door.name for status in door_statuses(site) if status.state not in settled]
+
+
 def doors_behind_on_losses(site: Site) -> list[str]:
-    """Those that have yet to confirm a lockdown, or anybody's loss of access."""
-    return [
-        status.door.name
-        for status in door_statuses(site)
-        if status.may_still_admit or (status.lockdown and status.state != DoorState.UP_TO_DATE)
-    ]
+    """Those that have yet to confirm a lockdown, a holiday or anybody's loss of access."""
+    return [status.door.name for status in door_statuses(site) if status.loss_pending]
 
 
 def doors_that_may_admit(site: Site, *person_ids: int) -> list[str]:
@@ -137,14 +174,26 @@ def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
         state = DoorState.UP_TO_DATE
 
     lost: dict[int, Gained] = {}
-    for loss in holdings.losses_not_delivered(site, door, last_is_current=current):
+    undelivered = holdings.undelivered(site, door, last_is_current=current)
+    for loss in undelivered.losses:
         lost.setdefault(loss.person_id, loss.what)
     leftovers = _leftovers(site, lost, admission)
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
     named = [label for number, label in visible if door.infrared and number in admission.people]
     needs_export = not current or not _last_bundle_settles(door)
-    people, lockdown = len(admission.people), admission.lockdown
-    return DoorStatus(door, state, people, leftovers, named, doubt, needs_export, lockdown)
+    in_lockdown = holdings.confirmed_lockdown(site, door)
+    return DoorStatus(
+        door=door,
+        state=state,
+        people=len(admission.people),
+        may_still_admit=leftovers,
+        visible_light=named,
+        doubt=doubt,
+        needs_export=needs_export,
+        lockdown=admission.lockdown,
+        in_lockdown=in_lockdown,
+        closure_pending=undelivered.closure or admission.lockdown > in_lockdown,
+    )
 
 
 def _doubt(site: Site, door: DoorRecord) -> Doubt | None:
@@ -163,7 +212,7 @@ def _last_bundle_settles(door: DoorRecord) -> bool:
     """Whether a receipt for the last bundle would end every doubt."""
     if _receipts_differ(door) and any(each.serial_then >= door.serial for each in door.receipts):
         return False
-    return (door.unheard_since or 0) <= (door.exported_at or 0)
+    return 1000 * (door.unheard_since or 0) <= door.serial
 
 
 def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
@@ -172,7 +221,7 @@ def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
 
 
 def _leftovers(site: Site, lost: dict[int, Gained], admission: Admission) -> list[Leftover]:
-    """The revoked first, then the erased. After a lockdown they are everybody."""
+    """The revoked come first, then the erased. After a lockdown the list has everybody."""
     people = site.derived("by id", lambda: {person.id: person for person in site.people()})
     found = [_leftover(n, people.get(n), what, admission) for n, what in lost.items()]
     found.sort(key=lambda left: (left.why != "revoked", left.why != "erased", left.name))

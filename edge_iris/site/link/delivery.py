@@ -1,24 +1,34 @@
-"""Sending doors the bundles that they lack, and waiting for their receipts."""
+"""Sending doors the bundles that they lack, and waiting for their receipts.
+
+The site knows which bundle each door should hold, and which it has confirmed. Whenever they differ
+it sends, whatever the change was. Only how long the sender waits for an answer varies.
+"""
 
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from edge_iris.errors import EdgeIrisError, Remedy
-from edge_iris.protocol.link.mqtt import BrokerError
+from edge_iris.protocol.link.mqtt import CONNECT_SECONDS, BrokerError
 from edge_iris.site.changes.saving import Effect, update_after_sending
 from edge_iris.site.doors.broker import use_broker
+from edge_iris.site.doors.copies import needs_confirmation, require_confirmed
 from edge_iris.site.doors.export import export_again, export_bundle
-from edge_iris.site.doors.status import DoorState, door_status
+from edge_iris.site.doors.status import DoorState, door_status, doors_behind
 from edge_iris.site.link.home_assistant import clear_home_topics
+from edge_iris.site.link.last_seen import last_seen
 from edge_iris.site.link.line import DoorLine
+from edge_iris.site.link.mosquitto import make_broker_save
 from edge_iris.site.link.session import SiteLink
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Progress
 
-_BUSY_SECONDS = 60.0  # For one that is there to fetch and install.
+_BUSY_SECONDS = 60.0  # How long a door that answers may take to fetch and install a bundle.
+_LISTEN_SECONDS = 0.5
+_HURRIED_CONNECT_SECONDS = 1.0
+_HURRIED_ANSWER_SECONDS = 0.25
 _MOST_SENDS = 3  # A door's receipt can call for a second bundle, as after a restore.
 
 
@@ -26,23 +36,24 @@ _MOST_SENDS = 3  # A door's receipt can call for a second bundle, as after a res
 class Delivered:
     """Each door is in one of the first three lists. A door finds a `waiting` bundle on the broker.
 
-    Those `cut_off` also went silent with more to send. `problem` is why the broker could not be
-    used, or nothing could be exported.
+    The `cut_off` doors went silent while they had more to send. `unheard` says why the site could
+    not open or store a door's answer. `problem` says why the broker could not be used, or why
+    nothing could be exported.
     """
 
     confirmed: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
     unsent: list[str] = field(default_factory=list)
     cut_off: list[str] = field(default_factory=list)
+    unheard: list[str] = field(default_factory=list)
     warnings: list[tuple[str, Remedy | None]] = field(default_factory=list)
     problem: EdgeIrisError | None = None
 
 
-def send_losses(
-    link: SiteLink, effect: Effect, *, wait: float | None = None, progress: Progress | None = None
-) -> Delivered:
-    """Send a saved change to its `urgent` doors, and bring `effect` up to date."""
-    delivered = deliver(link, effect.urgent, wait=wait, progress=progress)
+def send_change(link: SiteLink, effect: Effect, progress: Progress | None = None) -> Delivered:
+    """Sends every door what it lacks after a change, and brings `effect` up to date."""
+    doors = list(dict.fromkeys([*effect.awaited, *doors_behind(link.site)]))
+    delivered = deliver(link, doors, hurried=not effect.cannot_wait, progress=progress)
     update_after_sending(effect, link.site)
     return delivered
 
@@ -57,22 +68,27 @@ def end_link(link: SiteLink) -> Delivered:
 
 def deliver(
     link: SiteLink,
-    doors: Collection[str] | None = None,
+    doors: Sequence[str] | None = None,
     *,
     wait: float | None = None,
+    hurried: bool = False,
     collect: bool = False,
     progress: Progress | None = None,
 ) -> Delivered:
-    """Send these doors, or all, what they lack. Call it outside any transaction.
+    """Sends these doors, or all, what they lack. Call it outside any transaction.
 
-    Then wait for their receipts: `wait` seconds or, with None, only for doors that answer. With
-    `collect`, also go on until those have sent all that they have.
+    Then it waits for their receipts: for `wait` seconds or, with None, only for doors that answer.
+    If `hurried`, it gives a silent door or broker only a moment. With `collect`, it also goes on
+    until the doors have sent all that they have.
     """
-    every = [door.name for door in link.site.doors()]
-    round_ = _Round(link, [name for name in every if doors is None or name in doors], progress)
+    names = [door.name for door in link.site.doors()] if doors is None else doors
+    round_, listened = _Round(link, names, progress, hurried), False
     while True:
         try:
-            link.require_broker()
+            link.require_broker(_HURRIED_CONNECT_SECONDS if hurried else CONNECT_SECONDS + 1)
+            if not listened:
+                round_.listen(always=collect)
+                listened = True
             round_.send_what_lacks()
             round_.delivered.problem = None
         except EdgeIrisError as error:
@@ -83,13 +99,18 @@ def deliver(
         if not (round_.delivered.problem or round_.goes_on(wait, collect)):
             break
         time.sleep(0.05)
-    with suppress(BrokerError):
-        clear_home_topics(link)
+    if not needs_confirmation(link.site):
+        with suppress(BrokerError):
+            clear_home_topics(link)
+            round_.make_lasting()
     return round_.outcome(collect)
 
 
 class _Round:
-    def __init__(self, link: SiteLink, doors: list[str], progress: Progress | None) -> None:
+    def __init__(
+        self, link: SiteLink, doors: Sequence[str], progress: Progress | None, hurried: bool
+    ) -> None:
+        self._hurried = hurried
         self._link, self._site, self._progress = link, link.site, progress
         self._lines = [link.line(name) for name in doors]
         self.began = self._last_sent = time.monotonic()
@@ -99,15 +120,42 @@ class _Round:
         for line in self._lines:
             link.ask(line)
 
+    def listen(self, *, always: bool) -> None:
+        """Gives the doors a moment to answer, since an answer may show that this copy is behind.
+
+        That is needless while the broker holds this copy's last bundle for every door.
+        """
+        link, seen = self._link, last_seen(self._site)
+        link.look_for_other_copies()
+        unsure = [
+            line
+            for door in self._site.doors()
+            if (line := link.line(door.name)).answer is None and (always or door.id in seen)
+            if always or not any(shelf.labels(door.serial) for shelf in link.shelves(line))
+        ]
+        link.wait_until(
+            lambda: all(line.online or not line.may_answer for line in unsure), _LISTEN_SECONDS
+        )
+
     def send_what_lacks(self) -> None:
+        self._link.look_for_other_copies()
+        require_confirmed(self._site)
         for done, line in enumerate(self._lines, 1):
             self._serve(line)
             if self._progress:
                 self._progress(done, len(self._lines))
         self._progress = None
-        for shelf in self._link.shelves(None):  # A stolen door is to find nothing there.
-            shelf.survey()
-            shelf.clear(below=1)
+        for shelf in self._link.shelves(None):
+            shelf.retire()
+
+    def make_lasting(self) -> None:
+        """Sees to it that a bundle which still waits would survive a crash of the broker."""
+        waiting = [line for line in self._lines if not self._is_confirmed(line.door)]
+        shelves = [s for line in (*waiting, None) for s in self._link.shelves(line) if s.unsaved]
+        for connection in {shelf.connection for shelf in shelves}:
+            make_broker_save(connection)
+        for shelf in shelves:
+            shelf.unsaved = False
 
     def goes_on(self, wait: float | None, collect: bool) -> bool:
         now = time.monotonic()
@@ -122,7 +170,10 @@ class _Round:
             in_time = now - self._last_sent < _BUSY_SECONDS
             if wait is not None:
                 in_time = now - self.began < wait
-            if in_time and (line.may_answer or (wait is not None and not settled)):
+            given_up = (
+                self._hurried and not line.online and line.silent_for > _HURRIED_ANSWER_SECONDS
+            )
+            if in_time and not given_up and (line.may_answer or (wait is not None and not settled)):
                 return True
         return False
 
@@ -135,6 +186,10 @@ class _Round:
             status = door_status(self._site, name)
             if collect and line.has_more and not line.online:
                 delivered.cut_off.append(name)
+            if line.answer is None and line.trouble:
+                delivered.unheard.append(
+                    f'Nothing could be collected from "{name}". {line.trouble}'
+                )
             if status.state == DoorState.UP_TO_DATE:
                 delivered.confirmed.append(name)
             elif not status.needs_export and any(s.labels(status.door.serial) for s in shelves):
@@ -156,7 +211,7 @@ class _Round:
             export = None if outdated else export_again(self._site, name)
             export = export or export_bundle(self._site, name)
             for shelf in lacking:
-                shelf.put(serial := export.serial, export.bundle)
+                shelf.put(serial := export.serial, export.bundle, export.lineage)
             self._sends[name] += 1
             self._last_sent = time.monotonic()
             warnings = self.delivered.warnings
@@ -166,7 +221,7 @@ class _Round:
             shelf.clear(below=serial, stalled=stalled)
 
     def _needs_export(self, name: str) -> bool:
-        # Each receipt makes the site work everything out anew, which only that door needs.
+        # The answer is kept until this door's record changes, since a status is slow to work out.
         door = self._site.door(name)
         if name not in self._judged or self._judged[name][0] != door:
             status = door_status(self._site, name)

@@ -12,8 +12,10 @@ from edge_iris.protocol.link.mqtt import Connection
 from edge_iris.protocol.messages import Capture
 from edge_iris.protocol.sealing import MAX_SEALED_BYTES, SealError, capture_id
 from edge_iris.site.doors import inbox
-from edge_iris.site.doors.collect import Collected, collect
-from edge_iris.site.doors.opening import opener
+from edge_iris.site.doors.collect import Collected, collect, note_key_needed
+from edge_iris.site.doors.copies import foreign_rosters
+from edge_iris.site.doors.opening import HandedOverError, opener
+from edge_iris.site.link.last_seen import record_state
 from edge_iris.site.logs.intake import log_mark
 from edge_iris.site.site import Site
 
@@ -29,7 +31,8 @@ _NUDGED_REPEAT_SECONDS = 0.25
 class DoorLine:
     """`hear` runs on the network's threads; `question` and `take_answer` on the session's.
 
-    `heard_at` is when the question was first put that `answer` answers, by the monotonic clock.
+    `heard_at` is when the question behind `answer` was first asked, by the monotonic clock. If the
+    site cannot open or store an answer, `answer` is None and `trouble` says why.
     """
 
     def __init__(self, site: Site, door: str) -> None:
@@ -44,6 +47,7 @@ class DoorLine:
         self.ordering = threading.Lock()
         self.nudged, self.has_more = True, False
         self._ask_again = False
+        self._roster_asked = self._roster_had = 0  # Serials of another copy's bundles.
         self._mark, self._has = log_mark(site, site.door(door)), frozenset[bytes]()
         self._capture: tuple[bytes, bytearray] | None = None
         self._given_up: set[bytes] = set()
@@ -61,12 +65,20 @@ class DoorLine:
         return self.online or self.silent_for < _FIRST_ANSWER_SECONDS
 
     @property
+    def awaits_roster(self) -> bool:
+        """Whether the door has yet to be asked whom another copy's bundle admits."""
+        with self._site.reading():
+            door = self._site.door(self.door)
+            asked = door.foreign_serial in (0, self._roster_had)
+            return not asked and door.id not in foreign_rosters(self._site)
+
+    @property
     def silent_for(self) -> float:
         since = self._unanswered_since
         return 0.0 if since is None or self._arrived else time.monotonic() - since
 
     def reconnected(self, connection: Connection) -> None:
-        """The silence until now was not the door's."""
+        """Starts the wait afresh, since the door could not answer while the broker was away."""
         if self.via is connection:
             self.via = None
         if self._unanswered_since is not None and not self.online:
@@ -98,8 +110,10 @@ class DoorLine:
         self._ask_again, self.nudged = waiting and (self._ask_again or self.nudged), False
         self._sent_at = now
         piece = (self._capture[0], len(self._capture[1])) if self._capture else None
-        serial = self._site.door(self.door).serial
-        question = Query(self._token, serial, self._mark, self._has, piece, self.order)
+        door, wanted = self._site.door(self.door), self.awaits_roster
+        if not waiting:
+            self._roster_asked = door.foreign_serial
+        question = Query(self._token, door.serial, self._mark, self._has, piece, self.order, wanted)
         return self.envelope.wrap(self.topics.questions, question)
 
     def take_answer(self) -> tuple[Collected, int] | None:
@@ -117,6 +131,9 @@ class DoorLine:
             name = f'A file from "{self.door}"'
             collected = collect(self._site, [(name, file) for file in answer.files], live=True)
             captures = self._take_piece(answer)
+            record_state(self._site, self.door, answer.state)
+            self._roster_had = self._roster_asked
+            self._ask_again |= self.awaits_roster
             self.has_more = answer.log != self._mark or self._capture is not None
             self._mark = answer.log
             self._has = answer.reports
@@ -125,6 +142,8 @@ class DoorLine:
             self.answer = answer
         except (EdgeIrisError, OSError) as error:
             self.trouble, self.has_more, self.answer = str(error), False, None
+            if isinstance(error, HandedOverError):
+                note_key_needed(self._site, self.door)
         self._ask_again |= self.has_more
         self.via, self.heard_at = connection, self._made_at
         self._token, self._unanswered_since = b"", None

@@ -8,6 +8,7 @@ from edge_iris.protocol.link.dialogue import CHALLENGE_SECONDS, Order, OrderProg
 from edge_iris.protocol.names import clean_name
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.broker import require_link
+from edge_iris.site.doors.copies import require_confirmed
 from edge_iris.site.history import note_order
 from edge_iris.site.link.line import SILENT_SECONDS, DoorLine
 from edge_iris.site.link.session import SiteLink
@@ -47,6 +48,7 @@ def _give(
 ) -> OrderProgress:
     site = link.site
     require_link(site)
+    require_confirmed(site)
     link.require_broker()
     line = link.line(door)
     if not line.ordering.acquire(blocking=False):
@@ -57,6 +59,7 @@ def _give(
                 site, f'{by} asked "{door}" {"to unlock" if capture is None else "for a capture"}'
             )
         order = Order(_challenge(link, line), by, capture)
+        require_confirmed(site)  # The door's answer may have shown that this copy is out of date.
         line.order = order.signed(site.settings.keys, site.door_key(door))
         link.ask(line)
         progress = _follow(link, line, order.challenge, on_note)

@@ -14,11 +14,12 @@ from typing import Self
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.dialogue import LiveState
-from edge_iris.protocol.link.envelope import Topics
+from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.mqtt import CONNECT_SECONDS, BrokerError, Connection, Incoming
 from edge_iris.site.doors.broker import forget_former_brokers
 from edge_iris.site.doors.collect import Collected
-from edge_iris.site.link.last_seen import last_seen, record_seen
+from edge_iris.site.doors.copies import is_foreign, needs_confirmation, note_foreign
+from edge_iris.site.link.last_seen import Troubles, last_seen, last_troubles, record_seen
 from edge_iris.site.link.line import HEARTBEAT_SECONDS, DoorLine
 from edge_iris.site.link.shelf import Shelf
 from edge_iris.site.site import Site
@@ -29,9 +30,14 @@ _RECORD_SECONDS = 600.0
 
 @dataclass(frozen=True, slots=True)
 class Presence:
-    """`state` is None unless the door is online and its daemon runs. `last_seen` is Unix time."""
+    """`state` is None unless the door is online and its daemon runs. `last_seen` is Unix time.
+
+    A door is `silent` once it has had its time to answer. `alarms` are the last that it reported.
+    """
 
     online: bool
+    silent: bool
+    alarms: tuple[str, ...]
     last_seen: float | None
     state: LiveState | None
     trouble: str
@@ -96,9 +102,11 @@ class SiteLink:
 
     def presence(self, door: str) -> Presence:
         line, number = self.line(door), self.site.door(door).id
-        seen = max(self._seen.get(number, 0), last_seen(self.site).get(number, 0)) or None
+        seen = self._seen.get(number) or last_seen(self.site).get(number)
         state = line.answer.state if line.online and line.answer else None
-        return Presence(line.online, seen, state, line.trouble)
+        silent = not line.online and (bool(self.problem) or not line.may_answer)
+        alarms = tuple(last_troubles(self.site).get(number, Troubles()).alarms)
+        return Presence(line.online, silent, alarms, seen, state, line.trouble)
 
     def line(self, door: str) -> DoorLine:
         name = self.site.door(door).name
@@ -106,7 +114,7 @@ class SiteLink:
         return next(line for line in self._lines.values() if line.door == name)
 
     def shelves(self, line: DoorLine | None) -> Iterator[Shelf]:
-        """The door's, on each broker at which it may look. With None, those of replaced keys."""
+        """The door's shelf on each broker that it may use. None gives those of replaced keys."""
         moved = line and line.online and line.via is self.connection
         for (connection, root), shelf in self._shelves.items():
             wanted = self._lines.get(root) is line
@@ -114,10 +122,13 @@ class SiteLink:
                 yield shelf
 
     def leave_former_brokers(self, current: Broker | None) -> None:
-        """Forget them, and take back the bundles that doors have had: no erasure would reach those.
+        """Forgets former brokers, and deletes from them the bundles that doors have confirmed.
 
-        A later one stays, since a former broker may be the present one under another login.
+        No later erasure would reach those. An unconfirmed bundle stays, since a former broker may
+        be the present one under another login.
         """
+        if needs_confirmation(self.site):
+            return
         for (connection, root), shelf in self._shelves.items():
             if connection.broker != current and connection.connected:
                 line = self._lines.get(root)
@@ -127,15 +138,15 @@ class SiteLink:
                     shelf.clear(below=(had or 0) + 1)
         forget_former_brokers(self.site, current)
 
-    def require_broker(self) -> None:
-        """Waits a moment for connections that are being made, and raises if none is up."""
+    def require_broker(self, seconds: float = CONNECT_SECONDS + 1) -> None:
+        """Waits for connections that are being made, and raises if none is up."""
 
         def settled() -> bool:
             every = self._connections.values()
             return any(c.connected for c in every) or all(c.problem for c in every)
 
         self.follow_site()
-        self.wait_until(settled, CONNECT_SECONDS + 1)
+        self.wait_until(settled, seconds)
         if self._failure:
             raise EdgeIrisError(self._failure)
         if not any(each.connected for each in self._connections.values()):
@@ -145,10 +156,28 @@ class SiteLink:
         """Returns when every door has answered or had its chance to."""
         with suppress(BrokerError):
             self.require_broker()
-            lines = self._lines.values()
+            self.look_for_other_copies()
             self.wait_until(
-                lambda: all(each.online or not each.may_answer for each in lines), HEARTBEAT_SECONDS
+                lambda: all(map(_has_had_its_say, self._lines.values())), HEARTBEAT_SECONDS
             )
+
+    def look_for_other_copies(self) -> None:
+        """Notes any bundle that another copy has left on the broker, if its door would take it."""
+        for line in self._lines.values():
+            for shelf in self.shelves(line):
+                shelf.survey()
+                for offer in shelf.offers:
+                    door = self.site.door(line.door)
+                    would_take = not offer.lineage or offer.lineage.knows(
+                        door.confirmed_serial or 0
+                    )
+                    if (
+                        would_take
+                        and offer.serial > door.foreign_serial
+                        and is_foreign(self.site, door, offer.serial)
+                    ):
+                        with self.site.transaction():
+                            note_foreign(self.site, self.site.door(line.door), offer.serial)
 
     def ask(self, line: DoorLine) -> None:
         line.nudged = True
@@ -176,10 +205,20 @@ class SiteLink:
             self._lines, self._settings, self._current = lines, basis, settings.link.broker
             self._connect([each for each in (self._current, *settings.link.former) if each])
             replaced = [Topics(key_id) for door in doors for key_id in door.former_key_ids]
+            farewells = {
+                settings.keys.door_key(door.name, door.farewell.secret): door.farewell
+                for door in doors
+                if door.farewell
+            }
             shelves = {}
             for connection in self._connections.values():
                 for topics in replaced:
                     shelves[connection, topics.root] = Shelf(connection, topics, None)
+                for key, farewell in farewells.items():
+                    topics = Topics(key.key_id)
+                    shelves[connection, topics.root] = Shelf(
+                        connection, topics, Envelope(key), farewell
+                    )
                 for root, line in lines.items():
                     shelves[connection, root] = Shelf(connection, line.topics, line.envelope)
                     connection.subscribe(line.topics.to_site)
@@ -256,3 +295,9 @@ class SiteLink:
         self._recorded_at = time.monotonic()
         if self._seen:
             record_seen(self.site, dict(self._seen))
+
+
+def _has_had_its_say(line: DoorLine) -> bool:
+    if line.online:
+        return line.answer is None or not line.awaits_roster
+    return not line.may_answer

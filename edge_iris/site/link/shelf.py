@@ -7,22 +7,35 @@ that dies midway leaves the old bundle usable, and two programs that send at onc
 from collections.abc import Collection
 from contextlib import suppress
 
+from edge_iris.protocol.header import Lineage
 from edge_iris.protocol.link.dialogue import Offer
 from edge_iris.protocol.link.envelope import PART_BYTES, Envelope, Topics, new_label, parts_of
 from edge_iris.protocol.link.home_topics import HomeTopics
 from edge_iris.protocol.link.mqtt import Connection
+from edge_iris.site.records import Farewell
 
 _OFFERS_KEPT = 16
 _UNREADABLE = Offer(0, whole=False)
 
 
 class Shelf:
-    """One door's offers on one broker. A key that was replaced has no `envelope`."""
+    """One door's offers on one broker. A key that was replaced has no `envelope`.
 
-    def __init__(self, connection: Connection, topics: Topics, envelope: Envelope | None) -> None:
+    `farewell` is the empty bundle that waits here for a removed door.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        topics: Topics,
+        envelope: Envelope | None,
+        farewell: Farewell | None = None,
+    ) -> None:
+        self._farewell = farewell
         self.connection, self.topics, self._envelope = connection, topics, envelope
         self._offers: dict[str, Offer] = {}
         self._surveyed = False
+        self.unsaved = False  # Whether a crash of the broker could lose an upload.
         self._home, self._at_home = HomeTopics(topics), False
 
     def hear(self, topic: str, payload: bytes) -> None:
@@ -41,29 +54,34 @@ class Shelf:
         self._offers, self._surveyed = {}, False
 
     def survey(self) -> None:
-        """Returns when the broker has sent what it retains, as it answers in order."""
+        """Returns when the broker has sent all that it retains."""
         if not self._surveyed:
             self.connection.subscribe(self.topics.offers)
             self.connection.subscribe(self._home.availability)
+            # The broker answers in order, so its confirmation of this comes after them.
             self.connection.publish(self.topics.questions, b"", confirm=True)
             self._surveyed = True
 
+    @property
+    def offers(self) -> list[Offer]:
+        return list(self._offers.values())
+
     def labels(self, serial: int) -> set[str]:
         """Those of the whole uploads of this bundle."""
-        return {
-            label for label, offer in dict(self._offers).items() if offer == Offer(serial, True)
-        }
+        offers = dict(self._offers).items()
+        return {label for label, offer in offers if offer.serial == serial and offer.whole}
 
-    def put(self, serial: int, bundle: bytes) -> None:
+    def put(self, serial: int, bundle: bytes, lineage: Lineage | None) -> None:
         assert self._envelope
         label, publish = new_label(len(bundle)), self.connection.publish
-        # First, so that the parts of an upload that was cut short can be found and cleared.
-        self._offer(label, Offer(serial, whole=False))
+        # The offer goes first, so that the parts of an interrupted upload can be found and deleted.
+        self._offer(label, Offer(serial, False, lineage))
         for number in range(parts_of(label)):
             topic, start = self.topics.part(label, number), number * PART_BYTES
             part = self._envelope.wrap(topic, bundle[start : start + PART_BYTES])
             publish(topic, part, retain=True, confirm=True)
-        self._offer(label, Offer(serial, whole=True))
+        self._offer(label, Offer(serial, True, lineage))
+        self.unsaved = True
 
     def clear(self, below: int, stalled: Collection[str] = ()) -> None:
         """Take away the bundles with a serial below this, and these uploads."""
@@ -74,6 +92,13 @@ class Shelf:
                 self.connection.publish(self.topics.offer(label), b"", retain=True, confirm=True)
                 with suppress(KeyError):
                     del self._offers[label]
+
+    def retire(self) -> None:
+        """Leaves nothing for a stolen door to find, and only the empty bundle for a removed one."""
+        self.survey()
+        if (farewell := self._farewell) and not self.labels(farewell.serial):
+            self.put(farewell.serial, farewell.bundle, None)
+        self.clear(below=farewell.serial if farewell else 1)
 
     def clear_home(self) -> None:
         """Take away what the door has left for Home Assistant, if anything."""

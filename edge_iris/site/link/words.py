@@ -21,7 +21,8 @@ def presence_words(presence: "Presence") -> str:
         return ", ".join(words) if presence.state else "online, but its daemon is not running"
     if presence.last_seen is None:
         return "never seen"
-    return f"last seen {datetime.fromtimestamp(presence.last_seen):%Y-%m-%d %H:%M}"
+    seen = f"last seen {datetime.fromtimestamp(presence.last_seen):%Y-%m-%d %H:%M}"
+    return ", ".join([seen, *(f"ALARM: {alarm}" for alarm in presence.alarms)])
 
 
 def state_words(state: LiveState) -> list[str]:

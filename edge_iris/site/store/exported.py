@@ -9,6 +9,12 @@ def bundles_from(database: Database, door: int, serial: int) -> list[tuple[int, 
     return database.rows(sql, door, serial)
 
 
+def serials_after(database: Database, door: int, serial: int, most: int) -> list[int]:
+    """The `most` latest, newest first."""
+    sql = "SELECT serial FROM bundles WHERE door = ? AND serial > ? ORDER BY serial DESC LIMIT ?"
+    return [row[0] for row in database.rows(sql, door, serial, most)]
+
+
 def last_bundle(database: Database, door: int) -> tuple[int, bytes] | None:
     sql = "SELECT serial, record FROM bundles WHERE door = ? ORDER BY serial DESC LIMIT 1"
     return next(iter(database.rows(sql, door)), None)

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from edge_iris.protocol.keys import SiteKeys
+from edge_iris.site.doors.broker import replace_home_user
 from edge_iris.site.site import Progress, Site
 from edge_iris.text.lists import listed
 
@@ -27,6 +28,7 @@ def change_passphrase(
                 backup_outdated=True,
             )
         )
+        replace_home_user(site)
         site.note("changed the passphrase and the site's keys")
     return [door.name for door in site.doors()]
 
@@ -43,4 +45,20 @@ def handover_warning(doors: list[str]) -> str:
         f"backup can sign: {listed(doors)}. If such a backup and its passphrase may be in the "
         "wrong hands, replace each door's key too: until then it can read their bundles and forge "
         "their receipts, logs and captures, so that a door wrongly shows as up to date."
+    )
+
+
+def mark_handed_over(restored: Site, in_use: Site) -> str:
+    """Notes that each door needs a key file, if the passphrase changed after the backup.
+
+    Returns the warning, or nothing. The doors trust only the later keys, which the backup lacks.
+    """
+    if restored.settings.keys not in in_use.settings.former_keys or not restored.doors():
+        return ""
+    with restored.transaction():
+        for door in restored.doors():
+            restored.save_door(replace(door, awaits_key=True))
+    return (
+        "The passphrase was changed after this backup, so each door needs a new key file before "
+        "it takes a bundle from the restored site."
     )

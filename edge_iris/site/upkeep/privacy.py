@@ -106,10 +106,17 @@ def export_person(site: Site, who: Who) -> bytes:
             )
         for eye, fused in zip(person.usable_eyes, eyes.fused_templates(site, person), strict=True):
             archive.writestr(f"templates/{eye.side or 'eye'}-{eye.id}.bin", fused)
+        captures = []
+        for number, waiting in enumerate(inbox.those_of(site, [person]), 1):
+            for place, picture in enumerate(inbox.content(site, waiting).images, 1):
+                name = f"captures/{number}-{picture.side}-{place}.png"
+                archive.writestr(name, picture.png)
+                captures.append({"file": name, "door": waiting.door})
         held = {
             "version": SUBJECT_EXPORT_VERSION,
             **summary(site, person),
             "images": images,
+            "waiting_captures": captures,
             "history": [
                 {"time": datetime.fromtimestamp(change.time, UTC), "change": change.text}
                 for change in history(site, person=person.id)[0]

@@ -84,7 +84,7 @@ def test_a_removed_door_tells_its_warning_and_paired_again_has_its_log_once(site
     front.log("unlocked", "alarm")
     front.update(site)
     revoke(site, "bob")
-    assert "bob (revoked)" in pairing.removal_warning(pairing.remove_door(site, "front"))
+    assert [left.name for left in pairing.remove_door(site, "front").may_still_admit] == ["bob"]
     assert audit_log(site, door="front")[1] == 2
     key = pairing.pair(site, "front", everyone=True, time_zone="UTC").key
     assert standing(site)[1] == {"bob"}
@@ -118,7 +118,7 @@ def test_a_new_key_does_not_end_the_warning_of_an_unknown_bundle(site, front, tm
         (pairing.remove_door if removed else pairing.replace_key)(restored, "front")
         key = pairing.pair(restored, "front", everyone=True).key
         assert "cy" in front.admits()
-        assert standing(restored)[2] == Doubt.RESTORED
+        assert standing(restored)[2] == Doubt.UNKNOWN_BUNDLE
         confirmation.confirm_restore(restored, confirmation.who_may_enter(restored).token)
         front.give(key)
         front.update(restored)

@@ -64,4 +64,5 @@ class DaemonWatch:
             faults=status.faults,
             lockdown=status.lockdown,
             is_reader=status.panel is not None,
+            clock_trusted=status.clock_trusted,
         )

@@ -33,6 +33,7 @@ from edge_iris.protocol.terms import Terms
 _BUSY_SECONDS, _IDLE_SECONDS = 0.05, 0.5  # Between looks at the door's files.
 _ANSWER_GAP_SECONDS = 0.01  # Bounds the work that replayed questions cause.
 _QUESTIONS_KEPT = 16
+_ROSTER_BYTES = 2**19  # Half of the largest packet.
 _LISTENING_SECONDS = 30.0  # A site that has not asked for this long is off, and is not nudged.
 
 
@@ -106,11 +107,15 @@ class DoorLink:
         if question.order:
             self._orders.take(question.order, key)
         refused, dispatch = self._refused, self._dispatcher.dispatch(question)
+        files = dispatch.files
+        if question.wants_roster:
+            problem = self._fetcher.problem
+            files += (sealed_receipt(self._config, problem, roster_bytes=_ROSTER_BYTES),)
         answer = Response(
             token=question.token,
             challenge=self._orders.challenge(),
             state=self.daemon.state,
-            files=dispatch.files,
+            files=files,
             reports=dispatch.reports,
             log=dispatch.log,
             captures=dispatch.captures,

@@ -1,0 +1,31 @@
+"""What the site can say of a door's clock, which need not agree with this computer's."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from edge_iris.protocol.messages import EARLIEST_TIME
+from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.records import DoorRecord
+from edge_iris.site.site import Site
+from edge_iris.text.lists import listed
+
+
+def earliest_door_time(door: DoorRecord) -> float:
+    """A time that has passed at the door, even if this computer's clock runs ahead."""
+    written = min((receipt.written_at or 0 for receipt in door.receipts), default=0)
+    return min(time.time(), max(written, EARLIEST_TIME))
+
+
+def has_time_limits(site: Site, door: str, people: Iterable[int] | None = None) -> bool:
+    """Whether any of these people, or anyone, passes the door only by its clock."""
+    admission = admission_at(site, door)
+    admitted = admission.people.keys() if people is None else admission.people.keys() & people
+    return any(admission.person(number).rules.time_limited for number in admitted)
+
+
+def untrusted_clock_warning(doors: Sequence[str]) -> str:
+    names = listed([f'"{door}"' for door in doors])
+    return (
+        f"The clock of {names} is not trusted, so the door will refuse everyone whose access has "
+        "dates or hours. At the door, set the time and run: edge-iris-door clock --confirm"
+    )
