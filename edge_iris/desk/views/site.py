@@ -117,7 +117,7 @@ def changes() -> str:
     found: list[Change] = []
     number = request.args.get("person", type=int)
     try:
-        found, pager.total = _matching_changes(pager.size, pager.offset)
+        found = pager.fetch(_matching_changes)
     except EdgeIrisError as error:
         problem = str(error)
     return render_template(
