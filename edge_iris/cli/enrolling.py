@@ -27,6 +27,20 @@ class SideChoice(StrEnum):
 
 _SIDES: dict[SideChoice | None, Side] = {SideChoice.LEFT: "left", SideChoice.RIGHT: "right"}
 
+OtherEye = Annotated[
+    bool, Option("--other-eye", help="An eye that matches nothing of theirs is their other one.")
+]
+Replace = Annotated[bool, Option("--replace", help="Each eye given loses the images that it had.")]
+Again = Annotated[bool, Option("--again", help="Bring back one person who was erased.")]
+NewPerson = Annotated[
+    bool,
+    Option(
+        "--new-person",
+        help="Add them although the name is like a staff number, or like that of someone "
+        "who is erased, revoked or suspended.",
+    ),
+]
+
 
 @app.command(rich_help_panel=PANEL)
 def enroll(
@@ -42,22 +56,10 @@ def enroll(
     side: Annotated[
         SideChoice | None, Option(case_sensitive=False, help="All of the images show this eye.")
     ] = None,
-    other_eye: Annotated[
-        bool,
-        Option("--other-eye", help="An eye that matches nothing of theirs is their other one."),
-    ] = False,
-    replace: Annotated[
-        bool, Option("--replace", help="Each eye given loses the images that it had.")
-    ] = False,
-    again: Annotated[bool, Option("--again", help="Bring back one person who was erased.")] = False,
-    new_person: Annotated[
-        bool,
-        Option(
-            "--new-person",
-            help="Add them although the name is like a staff number, or like that of someone "
-            "who is erased, revoked or suspended.",
-        ),
-    ] = False,
+    other_eye: OtherEye = False,
+    replace: Replace = False,
+    again: Again = False,
+    new_person: NewPerson = False,
     as_json: AsJson = False,
 ) -> None:
     """Enrol every usable eye, and say why each other image was refused."""

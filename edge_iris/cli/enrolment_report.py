@@ -53,7 +53,7 @@ def print_refusals(enrolment: "Enrolment") -> None:
             say(f"refused  {what}: {objection.reason}. {_advice(objection)}".rstrip(), "yellow")
 
 
-def print_warnings(site: Site, enrolment: "Enrolment") -> None:
+def print_warnings(site: Site, enrolment: "Enrolment", *, captures_kept: bool = True) -> None:
     reports.warn_of_failed_eyes(site)
     reports.warn_of_tightening(site)
     for outcome in enrolment.people:
@@ -64,7 +64,7 @@ def print_warnings(site: Site, enrolment: "Enrolment") -> None:
         if outcome.needs_waiver:
             cause = f"{label}'s pupil did not answer the door's light, so doors will refuse them."
             warn(advised(cause, Remedy(Step.WAIVE_REFLEX, label)))
-        if outcome.waits and (capture := outcome.submission.capture):
+        if captures_kept and outcome.waits and (capture := outcome.submission.capture):
             cause = f"The door keeps {label}'s capture, {capture.path}, until it is dealt with."
             warn(advised(cause, Remedy(Step.DISCARD_CAPTURE)))
     if enrolment.any_enrolled:

@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 from edge_iris.cli import main as pc_tool
 from edge_iris.door.cli import main as door_tool
 from edge_iris.door.config_file import load_config
+from edge_iris.door.exchange.installed import open_installed
+from edge_iris.door.exchange.outgoing import waiting_captures
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
@@ -58,10 +60,12 @@ class Reader:
             case ["scp", *files, "pi@door.local:"]:
                 for file in files:
                     shutil.copy(file, self.home)
-            case ["mkdir", folder]:
-                Path(folder).mkdir()
             case ["rm", file]:
                 Path(file).unlink()
+            case ["edge-iris", "local", *words]:
+                with self._daemon(willing.open_doorway):
+                    self._invoke(pc_tool.app, ["local", *words, "--config", str(self.pi.config)])
+                self.output[words[0]] = self.output["local"]
             case ["edge-iris", *words]:
                 self._invoke(pc_tool.app, words)
             case ["sudo", "./install.sh", "--undo"]:
@@ -118,8 +122,16 @@ def test_one_pi_and_no_pc_from_capture_to_the_first_entry(reader):
     for line in commands("one-pi.md"):
         reader.follow(line)
     assert reader.admitted == ["Ada Lovelace"]
-    assert "up to date" in reader.output["collect"]
-    assert not list(reader.stick.iterdir())
+    assert reader.output["add"].endswith('Door "front" is up to date.\n')
+    assert "Next" not in reader.output["add"]
+    config = load_config(reader.pi.config)
+    assert (open_installed(config).owners, waiting_captures(config)) == ((), [])
+
+
+def test_a_door_of_another_site_is_refused_before_anyone_is_asked_to_look(reader, door):
+    reader.follow("edge-iris init home")
+    words = ["local", "add", "home", "Ada", "--config", str(door.config_file)]
+    assert "not paired with this site" in str(CliRunner().invoke(pc_tool.app, words).exception)
 
 
 def test_from_unboxing_to_the_first_entry_and_again_from_a_dead_sd_card(reader):

@@ -1,4 +1,4 @@
-"""What install.sh puts on a card, and a site that is kept on the Pi itself."""
+"""What install.sh puts on an SD card, and a site that is kept on the Pi itself."""
 
 import shutil
 
@@ -19,6 +19,10 @@ _IMPORT_THE_DOOR = """
 import importlib, pkgutil, edge_iris.door as door
 for module in pkgutil.walk_packages(door.__path__, "edge_iris.door."):
     importlib.import_module(module.name)
+"""
+_CAPTURE_OR_THE_REAL_COMMAND = """#!/bin/sh
+[ "$1" = capture ] || exec /usr/local/bin/edge-iris-door "$@"
+chown -R edge-iris: /srv/captures && mv /srv/captures /var/lib/edge-iris/
 """
 # The virtual camera cannot answer the lights, and a chroot has no pins.
 _CONFIG = 'liveness.enabled = false\nlock.driver = "simulated"\n'
@@ -48,13 +52,15 @@ def as_pi(home, line):
     return chroot(home, "runuser -l pi -c 'EDGE_IRIS_PASSPHRASE=a-long-passphrase sh line'")
 
 
-def leave_a_capture(home):
-    """As `capture` would, which needs a person who answers the lights."""
+def stand_in_for_capture(home):
+    """`capture` needs a person who answers the lights, so a script leaves what it would leave."""
     pngs = (encode_png(photograph(IDENTITIES["ada"], shot)) for shot in range(3))
     images = tuple(CapturedImage("left", png) for png in pngs)
     key = read_door_key(home / "etc/edge-iris/door.key")
-    save_capture(home / "var/lib/edge-iris/captures", key, Capture("Ada", 0, images))
-    chroot(home, "chown -R edge-iris: /var/lib/edge-iris")
+    save_capture(home / "srv/captures", key, Capture("Ada Lovelace", 0, images))
+    script = home / "usr/local/sbin/edge-iris-door"  # It comes first on sudo's path.
+    script.write_text(_CAPTURE_OR_THE_REAL_COMMAND)
+    script.chmod(0o755)
 
 
 def test_one_pi_and_no_pc_by_the_manual_as_an_ordinary_user(home):
@@ -64,8 +70,9 @@ def test_one_pi_and_no_pc_by_the_manual_as_an_ordinary_user(home):
             chroot(home, f"cd /root/edge-iris && {line}")
         elif " setup " in line:
             as_pi(home, f"{line} --from wiring.toml")
-        elif " capture " in line:
-            leave_a_capture(home)
+            stand_in_for_capture(home)
+        elif " revoke " in line:
+            break
         elif not line.endswith((" reboot", " aim", " check", " unlocked")):
             printed += as_pi(home, line)
     assert "up to date" in printed
