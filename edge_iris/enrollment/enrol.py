@@ -109,9 +109,11 @@ def forget_deleted(site: Site, outcome: PersonOutcome) -> None:
     """Brings an outcome up to date, and lets go of the pictures that the site has since deleted."""
     with site.reading():
         outcome.person = outcome.person and site.find_person(outcome.person.id)
-        for picture in outcome.pictures:
-            if picture.stored and tombstones.removed_from(site, picture.sha256):
-                picture.verdict, picture.read = Verdict.DELETED, bytes
+        stored = [picture for picture in outcome.pictures if picture.stored]
+        removed = tombstones.removed_files(site, [picture.sha256 for picture in stored])
+    for picture in stored:
+        if picture.sha256 in removed:
+            picture.verdict, picture.read = Verdict.DELETED, bytes
 
 
 def discard(site: Site, submissions: Iterable[Submission]) -> list[Submission]:

@@ -79,22 +79,28 @@ class Records:
             return OnRecord(barred={(each.path, each.sha256): too_many for each in pictures})
         files = {picture.sha256 for picture in pictures}
         with site.reading():
-            meant = self._meant(submission, files)
+            removed = tombstones.removed_files(site, files)
+            erased = tombstones.erased_files(site, files) if self._erased else set()
+            meant = self._meant(submission, files, removed)
             person = meant[0] if len(meant) == 1 else None
             eyes = stored_eyes(site, person) if person else []
             held = files.intersection(sha256 for eye in eyes for sha256 in eye.files)
-            to_all = self._objection_to_all(submission, files, meant, vouched=bool(held))
+            to_all = self._objection_to_all(submission, meant, bool(erased), vouched=bool(held))
             barred = {
                 (picture.path, picture.sha256): objection
                 for picture in pictures
                 if picture.sha256 not in held or self._confirmed.get("replace")
-                if (objection := to_all or self._objection_to_file(picture, person))
+                if (
+                    objection := to_all or self._objection_to_file(picture, person, erased, removed)
+                )
             }
             name = submission.person
             question = self._if_namesake(name, person) if person else self._if_new(submission)
         return OnRecord(person, eyes, barred, None if held else question)
 
-    def _meant(self, submission: Submission, files: set[bytes]) -> list[PersonRecord]:
+    def _meant(
+        self, submission: Submission, files: set[bytes], removed: dict[bytes, int]
+    ) -> list[PersonRecord]:
         """A name can pass to someone else, so what the site knows of the files comes first."""
         site = self._site
         if submission.person_id:
@@ -108,15 +114,18 @@ class Records:
         renamed = map(site.find_person, self._renamed.get(name_key(submission.person), ()))
         others = [person for person in renamed if person and person not in meant]
         if others or len(meant) > 1:
-            removed_from = {tombstones.removed_from(site, sha256) for sha256 in files}
             for person in (*others, *meant):
                 holds_one = any(not files.isdisjoint(e.files) for e in stored_eyes(site, person))
-                if holds_one or person.id in removed_from:
+                if holds_one or person.id in removed.values():
                     return [person]
         return meant
 
     def _objection_to_all(
-        self, submission: Submission, files: set[bytes], meant: list[PersonRecord], vouched: bool
+        self,
+        submission: Submission,
+        meant: list[PersonRecord],
+        has_erased_file: bool,
+        vouched: bool,
     ) -> Objection | None:
         """`vouched` says that one of the files is stored for the person who is meant."""
         site = self._site
@@ -125,7 +134,7 @@ class Records:
             names = (submission.person, *submission.claims)
             if (
                 any(tombstones.was_erased(site, name) for name in names if not site.meant_by(name))
-                or any(tombstones.erased_with(site, sha256) for sha256 in files)
+                or has_erased_file
                 or (before and before.person and not site.find_person(before.person))
             ):
                 return self._erased
@@ -139,10 +148,16 @@ class Records:
                 return objections.withdrawn(site.label(person))
         return None
 
-    def _objection_to_file(self, picture: Picture, person: PersonRecord | None) -> Objection | None:
+    def _objection_to_file(
+        self,
+        picture: Picture,
+        person: PersonRecord | None,
+        erased: set[bytes],
+        removed: dict[bytes, int],
+    ) -> Objection | None:
         site = self._site
-        former = tombstones.removed_from(site, picture.sha256)
-        if self._erased and tombstones.erased_with(site, picture.sha256):
+        former = removed.get(picture.sha256)
+        if picture.sha256 in erased:
             return self._erased
         if former is None or picture.chosen_alone or self._confirmed.get("replace"):
             return None

@@ -3,7 +3,7 @@
 They keep an old folder, stick or roster from bringing back what was taken out on purpose.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from edge_iris.protocol.names import name_key, staff_key
 from edge_iris.site.people.search import near_spellings, ways_to_write
@@ -56,8 +56,8 @@ def erased_under(site: Site, name: str) -> int | None:
 
 
 def like_an_erased_name(site: Site, name: str) -> bool:
-    tags = (_spelling_tag(site, spelling) for spelling in near_spellings(name))
-    return any(rows.person_of(site.database, tag) for tag in tags)
+    tags = [_spelling_tag(site, spelling) for spelling in near_spellings(name)]
+    return bool(rows.people_of(site.database, tags))
 
 
 def mark_came_back(site: Site, person: PersonRecord) -> None:
@@ -82,17 +82,23 @@ def unmark_file(site: Site, digest: bytes) -> None:
     rows.delete(site.database, (site.vault.tag(k, digest) for k in (_ERASED_FILE, _REMOVED_FILE)))
 
 
-def erased_with(site: Site, digest: bytes) -> int | None:
-    """The id of the erased person whose file this was, also if it was removed before that."""
-    if erased := rows.person_of(site.database, site.vault.tag(_ERASED_FILE, digest)):
-        return erased
-    number = removed_from(site, digest)
-    person = site.find_person(number) if number else None
-    return None if person and not only_name_kept(site, person) else number
+def erased_files(site: Site, digests: Collection[bytes]) -> set[bytes]:
+    """Those of the files that were an erased person's, even if they were removed before that."""
+    erased = set(_owners(site, _ERASED_FILE, digests))
+    for digest, number in removed_files(site, digests).items():
+        if (person := site.find_person(number)) is None or only_name_kept(site, person):
+            erased.add(digest)
+    return erased
 
 
-def removed_from(site: Site, digest: bytes) -> int | None:
-    return rows.person_of(site.database, site.vault.tag(_REMOVED_FILE, digest))
+def removed_files(site: Site, digests: Collection[bytes]) -> dict[bytes, int]:
+    """For each of the files that was removed, the id of the person whom it was removed from."""
+    return _owners(site, _REMOVED_FILE, digests)
+
+
+def _owners(site: Site, kind: str, digests: Collection[bytes]) -> dict[bytes, int]:
+    by_tag = {site.vault.tag(kind, digest): digest for digest in digests}
+    return {by_tag[tag]: n for tag, n in rows.people_of(site.database, list(by_tag)).items()}
 
 
 def _spelling_tag(site: Site, spelling: str) -> bytes:

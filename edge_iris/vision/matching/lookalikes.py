@@ -1,8 +1,9 @@
 """A quick search for the codes most like a new one: upright, turned by any angle, or mirrored.
 
-Turning a picture rolls its code's columns, and mirroring it reverses them. So one product of two
-codes' spectra gives their correlation at every angle, both ways round. This only draws up a
-shortlist; `iris_code.distance` decides.
+Turning a picture rolls its code's columns, and mirroring it reverses them. So the cross-spectrum of
+two codes gives their correlation at every angle, and its power does not depend on the angle at
+all. The power is cheap and picks candidates, and their correlations pick the shortlists.
+`iris_code.distance` then decides.
 """
 
 from dataclasses import dataclass
@@ -18,14 +19,11 @@ from edge_iris.vision.threshold import MAX_SHIFT
 TURNED_VIEWS = 2 * -(-COLUMNS // (2 * MAX_SHIFT + 1))
 
 _RINGS = 8
-_CYCLES = np.arange(8, 40)  # Round the iris. Finer detail needs a closer alignment than this has.
-_SHIFTS = np.arange(0, COLUMNS // 2 + 1, 2)
-_UPRIGHT = np.count_nonzero(_SHIFTS <= MAX_SHIFT)
-_ANGLES = 2 * np.pi / COLUMNS * np.outer(_SHIFTS, _CYCLES)
-_COS_AND_SIN = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
-_BLOCK = 512  # Codes handled at a time, so that the work stays in the processor's cache.
-_LEAST_UPRIGHT, _SHARE_UPRIGHT = 12, 0.001
-_LEAST_TURNED, _SHARE_TURNED = 2, 0.0002
+_CYCLES = np.arange(8, 36)  # Round the iris. Finer detail needs a closer alignment than this has.
+_UPRIGHT = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
+_BLOCK = 1024  # Codes handled at a time, so that the work stays in the processor's cache.
+_CANDIDATES_A_BLOCK = 32
+_LISTED_UPRIGHT, _LISTED_TURNED = 12, 2  # For every 10,000 codes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,42 +50,57 @@ class LookalikeIndex:
             return Shortlists([], [])
         straight = _spectrum(code.signs())
         mirrored = straight.conj()
+        # Complex products, written as real ones so that a block is read only once.
         probes = np.stack([straight, mirrored, 1j * straight, 1j * mirrored], 1).view(np.float32)
-        upright, turned = [], []
-        for block in self._blocks:
-            products = (probes @ block).reshape(len(_CYCLES), 2, -1).swapaxes(0, 1)
-            even, odd = _COS_AND_SIN @ products
-            # A shift to either side gives even + odd or even - odd, so half the circle is enough.
-            even += np.abs(odd, out=odd)
-            upright.append(even[:_UPRIGHT, :_BLOCK].max(axis=0))
-            even[:_UPRIGHT, :_BLOCK] = 0
-            turned.append(even.reshape(-1, _BLOCK).max(axis=0))
+        places, found = [], []
+        for start, block in zip(range(0, self._count, _BLOCK), self._blocks, strict=True):
+            products = probes @ block[..., : self._count - start]
+            power = np.einsum("cve,cve->ve", products, products)
+            best = _largest((power[:2] + power[2:]).max(axis=0), _CANDIDATES_A_BLOCK)
+            places += (start + best).tolist()
+            found.append(products[..., best].T)
+        parts = np.concatenate(found)
+        upright, turned = _correlations(parts[:, :2] + 1j * parts[:, 2:])
+        more = 1 + self._count // 10_000
         return Shortlists(
-            self._best(upright, _LEAST_UPRIGHT, _SHARE_UPRIGHT),
-            self._best(turned, _LEAST_TURNED, _SHARE_TURNED),
+            [places[n] for n in _largest(upright, more * _LISTED_UPRIGHT)],
+            [places[n] for n in _largest(turned.max(axis=(1, 2)), more * _LISTED_TURNED)],
         )
-
-    def _best(self, blocks: list[NDArray[np.float32]], least: int, share: float) -> list[int]:
-        scores = np.concatenate(blocks)[: self._count]
-        kept = min(self._count, least + int(share * self._count))
-        return sorted(np.argpartition(scores, -kept)[-kept:].tolist())
 
 
 def turned_onto(code: IrisCode, other: IrisCode) -> IrisCode:
     """The code that its picture would give if mirrored or turned to fit `other`, never upright."""
-    signs, target = code.signs(), _spectrum(other.signs())
-    views = signs, signs[..., ::-1]
-    products = np.zeros((2, COLUMNS // 2 + 1), np.complex64)
-    products[:, _CYCLES] = [(target * _spectrum(view).conj()).sum(axis=1) for view in views]
-    fit = np.fft.irfft(products)
-    fit[0, np.arange(-MAX_SHIFT, MAX_SHIFT + 1)] = -np.inf
-    mirrored, shift = divmod(int(fit.argmax()), COLUMNS)
-    return IrisCode.of(np.roll(views[mirrored], shift, axis=-1))
+    signs = code.signs()
+    spectrum, target = _spectrum(signs), _spectrum(other.signs())
+    _, turned = _correlations(np.sum([[target * spectrum.conj(), target * spectrum]], axis=-1))
+    mirrored, shift = divmod(int(turned.argmax()), COLUMNS)
+    columns = np.arange(COLUMNS) - shift
+    return IrisCode.of(signs.take(-columns if mirrored else columns, axis=-1, mode="wrap"))
+
+
+def _correlations(
+    cross_spectra: NDArray[np.complex64],
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Takes each pair's cross-spectrum, straight and mirrored.
+
+    Returns its best upright correlation, and its correlation at each other shift both ways round.
+    """
+    padded = np.zeros((*cross_spectra.shape[:2], COLUMNS // 2 + 1), np.complex64)
+    padded[..., _CYCLES] = cross_spectra
+    by_shift = np.fft.irfft(padded).astype(np.float32, copy=False)
+    upright = by_shift[:, 0, _UPRIGHT].max(axis=1)
+    by_shift[:, 0, _UPRIGHT] = -np.inf
+    return upright, by_shift
+
+
+def _largest(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    count = min(count, len(scores))
+    return np.argpartition(scores, -count)[-count:]
 
 
 def _spectrum(signs: NDArray[np.int8]) -> NDArray[np.complex64]:
     """Shaped (cycles, rings), of unit length, and flattened so that no frequency dominates."""
-    rings = signs.reshape(len(signs), _RINGS, -1, COLUMNS).sum(axis=(0, 2), dtype=np.float32)
-    spectrum = np.fft.rfft(rings)[:, _CYCLES].T
+    bands = np.ascontiguousarray(signs).reshape(len(signs), _RINGS, -1, COLUMNS)
+    spectrum = np.fft.rfft(bands.sum(axis=(0, 2), dtype=np.int8).astype(np.float32))[:, _CYCLES].T
     spectrum /= np.sqrt(np.linalg.norm(spectrum, axis=1, keepdims=True) + 1e-6)
     return np.ascontiguousarray(spectrum / (np.linalg.norm(spectrum) + 1e-6), np.complex64)
