@@ -8,6 +8,7 @@ import typer
 
 from edge_iris.cli import (
     access,
+    alerts,
     cards,
     closures,
     demo,
@@ -52,6 +53,7 @@ for module in (
     home_assistant,
     serve,
     operators,
+    alerts,
     privacy,
     eyes,
     evaluate,

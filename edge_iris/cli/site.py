@@ -134,8 +134,10 @@ def backup(
             output_file(out, backups.BACKUP_SUFFIX, backups.MAGIC) as file,
             terminal.progress("Backing up") as report,
         ):
-            backups.write_backup(site, file, report)
+            warning = backups.write_backup(site, file, report)
     say(f"Wrote {out}. The site's passphrase of today opens it.", "green")
+    if warning:
+        say(warning, "yellow")
     say("Keep it away from this computer.")
     next_step("restore", out, "NEW_FOLDER", why="if the site is ever lost")
 

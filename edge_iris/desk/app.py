@@ -16,6 +16,7 @@ from edge_iris.desk.remedies import link_to
 from edge_iris.desk.scaffold import FAILURES, guarded_app, in_words
 from edge_iris.desk.session import Desk, Notice
 from edge_iris.desk.views import (
+    alerts,
     camera,
     cards,
     closures,
@@ -48,6 +49,7 @@ def create_app(desk: Desk) -> Flask:
     app.register_blueprint(camera.pages)
     app.register_blueprint(link.pages)
     app.register_blueprint(operators.pages)
+    app.register_blueprint(alerts.pages)
     if desk.team:
         app.register_blueprint(sign_in.pages)
     report_changes(app)

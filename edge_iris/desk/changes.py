@@ -20,6 +20,9 @@ _Handler = Callable[..., ResponseReturnValue]
 _QUICK = {"people", "rules", "groups", "closures", "cards"}
 # Nobody expects these to change who may pass, so they are spared the news that they did not.
 _NOT_ABOUT_ACCESS = {
+    "alerts.add",
+    "alerts.remove",
+    "alerts.send_test",
     "doors.config",
     "doors.export",
     "doors.export_all",

@@ -81,6 +81,12 @@ def path_field(name: str) -> Path:
         raise EdgeIrisError(f"There is no home folder for {text}.") from None
 
 
+def require_folder(path: Path) -> None:
+    """If the desk made the folder, a slip or a missing stick would look like success."""
+    if not path.is_dir():
+        raise EdgeIrisError(f"There is no folder at {path}. Check it, and that the stick is in.")
+
+
 def _typed_twice(what: str) -> str:
     """A new passphrase or password, which the form asks for twice."""
     if request.form["new"] != request.form["again"]:

@@ -47,6 +47,7 @@ _TABLE = {
         "site": "changes changes_as_csv retention",
     },
     _ADMIN: {
+        "alerts": "add index remove send_test",
         "cards": "save",
         "closures": "add_holidays lift remove_holidays",
         "doors": "config configure export export_all key pair read_stick remove replace_key",

@@ -17,6 +17,7 @@ from edge_iris.site.roster.changes import Preview
 from edge_iris.site.roster.entries import Roster
 from edge_iris.site.roster.questions import Answers, Question
 from edge_iris.site.site import Site
+from edge_iris.site.team.alerter import Alerter
 from edge_iris.site.team.operators import Operator, find_operator
 from edge_iris.vision.tracking.guided_capture import GuidedCapture
 
@@ -83,10 +84,12 @@ class OpenSite:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.syncer = Syncer(site)
+        self.alerter = Alerter(site, self.syncer)
         self.workers = ThreadPoolExecutor()
         self.users = 1  # The desk itself, and each request in progress.
 
     def close(self) -> None:
+        self.alerter.close()
         self.syncer.close()  # This also ends what the workers are waiting for.
         self.workers.shutdown()
         self.site.close()

@@ -45,7 +45,7 @@ def test_a_restored_site_exports_nothing_until_its_list_is_confirmed(clerk, site
 
 def test_a_backup_by_path_replaces_no_file(clerk, site, tmp_path):
     assert "already exists" in clerk.refused("/site/backup", file=str(site.database.path))
-    assert "No such file" in clerk.refused("/site/backup", file=str(tmp_path / "no" / "where"))
+    assert "no folder at" in clerk.refused("/site/backup", file=str(tmp_path / "no" / "where"))
     clerk.send("/site/backup", file=f'"{tmp_path}"')
     [path] = tmp_path.glob("*.backup")
     page = clerk.send("/site/restore", file=str(path), passphrase=PASSPHRASE, folder="again")

@@ -18,6 +18,7 @@ from edge_iris.desk.http import (
     notify,
     offer,
     path_field,
+    require_folder,
     session,
     site,
 )
@@ -68,18 +69,25 @@ def back_up() -> Response:
     name = backup.backup_name(site())
     if "file" not in request.form and _fits_in_memory():
         buffer = io.BytesIO()
-        backup.write_backup(site(), buffer, session().report)
+        warning = backup.write_backup(site(), buffer, session().report)
         offer("The backup is made. Keep it away from this computer.", name, buffer.getvalue())
-        return back()
+    else:
+        warning = _back_up_to_path(name)
+    if warning:
+        notify(warning, "warn")
+    return back()
+
+
+def _back_up_to_path(name: str) -> str:
     path = path_field("file")
-    if names_a_folder(field("file").strip('"')):
-        path.mkdir(parents=True, exist_ok=True)
+    require_folder(path if names_a_folder(field("file").strip('"')) else path.parent)
     path = path / name if path.is_dir() else path
     if path.exists():
         raise EdgeIrisError(f"{path} already exists. Choose another name.")
     with atomic_writer(path) as file:
-        backup.write_backup(site(), file, session().report)
-    return back(f"The backup is in {path}. Keep it away from this computer.")
+        warning = backup.write_backup(site(), file, session().report)
+    notify(f"The backup is in {path}. Keep it away from this computer.")
+    return warning
 
 
 @pages.post("/site/passphrase")

@@ -71,7 +71,10 @@ def audit_log(
 
 
 class LogFollower:
-    """Gives what any program adds to the log from now on. An entry that grows comes again."""
+    """Gives what any program adds to the log from now on. An entry that grows comes again.
+
+    A follower that is given the `place` of an earlier one goes on from there.
+    """
 
     def __init__(
         self,
@@ -80,20 +83,22 @@ class LogFollower:
         person: Who | None = None,
         door: str | None = None,
         events: Sequence[str] = (),
+        place: int | None = None,
     ) -> None:
         self._site = site
         with site.reading():
             self._selection = _selection(site, person, door, events)
-            self._place, self._gaps = rows.end(site.database), set[bytes]()
+            self.place = rows.end(site.database) if place is None else place
+            self._gaps: set[bytes] = set()
 
     def news(self) -> list[AuditEntry]:
         """Oldest first."""
         database = self._site.database
         with self._site.reading():
-            found = rows.added_after(database, self._selection, self._place)
+            found = rows.added_after(database, self._selection, self.place)
             found = [row for row in found if row.tag not in self._gaps]
             self._gaps |= {row.tag for row in found if not row.repeats}
-            self._place = rows.end(database)
+            self.place = rows.end(database)
             return [_read(self._site, row) for row in found]
 
 
