@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from edge_iris.cli.arguments import DoorName, GroupName, PersonName, SitePath, open_site
+from edge_iris.cli.arguments import AsJson, DoorName, GroupName, PersonName, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
-from edge_iris.cli.terminal import next_step, say, table
+from edge_iris.cli.terminal import next_step, print_json, say, table
 from edge_iris.site.access import groups, own_rules, rule_summary
 from edge_iris.site.access.rule_edits import Amendment, amend_group_rule, amend_rule, amend_validity
 from edge_iris.site.access.schedules import describe
+from edge_iris.site.doors.why import verdict_on
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
 from edge_iris.text.lists import counted
@@ -100,6 +101,27 @@ def waive_reflex(
     """Excuse a person whose pupils do not react to light from that check, at every door."""
     with change_site(path) as site:
         _tell(rule_summary.waiver(site, own_rules.set_reflex_waived(site, name, not off)))
+
+
+@app.command(rich_help_panel=PANEL)
+def why(
+    path: SitePath,
+    name: PersonName,
+    door: DoorName,
+    at: Annotated[
+        str, Option(metavar="TIME", help='Like "2031-06-30 15:00", in the door\'s zone. Else now.')
+    ] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a door admits a person, now or at another time, and why."""
+    with open_site(path) as site:
+        verdict = verdict_on(site, name, door, at)
+    if as_json:
+        facts = "admitted", "reason", "certain", "at"
+        print_json({fact: getattr(verdict, fact) for fact in facts})
+    else:
+        say(verdict.answer, "green" if verdict.admitted else "yellow")
+        say(verdict.reason)
 
 
 @group_app.command("list")

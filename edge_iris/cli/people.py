@@ -10,12 +10,14 @@ from typer import Argument, Option
 from edge_iris.cli.arguments import AsJson, PersonName, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.reports import eye_counts
-from edge_iris.cli.terminal import next_step, print_json, say, table
+from edge_iris.cli.terminal import next_step, print_json, say, table, warn
+from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import AtDoor, at_each_door, waiver
 from edge_iris.site.access.rules import Access
 from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty
 from edge_iris.site.access.validity import standing_of
+from edge_iris.site.doors.why import admitted_at, on_the_clock
 from edge_iris.site.gallery.eyes import images_of
 from edge_iris.site.people import editing as operations
 from edge_iris.site.records import PersonRecord
@@ -38,9 +40,18 @@ def people(
     door: Annotated[
         str | None, Option(help="Only those whom this door admits, now or later.")
     ] = None,
+    at: Annotated[
+        str | None,
+        Option(metavar="TIME", help='With --door, whom it admits at "2031-06-30 15:00", or "now".'),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List or search the people."""
+    if at is not None:
+        if not door:
+            raise EdgeIrisError("--at asks whom one door admits. Name it with --door DOOR.")
+        _people_at(path, door, at, as_json, search, group, status)
+        return
     with open_site(path) as site, site.reading():
         found = list_people(site, search, group=group, status=status, door=door)
         door = door and site.door(door).name
@@ -183,6 +194,31 @@ def _give_back(path: Path, name: str, change: Callable[[Site, Who], PersonRecord
         standing = standing_of(site, person)
         doors = ", ".join(access.door for access in standing.doors) or "none"
         say(f"{site.label(person)} is {standing.word}. Their doors: {doors}.", "green")
+
+
+def _people_at(
+    path: Path,
+    door: str,
+    at: str,
+    as_json: bool,
+    search: str,
+    group: str | None,
+    status: StatusFilter | None,
+) -> None:
+    with open_site(path) as site, site.reading():
+        admitted = admitted_at(site, door, at)
+        matching = list_people(site, search, group=group, status=status)
+        found = [person for person in matching if person.id in admitted.certain]
+        lines = [summary(site, p) | {"certain": admitted.certain[p.id]} for p in found if as_json]
+        rows = [(site.label(p), admitted.word(p.id), p.status, ", ".join(p.groups)) for p in found]
+    for line in lines:
+        print_json(line)
+    if not as_json:
+        if rows:
+            table(("Name", "Admitted", "Status today", "Groups today"), rows)
+        say(f"{counted(len(found), 'person')} {on_the_clock(admitted.at)}.")
+    for note in admitted.notes:
+        warn(note)
 
 
 def _row(site: Site, person: PersonRecord, door: str | None) -> tuple[object, ...]:

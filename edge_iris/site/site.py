@@ -36,8 +36,8 @@ from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 DATABASE_NAME = "site.db"
 _KEYS_REPLACED = "erasures that kept the name"
 
-Who = int | str  # A person's id, or what `Directory.meant_by` reads.
-Progress = Callable[[int, int], None]  # Is told the steps done, and the steps in all.
+Who = int | str  # A person's id, or their name, staff number or label.
+Progress = Callable[[int, int], None]  # Called with the steps done and the total.
 T = TypeVar("T")
 
 
@@ -50,7 +50,7 @@ class AmbiguousNameError(EdgeIrisError):
 
 
 class OvertakenError(EdgeIrisError):
-    """What `Site.with_retry` work had read has changed since."""
+    """Another program has changed what the work in `Site.with_retry` had read."""
 
 
 @dataclass(slots=True)
@@ -118,9 +118,9 @@ class Site:
         return self.database.reading()
 
     def with_retry(self, work: Callable[[], T]) -> T:
-        """Long work that holds the site only for moments, so that nobody waits for it.
+        """Run long work without locking the site, so that other programs need not wait for it.
 
-        If it raises OvertakenError, it is done again as one transaction.
+        If the work raises OvertakenError, it runs again, this time as one transaction.
         """
         with suppress(OvertakenError):
             return work()
@@ -138,7 +138,7 @@ class Site:
 
     @contextmanager
     def new_master_key(self, old: str, new: str, progress: Progress | None) -> Iterator[None]:
-        """One transaction: the block, then all is encrypted anew under the passphrase `new`."""
+        """Run the block and then encrypt everything under the passphrase `new`, as one change."""
         vault, before, master = self.vault, self._opened_by, new_secret()
         before.open(old)
         lock = WrappedKey.around(master, new, before.cost)
@@ -183,7 +183,7 @@ class Site:
         self.save_settings(replace(self.settings, doors=doors))
 
     def save_traffic(self, door: DoorRecord) -> None:
-        """`save_door`, where only a bundle or a receipt is new: what is `derived` still holds."""
+        """Save a door after an export or a receipt. These change no rule, so caches are kept."""
         derived = dict(self._loaded().derived)
         self.save_door(door)
         self._loaded().derived = derived
@@ -261,7 +261,7 @@ class Site:
         return self.save_person(PersonRecord(number, name, today, today, staff_number))
 
     def save_person(self, person: PersonRecord, change: str | None = None) -> PersonRecord:
-        """`change` goes into the history, and counts as the date of the person's last change."""
+        """If `change` is given, it goes into the history and `changed_on` becomes today."""
         loaded = self._loaded()
         if change:
             person = replace(person, changed_on=date.today())
@@ -303,13 +303,13 @@ class Site:
         return self.vault.tag("name", spelling_key(name).encode(errors="surrogatepass"))
 
     def note(self, change: str, person: int | None = None) -> None:
-        """Add a line to the history. Erasing `person` takes their lines along."""
+        """Add a line to the history. Erasing `person` deletes the lines about them."""
         by = actor()
         line = history_rows.HistoryLine(time.time(), change, by.name, by.signed_in)
         history_rows.add(self.database, self.vault, person, line)
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
-        """`work_out()`, kept until any record changes, but for `save_traffic`."""
+        """The result of `work_out()`, cached until a record changes. `save_traffic` keeps it."""
         with self.reading():
             derived = self._loaded().derived
             if key not in derived:
@@ -327,7 +327,7 @@ class Site:
         people_rows.set_key(self.database, person, key)
 
     def _require_same_keys(self) -> None:
-        # What this program wrote under the keys that it opened the site with could never be read.
+        # Anything written under the old keys could never be read again.
         if self.passphrase_changed_elsewhere:
             raise EdgeIrisError("The site's passphrase has just been changed. Open it again.")
 
@@ -366,7 +366,7 @@ def new_site_database(path: Path) -> Iterator[Database]:
     require_room_for_site(path)
     existed = path.exists()
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for left_by_a_kill in path.glob(".*.partial*"):  # No erasure would ever reach it.
+    for left_by_a_kill in path.glob(".*.partial*"):  # It holds data that no erasure would reach.
         left_by_a_kill.unlink()
     partial = path / f".{new_secret().hex()[:16]}.partial"
     try:

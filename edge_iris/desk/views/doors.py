@@ -1,6 +1,6 @@
 """Doors: pairing, bundles, keys, and what comes back on the stick."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, request
 from werkzeug import Response
 
 from edge_iris.desk.http import (
@@ -19,7 +19,7 @@ from edge_iris.protocol.bundle import BUNDLE_SUFFIX
 from edge_iris.protocol.keys import DoorKey
 from edge_iris.protocol.names import name_key
 from edge_iris.protocol.stick import CAPTURE_SUFFIX, REPORT_SUFFIX
-from edge_iris.site.access.rules import admitted
+from edge_iris.site.access.people_list import on_access_list
 from edge_iris.site.access.validity import has_times_left, minute_in
 from edge_iris.site.doors import pairing
 from edge_iris.site.doors.broker import is_linked
@@ -29,7 +29,9 @@ from edge_iris.site.doors.export import Export, export_all, export_bundle
 from edge_iris.site.doors.status import door_status, door_statuses
 from edge_iris.site.doors.stick import read_files
 from edge_iris.site.doors.time_zones import local_time_zone, time_zones
+from edge_iris.site.doors.why import admitted_at
 from edge_iris.site.link.removal import retire_door
+from edge_iris.site.records import PersonRecord
 from edge_iris.text.lists import counted
 
 pages = Blueprint("doors", __name__)
@@ -71,7 +73,14 @@ def show(name: str) -> str:
     with site().reading():
         status = door_status(site(), name)
         now = minute_in(status.door.time_zone)
-        people = sorted(admitted(site(), name), key=lambda pair: pair[0].name.casefold())
+        holidays = site().settings.holidays
+        asked = admitted_at(site(), name, field("at")) if "at" in request.args else None
+        rows: list[tuple[PersonRecord, object]] = (
+            [(site().person(number), asked.word(number)) for number in asked.certain]
+            if asked
+            else list(on_access_list(site(), name))
+        )
+        people = sorted(rows, key=lambda row: row[0].name.casefold())
         return render_template(
             "door.html",
             status=status,
@@ -80,7 +89,8 @@ def show(name: str) -> str:
             people=pager.cut(people),
             pager=pager,
             label=site().label,
-            is_over=lambda access: not has_times_left(access.schedules, now),
+            is_over=lambda access: not has_times_left(access.schedules, now, holidays),
+            asked=asked,
             removal_plan=pairing.REMOVAL_PLAN,
             zones=time_zones(),
         )

@@ -13,6 +13,7 @@ from edge_iris.site.access.rule_summary import at_each_door
 from edge_iris.site.access.validity import standing_of
 from edge_iris.site.changes.optimistic_lock import person_token
 from edge_iris.site.doors.status import doors_that_may_admit
+from edge_iris.site.doors.why import verdict_on
 from edge_iris.site.gallery import eyes
 from edge_iris.site.gallery.derive import remove_image
 from edge_iris.site.history import history
@@ -64,6 +65,7 @@ def show(number: int) -> str:
             eyes=[(eye, eyes.images_of(site(), number, eye)) for eye in person.eyes],
             doors=at_each_door(site(), person),
             own_rule=wording.own_rule,
+            verdict=field("door") and verdict_on(site(), number, field("door"), field("at")),
             groups=site().groups(),
             still_admitted=doors_that_may_admit(site(), number),
             changes=history(site(), person=number, limit=_RECENT_CHANGES)[0],

@@ -4,14 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
+from edge_iris.site.access.rules import Access, DoorPolicy
 from edge_iris.site.access.validity import admitted_among, expired_among, lacks_consent
+from edge_iris.site.access.who_may_pass import admission_at
 from edge_iris.site.people.search import search_people
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
 
 class StatusFilter(StrEnum):
-    """The expired and those with no consent are among the active."""
+    """Those who are expired or have no consent also count as active."""
 
     ACTIVE = "active"
     SUSPENDED = "suspended"
@@ -38,6 +40,14 @@ def list_people(
                 wanted = PersonStatus(status) if status else None
                 found = search_people(site, text, group=group, status=wanted)
         return admitted_among(site, door, found) if door else found
+
+
+def on_access_list(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
+    """The people in a door's next bundle, each with the rule that puts them there."""
+    with site.reading():
+        listed, policy = admission_at(site, door).people, DoorPolicy(site, site.door(door))
+        people = (person for person in site.people() if person.id in listed)
+        return [(person, access) for person in people if (access := policy.access(person))]
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,11 +96,6 @@ def recognisable(site: Site) -> list[PersonRecord]:
     return [person for person in site.people() if not why_no_door(person)]
 
 
-def admitted(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
-    policy = DoorPolicy(site, site.door(door))
-    return [(person, access) for person in recognisable(site) if (access := policy.access(person))]
-
-
 def _limited(rule: Access, limit: Schedule) -> Access | None:
     schedules = tuple([both for each in rule.schedules if (both := within(each, limit))])
     return Access(rule.door, schedules, rule.through) if schedules else None

@@ -15,6 +15,8 @@ _WITH_TIME = re.compile(
     r"(?P<day>.*?\w)(?:t|,? at |,? )"
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?::\d\d)?)? ?(?P<half>[ap]m)?"
 )
+_TIME_ALONE = re.compile(r"\d\d?(?::\d\d){0,2} ?(?:[ap]m)?")
+_SECONDS = re.compile(r":\d\d:([0-5]\d)")
 _LONGEST_END = 80
 
 
@@ -50,6 +52,19 @@ def parse_end(text: str, read_day: Callable[[str], date] = parse_day) -> date | 
     if day == date.max:
         return day  # Stands for "never" in many files, and has no next midnight.
     return datetime.combine(day, time()) + timedelta(minutes=minutes)
+
+
+def parse_moment(text: str, now: datetime) -> datetime:
+    """Read a day with a time, or a time of today, in the zone of `now`. No text means `now`."""
+    plain = " ".join(text.lower().split())
+    if plain in ("", "now"):
+        return now
+    dated = f"today {plain}" if _TIME_ALONE.fullmatch(plain) else plain
+    moment = parse_end(dated, lambda day: now.date() if day == "today" else parse_day(day))
+    if not isinstance(moment, datetime) or not 1970 < moment.year < 9999:
+        raise _bad_time(text)
+    seconds = _SECONDS.search(plain)
+    return moment.replace(second=int(seconds[1]) if seconds else 0, tzinfo=now.tzinfo)
 
 
 def is_empty(schedule: Schedule) -> bool:

@@ -1,6 +1,6 @@
-"""Refusing a change that was decided on a view of the site which has moved on since.
+"""Refusing a change that was made from a page which has gone out of date.
 
-A view carries a token for what it showed, and its change brings the token back.
+Each page carries a token for what it showed, and its forms send that token back.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from edge_iris.site.site import Site
 
 
 class MovedOnError(EdgeIrisError):
-    """What the change was based on is no longer so."""
+    """The site has changed since the page was drawn."""
 
 
 def person_token(site: Site, number: int) -> str:

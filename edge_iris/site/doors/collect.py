@@ -14,6 +14,7 @@ from edge_iris.protocol.stick import CAPTURE_SUFFIX
 from edge_iris.site import recency
 from edge_iris.site.doors.copies import keep_foreign_roster, note_foreign
 from edge_iris.site.doors.opening import HandedOverError, ReplacedKeyError, opener
+from edge_iris.site.doors.timeline import note_receipt
 from edge_iris.site.history import note_traffic
 from edge_iris.site.logs.intake import add_log
 from edge_iris.site.recency import Heard
@@ -111,6 +112,9 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
         door = replace(door, serial=stamp.lowest_serial, exported_content=b"")
     door, heard = _hear(door, stamp, receipt.written_at)
     heard = replace(heard, holds=receipt.serial, problem=receipt.problem, site_keys=site_keys)
+    if receipt.serial:
+        written_at = None if receipt.clock_trusted is False else heard.written_at
+        note_receipt(site, door, receipt.serial, written_at, time.time())
     receipts = recency.last_of(door.receipts, heard)
     if heard in receipts:
         since_restore = max(heard.written_at or 0, stamp.lowest_serial / 1000)

@@ -22,6 +22,7 @@ from edge_iris.site.doors.copies import lineage_of, next_serial, require_confirm
 from edge_iris.site.doors.holdings import record_export
 from edge_iris.site.doors.pairing import visible_light_warning
 from edge_iris.site.doors.status import DoorStatus, door_status
+from edge_iris.site.doors.timeline import note_export
 from edge_iris.site.gallery.derive import refresh_templates
 from edge_iris.site.gallery.eyes import refused_eyes_warning
 from edge_iris.site.gallery.galleries import check_strangers, gallery_of, tightened_gallery
@@ -77,6 +78,7 @@ def export_bundle(
         with site.transaction():
             door = _unchanged_door(site, plan)
             record_export(site, door, serial, plan.admission)
+            note_export(site, door, serial, now)
             site.save_traffic(
                 replace(door, serial=serial, exported_at=now, exported_content=plan.content)
             )

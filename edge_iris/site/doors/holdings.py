@@ -2,10 +2,11 @@
 
 Each export has a row, which names people by id only. A door that may hold one bundle may also hold
 any later one, so a row need keep only what differs from the next. The last row is complete.
+Rows from before a change of the door's key are kept under the negative of their serial.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -34,10 +35,14 @@ class _Member(Struct, frozen=True, array_like=True, gc=False):
 
 
 class _Contents(Struct, frozen=True, omit_defaults=True):
+    """Unless it is `complete`, `absent` has those whom only the next bundle holds, if known."""
+
     time_zone: str
     groups: list[tuple[Times, list[_Member]]]
     holidays: tuple[date, ...] = ()
     lockdown: bool = False
+    complete: bool = False
+    absent: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +56,40 @@ class Undelivered:
 def record_export(site: Site, door: DoorRecord, serial: int, admission: Admission) -> None:
     """Adds the new bundle's row, and trims the previous row to what differs from it."""
     if last := rows.last_bundle(site.database, door.id):
-        trimmed = (_beyond(each, admission) for each in _open(site, door, *last))
-        differing = [each for each in trimmed if each.groups or not _same_terms(each, admission)]
-        _save(site, door, last[0], differing)
+        _save(site, door, last[0], [_trimmed(each, admission) for each in _open(site, door, *last)])
     groups: dict[Times, list[_Member]] = defaultdict(list)
     for number, holder in admission.people.items():
         groups[admission.times[number]].append(_member(number, holder))
     contents = _Contents(
         admission.time_zone, list(groups.items()), admission.holidays, admission.lockdown
     )
-    _save(site, door, serial, [contents])
+    _save(site, door, serial, [replace(contents, complete=True)])
+
+
+def exported_lists(
+    site: Site, door: DoorRecord, serials: Collection[int]
+) -> Iterator[tuple[int, Admission, bool]]:
+    """Rebuilds these bundles' lists, newest first: (serial, list, whether it is exact).
+
+    A list that is not exact may hold too many people. Each is valid only until the next is given.
+    """
+    oldest, rebuilt, exact = min(serials, default=0), Admission(door.name, door.time_zone), True
+    for serial, record in rows.newest_first(site.database, door.id, oldest) if serials else ():
+        row = _open(site, door, serial, record)
+        exact = exact and bool(row)
+        for contents in row:
+            if contents.complete or not _same_terms(contents, rebuilt):
+                terms = contents.holidays, contents.lockdown
+                rebuilt, exact = Admission(door.name, contents.time_zone, {}, {}, *terms), True
+            elif contents.absent is None and rebuilt.people:
+                exact = False
+            for number in contents.absent or ():
+                rebuilt.people.pop(number, None)
+            for times, members in contents.groups:
+                for member in members:
+                    rebuilt.people[member.id], rebuilt.times[member.id] = _holder(member), times
+        if abs(serial) in serials:
+            yield abs(serial), rebuilt, exact and abs(serial) > door.unlisted_through
 
 
 def holds_unknown_bundle(site: Site, door: DoorRecord) -> bool:
@@ -91,7 +120,7 @@ def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undel
         people, times = {}, {}
         for schedules, members in _beyond(contents, now).groups:
             for member in members:
-                people[member.id] = Holder("", (), member.eyes, member.reflex_waived, member.card)
+                people[member.id] = _holder(member)
                 times[member.id] = schedules
         then = Admission(
             door.name, contents.time_zone, people, times, contents.holidays, contents.lockdown
@@ -105,6 +134,16 @@ def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undel
 def carry_over(site: Site, door: DoorRecord) -> None:
     """Call this before a door's key changes. The door keeps its bundle until it gets a new one."""
     held = _may_hold(site, door)
+    for place, (serial, record) in enumerate(
+        reversed(rows.bundles_from(site.database, door.id, 1))
+    ):
+        row = _open(site, door, serial, record)
+        _save(
+            site,
+            door,
+            -serial,
+            [replace(each, complete=each.complete or not place) for each in row],
+        )
     rows.delete_bundles(site.database, door.id)
     _save(site, door, _UNDER_FORMER_KEY, held)
 
@@ -113,7 +152,7 @@ def forget(site: Site, people: Collection[int]) -> None:
     """Drops erased people's eyes, cards and times. Their ids stay, for the warnings about doors."""
     forget_foreign_rosters(site)
     for door in (*site.doors(), *site.settings.removed_doors.values()):
-        for serial, record in rows.bundles_from(site.database, door.id, _UNDER_FORMER_KEY):
+        for serial, record in rows.newest_first(site.database, door.id, _UNDER_FORMER_KEY):
             before = _open(site, door, serial, record)
             if (after := [_blanked(contents, people) for contents in before]) != before:
                 _save(site, door, serial, after)
@@ -128,6 +167,14 @@ def _may_hold(site: Site, door: DoorRecord, skip: int | None = None) -> list[_Co
         anyone = [_Member(person.id) for person in site.people()]
         held.append(_Contents(door.time_zone, [(_ANY_TIME, anyone)]))
     return held
+
+
+def _trimmed(contents: _Contents, following: Admission) -> _Contents:
+    if not _same_terms(contents, following):
+        return contents
+    present = {member.id for _, members in contents.groups for member in members}
+    absent = tuple(following.people.keys() - present)
+    return replace(_beyond(contents, following), complete=False, absent=absent)
 
 
 def _beyond(contents: _Contents, admission: Admission) -> _Contents:
@@ -149,6 +196,10 @@ def _beyond(contents: _Contents, admission: Admission) -> _Contents:
 def _same_terms(contents: _Contents, admission: Admission) -> bool:
     terms = admission.time_zone, admission.holidays, admission.lockdown
     return (contents.time_zone, contents.holidays, contents.lockdown) == terms
+
+
+def _holder(member: _Member) -> Holder:
+    return Holder("", (), member.eyes, member.reflex_waived, member.card)
 
 
 def _member(number: int, holder: Holder) -> _Member:

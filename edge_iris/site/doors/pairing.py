@@ -12,7 +12,7 @@ from edge_iris.protocol.keys import DoorKey, new_secret
 from edge_iris.protocol.names import clean_door_name, name_key
 from edge_iris.site.access.closures import set_lockdown
 from edge_iris.site.access.groups import drop_rules_for
-from edge_iris.site.access.rules import admitted
+from edge_iris.site.access.people_list import on_access_list
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.holdings import carry_over, holds_unknown_bundle
 from edge_iris.site.doors.status import DoorStatus, door_status
@@ -106,7 +106,7 @@ def set_door(
             door = replace(door, infrared=infrared)
             site.note(f'set the camera of "{door.name}" to {"infrared" if infrared else "visible"}')
         if everyone is not None and everyone != door.everyone:
-            for person, access in admitted(site, door.name):
+            for person, access in on_access_list(site, door.name):
                 if access.through == "everyone":
                     site.save_person(person, f'"{door.name}" is no longer open to everyone')
             door = replace(door, everyone=everyone)

@@ -30,13 +30,13 @@ def add_person(
 
 
 def set_staff_number(site: Site, who: Who, staff_number: str | None) -> PersonRecord:
-    """None takes the number away."""
+    """Set someone's staff number, or remove it with None."""
     staff_number = None if staff_number is None else clean_staff_number(staff_number)
     with site.transaction():
         person = site.person(who)
         if staff_number == person.staff_number:
             return person
-        if staff_number and not person.staff_number:  # This can only tell people further apart.
+        if staff_number and not person.staff_number:  # A first number causes no new clash.
             _require_own_number(site, person.id, staff_number)
         else:
             _require_distinct(site, person.id, person.name, staff_number)
@@ -90,8 +90,8 @@ def reinstate(site: Site, who: Who) -> PersonRecord:
 def record_consent(site: Site, who: Who, day: date | None) -> PersonRecord:
     """Record the day on which someone consented.
 
-    None takes back an entry made by mistake. If that had overtaken a withdrawal, the withdrawal
-    stands again.
+    None takes back an entry made by mistake. If that entry had replaced a withdrawal, the
+    withdrawal applies again.
     """
     if day and day > date.today():
         raise EdgeIrisError(f"Consent cannot be dated {day}, which is in the future.")
@@ -117,7 +117,7 @@ def record_consent(site: Site, who: Who, day: date | None) -> PersonRecord:
 
 
 def consent_in_words(site: Site, person: PersonRecord) -> str:
-    """What `record_consent` came to."""
+    """One sentence on what `record_consent` has recorded."""
     label = site.label(person)
     if withdrawn := person.consent_withdrawn_on:
         return f"{label}'s withdrawal of {withdrawn} stands, and they are revoked."

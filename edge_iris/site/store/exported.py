@@ -15,6 +15,19 @@ def serials_after(database: Database, door: int, serial: int, most: int) -> list
     return [row[0] for row in database.rows(sql, door, serial, most)]
 
 
+def newest_first(database: Database, door: int, oldest: int) -> list[tuple[int, bytes]]:
+    """(serial, record), with those under former keys, whose serials are negative."""
+    sql = (
+        "SELECT serial, record FROM bundles WHERE door = ? AND abs(serial) >= ? "
+        "ORDER BY abs(serial) DESC"
+    )
+    return database.rows(sql, door, oldest)
+
+
+def all_serials(database: Database, door: int) -> list[int]:
+    return [row[0] for row in database.rows("SELECT serial FROM bundles WHERE door = ?", door)]
+
+
 def last_bundle(database: Database, door: int) -> tuple[int, bytes] | None:
     sql = "SELECT serial, record FROM bundles WHERE door = ? ORDER BY serial DESC LIMIT 1"
     return next(iter(database.rows(sql, door)), None)
@@ -29,7 +42,8 @@ def put_bundle(database: Database, door: int, serial: int, record: bytes) -> Non
 
 
 def delete_bundles(database: Database, door: int) -> None:
-    database.run("DELETE FROM bundles WHERE door = ?", door)
+    """Those under the door's present key."""
+    database.run("DELETE FROM bundles WHERE door = ? AND serial >= 0", door)
 
 
 def was_collected(database: Database, tag: bytes) -> bool:

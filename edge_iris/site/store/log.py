@@ -26,7 +26,7 @@ class LogRow(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """`name_tags` finds what was logged of `person` before the site had them."""
+    """`name_tags` finds the entries that name `person` from before the site had them."""
 
     person: int | None = None
     name_tags: Sequence[bytes] = ()
@@ -41,13 +41,13 @@ def put(database: Database, rows: Iterable[LogRow]) -> None:
 
 
 def set_owner(database: Database, tag: bytes, person: int, record: bytes) -> None:
-    """In place, so that the row does not pass for a new one."""
+    """The row is updated in place, so that a live view does not take it for a new entry."""
     sql = "UPDATE log SET person = ?, name_tag = NULL, record = ? WHERE tag = ?"
     database.run(sql, person, record, tag)
 
 
 def last_added(database: Database, door: int) -> LogRow | None:
-    """Gaps aside. The first try reads only an index, and misses only if the last row is a gap."""
+    """The last entry that is not a gap. The first query is quick, and finds it in most cases."""
     for test in ("door = ?", "door = ? AND repeats"):
         sql = f"SELECT * FROM log WHERE rowid = (SELECT max(rowid) FROM log WHERE {test})"
         if found := database.rows(f"{sql} AND repeats", door):
@@ -56,7 +56,7 @@ def last_added(database: Database, door: int) -> LogRow | None:
 
 
 def end(database: Database) -> int:
-    """Rows that are added, or that grow, from now on come after this place."""
+    """The last rowid. Rows that are added or updated from now on get a higher one."""
     return database.value("SELECT max(rowid) FROM log") or 0
 
 

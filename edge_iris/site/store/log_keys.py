@@ -1,4 +1,4 @@
-"""What a log entry is looked up by, without being decrypted."""
+"""The keys by which a log entry is found without decrypting it."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -7,7 +7,7 @@ from msgspec import msgpack
 
 from edge_iris.site.store.vault import Vault
 
-_LAST_TIME = 4e10  # Past this a broken clock's reading is no longer a date on every system.
+_LAST_TIME = 4e10  # Some systems cannot turn a later time, from a broken clock, into a date.
 
 
 def entry_tag(vault: Vault, door: int, log_id: str, number: int, time: float) -> bytes:

@@ -10,7 +10,8 @@ from edge_iris.site.store.vault import Cipher, Vault
 
 _TAGGING = "tagging key"
 
-# Every encrypted column but people's keys: table, column, its place, and which rows have it.
+# Every encrypted column except people's keys. Each entry has the table, the column, the SQL for the
+# `place` that its values are bound to, and the SQL that selects its rows.
 UNDER_MASTER = (
     ("site", "value", "name", "name != 'lock'"),
     ("people", "record", "'person ' || id", "1"),
@@ -36,7 +37,7 @@ def open_vault(database: Database, master: bytes) -> Vault:
 def rekey(
     database: Database, old: Vault, master: bytes, progress: Callable[[int, int], None] | None
 ) -> Vault:
-    """Call it inside a transaction. Tags keep their key: what they stand for may be long gone."""
+    """Call it inside a transaction. Tags keep their key, since erased names cannot be rehashed."""
     new = Vault(master, old.tagging)
     values.put(database, _TAGGING, old.records.encrypt(old.tagging, _TAGGING))
     for column in UNDER_MASTER:

@@ -23,6 +23,9 @@ CREATE INDEX images_of_eye ON images (eye);
 CREATE TABLE files (image INTEGER PRIMARY KEY, data BLOB);
 
 CREATE TABLE bundles (door INT, serial INT, record BLOB, PRIMARY KEY (door, serial));
+CREATE TABLE bundle_times (
+    door INT, serial INT, exported REAL, held_by REAL, still_held REAL, PRIMARY KEY (door, serial)
+) WITHOUT ROWID;
 CREATE TABLE collected (tag BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE captures (id BLOB PRIMARY KEY, door INT, person INT, discarded INT) WITHOUT ROWID;
 

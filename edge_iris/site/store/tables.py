@@ -1,4 +1,4 @@
-"""Whole tables, out of a site and into a new one."""
+"""Copying whole tables out of a site and into a new one, for backups."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ def count_rows(database: Database) -> int:
 
 
 def rows_in_parts(database: Database, part_bytes: int) -> Iterator[tuple[str, list[Any]]]:
-    """Rows, not the file's pages: nothing that was ever deleted can reach a backup."""
+    """Rows are copied, and not the file's pages, so that nothing deleted can reach a backup."""
     for table in _names(database):
         rows, size = [], 0
         for row in database.stream(f"SELECT * FROM {table}"):
@@ -32,6 +32,6 @@ def insert_rows(database: Database, table: str, rows: Sequence[Sequence[object]]
 
 
 def _names(database: Database) -> list[str]:
-    # SQLite's own table of next ids goes first, so that the rows that follow only ever raise them.
+    # SQLite's table of next ids goes first. Otherwise the other tables' rows would add duplicates.
     sql = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name != 'sqlite_sequence'"
     return [name for (name,) in database.rows(sql)]

@@ -66,7 +66,7 @@ class WrappedKey(Struct, frozen=True):
 
 
 class Vault:
-    """The keys that derive from the master key. The key for tags is from the site's first one."""
+    """The keys that derive from the master key. The key for tags never changes."""
 
     def __init__(self, master: bytes, tagging: bytes | None = None) -> None:
         self.master = master

@@ -69,4 +69,6 @@ STEPS: list[Step] = [
     _index_history,
     _join_own_rules,
     _join_days_into_holidays,
+    "CREATE TABLE bundle_times (door INT, serial INT, exported REAL, held_by REAL, "
+    "still_held REAL, PRIMARY KEY (door, serial)) WITHOUT ROWID",
 ]
