@@ -25,7 +25,7 @@ STOP_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")
 
 
 def run_from_file(path: Path, on_event: Callable[[Event], None]) -> None:
-    """Runs the door of a config file or, if that is broken, what is safe of the last good one."""
+    """Runs the door. If its config is broken, the safe parts run on the last good config."""
     text = None
     try:
         text = read_config_text(path)
@@ -104,7 +104,8 @@ def _refuse_second_daemon(config: Config) -> None:
 @contextmanager
 def stopped_by_signals(stop: threading.Event | None) -> Iterator[Callable[[], bool]]:
     stop = stop or threading.Event()
-    received: list[int] = []  # Not an Event, whose lock a second signal could find taken.
+    # A list is used because a second signal could deadlock on the lock inside an Event.
+    received: list[int] = []
     previous = {}
     if threading.current_thread() is threading.main_thread():
         for number in (getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)):

@@ -74,7 +74,8 @@ def finish(config: Config, bundle: Path) -> None:
 
 def _config_with(config_file: Path, settings: Amendments) -> Config:
     try:
-        config = load_config(config_file)  # First, for its account of a file that is broken.
+        # This comes first because it explains a broken file best.
+        config = load_config(config_file)
     except NoWhiteLight:
         return parse_config(amended(config_file, settings), config_file)
     return parse_config(amended(config_file, settings), config_file) if settings else config
@@ -88,7 +89,7 @@ def _check_bundle(config: Config, bundle: Path | None) -> None:
         try:
             open_installed(config)
         except BundleError as error:
-            # One that is damaged admits nobody under either version, so nothing is lost.
+            # A damaged bundle admits nobody under either version, so it is no obstacle.
             if error.fault in _OTHER_VERSION:
                 raise EdgeIrisError(
                     "This version cannot use the door's bundle. Install the same version on the "

@@ -56,12 +56,12 @@ def secret_writer(path: Path) -> Iterator[BinaryIO]:
 
 
 def names_a_folder(typed: str) -> bool:
-    """By its spelling alone, since it may not exist yet."""
+    """Whether a path is spelt like a folder. It may not exist yet."""
     return os.path.basename(typed) in ("", ".", "..")  # noqa: PTH119
 
 
 def remove_partials(folder: Path, older_than: float = _ABANDONED_SECONDS) -> None:
-    """Clear away what killed writers left."""
+    """Delete the temporary files that killed writers left behind."""
     with suppress(OSError):
         for partial in folder.glob(_PARTIAL):
             if abs(time.time() - partial.stat().st_mtime) >= older_than:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class Broker(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """`authority` (PEM) vouches for the broker and so, if said, do the system's public ones.
+    """`authority` (PEM) is the broker's CA. `public_authorities` also trusts the system's CAs.
 
     `identity` (PEM) is a client's certificate and its key.
     """

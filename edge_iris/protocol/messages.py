@@ -8,7 +8,7 @@ from msgspec import Struct, field
 Side = Literal["left", "right"]
 EARLIEST_TIME = 1_704_067_200  # 2024-01-01. A clock that reads earlier is wrong.
 GAP = "gap"  # The event that stands in a log for what was lost.
-MERGE_REACH = 100  # Only so many of a log's last entries can still take repeats.
+MERGE_REACH = 100  # Repeats are merged only into this many of a log's last entries.
 
 
 class CapturedImage(Struct, frozen=True):

@@ -96,14 +96,14 @@ def staff_key(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Equal for two spellings of one name: `spelling_key`, and what cannot be seen aside too."""
+    """Equal for two spellings of one name. It is `spelling_key` without invisible characters."""
     if not text.isascii():
         text = _WORD.sub(_in_one_script, _INVISIBLE.sub("", text).translate(_LOOK_ALIKES))
     return spelling_key(text)
 
 
 def spelling_key(text: str) -> str:
-    """Case, spacing, apostrophes and accent encoding aside. Fixed: sites hold hashes of it."""
+    """Ignores case, spacing, apostrophes and accent encoding. Sites hash it: never change it."""
     return unicodedata.normalize("NFC", _APOSTROPHES.sub("'", " ".join(text.split())).casefold())
 
 

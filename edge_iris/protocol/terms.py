@@ -7,7 +7,7 @@ from edge_iris.protocol.rules import Calendar
 
 
 class HomeAssistant(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """What it gets beyond seeing the door."""
+    """What Home Assistant may do besides seeing the door's state."""
 
     names: bool = False
     unlocking: bool = False

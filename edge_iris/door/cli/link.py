@@ -31,7 +31,7 @@ def link(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
             try:
                 DoorLink(config_in_use(config_file), config_file, _say).run(stopping)
             except (EdgeIrisError, OSError) as error:
-                # Such as a key file that is being replaced.
+                # The cause may pass, as when the key file is being replaced.
                 text = explained(error) if isinstance(error, EdgeIrisError) else str(error)
                 if text != said:
                     _say(said := text)

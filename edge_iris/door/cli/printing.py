@@ -38,7 +38,7 @@ _FIELDS = (
 
 
 def json_line(value: object) -> str:
-    # Not msgspec's encoder, which refuses a file name that is not UTF-8.
+    # msgspec's own encoder would refuse a file name that is not UTF-8.
     return json.dumps(msgspec.to_builtins(value))
 
 

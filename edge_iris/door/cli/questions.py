@@ -70,7 +70,7 @@ class Interview:
                 self.pin(name, "inputs", f"{stem}_pin", pin)
 
     def ask_lock(self) -> None:
-        """The lock's questions have no suggestions but the pin: a wrong one leaves a door open."""
+        """Suggests only the pin, since a wrong guess at the rest would leave the door open."""
         self._taken = {pin: name for pin, name in self._taken.items() if name != "lock relay"}
         while True:
             typer.echo("\nWithout power a fail-secure lock stays locked; a fail-safe lock opens.")

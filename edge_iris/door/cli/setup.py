@@ -62,7 +62,7 @@ def setup(
     text = document.as_string()
     config = parse_config(text, config_file)
 
-    # The old daemon ends under its own config, so that the pin that it relocks is the one it held.
+    # The daemon is stopped before the config changes, so that it relocks the pin that it drove.
     with _service_stopped(installed):
         _write_private(config.door.key_file, key.to_bytes(), installed)
         damaged = set_aside_if_damaged(config)
@@ -101,7 +101,7 @@ def _starting_document(path: Path, required: bool, key: DoorKey, installed: bool
         try:
             load_config(path)
         except NoWhiteLight:
-            if required:  # Otherwise the questions come to it.
+            if required:  # Otherwise the questions will ask about the white LED.
                 raise
         document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
         name = document.get("door", {}).get("name")
@@ -145,7 +145,7 @@ def _ask(document: "TOMLDocument", config_file: Path, installed: bool) -> bytes 
             with _service_stopped(installed) as interruptions:
                 _pulse(config, interruptions)
         except EdgeIrisError as error:
-            print(error)  # Not worth losing the answers over.
+            print(error)  # The answers so far are kept, and the test is offered again.
             continue
         if typer.confirm("Was it locked, then unlocked, and is it locked again?", default=None):
             return None
@@ -178,11 +178,11 @@ def _is_complete(document: "TOMLDocument", config_file: Path) -> bool:
 
 
 def _pulse(config: Config, interruptions: list[int]) -> None:
-    with closing(GpioPins(config)) as pins:  # Closing locks.
+    with closing(GpioPins(config)) as pins:  # Closing the pins locks the door.
         for unlocked in (False, True):
             if interruptions:
                 break
-            # Said first, since a terminal that is paused can hold a print up.
+            # This is printed before the pin moves, because a paused terminal can block a print.
             print("Unlocked." if unlocked else "Locked.", flush=True)
             pins.write(Output.LOCK, unlocked)
             until = time.monotonic() + PULSE_SECONDS
@@ -193,7 +193,7 @@ def _pulse(config: Config, interruptions: list[int]) -> None:
 
 @contextmanager
 def _service_stopped(installed: bool) -> Iterator[list[int]]:
-    """For moments only, never across a question: the exit button is dead meanwhile.
+    """Stops the daemon. The exit button is dead meanwhile, so never ask a question inside this.
 
     A signal waits until the door runs again. The list of those that have come is yielded.
     """
@@ -208,7 +208,7 @@ def _service_stopped(installed: bool) -> Iterator[list[int]]:
 
 
 def _systemctl(verb: str) -> None:
-    # In a session of its own, which neither Ctrl-C nor a dropped SSH line reaches.
+    # It runs in its own session, so that neither Ctrl-C nor a dropped SSH line can stop it.
     done = subprocess.run(
         ["systemctl", verb, SERVICE], capture_output=True, start_new_session=True, check=False
     )

@@ -20,7 +20,7 @@ _PART = re.compile(r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*([a-z]+)\s*")
 
 
 def parse_duration(text: str) -> float:
-    """Seconds in "90s", "10 min" or "1h30m". A bare number is seconds, the shortest reading."""
+    """Seconds in "90s", "10 min" or "1h30m". A bare number means seconds, which is safest."""
     spelled = text.strip().lower()
     spelled += "s" if spelled.replace(".", "", 1).isdecimal() else ""
     parts = _PART.findall(spelled)

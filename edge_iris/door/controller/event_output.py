@@ -42,7 +42,7 @@ class Outbox:
             self._changed.notify()
 
     def peek(self) -> list[tuple[int, Event]]:
-        """Waits for events, and gives each with its place. Empty only once it is closed."""
+        """Waits for events and returns them numbered. It returns none only once it is closed."""
         with self._changed:
             self._changed.wait_for(lambda: len(self) or self.closed.is_set())
             waiting = [*self._minor, *self._vital]
@@ -91,7 +91,7 @@ class EventOutput:
             self._to_log.put(event)
 
     def close(self, patience: float | None) -> bool:
-        """Gives the log and the listener so many seconds each, and says if both have everything."""
+        """Waits `patience` seconds each for the log and listener. Returns whether both finished."""
         self._to_listener.close()
         self._to_log.close()
         for thread in self._threads:

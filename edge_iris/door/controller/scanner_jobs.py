@@ -33,7 +33,7 @@ class ScannerJobs:
             call.answers.put(progress)
         elif call.hung_up.is_set():
             scanner.send(Unwatched())
-        elif call.answers.empty():  # Or a stalled terminal would fill the memory.
+        elif call.answers.empty():  # Otherwise a stalled terminal would fill the memory.
             call.answers.put(progress)
 
     def end(self, reply: Reply) -> None:

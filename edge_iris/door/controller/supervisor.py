@@ -57,7 +57,7 @@ class Supervisor:
         self._thread.start()
 
     def send(self, message: ToScanner) -> None:
-        """Never waits. What a scanner has not read dies with it."""
+        """Never waits. If the scanner dies before it reads the message, the message is lost."""
         self._outbox.put(msgspec.msgpack.encode(message))
 
     def close(self) -> None:
@@ -71,13 +71,13 @@ class Supervisor:
             except OSError as error:
                 self._on_message(Lost("scanner", f"The scanner cannot start: {error.strerror}."))
             if self._real_lights:
-                with suppress(GpioError):  # Then the next scanner fails on them too, and says so.
+                with suppress(GpioError):  # The next scanner meets the same error, and reports it.
                     switch_lights_off(self._config)
             self._closed.wait(self._restart_seconds)
             self._restart_seconds = min(2 * self._restart_seconds, SLOWEST_RESTART_SECONDS)
 
     def _run_one(self) -> None:
-        # Not multiprocessing, which would add a third process to track resources.
+        # multiprocessing is avoided, since it would start a third process to track resources.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "edge_iris.door.scanner.process"],
             stdin=subprocess.PIPE,
@@ -98,7 +98,8 @@ class Supervisor:
         with suppress(subprocess.TimeoutExpired):
             process.wait(0 if lost else EXIT_SECONDS)
         process.kill()
-        with suppress(subprocess.TimeoutExpired):  # One stuck in a driver outlives even this.
+        # A process that is stuck in a driver survives even a kill.
+        with suppress(subprocess.TimeoutExpired):
             process.wait(EXIT_SECONDS)
         self.pid = None
         if not lost and not self._closed.is_set():
@@ -112,7 +113,7 @@ class Supervisor:
             try:
                 message = inbox.get(timeout=POLL_SECONDS)
             except Empty:
-                # Counted, not timed: a pause of the whole computer is not the scanner's fault.
+                # Polls are counted, so that a pause of the whole computer is not blamed on it.
                 silence += POLL_SECONDS
                 if silence >= patience:
                     return Lost("scanner", f"The scanner or camera was silent for {patience:g} s.")

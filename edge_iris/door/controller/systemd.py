@@ -24,7 +24,7 @@ class Notifier:
         self._send(b"STOPPING=1")
 
     def alive(self, now: float) -> None:
-        """For the tick alone to call: a ping from another thread would vouch for a stuck lock."""
+        """Only the tick may call this. A ping from another thread would hide a stuck tick."""
         if self._ready_unsent:  # systemd's queue was full, as it can be during boot.
             self.ready()
         if self._interval and now >= self._next_ping:

@@ -84,7 +84,7 @@ def log_news(
 
 
 def waiting_captures(config: Config) -> list[Path]:
-    """Sealed already. Each waits until a bundle says that the site has dealt with it."""
+    """The sealed captures. Each is kept until a bundle says that the site has dealt with it."""
     return find_captures(config.captures_dir)
 
 

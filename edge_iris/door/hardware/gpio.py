@@ -19,7 +19,7 @@ Wire = tuple[int, Level]
 
 
 class GpioError(EdgeIrisError):
-    """A pin that cannot be had."""
+    """A pin that cannot be opened."""
 
 
 class GpioPins:
@@ -61,7 +61,7 @@ def request_outputs(gpio: GpioConfig, on_levels: dict[int, Level]) -> "LineReque
 
 
 def switch_off(config: Config) -> None:
-    """Drives the lock to locked and the alarm and signals off, as a dead daemon could not."""
+    """Locks the door and switches the alarm and signals off, after the daemon has died."""
     if outputs := dict(_fitted_outputs(config).values()):
         request_outputs(config.gpio, outputs).release()
 

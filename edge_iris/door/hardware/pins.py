@@ -8,7 +8,7 @@ DEBOUNCE_SECONDS = 0.015
 
 
 class Input(StrEnum):
-    """True means pressed, granted, open, open and active."""
+    """An input is True when it is pressed, granting, open or active."""
 
     EXIT_BUTTON = "exit button"
     KEYPAD = "keypad"
@@ -18,7 +18,7 @@ class Input(StrEnum):
 
 
 class Output(StrEnum):
-    """A lock that is on is unlocked."""
+    """Switching the lock on unlocks the door."""
 
     LOCK = "lock"
     ALARM = "alarm"

@@ -50,7 +50,8 @@ class NotRunning(EdgeIrisError):
 
 class _ExpiringRequest(msgspec.Struct):
     request: Request
-    expires: float  # Monotonic. A daemon that thaws must not obey someone who has given up.
+    # On the monotonic clock. A daemon that was frozen must not obey a stale request.
+    expires: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,7 @@ def ask_daemon(
                     return answer
                 if isinstance(answer, Note) and on_note:
                     on_note(answer.text)
-                # Only the latest, or a slow terminal would fall ever further behind.
+                # Only the latest glimpse is shown, or a slow terminal would fall further behind.
                 elif isinstance(answer, Glimpse) and on_glimpse and not line.poll():
                     on_glimpse(answer)
         except (EOFError, ConnectionError):

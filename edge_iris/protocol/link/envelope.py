@@ -26,7 +26,7 @@ _PADDED_TO = 2048  # So that a message's length does not tell an entry from a re
 
 
 class Topics:
-    """One door's, under its key id: a replaced key takes its topics with it."""
+    """One door's topics. They contain its key id, so a new key means new topics."""
 
     def __init__(self, key_id: bytes) -> None:
         self.root = f"{TOPIC_ROOT}/{key_id.hex()}"
@@ -52,7 +52,7 @@ def new_label(size: int) -> str:
 
 
 def parts_of(label: str) -> int:
-    """0 if it is no label."""
+    """The number of parts that a label names, or 0 if it is not a label."""
     name, _, count = label.partition("-")
     sound = len(label) < 24 and label.isascii() and name.isalnum() and count.isdecimal()
     return int(count) if sound and int(count) <= MOST_PARTS else 0

@@ -21,7 +21,7 @@ ENTITIES = {
 
 
 class HomeTopics:
-    """One door's, under its key id."""
+    """One door's Home Assistant topics, which contain its key id."""
 
     def __init__(self, topics: Topics) -> None:
         self.device = topics.root.rpartition("/")[2]

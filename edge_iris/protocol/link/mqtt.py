@@ -145,7 +145,7 @@ class Connection:
         raise BrokerError(self._cannot(client.refusal or "the connection was lost"))
 
     def close(self, *, will: bool = True) -> None:
-        """With `will`, the broker still sends it."""
+        """Disconnects. With `will`, the broker still publishes the last will."""
         with self._mutex:
             self._closed.set()
             client = self._client
@@ -176,7 +176,7 @@ class Connection:
             self._closed.wait(pause)
 
     def _hold(self, client: _Client) -> str:
-        """Connects, and returns why that did not last."""
+        """Connects, and returns the reason once the connection has failed or ended."""
         self._prepare(client)
         limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
         limits.MaximumPacketSize = MAX_PACKET_BYTES

@@ -59,7 +59,7 @@ class Dispatcher:
     def _list_captures(self) -> None:
         known, self._captures = self._captures, {}
         for path in waiting_captures(self._config)[-_CAPTURES_LISTED:]:
-            with suppress(OSError, SealError):  # A new bundle has just cleared it away.
+            with suppress(OSError, SealError):  # A new bundle may just have deleted the capture.
                 if path not in known:
                     data = read_sealed(path)
                     known[path] = capture_id(data), len(data)

@@ -13,7 +13,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.link.dialogue import LiveState
 
 _LOOK_SECONDS = 2.0
-_REST_SECONDS = 0.1  # The tick answers one request in its turn, so it is not asked without pause.
+_REST_SECONDS = 0.1  # The tick takes one message at a time, so this leaves it room for others.
 
 
 class DaemonWatch:

@@ -124,7 +124,7 @@ class HomePublisher:
         if state:
             wanted[topics.state] = discovery.state_message(state)
         else:
-            del wanted[topics.state]  # Its templates would fail on an empty one.
+            del wanted[topics.state]  # Home Assistant's templates would fail on an empty state.
         wanted[topics.availability] = discovery.ONLINE if state else discovery.OFFLINE
         heard = self._availability.pop() if self._availability else None
         # All is sent again after the broker or Home Assistant restarts, or the site clears it.

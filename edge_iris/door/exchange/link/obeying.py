@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class Orders:
-    """`progress` has the latest few, by their challenge."""
+    """Carries out the site's orders. `progress` has the latest few, keyed by their challenge."""
 
     def __init__(self, config: Config, on_news: Callable[[], None]) -> None:
         self._config, self._on_news = config, on_news

@@ -10,7 +10,7 @@ _STAMPED_WITHIN_SECONDS = 1.0
 
 
 class Diagnosis:
-    """A panel that has failed at the key may go quiet for minutes, so that is not forgotten."""
+    """Remembers a failed key exchange, since the panel may go quiet for minutes after one."""
 
     def __init__(self, config: PanelConfig, now: float) -> None:
         self._config, self._good_at = config, now
@@ -47,7 +47,7 @@ class Diagnosis:
                 "The panel has not set up the secure channel. Turn that on at the panel. "
                 "If it worked before, look for noise on the line."
             )
-        # What is heard is stamped late, so the last exchange could pass for other traffic.
+        # Incoming bytes are timed late, so our own last exchange could look like other traffic.
         lately = max(lately, self._replied_at + _STAMPED_WITHIN_SECONDS)
         if self._frames_at > lately:
             return f"The panel polls other readers, but not address {config.address}."

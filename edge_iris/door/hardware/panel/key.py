@@ -6,7 +6,8 @@ from pathlib import Path
 from edge_iris.errors import EdgeIrisError
 
 KEY_BYTES = 16
-_PUBLIC_KEYS = (bytes(range(0x30, 0x40)), bytes(KEY_BYTES))  # The standard's SCBK-D, and none.
+# The standard's default key (SCBK-D), and a key of zeros.
+_PUBLIC_KEYS = (bytes(range(0x30, 0x40)), bytes(KEY_BYTES))
 _REMEDY = "Set the key with: edge-iris-door setup KEY"
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from edge_iris.door.hardware.pins import Output
 
-READ_SECONDS = 2.0  # Any later, and the panel would open for whoever stands there next.
+READ_SECONDS = 2.0  # A later read could open the door for whoever stands there next.
 
 NOT_TAKEN = f"the panel did not take the read within {READ_SECONDS:g} s"
 UNCONFIRMED = "the read was sent, but the panel did not confirm it"
@@ -12,14 +12,14 @@ UNCONFIRMED = "the read was sent, but the panel did not confirm it"
 
 @dataclass(frozen=True, slots=True)
 class PanelLink:
-    """The panel is polling, over the secure channel if that is required, or else why it is not."""
+    """`fault` says why the panel is not connected, and is None while it is."""
 
     fault: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class ReadSettled:
-    """Follows every read, once. With no `failure` the panel has it."""
+    """Sent once for every card read. `failure` is None if the panel received it."""
 
     failure: str | None = None
 
@@ -37,7 +37,7 @@ class Blink:
 
 @dataclass(frozen=True, slots=True)
 class PanelSignal:
-    """The panel's order to the light or buzzer: for `seconds`, or with None until its next."""
+    """The panel's order to the light or buzzer: for `seconds`, or until the next order."""
 
     output: Output
     blink: Blink

@@ -116,7 +116,7 @@ class PanelReader:
 
     def _offer(self, session: PanelSession) -> None:
         if not session.usable:
-            # A panel that starts afresh may have forgotten.
+            # A panel that reconnects may have forgotten the tamper.
             self._tamper_unreported |= self._tampered
         elif self._offered is not None:
             pass

@@ -19,9 +19,9 @@ _REFRESH_SECONDS = 0.005
 _VENDOR_CODE = 0x494502
 _PI_SERIAL_NUMBER = Path("/sys/firmware/devicetree/base/serial-number")
 _CAPABILITIES = [
-    (Capability.CardDataFormat, 1, 0),  # As bits.
-    (Capability.LEDControl, 4, 1),  # One, timed and in any colour.
-    (Capability.AudibleControl, 2, 1),  # One, timed.
+    (Capability.CardDataFormat, 1, 0),  # Card numbers are sent as bits.
+    (Capability.LEDControl, 4, 1),  # One LED, with timers and any colour.
+    (Capability.AudibleControl, 2, 1),  # One buzzer, with timers.
 ]
 
 
@@ -80,7 +80,7 @@ class PanelSession:
     def refresh(self) -> list[SentFrame]:
         """Answers at most one command. The library's own thread is too slow for a shared line."""
         self._device.ctx.refresh()
-        while self._device.get_command(-1):  # It keeps each until it is fetched.
+        while self._device.get_command(-1):  # libosdp keeps every command until it is fetched.
             pass
         frames, self._line.sent = self._line.sent, []
         for frame in frames:
@@ -111,7 +111,7 @@ class PanelSession:
 
     def close(self) -> None:
         self._line.muted = True
-        self._device.start()  # Only one that was started can be torn down.
+        self._device.start()  # libosdp can tear down only a device that was started.
         self._device.teardown()
 
     def _on_completion(self, _: osdp.Event, status: CompletionStatus) -> None:

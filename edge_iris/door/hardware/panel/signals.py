@@ -18,7 +18,7 @@ ALL_OFF = tuple(
 
 
 def light_signals(command: commands.LED) -> Iterator[PanelSignal]:
-    """Panels rest on steady red, and refuse with it too: that is dark, and this is fast blinks."""
+    """Panels show red both at rest and to refuse. The first is shown dark, the second blinks."""
     if lasting := command.permanent:
         blink, colour = _blink(lasting, steady_red=_OFF)
         yield PanelSignal(Output.LIGHT, blink, None, f"{colour} light")
