@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.system.debian import PROJECT, chroot, released_card, run
+from tests.system.debian import PROJECT, chroot, released_sd_card, run
 
 _CHECKOUT = ("edge_iris", "firmware_config", "installer", "systemd")
 _CHECKOUT_FILES = ("install.sh", "LICENSE", "pyproject.toml", "README.md")
@@ -10,21 +10,21 @@ _CHECKOUT_FILES = ("install.sh", "LICENSE", "pyproject.toml", "README.md")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two processes with about as much to do, each with a card and an emulator of its own."""
+    """Two processes with about as much to do, each with an SD card and an emulator of its own."""
     for item in items:
         first = item.path.stem in ("real_systemd", "real_camera", "real_wheels")
         item.add_marker(pytest.mark.xdist_group("first" if first else "second"))
 
 
 @pytest.fixture(scope="session")
-def card(tmp_path_factory):
-    """A card on which install.sh has run, with the real apt and pip, outside the emulator.
+def sd_card(tmp_path_factory):
+    """An SD card on which install.sh has run, with the real apt and pip, outside the emulator.
 
     /root/edge-iris is this checkout, and current. /root/released is the first release, which is
     built here too, so that the emulator needs no network to go from one to the other.
     """
     folder = tmp_path_factory.mktemp("card")
-    run("cp", "--archive", released_card(), root := folder / "root")
+    run("cp", "--archive", released_sd_card(), root := folder / "root")
     checkout = root / "root/edge-iris"
     for part in _CHECKOUT:
         shutil.copytree(PROJECT / part, checkout / part)

@@ -58,11 +58,11 @@ def chroot(root, script):
     return run(*namespaces, *enter, "sh", "-ec", script, env=os.environ | path)
 
 
-def released_card():
-    """A card on which the first release's install.sh has run. Copy it before changing it."""
+def released_sd_card():
+    """An SD card on which the first release's install.sh has run. Copy it before changing it."""
 
     def build(root):
-        _fresh_card(root)
+        _fresh_sd_card(root)
         (released := root / "root/released").mkdir()
         git = "git", "-c", f"safe.directory={PROJECT}", "-C", PROJECT
         run(*git, "archive", "--output", archive := root / "tmp/released.tar", RELEASED)
@@ -74,8 +74,8 @@ def released_card():
     return _cached((RELEASED, _BOOTABLE, _PICAMERA2_WHEELS, _PICAMERA2_CONTROL, shim), build)
 
 
-def _fresh_card(root):
-    """Fill `root` with as much of a newly written Raspberry Pi OS card as the installer meets."""
+def _fresh_sd_card(root):
+    """Fill `root` with as much of a new Raspberry Pi OS SD card as the installer meets."""
     run("cp", "--archive", _bootstrap("--variant=apt", f"--include={_BOOTABLE}"), root)
     (root / "boot/firmware").mkdir()
     (root / "boot/firmware/config.txt").write_text("arm_64bit=1\n\n[cm5]\ndtoverlay=dwc2\n")

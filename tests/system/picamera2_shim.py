@@ -1,4 +1,4 @@
-"""What picamera2 needs beneath it to run on libcamera's virtual pipeline. Loaded on the card.
+"""What picamera2 needs beneath it to run on libcamera's virtual pipeline. Loaded on the SD card.
 
 picamera2's own code runs unchanged but for the list of raw modes. The virtual camera has no
 exposure, focus or crop, so those controls are not exercised.

@@ -24,28 +24,28 @@ numpy.savez("/srv/film.npz", image=frames[-1][0].image, times=times)
 
 
 @pytest.fixture
-def door(card):
-    door = PairedDoor(card / "srv/door")
+def door(sd_card):
+    door = PairedDoor(sd_card / "srv/door")
     door.configure(camera={"source": "picamera2"})
     door.install("ada")
     yield door
     shutil.rmtree(door.folder)
 
 
-def run_until(card, words):
+def run_until(sd_card, words):
     """The daemon's output, up to the first line with one of `words`."""
     run = f"timeout 120 {VENV}/edge-iris-door run --config /srv/door/door.toml"
     return chroot(
-        card, f"mkfifo /srv/door/out; {run} >/srv/door/out & sed -E '/{words}/q' /srv/door/out"
+        sd_card, f"mkfifo /srv/door/out; {run} >/srv/door/out & sed -E '/{words}/q' /srv/door/out"
     )
 
 
-def test_frames_hold_the_picture_and_are_stamped_on_the_doors_clock(card):
+def test_frames_hold_the_picture_and_are_stamped_on_the_doors_clock(sd_card):
     picture = photograph(1)
-    fit_camera(card, picture)
-    (card / "srv/film.py").write_text(_FILM)
-    chroot(card, f"{VENV}/python /srv/film.py")
-    film = np.load(card / "srv/film.npz")
+    fit_camera(sd_card, picture)
+    (sd_card / "srv/film.py").write_text(_FILM)
+    chroot(sd_card, f"{VENV}/python /srv/film.py")
+    film = np.load(sd_card / "srv/film.npz")
     assert np.abs(film["image"].astype(int) - picture).mean() < 3  # JPEG's loss.
     began, ended, now = film["times"].T
     assert (np.diff(began) > 0).all()
@@ -56,11 +56,11 @@ def test_frames_hold_the_picture_and_are_stamped_on_the_doors_clock(card):
 @pytest.mark.parametrize(
     ("visitor", "outcome"), [("ada", "unlocked     ada"), ("stranger", "denied")]
 )
-def test_the_daemon_decides_on_what_the_camera_sees(card, door, visitor, outcome):
-    fit_camera(card, photograph(IDENTITIES[visitor], 2))
-    assert outcome in run_until(card, "unlocked|denied").splitlines()[-1]
+def test_the_daemon_decides_on_what_the_camera_sees(sd_card, door, visitor, outcome):
+    fit_camera(sd_card, photograph(IDENTITIES[visitor], 2))
+    assert outcome in run_until(sd_card, "unlocked|denied").splitlines()[-1]
 
 
-def test_a_missing_camera_is_named(card, door):
-    (card / SETTINGS).unlink(missing_ok=True)
-    assert "No camera was found" in run_until(card, "fault")
+def test_a_missing_camera_is_named(sd_card, door):
+    (sd_card / SETTINGS).unlink(missing_ok=True)
+    assert "No camera was found" in run_until(sd_card, "fault")

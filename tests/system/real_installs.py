@@ -28,18 +28,18 @@ chown -R edge-iris: /srv/captures && mv /srv/captures /var/lib/edge-iris/
 _CONFIG = 'liveness.enabled = false\nlock.driver = "simulated"\n'
 
 
-def test_the_door_has_all_that_it_imports_and_none_of_the_pcs_libraries(card):
-    chroot(card, f"{PYTHON} -c '{_IMPORT_THE_DOOR}'")
-    packages = chroot(card, f"{PYTHON} -m pip list --format freeze").lower()
+def test_the_door_has_all_that_it_imports_and_none_of_the_pcs_libraries(sd_card):
+    chroot(sd_card, f"{PYTHON} -c '{_IMPORT_THE_DOOR}'")
+    packages = chroot(sd_card, f"{PYTHON} -m pip list --format freeze").lower()
     assert "onnxruntime==" in packages
     assert not [name for name in ("flask", "matplotlib", "scikit", "scipy") if name in packages]
-    print(chroot(card, "readlink /opt/edge-iris/current; du -sm /opt/edge-iris/releases/*"))
+    print(chroot(sd_card, "readlink /opt/edge-iris/current; du -sm /opt/edge-iris/releases/*"))
 
 
 @pytest.fixture
-def home(card, tmp_path):
-    """A twin of the card, with a user. The installer replaces files, so links are safe to share."""
-    run("cp", "--archive", "--link", card, home := tmp_path / "card")
+def home(sd_card, tmp_path):
+    """A copy of the SD card, with a user. The installer replaces files, so hard links are safe."""
+    run("cp", "--archive", "--link", sd_card, home := tmp_path / "card")
     chroot(home, "useradd --create-home pi; echo 'pi ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/pi")
     (home / "usr/local/sbin/systemctl").symlink_to("/usr/bin/true")  # A chroot runs no systemd.
     (home / "home/pi/wiring.toml").write_text(_CONFIG)

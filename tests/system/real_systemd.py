@@ -29,9 +29,9 @@ NO_LIVENESS = "liveness.enabled = false  # The virtual camera's picture cannot a
 
 
 @pytest.fixture(scope="module")
-def door(card):
+def door(sd_card):
     """The site's files, in a folder that only root can read, as a user's home is."""
-    door = PairedDoor(card / "root/site")
+    door = PairedDoor(sd_card / "root/site")
     door.config_file.write_text(NO_LIVENESS + WIRING)
     for _ in range(2):
         door.export("ada")
@@ -39,11 +39,11 @@ def door(card):
 
 
 @pytest.fixture(scope="module")
-def pi(card, door, tmp_path_factory):
-    fit_camera(card, render_no_eye(1, (640, 480)))
-    save_picture(photograph(IDENTITIES["ada"], 2), card / "root/ada.jpg")
-    shutil.copy(card / PICTURE, card / "root/nobody.jpg")
-    with booted(card, tmp_path_factory.mktemp("pi")) as pi:
+def pi(sd_card, door, tmp_path_factory):
+    fit_camera(sd_card, render_no_eye(1, (640, 480)))
+    save_picture(photograph(IDENTITIES["ada"], 2), sd_card / "root/ada.jpg")
+    shutil.copy(sd_card / PICTURE, sd_card / "root/nobody.jpg")
+    with booted(sd_card, tmp_path_factory.mktemp("pi")) as pi:
         yield pi
 
 
@@ -79,7 +79,7 @@ def press_the_exit_button(pi):
     pi.wait_for_level(LOCK, 0)
 
 
-def test_on_a_new_card_the_installer_runs_again_and_the_door_waits_for_setup(pi):
+def test_on_a_new_sd_card_the_installer_runs_again_and_the_door_waits_for_setup(pi):
     output = pi.run("cd /root/edge-iris && sudo ./install.sh")
     assert output.splitlines() == ["Edge Iris is installed.", "Next: sudo edge-iris-door setup KEY"]
     assert show(pi, "ActiveState") == "inactive"

@@ -25,9 +25,9 @@ CURRENT = "readlink /opt/edge-iris/current"
 
 
 @pytest.fixture(scope="module")
-def old_door(card, tmp_path_factory):
+def old_door(sd_card, tmp_path_factory):
     """The first release's key and bundle, and a bundle that this version exports from its site."""
-    folder = released.copy("door", card / "root")
+    folder = released.copy("door", sd_card / "root")
     (folder / "door.toml").write_text(WIRING)
     site = released.copy("site", tmp_path_factory.mktemp("old"))
     export = "edge-iris", "export", site, "front", "--out", folder / "new.bundle"
@@ -35,9 +35,9 @@ def old_door(card, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def pi(card, old_door, tmp_path_factory):
-    fit_camera(card, render_no_eye(1, (640, 480)))
-    with booted(card, tmp_path_factory.mktemp("pi")) as pi:
+def pi(sd_card, old_door, tmp_path_factory):
+    fit_camera(sd_card, render_no_eye(1, (640, 480)))
+    with booted(sd_card, tmp_path_factory.mktemp("pi")) as pi:
         yield pi
 
 

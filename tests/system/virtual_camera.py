@@ -1,4 +1,4 @@
-"""Puts pictures in front of libcamera's virtual camera, on a card."""
+"""Puts pictures in front of libcamera's virtual camera, on an SD card."""
 
 from PIL import Image
 
@@ -11,11 +11,11 @@ def save_picture(image, path):
     Image.fromarray(image).convert("RGB").save(path, quality=95)
 
 
-def fit_camera(card, image):
+def fit_camera(sd_card, image):
     height, width = image.shape[:2]
-    save_picture(image, card / PICTURE)
-    (card / SETTINGS).parent.mkdir(parents=True, exist_ok=True)
-    (card / SETTINGS).write_text(
+    save_picture(image, sd_card / PICTURE)
+    (sd_card / SETTINGS).parent.mkdir(parents=True, exist_ok=True)
+    (sd_card / SETTINGS).write_text(
         f"""\
 "Virtual0":
   supported_formats:

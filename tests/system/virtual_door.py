@@ -18,8 +18,8 @@ CONFIG = "/etc/edge-iris/door.toml"
 
 
 @contextmanager
-def booted(card, folder):
-    with closing(VirtualPi(card, folder)) as pi:
+def booted(sd_card, folder):
+    with closing(VirtualPi(sd_card, folder)) as pi:
         pi.wait_for_boot()
         yield pi
 

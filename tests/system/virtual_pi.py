@@ -1,4 +1,4 @@
-"""A card booted in qemu, with a shell, a USB port and pins that can be watched from outside.
+"""An SD card booted in qemu, with a shell, a USB port and pins that can be watched from outside.
 
 Debian's kernel has no gpio-sim. It does have gpio-amdpt, a driver for plain registers in memory,
 so an ACPI table puts that chip on a page of the guest's memory, which is a file on the host.
@@ -40,9 +40,9 @@ TTYPath=/dev/ttyS1
 
 
 class VirtualPi:
-    def __init__(self, card, folder):
+    def __init__(self, sd_card, folder):
         self._folder = folder
-        self._prepare(card)
+        self._prepare(sd_card)
         (folder / "memory").touch()
         os.truncate(folder / "memory", _MEMORY)
         with (folder / "memory").open("r+b") as memory:
@@ -55,8 +55,8 @@ class VirtualPi:
             "-cpu": "Nehalem",  # The oldest that the wheels run on, and the quickest to emulate.
             # The guest's clock counts instructions, so a busy host trips none of its time limits.
             "-icount": "shift=0,sleep=on",
-            "-kernel": card / "vmlinuz",
-            "-initrd": card / "boot/qemu.initrd",
+            "-kernel": sd_card / "vmlinuz",
+            "-initrd": sd_card / "boot/qemu.initrd",
             "-append": kernel,
             "-acpitable": "file=pins.aml",
             "-drive": "file=card.img,format=raw,if=virtio,cache=unsafe",
@@ -126,24 +126,24 @@ class VirtualPi:
         for name in ("memory", "card.img"):
             (self._folder / name).unlink()
 
-    def _prepare(self, card):
-        (card / "etc/systemd/system/test-shell.service").write_text(_SHELL)
-        (card / "etc/hostname").write_text("door\n")
-        (card / "etc/hosts").write_text("127.0.0.1 localhost door\n")
+    def _prepare(self, sd_card):
+        (sd_card / "etc/systemd/system/test-shell.service").write_text(_SHELL)
+        (sd_card / "etc/hostname").write_text("door\n")
+        (sd_card / "etc/hosts").write_text("127.0.0.1 localhost door\n")
         # Raspberry Pi OS comes with these rules.
-        (card / "etc/udev/rules.d/60-pi.rules").write_text(
+        (sd_card / "etc/udev/rules.d/60-pi.rules").write_text(
             'SUBSYSTEM=="gpio", GROUP="gpio", MODE="0660"\n'
             'SUBSYSTEM=="dma_heap", GROUP="video", MODE="0660"\n'
         )
         chroot(
-            card,
+            sd_card,
             "systemctl add-wants multi-user.target test-shell.service\n"
             "systemctl mask getty.target timers.target ldconfig.service\n"
             "systemd-machine-id-setup\n"
             "mktirfs -o /boot/qemu.initrd -m no -M no --include-modules=crc32c_generic,ext4,"
             "virtio_blk $(ls /usr/lib/modules)",
         )
-        run("mkfs.ext4", "-q", "-d", card, self._folder / "card.img", "6G")
+        run("mkfs.ext4", "-q", "-d", sd_card, self._folder / "card.img", "6G")
         (self._folder / "pins.asl").write_text(_TABLE)
         run("iasl", "pins.asl", cwd=self._folder)
 
