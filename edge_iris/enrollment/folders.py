@@ -1,4 +1,4 @@
-"""Whose eye, and which, a file shows, going by its path. The one place that reads folder names."""
+"""Works out from a file's path whose eye it shows, and which. Nothing else reads folder names."""
 
 import os
 import re
@@ -135,7 +135,7 @@ class _Path:
             del self.folders[2]  # A numbered session, as in 001/2/001_2_1.bmp.
 
     def side(self, person: str) -> Side | None:
-        # "Anna L. Wright" must not lend her initial to the side.
+        # The initial in "Anna L. Wright" must not be read as the left eye.
         stem = self.stem.replace(person, " ", 1) if len(person) > 1 else self.stem
         stem = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)
         words = {_SIDES[word.lower()] for word in _SIDE_WORD.findall(stem)}
@@ -156,7 +156,7 @@ class _Path:
 
 
 class _Context:
-    """What the other paths tell about one."""
+    """Decides whose a picture is, using what the other paths show of the folder's layout."""
 
     def __init__(self, pictures: Sequence[_Path]) -> None:
         self._tops = {picture.folders[0] for picture in pictures if picture.folders}
@@ -190,7 +190,7 @@ class _Context:
             own_name = name_key(picture.stem).startswith(name_key(top))
             if len(self._tops) > 1 or top in self._hold_sides or only_a_side or own_name:
                 return top
-        # One name alone may be the camera's, as in IMG_left.png.
+        # If all the files bear one name, it may be the camera's prefix, as in IMG_left.png.
         if named and len(self._names_in_files) > 1 and top not in self._hold_people:
             return named
         raise EdgeIrisError(

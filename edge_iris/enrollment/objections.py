@@ -106,7 +106,7 @@ def ambiguous(labels: list[str]) -> Objection:
 
 def like_one_kept_out(label: str, status: PersonStatus) -> Objection:
     return _question(
-        f'the name is like one that "{label}" has or had, who is {status}',
+        f'the name is like a present or former name of "{label}", who is {status}',
         "If it is that person, a new record would let them in again.",
         Step.NEW_PERSON,
     )

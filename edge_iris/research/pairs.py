@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.library.reading import EyeSource, UnusableImage, read_templates
 from edge_iris.research.run import Track, silently
-from edge_iris.vision.encoding.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.matching.all_pairs import distance_table
+
+_ROWS_AT_ONCE = 320  # Enough to repay working out the spectra of all the later codes.
 
 
 def distance_matrix(images: Iterable[EyeSource]) -> NDArray[np.float32]:
@@ -22,14 +25,14 @@ def all_distances(codes: Sequence[IrisCode | None], track: Track = silently) -> 
     distance = np.full((len(codes), len(codes)), np.nan, np.float32)
     found = np.flatnonzero([code is not None for code in codes])
     known = [code for code in codes if code is not None]
-    planes = np.array([code.planes for code in known])
-    weights = np.array([code.weight for code in known])
 
     def to_itself_and_later(start: int) -> NDArray[np.float32]:
-        by_shift = distances_by_shift(known[start], planes[start:], weights[start:])
-        return np.asarray(by_shift.min(axis=1))
+        return distance_table(known[start : start + _ROWS_AT_ONCE], known[start:])
 
-    rows = map_in_parallel(to_itself_and_later, range(len(known)), few=500)
-    for start, row in enumerate(track(rows, "Comparing", len(known))):
-        distance[found[start], found[start:]] = distance[found[start:], found[start]] = row
+    starts = range(0, len(known), _ROWS_AT_ONCE)
+    tables = map_in_parallel(to_itself_and_later, starts, few=3)
+    for start, table in zip(starts, track(tables, "Comparing", len(starts)), strict=True):
+        for n, row in enumerate(table):
+            one, later = found[start + n], found[start + n :]
+            distance[one, later] = distance[later, one] = row[n:]
     return distance

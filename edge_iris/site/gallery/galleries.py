@@ -18,11 +18,11 @@ from edge_iris.vision.matching.tightening import Tightening, tightened, tighteni
 from edge_iris.vision.search import Gallery
 
 _PEOPLE_AT_ONCE = 50
-_PAUSE_SECONDS = 0.0002  # In which another thread can take the site: its lock keeps no queue.
+_PAUSE_SECONDS = 0.0002  # Lets another thread take the site, whose lock keeps no queue.
 
 
 def gallery_of(site: Site, people: Sequence[PersonRecord]) -> Gallery:
-    """Their usable eyes, in order. Call it inside a transaction."""
+    """A gallery of these people's usable eyes, in order. Call it inside a transaction."""
     return tightened_gallery(site, people, check_strangers(site))
 
 
@@ -42,7 +42,7 @@ def tightened_gallery(
 
 
 def check_strangers(site: Site) -> StrangersCheck:
-    """Look at the site's pairs again if its eyes have changed. The revoked are evidence too."""
+    """Compares the site's eyes with each other again if any has changed, revoked ones included."""
     return site.with_retry(lambda: _check(site))
 
 
@@ -69,7 +69,7 @@ def _check(site: Site) -> StrangersCheck:
 
 
 def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
-    """Everybody with an eye, and a name for their templates."""
+    """Everybody with an eye, and a checksum that changes whenever one of their templates does."""
 
     def work_out() -> tuple[list[PersonRecord], bytes]:
         people = sorted((p for p in site.people() if p.usable_eyes), key=_latest_origin)
@@ -82,7 +82,10 @@ def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
 def _left_behind(
     last: StrangersCheck, found: tuple[TightenedEyes, ...], present: set[int]
 ) -> tuple[TightenedEyes, ...]:
-    """An eye keeps its reflection when those that showed it up go, or get lost in a crowd."""
+    """The earlier tightenings that this check did not find again, for the eyes that remain.
+
+    An eye still has its reflection after the eyes that revealed it are deleted or outnumbered.
+    """
     unexplained = present.difference(*(group.origins for group in found))
     return tuple(
         TightenedEyes(group.origins - (present - unexplained), group.kept, group.factor)

@@ -9,7 +9,7 @@ _NAME = "strangers check"
 
 
 class TightenedEyes(Struct, frozen=True):
-    """A `vision.tightening.Tightening`, with each eye known by its origin."""
+    """A `vision.matching.tightening.Tightening`, with each eye known by its origin."""
 
     origins: frozenset[int]
     kept: bytes
@@ -17,7 +17,7 @@ class TightenedEyes(Struct, frozen=True):
 
 
 class StrangersCheck(Struct, frozen=True):
-    """`basis` names the templates that were checked."""
+    """`basis` is a checksum of which templates were checked."""
 
     basis: bytes = b""
     groups: tuple[TightenedEyes, ...] = ()
@@ -36,7 +36,7 @@ def save_check(site: Site, check: StrangersCheck) -> None:
 
 
 def tightening_warning(site: Site) -> str:
-    """Nothing, at a site whose strangers are as unlike as the threshold assumes."""
+    """Empty if the site's eyes differ from each other as much as the threshold assumes."""
     with site.reading():
         origins = last_check(site).origins
         people = site.people() if origins else []
