@@ -10,7 +10,7 @@ from edge_iris.cli.arguments import AsJson, DoorName, GroupName, PersonName, Sit
 from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.terminal import next_step, print_json, say, table
 from edge_iris.site.access import groups, own_rules, rule_summary
-from edge_iris.site.access.rule_edits import Amendment, amend_group_rule, amend_rule, amend_validity
+from edge_iris.site.access.rule_edits import RuleEdit, edit_group_rule, edit_rule, edit_validity
 from edge_iris.site.access.schedules import describe
 from edge_iris.site.doors.why import verdict_on
 from edge_iris.site.site import Site
@@ -49,7 +49,7 @@ def allow(
 ) -> None:
     """Allow one person through one door. Limits that you leave out stay as they were."""
     with change_site(path) as site:
-        person = amend_rule(site, name, door, Amendment(first, last, hours, always))
+        person = edit_rule(site, name, door, RuleEdit(first, last, hours, always))
         _tell(
             rule_summary.passage(site, person, door),
             rule_summary.after_allowing(site, person, door),
@@ -60,7 +60,7 @@ def allow(
 def valid(path: SitePath, name: PersonName, first: First = None, last: Last = None) -> None:
     """Set the dates outside which no door admits a person."""
     with change_site(path) as site:
-        person = amend_validity(site, name, Amendment(first, last))
+        person = edit_validity(site, name, RuleEdit(first, last))
         done = f"{site.label(person)} is valid {describe(person.dates)}."
         _tell(done, rule_summary.after_setting_dates(site, person))
 
@@ -187,7 +187,7 @@ def allow_group(
 ) -> None:
     """Allow a group through a door. Limits that you leave out stay as they were."""
     with change_site(path) as site:
-        amend_group_rule(site, name, door, Amendment(first, last, hours, always))
+        edit_group_rule(site, name, door, RuleEdit(first, last, hours, always))
         _tell(
             rule_summary.group_passage(site, name, door),
             rule_summary.after_group_change(site, name, door),

@@ -10,7 +10,7 @@ from edge_iris.cli.link_reports import tell_delivered
 from edge_iris.cli.reports import warn_of_leftovers
 from edge_iris.cli.terminal import held_back, next_step, progress, say
 from edge_iris.site.changes.saving import Effect, changing, refused_gains_warning
-from edge_iris.site.changes.wording import no_shift, sentences, still_admitting
+from edge_iris.site.changes.wording import no_gain_or_loss, sentences, still_admitting
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.status import door_status, doors_behind, doors_behind_on_losses
@@ -46,16 +46,16 @@ def reported(site: Site, *, atomic: bool = True, as_json: bool = False) -> Itera
                 yield effect
             afterwards.callback(tell_doors)  # Even if printing fails, as into `head`.
         with beside_json:
-            tell_shifts(site, effect)
+            tell_gains_and_losses(site, effect)
 
 
-def tell_shifts(site: Site, effect: Effect) -> None:
+def tell_gains_and_losses(site: Site, effect: Effect) -> None:
     for sentence in sentences(site, effect.gains, "gain"):
         say(sentence, "yellow")
     for sentence in sentences(site, effect.losses, "lose"):
         say(sentence)
     if not (effect.gains or effect.losses):
-        say(no_shift(effect))
+        say(no_gain_or_loss(effect))
 
 
 def _send_and_tell(site: Site, effect: Effect) -> None:

@@ -18,7 +18,7 @@ from typer import Argument, Option
 
 from edge_iris.cli import enrolment_report, reports
 from edge_iris.cli.arguments import SitePath, open_site
-from edge_iris.cli.changes import tell_shifts
+from edge_iris.cli.changes import tell_gains_and_losses
 from edge_iris.cli.enrolling import Again, NewPerson, OtherEye, Replace
 from edge_iris.cli.terminal import progress, say
 from edge_iris.door.config import DEFAULT_CONFIG
@@ -141,5 +141,5 @@ def _enrol(site: Site, captures: list[Path], confirmed: "Confirmed") -> bool:
     enrolment_report.print_warnings(site, enrolment, captures_kept=False)
     if enrolment.any_enrolled:
         enrolment_report.print_summary(site, enrolment)
-        tell_shifts(site, effect)
+        tell_gains_and_losses(site, effect)
     return enrolment.any_enrolled

@@ -16,7 +16,7 @@ from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import AtDoor, at_each_door, waiver
 from edge_iris.site.access.rules import Access
 from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty
-from edge_iris.site.access.validity import standing_of
+from edge_iris.site.access.validity import validity_of
 from edge_iris.site.doors.why import admitted_at, on_the_clock
 from edge_iris.site.gallery.eyes import images_of
 from edge_iris.site.people import editing as operations
@@ -75,10 +75,10 @@ def show(path: SitePath, name: PersonName) -> None:
     with open_site(path) as site, site.reading():
         person = site.person(name)
         doors, images = at_each_door(site, person), images_of(site, person.id)
-        standing, reflex = standing_of(site, person), waiver(site, person)
+        validity, reflex = validity_of(site, person), waiver(site, person)
         label = site.label(person)
     since = f" since {person.revoked_on}" if person.revoked_on else ""
-    say(f"{person.name}: {standing.word}{since}", "bold")
+    say(f"{person.name}: {validity.word}{since}", "bold")
     say(f"Added: {person.added_on}, as id:{person.id}")
     if person.staff_number:
         say(f"Staff number: {person.staff_number}")
@@ -191,9 +191,9 @@ def take_access(
 def _give_back(path: Path, name: str, change: Callable[[Site, Who], PersonRecord]) -> None:
     with change_site(path) as site:
         person = change(site, name)
-        standing = standing_of(site, person)
-        doors = ", ".join(access.door for access in standing.doors) or "none"
-        say(f"{site.label(person)} is {standing.word}. Their doors: {doors}.", "green")
+        validity = validity_of(site, person)
+        doors = ", ".join(access.door for access in validity.doors) or "none"
+        say(f"{site.label(person)} is {validity.word}. Their doors: {doors}.", "green")
 
 
 def _people_at(
@@ -222,12 +222,12 @@ def _people_at(
 
 
 def _row(site: Site, person: PersonRecord, door: str | None) -> tuple[object, ...]:
-    standing, groups = standing_of(site, person), ", ".join(person.groups)
+    validity, groups = validity_of(site, person), ", ".join(person.groups)
     if door:
-        doors = "".join(_when(access) for access in standing.doors if access.door == door)
+        doors = "".join(_when(access) for access in validity.doors if access.door == door)
     else:
-        doors = ", ".join(access.door for access in standing.doors if person.usable_eyes)
-    return site.label(person), standing.word, eye_counts(person), _consent(person), groups, doors
+        doors = ", ".join(access.door for access in validity.doors if person.usable_eyes)
+    return site.label(person), validity.word, eye_counts(person), _consent(person), groups, doors
 
 
 def _door_row(at: AtDoor) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from edge_iris.cli.arguments import (
     open_site,
     output_file,
 )
-from edge_iris.cli.changes import tell_shifts
+from edge_iris.cli.changes import tell_gains_and_losses
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.link_reports import roll_call
 from edge_iris.cli.reports import (
@@ -155,7 +155,7 @@ def restore(
             site = backups.restore(file, path, passphrase, report)
     with site:
         say(f"Restored {path} as it was on {when(site.settings.restored_from)}.", "green")
-        tell_shifts(site, effect_of_restore(site))
+        tell_gains_and_losses(site, effect_of_restore(site))
     say("Anyone revoked or erased since then is back, so it exports nothing until you confirm it.")
     say("If the passphrase was changed after this backup, each door needs a new key file.")
     next_step("confirm", path)

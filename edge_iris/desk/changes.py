@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from edge_iris.desk.http import back, field, notify, session, site
 from edge_iris.errors import Remedy, Step
-from edge_iris.site.changes.optimistic_lock import MovedOnError, require_fresh
+from edge_iris.site.changes.optimistic_lock import OutdatedViewError, require_unchanged
 from edge_iris.site.changes.saving import Effect, changing, refused_gains_warning
-from edge_iris.site.changes.wording import no_shift, sentences, still_admitting
+from edge_iris.site.changes.wording import no_gain_or_loss, sentences, still_admitting
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.link.delivery import Delivered
 
@@ -66,10 +66,10 @@ def _reported(view: _Handler) -> _Handler:
         try:
             with changing(site(), atomic=request.blueprint in _QUICK) as effect:
                 if field("seen"):
-                    require_fresh(site(), field("seen"))
+                    require_unchanged(site(), field("seen"))
                 g.effect = effect
                 response = view(**values)
-        except MovedOnError as error:
+        except OutdatedViewError as error:
             notify(f"{error} The page now shows how things stand.", "bad")
             return back()
         except BaseException:
@@ -94,7 +94,7 @@ def _tell(effect: Effect) -> None:
             "\n".join(sentences(site(), effect.gains, "gain")), "warn", None if losses else export
         )
     elif not losses and request.endpoint not in _NOT_ABOUT_ACCESS:
-        notify(no_shift(effect), "plain")
+        notify(no_gain_or_loss(effect), "plain")
     if effect.may_still_admit:
         notify("\n".join([*losses, still_admitting(effect)]), "bad", export)
     elif losses:

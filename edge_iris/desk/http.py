@@ -14,7 +14,7 @@ from werkzeug import Response
 
 from edge_iris.desk.session import Desk, Download, Notice, Session
 from edge_iris.errors import EdgeIrisError, Remedy
-from edge_iris.site.access.rule_edits import Amendment
+from edge_iris.site.access.rule_edits import RuleEdit
 from edge_iris.site.access.rule_summary import Caveat
 from edge_iris.site.access.schedules import parse_day
 from edge_iris.site.site import Site
@@ -58,9 +58,9 @@ def day_field(name: str) -> date | None:
     return parse_day(text) if (text := field(name)) else None
 
 
-def amendment_fields() -> Amendment:
+def rule_edit_fields() -> RuleEdit:
     """The form shows every limit, so an empty field lifts one."""
-    return Amendment(_end_fields("from"), _end_fields("until"), field("hours"), bool(field("own")))
+    return RuleEdit(_end_fields("from"), _end_fields("until"), field("hours"), bool(field("own")))
 
 
 def _end_fields(name: str) -> str:

@@ -132,7 +132,7 @@ class Farewell(Struct, frozen=True):
 
 
 class DoorRecord(Struct, frozen=True):
-    """`serial` is the last one given out. `receipts` are all that may be the door's last.
+    """`serial` is that of the last export. Any one of `receipts` may be the door's latest.
 
     `cards` has, for each SD card, the last serial given out when the card was first heard from.
     """
@@ -154,8 +154,8 @@ class DoorRecord(Struct, frozen=True):
     config_heard: Heard | None = None
     former_key_ids: tuple[bytes, ...] = ()
     awaits_key: bool = False  # Its key was replaced, and no receipt has come under the new one.
-    trusts_former_key: bool = False  # One of the site's, from before a change of passphrase.
-    unheard_since: float | None = None  # The time of a restore, until a later receipt comes.
+    trusts_former_key: bool = False  # It trusts a site key from before a new passphrase.
+    unheard_since: float | None = None  # When the site was restored; a later receipt clears it.
     foreign_serial: int = 0  # The latest bundle from another copy of the site, until a takeover.
     taken_over_through: int = 0  # A person has agreed to replace any bundle up to this serial.
     farewell: Farewell | None = None
@@ -177,7 +177,7 @@ class DoorRecord(Struct, frozen=True):
 
 
 class Meaning(Struct, frozen=True):
-    """What `text` means in this site's rosters: under `column` or, with none, as a heading."""
+    """What `text` means under `column` in this site's rosters. With no column it is a heading."""
 
     column: str
     text: str
@@ -185,7 +185,7 @@ class Meaning(Struct, frozen=True):
 
 
 class LinkRecord(Struct, frozen=True):
-    """`former` are brokers at which a door may still be. `authority` is its own CA's secret.
+    """`former` are brokers that a door may still use. `authority` is the site CA's secret.
 
     `home_users` are the names under which Home Assistant has had a certificate since its first, of
     which only the last is valid. `revoked` are the names that the broker's files last revoked.
@@ -216,7 +216,7 @@ class Settings(Struct, frozen=True):
     groups: dict[str, GroupRecord] = {}
     retention_days: int | None = None
     backed_up_at: float | None = None
-    backup_outdated: bool = False  # None has been made since the site's keys changed.
+    backup_outdated: bool = False  # No backup has been made since the site's keys changed.
     ever_restored: bool = False
     restored_from: float | None = None
     former_keys: tuple[SiteKeys, ...] = ()
@@ -224,7 +224,7 @@ class Settings(Struct, frozen=True):
     roster_meanings: tuple[Meaning, ...] = ()
     holiday_list: tuple[Holiday, ...] = ()
     lockdown: bool = False
-    lockdown_exceptions: tuple[int, ...] = ()  # Ids of the doors that differ from the whole site.
+    lockdown_exceptions: tuple[int, ...] = ()  # The doors for which `lockdown` is reversed.
     link: LinkRecord = LinkRecord()
 
     @property

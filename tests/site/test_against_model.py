@@ -28,7 +28,7 @@ from hypothesis.stateful import (
 from edge_iris.door.exchange.installed import open_installed, signed_header
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access import closures, groups, own_rules, rule_edits
-from edge_iris.site.access.rule_edits import Amendment
+from edge_iris.site.access.rule_edits import RuleEdit
 from edge_iris.site.changes.saving import changing
 from edge_iris.site.doors import confirmation, pairing
 from edge_iris.site.doors.export import export_to_file
@@ -79,7 +79,7 @@ def typed(end):
 
 
 def afresh(limits):
-    return Amendment(typed(limits.first), typed(limits.last), limits.hours, afresh=True)
+    return RuleEdit(typed(limits.first), typed(limits.last), limits.hours, afresh=True)
 
 
 def passes(bundle):
@@ -205,7 +205,7 @@ class Office(RuleBasedStateMachine):
     def allow_until(self, who, door, last):
         name = pick(self.model.people, who)
         with self.change():
-            rule_edits.amend_rule(self.site, name, door, Amendment(last=typed(last)))
+            rule_edits.edit_rule(self.site, name, door, RuleEdit(last=typed(last)))
             self.model.allow_until(name, door, last)
 
     @with_people
@@ -237,7 +237,7 @@ class Office(RuleBasedStateMachine):
             if by_roster:
                 take(self.site, f"Name,Until\n{name},{typed(last) if last else ''}")
             else:
-                rule_edits.amend_validity(self.site, name, Amendment(last=typed(last)))
+                rule_edits.edit_validity(self.site, name, RuleEdit(last=typed(last)))
             self.model.set_last(name, last)
 
     @with_people
@@ -255,7 +255,7 @@ class Office(RuleBasedStateMachine):
     def set_group_rule(self, group, door, limits):
         with self.change(may_widen=bool(limits)):
             if limits:
-                rule_edits.amend_group_rule(self.site, group, door, afresh(limits))
+                rule_edits.edit_group_rule(self.site, group, door, afresh(limits))
             else:
                 groups.disallow_group(self.site, group, door)
             self.model.set_group_rule(group, door, limits)

@@ -21,7 +21,7 @@ from edge_iris.desk.http import (
 from edge_iris.desk.session import Notice, Session
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.changes.saving import effect_of_restore
-from edge_iris.site.changes.wording import no_shift, sentences
+from edge_iris.site.changes.wording import no_gain_or_loss, sentences
 from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.site import DATABASE_NAME, Site, require_room_for_site
 from edge_iris.site.upkeep import backup
@@ -130,7 +130,7 @@ def _restore(*, beside: bool) -> Response:
     in_use = session().site if beside else restored
     effect = effect_of_restore(restored, in_use if beside else None)
     told = sentences(restored, effect.gains, "gain") + sentences(in_use, effect.losses, "lose")
-    notices = [Notice(text), Notice("\n".join(told) or no_shift(effect), "warn")]
+    notices = [Notice(text), Notice("\n".join(told) or no_gain_or_loss(effect), "warn")]
     return _enter(restored, *notices, *([Notice(warning, "bad")] if warning else []))
 
 

@@ -7,16 +7,16 @@ from werkzeug import Response
 
 from edge_iris.desk.http import (
     Pager,
-    amendment_fields,
     back,
     back_with_caveats,
     field,
     go,
     notify,
+    rule_edit_fields,
     site,
 )
 from edge_iris.site.access import groups, rule_summary
-from edge_iris.site.access.rule_edits import amend_group_rule
+from edge_iris.site.access.rule_edits import edit_group_rule
 from edge_iris.site.changes.optimistic_lock import groups_token
 
 pages = Blueprint("groups", __name__)
@@ -54,7 +54,7 @@ def join() -> Response:
 
 @pages.post("/group/allow")
 def allow() -> Response:
-    amend_group_rule(site(), field("group"), field("door"), amendment_fields())
+    edit_group_rule(site(), field("group"), field("door"), rule_edit_fields())
     return _back_with_rule()
 
 

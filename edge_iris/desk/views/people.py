@@ -10,7 +10,7 @@ from edge_iris.desk.http import Pager, back, day_field, field, go, keep_out, not
 from edge_iris.desk.outlines import outlined
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import at_each_door
-from edge_iris.site.access.validity import standing_of
+from edge_iris.site.access.validity import validity_of
 from edge_iris.site.changes.optimistic_lock import person_token
 from edge_iris.site.doors.status import doors_that_may_admit
 from edge_iris.site.doors.why import verdict_on
@@ -41,7 +41,7 @@ def index() -> str:
         found = list_people(
             site(), field("q"), group=field("group"), status=status, door=field("door")
         )
-        rows = [(each, site().label(each), standing_of(site(), each)) for each in pager.cut(found)]
+        rows = [(each, site().label(each), validity_of(site(), each)) for each in pager.cut(found)]
         return render_template(
             "people.html", rows=rows, pager=pager, groups=site().groups(), doors=site().doors()
         )
@@ -60,7 +60,7 @@ def show(number: int) -> str:
         return render_template(
             "person.html",
             person=person,
-            standing=standing_of(site(), person),
+            validity=validity_of(site(), person),
             seen=person_token(site(), number),
             eyes=[(eye, eyes.images_of(site(), number, eye)) for eye in person.eyes],
             doors=at_each_door(site(), person),

@@ -3,9 +3,9 @@
 from flask import Blueprint
 from werkzeug import Response
 
-from edge_iris.desk.http import amendment_fields, back, back_with_caveats, field, site
+from edge_iris.desk.http import back, back_with_caveats, field, rule_edit_fields, site
 from edge_iris.site.access import groups, own_rules, rule_summary
-from edge_iris.site.access.rule_edits import amend_validity, edit_rule
+from edge_iris.site.access.rule_edits import edit_validity, save_rule_form
 from edge_iris.site.access.schedules import describe
 
 pages = Blueprint("rules", __name__, url_prefix="/people/<int:number>")
@@ -26,7 +26,7 @@ def leave(number: int) -> Response:
 
 @pages.post("/dates")
 def dates(number: int) -> Response:
-    person = amend_validity(site(), number, amendment_fields())
+    person = edit_validity(site(), number, rule_edit_fields())
     done = f"{site().label(person)} is valid {describe(person.dates)}."
     return back_with_caveats(done, rule_summary.after_setting_dates(site(), person))
 
@@ -34,8 +34,8 @@ def dates(number: int) -> Response:
 @pages.post("/allow")
 def allow(number: int) -> Response:
     door = field("door")
-    person = edit_rule(
-        site(), number, door, amendment_fields(), at_every_door=bool(field("every-door"))
+    person = save_rule_form(
+        site(), number, door, rule_edit_fields(), at_every_door=bool(field("every-door"))
     )
     done = rule_summary.passage(site(), person, door)
     return back_with_caveats(done, rule_summary.after_allowing(site(), person, door))

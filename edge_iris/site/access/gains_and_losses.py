@@ -13,14 +13,14 @@ from msgspec.structs import replace
 
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.time_sets import Stretch, beyond, minute_of, moved, stretches
-from edge_iris.site.access.who_may_pass import Admission
+from edge_iris.site.access.who_may_pass import AccessList
 
 Times = tuple[Schedule, ...]
 
 _DAYS_OF_ZONES_COMPARED = 2 * 366
 
 
-class Gained(StrEnum):
+class Privilege(StrEnum):
     """What is gained or lost. An eye, waiver or card counts only for someone who may pass."""
 
     TIMES = "times"
@@ -36,39 +36,39 @@ class Outline(Struct, frozen=True, gc=False):
     on_holidays_too: bool = False
 
 
-class Shift(Struct, frozen=True, gc=False):
+class AccessChange(Struct, frozen=True, gc=False):
     """One person's gain, or loss, at one door. `times` are exact, on the door's wall clock."""
 
     door: str
     person_id: int
     name: str
-    what: Gained
+    what: Privilege
     times: Times = ()
     outline: Outline = Outline()
 
 
 @dataclass(slots=True)
-class Difference:
-    gains: list[Shift] = field(default_factory=list)
-    losses: list[Shift] = field(default_factory=list)
+class GainsAndLosses:
+    gains: list[AccessChange] = field(default_factory=list)
+    losses: list[AccessChange] = field(default_factory=list)
 
 
-def differences(
-    before: dict[int, Admission], after: dict[int, Admission], now: float | None = None
-) -> Difference:
+def compare_doors(
+    before: dict[int, AccessList], after: dict[int, AccessList], now: float | None = None
+) -> GainsAndLosses:
     """Over every door that either answer has."""
-    whole = Difference()
+    whole = GainsAndLosses()
     for number, door in (before | after).items():
-        nobody = Admission(door.door, door.time_zone)
-        part = difference(before.get(number, nobody), after.get(number, nobody), now)
+        nobody = AccessList(door.door, door.time_zone)
+        part = compare_door(before.get(number, nobody), after.get(number, nobody), now)
         whole.gains += part.gains
         whole.losses += part.losses
     return whole
 
 
-def difference(before: Admission, after: Admission, now: float | None = None) -> Difference:
+def compare_door(before: AccessList, after: AccessList, now: float | None = None) -> GainsAndLosses:
     """A new name, or a new template of the same eye, is neither a gain nor a loss."""
-    found = Difference()
+    found = GainsAndLosses()
     if before == after:
         return found
     comparison = _Comparison(before, after, time.time() if now is None else now)
@@ -80,31 +80,33 @@ def difference(before: Admission, after: Admission, now: float | None = None) ->
         if old != new or comparison.terms_differ:
             if (pair := (id(old), id(new))) not in compared:
                 compared[pair] = compare(old, new)
-            for shifts, (times, outline) in zip(
+            for changes, (times, outline) in zip(
                 (found.gains, found.losses), compared[pair], strict=True
             ):
                 if times:
-                    shifts.append(
-                        Shift(after.door, number, holder.name, Gained.TIMES, times, outline)
+                    changes.append(
+                        AccessChange(
+                            after.door, number, holder.name, Privilege.TIMES, times, outline
+                        )
                     )
         if old and new and (was := before.people[number]) != holder:
-            for shifts, times, has, lacks in (
+            for changes, times, has, lacks in (
                 (found.gains, new, holder, was),
                 (found.losses, old, was, holder),
             ):
                 if set(has.eyes) - set(lacks.eyes) and admits(times):
-                    shifts.append(Shift(after.door, number, holder.name, Gained.EYE))
+                    changes.append(AccessChange(after.door, number, holder.name, Privilege.EYE))
                 if has.reflex_waived and not lacks.reflex_waived and admits(times):
-                    shifts.append(Shift(after.door, number, holder.name, Gained.WAIVER))
+                    changes.append(AccessChange(after.door, number, holder.name, Privilege.WAIVER))
                 if has.card and has.card != lacks.card and admits(times):
-                    shifts.append(Shift(after.door, number, holder.name, Gained.CARD))
+                    changes.append(AccessChange(after.door, number, holder.name, Privilege.CARD))
     return found
 
 
 class _Comparison:
     """Compares times on the wall clock of `after`."""
 
-    def __init__(self, before: Admission, after: Admission, now: float) -> None:
+    def __init__(self, before: AccessList, after: AccessList, now: float) -> None:
         self._before, self._after = before, after
         local = datetime.fromtimestamp(now, ZoneInfo(after.time_zone))
         self._since = minute_of(local)
@@ -134,7 +136,7 @@ class _Comparison:
         return bool(beyond(stretches(times), as_a_rule, self._since))
 
     def _compare(
-        self, old: Times, before: Admission, new: Times, after: Admission
+        self, old: Times, before: AccessList, new: Times, after: AccessList
     ) -> tuple[Times, Times]:
         was, now = _open(old, before, after), _open(new, after, before)
         gained: Times = ()
@@ -148,7 +150,7 @@ class _Comparison:
         return gained, lost
 
 
-def _open(times: Times, side: Admission, other: Admission) -> Sequence[Stretch]:
+def _open(times: Times, side: AccessList, other: AccessList) -> Sequence[Stretch]:
     """If both sides are in lockdown, they are compared as they will be once it is lifted."""
     return () if side.lockdown and not other.lockdown else stretches(times, side.holidays)
 

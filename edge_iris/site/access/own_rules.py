@@ -8,7 +8,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.rules import ALWAYS, DoorPolicy
+from edge_iris.site.access.rules import ALWAYS, DoorRules
 from edge_iris.site.access.schedules import checked, describe, describe_own_rule
 from edge_iris.site.access.time_sets import beyond, stretches
 from edge_iris.site.records import OwnRule, PersonRecord
@@ -51,8 +51,8 @@ def lift_bar(site: Site, who: Who, door: str) -> PersonRecord:
 def drop_rule(site: Site, who: Who, door: str) -> PersonRecord:
     """Drop someone's own rule for a door, except for the limits that keep them out."""
     with site.transaction():
-        person, policy = site.person(who), DoorPolicy(site, site.door(door))
-        door, left = policy.door.name, _left_after_dropping(person, policy)
+        person, door_rules = site.person(who), DoorRules(site, site.door(door))
+        door, left = door_rules.door.name, _left_after_dropping(person, door_rules)
         change = f'own rule for "{door}" removed'
         if left:
             change += f", which leaves: {describe_own_rule(left)}"
@@ -109,13 +109,13 @@ def _save(site: Site, person: PersonRecord, change: str) -> PersonRecord:
     return person if person == site.person(person.id) else site.save_person(person, change)
 
 
-def _left_after_dropping(person: PersonRecord, policy: DoorPolicy) -> OwnRule | None:
-    own = person.own_rules.get(policy.door.name)
+def _left_after_dropping(person: PersonRecord, door_rules: DoorRules) -> OwnRule | None:
+    own = person.own_rules.get(door_rules.door.name)
     if own and own.through_groups:
         return replace(own, group_dates={})
     if own is None or not own.schedule.time_limited:
         return None
-    if any(_wider(rule, own.schedule) for rule in policy.group_rules(person).values()):
+    if any(_wider(rule, own.schedule) for rule in door_rules.group_rules(person).values()):
         return OwnRule(own.schedule, through_groups=True)
     return ONLY_THROUGH_GROUPS
 

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
-from edge_iris.site.access.rules import Access, DoorPolicy
+from edge_iris.site.access.rules import Access, DoorRules
 from edge_iris.site.access.validity import admitted_among, expired_among, lacks_consent
-from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.access.who_may_pass import access_list_of
 from edge_iris.site.people.search import search_people
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
@@ -45,9 +45,9 @@ def list_people(
 def on_access_list(site: Site, door: str) -> list[tuple[PersonRecord, Access]]:
     """The people in a door's next bundle, each with the rule that puts them there."""
     with site.reading():
-        listed, policy = admission_at(site, door).people, DoorPolicy(site, site.door(door))
+        listed, door_rules = access_list_of(site, door).people, DoorRules(site, site.door(door))
         people = (person for person in site.people() if person.id in listed)
-        return [(person, access) for person in people if (access := policy.access(person))]
+        return [(person, access) for person in people if (access := door_rules.access(person))]
 
 
 @dataclass(frozen=True, slots=True)

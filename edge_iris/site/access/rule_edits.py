@@ -8,7 +8,7 @@ from edge_iris.protocol.hours import format_hours, parse_hours
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.groups import allow_group
 from edge_iris.site.access.own_rules import allow, lift_bar, set_rule, set_validity
-from edge_iris.site.access.rules import ALWAYS, DoorPolicy
+from edge_iris.site.access.rules import ALWAYS, DoorRules
 from edge_iris.site.access.schedules import checked, describe, is_empty, parse_end
 from edge_iris.site.access.time_sets import end_of, period_within, start_of
 from edge_iris.site.records import OwnRule, PersonRecord
@@ -16,7 +16,7 @@ from edge_iris.site.site import Site, Who
 
 
 @dataclass(frozen=True, slots=True)
-class Amendment:
+class RuleEdit:
     """Limits as they were typed. A limit that is None stays as it is, unless `afresh` is set."""
 
     first: str | None = None
@@ -37,30 +37,30 @@ class Amendment:
         )
 
 
-def amend_validity(site: Site, who: Who, amendment: Amendment) -> PersonRecord:
+def edit_validity(site: Site, who: Who, edit: RuleEdit) -> PersonRecord:
     with site.transaction():
-        dates = amendment.of(site.person(who).dates)
+        dates = edit.of(site.person(who).dates)
         return set_validity(site, who, dates.first, dates.last)
 
 
-def amend_group_rule(site: Site, name: str, door: str, amendment: Amendment) -> None:
+def edit_group_rule(site: Site, name: str, door: str, edit: RuleEdit) -> None:
     with site.transaction():
         before = site.group(name).doors.get(site.door(door).name, ALWAYS)
-        allow_group(site, name, door, amendment.of(before))
+        allow_group(site, name, door, edit.of(before))
 
 
-def amend_rule(site: Site, who: Who, door: str, amendment: Amendment) -> PersonRecord:
+def edit_rule(site: Site, who: Who, door: str, edit: RuleEdit) -> PersonRecord:
     """Allow someone through a door, lifting any bar, or change when they may pass it."""
     with site.transaction():
-        person, policy = site.person(who), DoorPolicy(site, site.door(door))
-        door, rule = policy.door.name, policy.rule(person)
-        if amendment.dates_only and passes_by_groups(policy, person):
-            if own := _dates_over_groups(person, policy, amendment):
+        person, door_rules = site.person(who), DoorRules(site, site.door(door))
+        door, rule = door_rules.door.name, door_rules.rule(person)
+        if edit.dates_only and passes_by_groups(door_rules, person):
+            if own := _dates_over_groups(person, door_rules, edit):
                 set_rule(site, person.id, door, own)
             return lift_bar(site, person.id, door)
         # Someone who is barred has no limits to keep, except those of their own rule.
         kept = rule if door in person.own_rules or door not in person.barred else None
-        schedules = {amendment.of(each) for each in (kept.schedules if kept else [ALWAYS])}
+        schedules = {edit.of(each) for each in (kept.schedules if kept else [ALWAYS])}
         if len(schedules) > 1:
             raise EdgeIrisError(
                 f'{site.label(person)}\'s groups give them different times at "{door}".',
@@ -69,8 +69,8 @@ def amend_rule(site: Site, who: Who, door: str, amendment: Amendment) -> PersonR
         return allow(site, person.id, door, schedules.pop())
 
 
-def edit_rule(
-    site: Site, who: Who, door: str, form: Amendment, *, at_every_door: bool = False
+def save_rule_form(
+    site: Site, who: Who, door: str, form: RuleEdit, *, at_every_door: bool = False
 ) -> PersonRecord:
     """Save a form that was filled in from `shown_in_form`.
 
@@ -78,8 +78,8 @@ def edit_rule(
     person's dates are refused, unless `at_every_door` lets those move too.
     """
     with site.transaction():
-        person, policy = site.person(who), DoorPolicy(site, site.door(door))
-        rule, shown = policy.rule(person), shown_in_form(policy, person)
+        person, door_rules = site.person(who), DoorRules(site, site.door(door))
+        rule, shown = door_rules.rule(person), shown_in_form(door_rules, person)
         whole = span(rule.schedules) if rule else ALWAYS
         typed = checked(form.of(shown))
         first = form.first if typed.first != shown.first else None
@@ -91,31 +91,31 @@ def edit_rule(
                     f"Nothing was saved: {site.label(person)} is valid only {describe(dates)}, at "
                     "every door. Keep within those dates, or change them too."
                 )
-            moved = Amendment(first if dates.first else None, last if dates.last else None)
-            amend_validity(site, person.id, moved)
+            moved = RuleEdit(first if dates.first else None, last if dates.last else None)
+            edit_validity(site, person.id, moved)
             # Where their dates now set the limit, the rule changes only if it would cut them short.
             first = None if dates.first and start_of(typed) >= start_of(whole) else first
             last = None if dates.last and end_of(typed) <= end_of(whole) else last
-        edits = Amendment(first, last, hours)
+        edits = RuleEdit(first, last, hours)
         if rule is None or form.afresh:
             return allow(site, person.id, door, edits.of(whole))
-        if edits == Amendment():
+        if edits == RuleEdit():
             return lift_bar(site, person.id, door)
-        return amend_rule(site, person.id, door, edits)
+        return edit_rule(site, person.id, door, edits)
 
 
-def shown_in_form(policy: DoorPolicy, person: PersonRecord) -> Schedule:
+def shown_in_form(door_rules: DoorRules, person: PersonRecord) -> Schedule:
     """The times that a door's row shows: those of the rule, cut to the person's dates."""
-    rule = policy.rule(person)
+    rule = door_rules.rule(person)
     whole = span(rule.schedules) if rule else ALWAYS
     both = period_within(whole, person.dates)
     return whole if is_empty(both) else both
 
 
-def passes_by_groups(policy: DoorPolicy, person: PersonRecord) -> bool:
-    rule = policy.rule(person)
-    own = person.own_rules.get(policy.door.name)
-    return bool(rule and (own is None or own.through_groups) and policy.group_rules(person))
+def passes_by_groups(door_rules: DoorRules, person: PersonRecord) -> bool:
+    rule = door_rules.rule(person)
+    own = person.own_rules.get(door_rules.door.name)
+    return bool(rule and (own is None or own.through_groups) and door_rules.group_rules(person))
 
 
 def span(schedules: Sequence[Schedule]) -> Schedule:
@@ -137,16 +137,16 @@ def _outside(dates: Schedule, typed: Schedule, first: str | None, last: str | No
 
 
 def _dates_over_groups(
-    person: PersonRecord, policy: DoorPolicy, amendment: Amendment
+    person: PersonRecord, door_rules: DoorRules, edit: RuleEdit
 ) -> OwnRule | None:
     """An own rule that keeps each group's hours, or None if the groups' rules say it all.
 
     A date beyond all the groups' extends only those groups that reach furthest.
     """
-    rules, own = policy.group_rules(person), person.own_rules.get(policy.door.name)
+    rules, own = door_rules.group_rules(person), person.own_rules.get(door_rules.door.name)
     whole = span(list(rules.values()))
-    asked = checked(amendment.of(whole))
-    limit = amendment.of(own.schedule if own else ALWAYS)
+    asked = checked(edit.of(whole))
+    limit = edit.of(own.schedule if own else ALWAYS)
     extended = dict(own.group_dates) if own else {}
     for name, rule in rules.items():
         earlier = start_of(asked) < start_of(rule) == start_of(whole)

@@ -9,7 +9,7 @@ from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access.groups import members
 from edge_iris.site.access.own_rules import with_rule
 from edge_iris.site.access.rule_edits import passes_by_groups, shown_in_form, span
-from edge_iris.site.access.rules import Access, DoorPolicy, policies_of, why_no_door
+from edge_iris.site.access.rules import Access, DoorRules, rules_of_doors, why_no_door
 from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty, written
 from edge_iris.site.access.time_sets import beyond, end_of, start_of, stretches
 from edge_iris.site.access.validity import has_times_left, minute_in
@@ -45,24 +45,24 @@ class AtDoor:
 def at_each_door(site: Site, person: PersonRecord) -> list[AtDoor]:
     return [
         AtDoor(
-            door=policy.door,
-            barred=policy.door.name in person.barred,
-            own_rule=person.own_rules.get(policy.door.name),
-            rule=policy.rule(person),
-            access=policy.access(person),
-            obstacle=obstacle(site, policy, person),
-            form=shown_in_form(policy, person),
-            by_groups=passes_by_groups(policy, person),
+            door=door_rules.door,
+            barred=door_rules.door.name in person.barred,
+            own_rule=person.own_rules.get(door_rules.door.name),
+            rule=door_rules.rule(person),
+            access=door_rules.access(person),
+            obstacle=obstacle(site, door_rules, person),
+            form=shown_in_form(door_rules, person),
+            by_groups=passes_by_groups(door_rules, person),
         )
-        for policy in policies_of(site)
+        for door_rules in rules_of_doors(site)
     ]
 
 
-def obstacle(site: Site, policy: DoorPolicy, person: PersonRecord) -> str | None:
+def obstacle(site: Site, door_rules: DoorRules, person: PersonRecord) -> str | None:
     """Why a door admits someone neither now nor later. It follows their name: "is barred"."""
-    if policy.door.name in person.barred:
+    if door_rules.door.name in person.barred:
         return "is barred"
-    access, now = policy.access(person), minute_in(policy.door.time_zone)
+    access, now = door_rules.access(person), minute_in(door_rules.door.time_zone)
     if access is None:
         return "has no rule that allows it"
     if all(map(is_empty, access.schedules)):
@@ -76,9 +76,9 @@ def obstacle(site: Site, policy: DoorPolicy, person: PersonRecord) -> str | None
 
 def passage(site: Site, person: PersonRecord, door: str) -> str:
     """One or two sentences on when a door admits someone."""
-    policy, name = DoorPolicy(site, site.door(door)), site.label(person)
-    door, zone, rule = policy.door.name, policy.door.time_zone, policy.rule(person)
-    access, reason = policy.access(person), obstacle(site, policy, person)
+    door_rules, name = DoorRules(site, site.door(door)), site.label(person)
+    door, zone, rule = door_rules.door.name, door_rules.door.time_zone, door_rules.rule(person)
+    access, reason = door_rules.access(person), obstacle(site, door_rules, person)
     if rule is None:
         return f'{name} may not pass "{door}".'
     if access is None:
@@ -116,15 +116,15 @@ def waiver(site: Site, person: PersonRecord) -> str:
 
 
 def after_allowing(site: Site, person: PersonRecord, door: str) -> Iterator[Caveat]:
-    policy, name = DoorPolicy(site, site.door(door)), site.label(person)
-    own = person.own_rules.get(policy.door.name)
-    if own and not own.through_groups and (groups := policy.group_rules(person)):
+    door_rules, name = DoorRules(site, site.door(door)), site.label(person)
+    own = person.own_rules.get(door_rules.door.name)
+    if own and not own.through_groups and (groups := door_rules.group_rules(person)):
         yield Caveat(
             f"This rule of their own takes the place of that of: {', '.join(groups)}. "
             "It stays if they leave."
         )
-    rule = policy.rule(person)
-    if rule and is_wider(policy, rule, policy.access(person)):
+    rule = door_rules.rule(person)
+    if rule and is_wider(door_rules, rule, door_rules.access(person)):
         yield Caveat(
             f"Whatever this door's rule says, {name} is valid only {describe(person.dates)}.",
             Remedy(Step.CHANGE_DATES, name),
@@ -132,10 +132,10 @@ def after_allowing(site: Site, person: PersonRecord, door: str) -> Iterator[Cave
 
 
 def after_clearing(site: Site, person: PersonRecord, door: str) -> Iterator[Caveat]:
-    policy = DoorPolicy(site, site.door(door))
-    door = policy.door.name
-    own, without = person.own_rules.get(door), policy.rule(with_rule(person, door, None))
-    if own and door not in person.barred and is_wider(policy, without, policy.rule(person)):
+    door_rules = DoorRules(site, site.door(door))
+    door = door_rules.door.name
+    own, without = person.own_rules.get(door), door_rules.rule(with_rule(person, door, None))
+    if own and door not in person.barred and is_wider(door_rules, without, door_rules.rule(person)):
         yield Caveat(
             f"So that their access does not widen, {site.label(person)} keeps an own rule for "
             f'"{door}": {describe_own_rule(own)}.',
@@ -146,12 +146,12 @@ def after_clearing(site: Site, person: PersonRecord, door: str) -> Iterator[Cave
 def after_leaving(site: Site, who: Iterable[Who], doors: Iterable[str]) -> Iterator[Caveat]:
     """For people who have lost a group's rules at these doors: who is not one of "everyone"."""
     people = list(map(site.person, who))
-    for policy in (DoorPolicy(site, site.door(door)) for door in doors):
-        door = policy.door.name
+    for door_rules in (DoorRules(site, site.door(door)) for door in doors):
+        door = door_rules.door.name
         kept_out = [
             site.label(person)
             for person in people
-            if policy.door.everyone and policy.rule(person) is None
+            if door_rules.door.everyone and door_rules.rule(person) is None
         ]
         if kept_out:
             yield Caveat(
@@ -163,30 +163,32 @@ def after_leaving(site: Site, who: Iterable[Who], doors: Iterable[str]) -> Itera
 
 def after_setting_dates(site: Site, person: PersonRecord) -> Iterator[Caveat]:
     dates = person.dates
-    for policy in policies_of(site):
-        if rule := policy.rule(person):
+    for door_rules in rules_of_doors(site):
+        if rule := door_rules.rule(person):
             whole = span(rule.schedules)
             where = f'At "{rule.door}" their access (through: {rule.through}) still'
             remedy = Remedy(Step.CHANGE_RULE, site.label(person))
             if end_of(whole) < end_of(dates):
                 yield Caveat(f"{where} ends with {written(whole.last)}.", remedy)
-            if start_of(whole) > max(start_of(dates), minute_in(policy.door.time_zone)):
+            if start_of(whole) > max(start_of(dates), minute_in(door_rules.door.time_zone)):
                 yield Caveat(f"{where} begins only with {written(whole.first)}.", remedy)
 
 
 def after_group_change(site: Site, name: str, door: str) -> Iterator[Caveat]:
     """Names the members for whom the group's rule, or its lack, is not the whole story."""
-    policy = DoorPolicy(site, site.door(door))
-    rule = site.group(name).doors.get(policy.door.name)
-    promised = Access(policy.door.name, (rule,), name) if rule else None
+    door_rules = DoorRules(site, site.door(door))
+    rule = site.group(name).doors.get(door_rules.door.name)
+    promised = Access(door_rules.door.name, (rule,), name) if rule else None
     by_access: dict[Access | None, list[str]] = defaultdict(list)
     for person in members(site, name):
         if person.status == PersonStatus.ACTIVE:
-            by_access[policy.access(person)].append(person.name)
+            by_access[door_rules.access(person)].append(person.name)
     fewer = [
-        n for has, names in by_access.items() if is_wider(policy, promised, has) for n in names
+        n for has, names in by_access.items() if is_wider(door_rules, promised, has) for n in names
     ]
-    more = [n for has, names in by_access.items() if is_wider(policy, has, promised) for n in names]
+    more = [
+        n for has, names in by_access.items() if is_wider(door_rules, has, promised) for n in names
+    ]
     yield from after_leaving(site, (person.id for person in members(site, name)), [door])
     if fewer:
         yield Caveat(
@@ -199,11 +201,11 @@ def after_group_change(site: Site, name: str, door: str) -> Iterator[Caveat]:
         )
 
 
-def is_wider(policy: DoorPolicy, access: Access | None, other: Access | None) -> bool:
+def is_wider(door_rules: DoorRules, access: Access | None, other: Access | None) -> bool:
     if access is None or access == other:
         return False
     these, those = (stretches(each.schedules) if each else [] for each in (access, other))
-    return bool(beyond(these, those, minute_in(policy.door.time_zone)))
+    return bool(beyond(these, those, minute_in(door_rules.door.time_zone)))
 
 
 def _times(access: Access, zone: str) -> str:

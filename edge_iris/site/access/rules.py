@@ -25,7 +25,7 @@ class Access(Struct, frozen=True, gc=False):
     through: str
 
 
-class DoorPolicy:
+class DoorRules:
     """The rules of one door, for looking up many people."""
 
     def __init__(self, site: Site, door: DoorRecord) -> None:
@@ -68,20 +68,22 @@ class DoorPolicy:
 
 
 def rules_key(person: PersonRecord) -> bytes:
-    """All that a `DoorPolicy` reads of a person. People with equal keys have equal access."""
+    """All that a `DoorRules` reads of a person. People with equal keys have equal access."""
     dates = person.first_day, person.last_day, person.start_minute, person.end_minute
     return msgpack.encode((person.groups, dates, person.own_rules, person.barred))
 
 
-def policies_of(site: Site) -> list[DoorPolicy]:
-    return site.derived("policies", lambda: [DoorPolicy(site, door) for door in site.doors()])
+def rules_of_doors(site: Site) -> list[DoorRules]:
+    return site.derived("all_rules", lambda: [DoorRules(site, door) for door in site.doors()])
 
 
 def access_of(site: Site, who: Who) -> list[Access]:
     """The doors that the rules open to someone, whatever their status."""
     with site.reading():
         person = site.person(who)
-        return [access for policy in policies_of(site) if (access := policy.access(person))]
+        return [
+            access for door_rules in rules_of_doors(site) if (access := door_rules.access(person))
+        ]
 
 
 def why_no_door(person: PersonRecord) -> str | None:

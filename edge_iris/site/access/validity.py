@@ -8,9 +8,9 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.rules import Access, policies_of, rules_key
+from edge_iris.site.access.rules import Access, rules_key, rules_of_doors
 from edge_iris.site.access.time_sets import beyond, end_of, minute_of, start_of, stretches
-from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.access.who_may_pass import access_list_of
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 
@@ -18,7 +18,7 @@ EXPIRED, NOT_YET_VALID = "expired", "not yet valid"
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Validity:
     """`word` is the status, or says that an active person's dates are over or yet to begin.
 
     `doors` are those that the rules open to them now or later, and none unless they are active.
@@ -28,22 +28,22 @@ class Standing:
     doors: list[Access]
 
 
-def standing_of(site: Site, person: PersonRecord) -> Standing:
+def validity_of(site: Site, person: PersonRecord) -> Validity:
     if person.status != PersonStatus.ACTIVE:
-        return Standing(person.status.value, [])
+        return Validity(person.status.value, [])
     doors = [
-        (access, minute_in(policy.door.time_zone))
-        for policy in policies_of(site)
-        if (access := policy.access(person))
+        (access, minute_in(door_rules.door.time_zone))
+        for door_rules in rules_of_doors(site)
+        if (access := door_rules.access(person))
     ]
     holidays = site.settings.holidays
     left = [(a, now) for a, now in doors if has_times_left(a.schedules, now, holidays)]
     if left:
         begun = any(start_of(s) <= now for access, now in left for s in access.schedules)
-        return Standing(person.status.value if begun else NOT_YET_VALID, [a for a, _ in left])
+        return Validity(person.status.value if begun else NOT_YET_VALID, [a for a, _ in left])
     over = any(end_of(s) <= now for access, now in doors for s in access.schedules)
     over = over or end_of(person.dates) <= minute_in(None)
-    return Standing(EXPIRED if over else person.status.value, [])
+    return Validity(EXPIRED if over else person.status.value, [])
 
 
 def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonRecord]:
@@ -53,7 +53,7 @@ def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonReco
     def word(person: PersonRecord) -> str:
         key = person.status, rules_key(person)
         if key not in words:
-            words[key] = standing_of(site, person).word
+            words[key] = validity_of(site, person).word
         return words[key]
 
     with site.reading():
@@ -63,10 +63,10 @@ def expired_among(site: Site, people: Iterable[PersonRecord]) -> list[PersonReco
 
 def admitted_among(site: Site, door: str, people: Iterable[PersonRecord]) -> list[PersonRecord]:
     """Those whom the door admits, now or later, once it has a new bundle."""
-    admission = admission_at(site, door)
-    now = minute_in(admission.time_zone)
-    admits = cache(lambda times: has_times_left(times, now, admission.holidays))
-    return [person for person in people if admits(admission.times.get(person.id, ()))]
+    access_list = access_list_of(site, door)
+    now = minute_in(access_list.time_zone)
+    admits = cache(lambda times: has_times_left(times, now, access_list.holidays))
+    return [person for person in people if admits(access_list.times.get(person.id, ()))]
 
 
 def lacks_consent(person: PersonRecord) -> bool:

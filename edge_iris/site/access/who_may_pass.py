@@ -9,13 +9,13 @@ from msgspec import Struct
 
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.rules import Person, Rules, Schedule
-from edge_iris.site.access.rules import DoorPolicy, recognisable, rules_key
+from edge_iris.site.access.rules import DoorRules, recognisable, rules_key
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site
 
 
-class Holder(Struct, frozen=True, array_like=True, gc=False):
-    """A person as every door knows them. `templates` and `eyes` are their eyes' ids and origins."""
+class Credentials(Struct, frozen=True, array_like=True, gc=False):
+    """What a door knows a person by. `templates` has their eyes' ids, and `eyes` the origins."""
 
     name: str
     templates: tuple[int, ...]
@@ -24,12 +24,12 @@ class Holder(Struct, frozen=True, array_like=True, gc=False):
     card: Card | None = None
 
 
-class Admission(Struct, frozen=True):
+class AccessList(Struct, frozen=True):
     """One door's people and their times, each by the person's id."""
 
     door: str
     time_zone: str
-    people: dict[int, Holder] = {}
+    people: dict[int, Credentials] = {}
     times: dict[int, tuple[Schedule, ...]] = {}
     holidays: tuple[date, ...] = ()
     lockdown: bool = False
@@ -40,30 +40,30 @@ class Admission(Struct, frozen=True):
         return Person(holder.name, rules, number, holder.reflex_waived, holder.card)
 
 
-def who_may_pass(site: Site) -> dict[int, Admission]:
+def who_may_pass(site: Site) -> dict[int, AccessList]:
     """By the door's id."""
     with site.reading():
-        return {door.id: admission_at(site, door.name) for door in site.doors()}
+        return {door.id: access_list_of(site, door.name) for door in site.doors()}
 
 
-def admission_at(site: Site, door: str) -> Admission:
+def access_list_of(site: Site, door: str) -> AccessList:
     with site.reading():
         record = site.door(door)
-        return site.derived(("admission", record.id), lambda: _work_out(site, record))
+        return site.derived(("access_list", record.id), lambda: _work_out(site, record))
 
 
-def _work_out(site: Site, door: DoorRecord) -> Admission:
-    examples, holders = site.derived("holders", lambda: _holders(site))
-    access = list(map(DoorPolicy(site, door).access, examples))
+def _work_out(site: Site, door: DoorRecord) -> AccessList:
+    examples, holders = site.derived("credentials", lambda: _credentials(site))
+    access = list(map(DoorRules(site, door).access, examples))
     people, times = {}, {}
     for number, holder, example in holders:
         if allowed := access[example]:
             people[number], times[number] = holder, allowed.schedules
     holidays, lockdown = site.settings.holidays, site.settings.locks(door)
-    return Admission(door.name, door.time_zone, people, times, holidays, lockdown)
+    return AccessList(door.name, door.time_zone, people, times, holidays, lockdown)
 
 
-def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, int]]]:
+def _credentials(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Credentials, int]]]:
     """One example person for each different set of rules, so that each set is worked out once.
 
     The second list has everybody's id, their credentials and the place of their example.
@@ -77,6 +77,6 @@ def _holders(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Holder, in
             examples.append(person)
         eyes = person.usable_eyes
         templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
-        holder = Holder(person.name, templates, origins, person.reflex_waived, person.card)
+        holder = Credentials(person.name, templates, origins, person.reflex_waived, person.card)
         holders.append((person.id, holder, place))
     return examples, holders

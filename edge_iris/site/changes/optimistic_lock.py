@@ -8,19 +8,19 @@ import hashlib
 from msgspec import msgpack
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.access.rules import policies_of
+from edge_iris.site.access.rules import rules_of_doors
 from edge_iris.site.history import latest_change
 from edge_iris.site.site import Site
 
 
-class MovedOnError(EdgeIrisError):
+class OutdatedViewError(EdgeIrisError):
     """The site has changed since the page was drawn."""
 
 
 def person_token(site: Site, number: int) -> str:
     """The history counts too, since a suspension that was lifted and set again is a new one."""
     person = site.person(number)
-    rules = [policy.rule(person) for policy in policies_of(site)]
+    rules = [door_rules.rule(person) for door_rules in rules_of_doors(site)]
     return _token("person", number, (person, rules, latest_change(site, number)))
 
 
@@ -33,7 +33,7 @@ def site_token(site: Site) -> str:
     return _token("site", 0, latest_change(site))
 
 
-def require_fresh(site: Site, token: str) -> None:
+def require_unchanged(site: Site, token: str) -> None:
     """Call this in the transaction of the change."""
     match token.split("-"):
         case ["person", number, _] if number.isdecimal() and len(number) < 19:
@@ -43,7 +43,9 @@ def require_fresh(site: Site, token: str) -> None:
         case _:
             what, fresh = "the site", site_token(site)
     if token != fresh:
-        raise MovedOnError(f"Nothing was saved, because {what} has been changed in the meantime.")
+        raise OutdatedViewError(
+            f"Nothing was saved, because {what} has been changed in the meantime."
+        )
 
 
 def _token(kind: str, number: int, shown: object) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from edge_iris.site.access.gains_and_losses import Shift, difference, differences
+from edge_iris.site.access.gains_and_losses import AccessChange, compare_door, compare_doors
 from edge_iris.site.access.rules import access_of
-from edge_iris.site.access.who_may_pass import Admission, who_may_pass
+from edge_iris.site.access.who_may_pass import AccessList, who_may_pass
 from edge_iris.site.doors import inbox
 from edge_iris.site.doors.clocks import earliest_door_time, has_time_limits, untrusted_clock_warning
 from edge_iris.site.doors.status import door_statuses, doors_needing_export, doors_that_may_admit
@@ -31,8 +31,8 @@ class Effect:
 
     kept_out: set[int] = field(default_factory=set)
     changed: bool = False
-    gains: list[Shift] = field(default_factory=list)
-    losses: list[Shift] = field(default_factory=list)
+    gains: list[AccessChange] = field(default_factory=list)
+    losses: list[AccessChange] = field(default_factory=list)
     may_still_admit: list[str] = field(default_factory=list)
     to_export: list[str] = field(default_factory=list)
     awaited: list[str] = field(default_factory=list)
@@ -116,26 +116,26 @@ def refused_gains_warning(effect: Effect, site: Site) -> str:
 
 
 def effect_of_restore(restored: Site, in_use: Site | None = None) -> Effect:
-    """Against the site in use, if the backup is its own. Else all that it admits is a gain."""
+    """Compare with the site in use, if the backup is of that site. Otherwise all is a gain."""
     keys = (in_use.settings.keys, *in_use.settings.former_keys) if in_use else ()
     before = who_may_pass(in_use) if in_use and restored.settings.keys in keys else {}
-    found = differences(before, who_may_pass(restored))
+    found = compare_doors(before, who_may_pass(restored))
     return Effect(changed=True, gains=found.gains, losses=found.losses)
 
 
 def _fill_in(
-    effect: Effect, site: Site, before: dict[int, Admission], after: dict[int, Admission]
+    effect: Effect, site: Site, before: dict[int, AccessList], after: dict[int, AccessList]
 ) -> None:
     # A removed door loses nobody by being forgotten. Its removal says whether it was emptied.
-    before = {number: admission for number, admission in before.items() if number in after}
-    found = differences(before, after)
+    before = {number: access_list for number, access_list in before.items() if number in after}
+    found = compare_doors(before, after)
     effect.gains, effect.losses = found.gains, found.losses
     if not found.losses:
         # Times that are over by this computer's clock may not be over by the door's.
         for door in site.doors():
             if door.serial and door.id in before:
                 since = earliest_door_time(door)
-                effect.losses += difference(before[door.id], after[door.id], since).losses
+                effect.losses += compare_door(before[door.id], after[door.id], since).losses
     if losers := effect.losers:
         effect.may_still_admit = doors_that_may_admit(site, *losers)
     # A lockdown or a holiday also ends open hours, at a door that admits nobody by their eyes.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from edge_iris.site.access.gains_and_losses import Gained, Outline, Shift
+from edge_iris.site.access.gains_and_losses import AccessChange, Outline, Privilege
 from edge_iris.site.access.schedules import describe
 from edge_iris.site.changes.saving import Effect
 from edge_iris.site.site import Site
@@ -15,15 +15,15 @@ _SENTENCES_SHOWN = 12
 _PERIODS_SHOWN = 4
 
 
-def sentences(site: Site, shifts: Sequence[Shift], verb: str) -> list[str]:
+def sentences(site: Site, changes: Sequence[AccessChange], verb: str) -> list[str]:
     """Like 'Ann, Bob gain "front" Sat 09:00-12:00.' `verb` is "gain" or "lose"."""
-    people: dict[tuple[str, Gained, Outline], list[int]] = defaultdict(list)
-    for key, run in groupby(shifts, attrgetter("door", "what", "outline")):
-        people[key] += [shift.person_id for shift in run]
-    doors: dict[tuple[tuple[int, ...], Gained, Outline], list[str]] = defaultdict(list)
+    people: dict[tuple[str, Privilege, Outline], list[int]] = defaultdict(list)
+    for key, run in groupby(changes, attrgetter("door", "what", "outline")):
+        people[key] += [change.person_id for change in run]
+    doors: dict[tuple[tuple[int, ...], Privilege, Outline], list[str]] = defaultdict(list)
     for (door, what, outline), numbers in people.items():
         doors[tuple(numbers), what, outline].append(f'"{door}"')
-    names = {shift.person_id: shift.name for shift in shifts}
+    names = {change.person_id: change.name for change in changes}
     groups, told = list(doors.items()), []
     for (who, what, outline), where in groups[:_SENTENCES_SHOWN]:
         shown = [_label(site, n, names[n], verb) for n in who[:NAMES_SHOWN]]
@@ -35,7 +35,7 @@ def sentences(site: Site, shifts: Sequence[Shift], verb: str) -> list[str]:
     return told
 
 
-def no_shift(effect: Effect) -> str:
+def no_gain_or_loss(effect: Effect) -> str:
     """What to say of a change by which nobody gains or loses."""
     if effect.changed:
         return "This has no effect on who may pass: nobody gains or loses a door."
@@ -47,15 +47,15 @@ def still_admitting(effect: Effect) -> str:
     return f"Until a new bundle is installed, these doors may still admit them: {doors}."
 
 
-def _object(what: Gained, doors: str, outline: Outline) -> str:
+def _object(what: Privilege, doors: str, outline: Outline) -> str:
     match what:
-        case Gained.EYE:
+        case Privilege.EYE:
             return f"{doors} with one of their eyes"
-        case Gained.WAIVER:
+        case Privilege.WAIVER:
             return f"the waiver of the pupil's reflex at {doors}"
-        case Gained.CARD:
+        case Privilege.CARD:
             return f"a card number at {doors}"
-        case Gained.TIMES:
+        case Privilege.TIMES:
             periods = list(map(describe, outline.times))
             if len(periods) > _PERIODS_SHOWN:
                 periods[1:-1] = [f"in {len(periods) - 2:,} more periods"]

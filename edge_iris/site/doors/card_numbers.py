@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.card_number import Card
-from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.access.who_may_pass import access_list_of
 from edge_iris.site.doors.modes import modes_of
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site, Who
@@ -28,7 +28,7 @@ def set_card(site: Site, who: Who, card: Card | None) -> PersonRecord:
 def missing_cards(site: Site, door: str) -> str | None:
     """Names those whom the door would admit but for a card number, if it may be a reader."""
     with site.reading():
-        record, holders = site.door(door), admission_at(site, door).people
+        record, holders = site.door(door), access_list_of(site, door).people
         reader = modes.reader if (modes := modes_of(record)) else None
         if not (any(person.card for person in site.people()) if reader is None else reader):
             return None

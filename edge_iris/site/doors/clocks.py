@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from edge_iris.protocol.messages import EARLIEST_TIME
-from edge_iris.site.access.who_may_pass import admission_at
+from edge_iris.site.access.who_may_pass import access_list_of
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.text.lists import listed
@@ -18,9 +18,9 @@ def earliest_door_time(door: DoorRecord) -> float:
 
 def has_time_limits(site: Site, door: str, people: Iterable[int] | None = None) -> bool:
     """Whether any of these people, or anyone, passes the door only by its clock."""
-    admission = admission_at(site, door)
-    admitted = admission.people.keys() if people is None else admission.people.keys() & people
-    return any(admission.person(number).rules.time_limited for number in admitted)
+    access_list = access_list_of(site, door)
+    admitted = access_list.people.keys() if people is None else access_list.people.keys() & people
+    return any(access_list.person(number).rules.time_limited for number in admitted)
 
 
 def untrusted_clock_warning(doors: Sequence[str]) -> str:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.names import name_key
 from edge_iris.protocol.roster import DoorRoster, unpack_roster
-from edge_iris.site.access.gains_and_losses import Shift, difference
-from edge_iris.site.access.rules import Access, policies_of
-from edge_iris.site.access.who_may_pass import Admission, Holder, admission_at
+from edge_iris.site.access.gains_and_losses import AccessChange, compare_door
+from edge_iris.site.access.rules import Access, rules_of_doors
+from edge_iris.site.access.who_may_pass import AccessList, Credentials, access_list_of
 from edge_iris.site.doors.copies import foreign_rosters, forget_foreign_rosters
 from edge_iris.site.doors.status import DoorState, door_status
 from edge_iris.site.records import PersonRecord, PersonStatus
@@ -37,8 +37,8 @@ class Takeover:
     `unheard` doors may hold another copy's bundle, but have not listed it.
     """
 
-    gains: list[Shift] = field(default_factory=list)
-    losses: list[Shift] = field(default_factory=list)
+    gains: list[AccessChange] = field(default_factory=list)
+    losses: list[AccessChange] = field(default_factory=list)
     unknown_people: dict[str, list[str]] = field(default_factory=dict)
     lockdowns_lifted: list[str] = field(default_factory=list)
     holidays_dropped: list[str] = field(default_factory=list)
@@ -51,13 +51,13 @@ def takeover_changes(site: Site) -> Takeover:
         rosters = foreign_rosters(site)
         for door in site.doors():
             if roster := unpack_roster(rosters.get(door.id, b"")):
-                _compare(site, roster, admission_at(site, door.name), takeover)
+                _compare(site, roster, access_list_of(site, door.name), takeover)
             elif door.foreign_serial or door.unheard_since:
                 takeover.unheard.append(door.name)
     return takeover
 
 
-def _compare(site: Site, roster: DoorRoster, ours: Admission, takeover: Takeover) -> None:
+def _compare(site: Site, roster: DoorRoster, ours: AccessList, takeover: Takeover) -> None:
     people, times = {}, {}
     for theirs in roster.people:
         # Both copies give out the next id to a newcomer, so the name has to agree as well.
@@ -65,12 +65,16 @@ def _compare(site: Site, roster: DoorRoster, ours: Admission, takeover: Takeover
         names = map(name_key, (person.name, *person.former_names) if person else ())
         if person and name_key(theirs.name) in names:
             eyes = tuple(eye.origin for eye in person.usable_eyes)
-            people[person.id] = Holder(person.name, (), eyes, theirs.reflex_waived, theirs.card)
+            people[person.id] = Credentials(
+                person.name, (), eyes, theirs.reflex_waived, theirs.card
+            )
             times[person.id] = theirs.rules.schedules
         else:
             takeover.unknown_people.setdefault(ours.door, []).append(theirs.name)
     zone, holidays = roster.calendar.time_zone, roster.calendar.holidays
-    found = difference(Admission(ours.door, zone, people, times, holidays, roster.lockdown), ours)
+    found = compare_door(
+        AccessList(ours.door, zone, people, times, holidays, roster.lockdown), ours
+    )
     takeover.gains += found.gains
     takeover.losses += found.losses
     if roster.lockdown and not ours.lockdown:
@@ -84,9 +88,9 @@ def who_may_enter(site: Site) -> Entrants:
 
 
 def _entrants(site: Site) -> Entrants:
-    policies = policies_of(site)
+    all_rules = rules_of_doors(site)
     people = [
-        (person, [access for policy in policies if (access := policy.access(person))])
+        (person, [access for door_rules in all_rules if (access := door_rules.access(person))])
         for person in site.people()
         if person.status == PersonStatus.ACTIVE
     ]

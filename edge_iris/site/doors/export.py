@@ -14,7 +14,7 @@ from edge_iris.protocol.bundle import BUNDLE_SUFFIX, pack_bundle
 from edge_iris.protocol.header import Lineage
 from edge_iris.protocol.stick import READABLE
 from edge_iris.site.access.rules import recognisable
-from edge_iris.site.access.who_may_pass import Admission, admission_at
+from edge_iris.site.access.who_may_pass import AccessList, access_list_of
 from edge_iris.site.doors.captures import dealt_with_at
 from edge_iris.site.doors.card_numbers import missing_cards
 from edge_iris.site.doors.content import content_digest, terms_of, tightened_at
@@ -54,7 +54,7 @@ class _BundleInputs:
     lineage: Lineage
     content: bytes
     check: StrangersCheck
-    admission: Admission
+    access_list: AccessList
     people: list[PersonRecord]
     pack: Callable[..., bytes]
 
@@ -77,12 +77,12 @@ def export_bundle(
         bundle = _pack(site, plan, serial, now, progress)
         with site.transaction():
             door = _unchanged_door(site, plan)
-            record_export(site, door, serial, plan.admission)
+            record_export(site, door, serial, plan.access_list)
             note_export(site, door, serial, now)
             site.save_traffic(
                 replace(door, serial=serial, exported_at=now, exported_content=plan.content)
             )
-            people = len(plan.admission.people)
+            people = len(plan.access_list.people)
             note_traffic(site, f'exported bundle {serial} for "{door.name}" ({people:,} in it)')
             if deliver:
                 deliver(bundle)
@@ -142,22 +142,26 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
 def _plan(site: Site, name: str) -> _BundleInputs:
     check_strangers(site)  # The long part is done first, so that the transaction stays short.
     with site.transaction():
-        check, door, admission = check_strangers(site), site.door(name), admission_at(site, name)
+        check, door, access_list = (
+            check_strangers(site),
+            site.door(name),
+            access_list_of(site, name),
+        )
         lineage = lineage_of(site, door)
         return _BundleInputs(
             door=door,
             lineage=lineage,
             content=content_digest(site, door),
             check=check,
-            admission=admission,
-            people=[person for person in site.people() if person.id in admission.people],
+            access_list=access_list,
+            people=[person for person in site.people() if person.id in access_list.people],
             pack=partial(
                 pack_bundle,
                 site.settings.keys,
                 site.door_key(name),
                 fingerprint=pipeline_version.PIPELINE_VERSION,
-                tightened_eyes=len(tightened_at(site, admission)),
-                terms=terms_of(site, admission),
+                tightened_eyes=len(tightened_at(site, access_list)),
+                terms=terms_of(site, access_list),
                 dealt_with=frozenset(dealt_with_at(site, door.id)),
                 former_keys=site.settings.former_keys,
                 lineage=lineage,
@@ -169,14 +173,14 @@ def _pack(
     site: Site, plan: _BundleInputs, serial: int, at: float, progress: Progress | None
 ) -> bytes:
     gallery = tightened_gallery(site, plan.people, plan.check, progress).to_bytes()
-    admission = plan.admission
-    owners = [admission.person(p.id) for p in plan.people for _ in admission.people[p.id].eyes]
+    access_list = plan.access_list
+    owners = [access_list.person(p.id) for p in plan.people for _ in access_list.people[p.id].eyes]
     return plan.pack(serial=serial, exported_at=at, owners=owners, gallery=gallery)
 
 
 def _unchanged_door(site: Site, plan: _BundleInputs) -> DoorRecord:
     require_confirmed(site)
-    door = site.door(plan.admission.door)
+    door = site.door(plan.access_list.door)
     now = door.serial, door.taken_over_through, content_digest(site, door), last_check(site)
     if now != (plan.door.serial, plan.door.taken_over_through, plan.content, plan.check):
         raise OvertakenError
@@ -185,10 +189,10 @@ def _unchanged_door(site: Site, plan: _BundleInputs) -> DoorRecord:
 
 def _described(site: Site, plan: _BundleInputs, bundle: bytes) -> Export:
     name = plan.door.name
-    status, admission = door_status(site, name), admission_at(site, name)
+    status, access_list = door_status(site, name), access_list_of(site, name)
     warnings = _warnings(site, status)
-    warnings += [(tightening_warning(site), None)] if tightened_at(site, admission) else []
-    eyes = sum(len(holder.eyes) for holder in admission.people.values())
+    warnings += [(tightening_warning(site), None)] if tightened_at(site, access_list) else []
+    eyes = sum(len(holder.eyes) for holder in access_list.people.values())
     return Export(bundle, status.door.serial, plan.lineage, eyes, status, warnings)
 
 

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.gains_and_losses import Shift, Times, difference
-from edge_iris.site.access.who_may_pass import Admission, Holder, admission_at
+from edge_iris.site.access.gains_and_losses import AccessChange, Times, compare_door
+from edge_iris.site.access.who_may_pass import AccessList, Credentials, access_list_of
 from edge_iris.site.doors.clocks import earliest_door_time
 from edge_iris.site.doors.copies import forget_foreign_rosters
 from edge_iris.site.records import DoorRecord
@@ -49,38 +49,40 @@ class _Contents(Struct, frozen=True, omit_defaults=True):
 class Undelivered:
     """`closure` is a lockdown or a holiday, which also ends the open hours of an empty door."""
 
-    losses: list[Shift]
+    losses: list[AccessChange]
     closure: bool
 
 
-def record_export(site: Site, door: DoorRecord, serial: int, admission: Admission) -> None:
+def record_export(site: Site, door: DoorRecord, serial: int, access_list: AccessList) -> None:
     """Adds the new bundle's row, and trims the previous row to what differs from it."""
     if last := rows.last_bundle(site.database, door.id):
-        _save(site, door, last[0], [_trimmed(each, admission) for each in _open(site, door, *last)])
+        _save(
+            site, door, last[0], [_trimmed(each, access_list) for each in _open(site, door, *last)]
+        )
     groups: dict[Times, list[_Member]] = defaultdict(list)
-    for number, holder in admission.people.items():
-        groups[admission.times[number]].append(_member(number, holder))
+    for number, holder in access_list.people.items():
+        groups[access_list.times[number]].append(_member(number, holder))
     contents = _Contents(
-        admission.time_zone, list(groups.items()), admission.holidays, admission.lockdown
+        access_list.time_zone, list(groups.items()), access_list.holidays, access_list.lockdown
     )
     _save(site, door, serial, [replace(contents, complete=True)])
 
 
 def exported_lists(
     site: Site, door: DoorRecord, serials: Collection[int]
-) -> Iterator[tuple[int, Admission, bool]]:
+) -> Iterator[tuple[int, AccessList, bool]]:
     """Rebuilds these bundles' lists, newest first: (serial, list, whether it is exact).
 
     A list that is not exact may hold too many people. Each is valid only until the next is given.
     """
-    oldest, rebuilt, exact = min(serials, default=0), Admission(door.name, door.time_zone), True
+    oldest, rebuilt, exact = min(serials, default=0), AccessList(door.name, door.time_zone), True
     for serial, record in rows.newest_first(site.database, door.id, oldest) if serials else ():
         row = _open(site, door, serial, record)
         exact = exact and bool(row)
         for contents in row:
             if contents.complete or not _same_terms(contents, rebuilt):
                 terms = contents.holidays, contents.lockdown
-                rebuilt, exact = Admission(door.name, contents.time_zone, {}, {}, *terms), True
+                rebuilt, exact = AccessList(door.name, contents.time_zone, {}, {}, *terms), True
             elif contents.absent is None and rebuilt.people:
                 exact = False
             for number in contents.absent or ():
@@ -112,8 +114,8 @@ def confirmed_lockdown(site: Site, door: DoorRecord) -> bool:
 
 def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undelivered:
     """What some bundle that the door may hold allows, and its next one would not."""
-    now, since = admission_at(site, door.name), earliest_door_time(door)
-    losses, closure = list[Shift](), False
+    now, since = access_list_of(site, door.name), earliest_door_time(door)
+    losses, closure = list[AccessChange](), False
     for contents in _may_hold(site, door, skip=door.serial if last_is_current else None):
         new_holidays = set(now.holidays).difference(contents.holidays)
         closure |= now.lockdown > contents.lockdown or bool(new_holidays)
@@ -122,12 +124,12 @@ def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undel
             for member in members:
                 people[member.id] = _holder(member)
                 times[member.id] = schedules
-        then = Admission(
+        then = AccessList(
             door.name, contents.time_zone, people, times, contents.holidays, contents.lockdown
         )
         present = people.keys() & now.people.keys()
         of_these = replace(now, people={number: now.people[number] for number in present})
-        losses += difference(then, of_these, since).losses
+        losses += compare_door(then, of_these, since).losses
     return Undelivered(losses, closure)
 
 
@@ -169,7 +171,7 @@ def _may_hold(site: Site, door: DoorRecord, skip: int | None = None) -> list[_Co
     return held
 
 
-def _trimmed(contents: _Contents, following: Admission) -> _Contents:
+def _trimmed(contents: _Contents, following: AccessList) -> _Contents:
     if not _same_terms(contents, following):
         return contents
     present = {member.id for _, members in contents.groups for member in members}
@@ -177,11 +179,11 @@ def _trimmed(contents: _Contents, following: Admission) -> _Contents:
     return replace(_beyond(contents, following), complete=False, absent=absent)
 
 
-def _beyond(contents: _Contents, admission: Admission) -> _Contents:
-    """`contents` without the people whose access is the same in `admission`."""
-    if not _same_terms(contents, admission):
+def _beyond(contents: _Contents, access_list: AccessList) -> _Contents:
+    """`contents` without the people whose access is the same in `access_list`."""
+    if not _same_terms(contents, access_list):
         return contents
-    holders, times_of, groups = admission.people, admission.times, []
+    holders, times_of, groups = access_list.people, access_list.times, []
     for times, members in contents.groups:
         differing = [
             member
@@ -193,16 +195,16 @@ def _beyond(contents: _Contents, admission: Admission) -> _Contents:
     return replace(contents, groups=groups)
 
 
-def _same_terms(contents: _Contents, admission: Admission) -> bool:
-    terms = admission.time_zone, admission.holidays, admission.lockdown
+def _same_terms(contents: _Contents, access_list: AccessList) -> bool:
+    terms = access_list.time_zone, access_list.holidays, access_list.lockdown
     return (contents.time_zone, contents.holidays, contents.lockdown) == terms
 
 
-def _holder(member: _Member) -> Holder:
-    return Holder("", (), member.eyes, member.reflex_waived, member.card)
+def _holder(member: _Member) -> Credentials:
+    return Credentials("", (), member.eyes, member.reflex_waived, member.card)
 
 
-def _member(number: int, holder: Holder) -> _Member:
+def _member(number: int, holder: Credentials) -> _Member:
     return _Member(number, holder.eyes, holder.reflex_waived, holder.card)
 
 

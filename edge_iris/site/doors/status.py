@@ -9,8 +9,8 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from edge_iris.errors import Remedy, Step
-from edge_iris.site.access.gains_and_losses import Gained
-from edge_iris.site.access.who_may_pass import Admission, admission_at
+from edge_iris.site.access.gains_and_losses import Privilege
+from edge_iris.site.access.who_may_pass import AccessList, access_list_of
 from edge_iris.site.doors import holdings
 from edge_iris.site.doors.content import content_digest
 from edge_iris.site.people.tombstones import ERASED_PERSON
@@ -23,10 +23,10 @@ NEEDS_KEY = "takes no bundle until it has been given its new key file."
 TRUSTS_OLD_KEY = "still trusts the old key, with which older backups can sign."
 
 _WHY = {
-    Gained.TIMES: "at times that were taken away",
-    Gained.EYE: "with an eye that was removed",
-    Gained.WAIVER: "without the pupil's reflex",
-    Gained.CARD: "under a card number that was taken away",
+    Privilege.TIMES: "at times that were taken away",
+    Privilege.EYE: "with an eye that was removed",
+    Privilege.WAIVER: "without the pupil's reflex",
+    Privilege.CARD: "under a card number that was taken away",
 }
 _LOCKDOWN = {
     (False, False): "",
@@ -162,7 +162,7 @@ def doors_that_may_admit(site: Site, *person_ids: int) -> list[str]:
 
 
 def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
-    admission, doubt = admission_at(site, door.name), _doubt(site, door)
+    access_list, doubt = access_list_of(site, door.name), _doubt(site, door)
     current = bool(door.exported_content) and door.exported_content == content_digest(site, door)
     if door.exported_at is None and not door.serial:
         state = DoorState.NEVER_EXPORTED
@@ -173,26 +173,26 @@ def _work_out(site: Site, door: DoorRecord) -> DoorStatus:
     else:
         state = DoorState.UP_TO_DATE
 
-    lost: dict[int, Gained] = {}
+    lost: dict[int, Privilege] = {}
     undelivered = holdings.undelivered(site, door, last_is_current=current)
     for loss in undelivered.losses:
         lost.setdefault(loss.person_id, loss.what)
-    leftovers = _leftovers(site, lost, admission)
+    leftovers = _leftovers(site, lost, access_list)
     visible = site.derived("visible light", lambda: _enrolled_in_visible_light(site))
-    named = [label for number, label in visible if door.infrared and number in admission.people]
+    named = [label for number, label in visible if door.infrared and number in access_list.people]
     needs_export = not current or not _last_bundle_settles(door)
     in_lockdown = holdings.confirmed_lockdown(site, door)
     return DoorStatus(
         door=door,
         state=state,
-        people=len(admission.people),
+        people=len(access_list.people),
         may_still_admit=leftovers,
         visible_light=named,
         doubt=doubt,
         needs_export=needs_export,
-        lockdown=admission.lockdown,
+        lockdown=access_list.lockdown,
         in_lockdown=in_lockdown,
-        closure_pending=undelivered.closure or admission.lockdown > in_lockdown,
+        closure_pending=undelivered.closure or access_list.lockdown > in_lockdown,
     )
 
 
@@ -220,10 +220,10 @@ def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
     return [(person.id, site.label(person)) for person in sorted(people, key=lambda p: p.name)]
 
 
-def _leftovers(site: Site, lost: dict[int, Gained], admission: Admission) -> list[Leftover]:
+def _leftovers(site: Site, lost: dict[int, Privilege], access_list: AccessList) -> list[Leftover]:
     """The revoked come first, then the erased. After a lockdown the list has everybody."""
     people = site.derived("by id", lambda: {person.id: person for person in site.people()})
-    found = [_leftover(n, people.get(n), what, admission) for n, what in lost.items()]
+    found = [_leftover(n, people.get(n), what, access_list) for n, what in lost.items()]
     found.sort(key=lambda left: (left.why != "revoked", left.why != "erased", left.name))
     for place, left in enumerate(found[:NAMES_SHOWN]):
         if person := people.get(left.person_id):
@@ -232,14 +232,14 @@ def _leftovers(site: Site, lost: dict[int, Gained], admission: Admission) -> lis
 
 
 def _leftover(
-    number: int, person: PersonRecord | None, what: Gained, admission: Admission
+    number: int, person: PersonRecord | None, what: Privilege, access_list: AccessList
 ) -> Leftover:
     if person is None:
         return Leftover(number, ERASED_PERSON, ERASED_PERSON, "erased")
     if person.status != PersonStatus.ACTIVE:
         why = person.status.value
-    elif number in admission.people:
-        why = "in spite of the lockdown" if admission.lockdown else _WHY[what]
+    elif number in access_list.people:
+        why = "in spite of the lockdown" if access_list.lockdown else _WHY[what]
     else:
         why = "not allowed" if person.usable_eyes else "no usable eye"
     return Leftover(number, person.name, person.name, why)

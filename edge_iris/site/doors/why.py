@@ -14,9 +14,9 @@ from zoneinfo import ZoneInfo
 
 from edge_iris.protocol.rules import Denial, Rules, Schedule
 from edge_iris.site.access.closures import described
-from edge_iris.site.access.rules import DoorPolicy, why_no_door
+from edge_iris.site.access.rules import DoorRules, why_no_door
 from edge_iris.site.access.schedules import describe, is_empty, parse_moment
-from edge_iris.site.access.who_may_pass import Admission, admission_at
+from edge_iris.site.access.who_may_pass import AccessList, access_list_of
 from edge_iris.site.doors import holdings, timeline
 from edge_iris.site.doors.modes import locked_down_at_door, modes_of
 from edge_iris.site.records import DoorRecord, PersonRecord
@@ -129,22 +129,22 @@ def _moment(door: DoorRecord, typed: str) -> tuple[datetime, bool]:
 
 
 def _denials(
-    door: DoorRecord, admission: Admission, moment: datetime, people: Collection[int]
+    door: DoorRecord, access_list: AccessList, moment: datetime, people: Collection[int]
 ) -> dict[int, Denial | None]:
     """What a door with this list says to each of these people, once it has recognised them."""
-    modes, holidays = modes_of(door), set(admission.holidays)
+    modes, holidays = modes_of(door), set(access_list.holidays)
 
     @cache
     def by_rules(times: tuple[Schedule, ...]) -> Denial | None:
-        return Rules(admission.time_zone, times).denial(moment.timestamp(), holidays)
+        return Rules(access_list.time_zone, times).denial(moment.timestamp(), holidays)
 
     def denial(number: int) -> Denial | None:
-        if number not in admission.people:
+        if number not in access_list.people:
             return Denial.NOT_ALLOWED
-        if admission.lockdown:
+        if access_list.lockdown:
             return Denial.LOCKDOWN
-        lacks_card = modes and modes.reader and admission.people[number].card is None
-        return by_rules(admission.times[number]) or (Denial.NO_CARD if lacks_card else None)
+        lacks_card = modes and modes.reader and access_list.people[number].card is None
+        return by_rules(access_list.times[number]) or (Denial.NO_CARD if lacks_card else None)
 
     return {number: denial(number) for number in people}
 
@@ -152,7 +152,7 @@ def _denials(
 def _denials_by_rules(
     site: Site, door: DoorRecord, moment: datetime, people: Collection[int]
 ) -> dict[int, Denial | None]:
-    denials = _denials(door, admission_at(site, door.name), moment, people)
+    denials = _denials(door, access_list_of(site, door.name), moment, people)
     if locked_down_at_door(site, door):
         return {number: denial or Denial.LOCKDOWN for number, denial in denials.items()}
     return denials
@@ -166,17 +166,19 @@ def _ask_bundles(
     serials = timeline.bundles_at(site, door, min(moment.timestamp(), now))
     found = _Bundles(none=timeline.NO_BUNDLE in serials)
     serials.discard(timeline.NO_BUNDLE)
-    for serial, admission, exact in holdings.exported_lists(site, door, set(serials)):
+    for serial, access_list, exact in holdings.exported_lists(site, door, set(serials)):
         serials.remove(serial)
         found.count, found.exact = found.count + 1, found.exact and exact
-        for number, denial in _denials(door, admission, moment, people or admission.people).items():
+        for number, denial in _denials(
+            door, access_list, moment, people or access_list.people
+        ).items():
             if denial is None:
                 found.admitting[number] += 1
             else:
                 found.denials.setdefault(number, denial)
     if not found.exact:
         for person in site.people():
-            if person.added_on > moment.date() and found.admitting.pop(person.id, None):
+            if person.added_on > moment.date() and found.admitting.pop(person.id, 0):
                 found.denials[person.id] = Denial.NOT_ALLOWED
     # After a restore, the site knows nothing of what was exported since the backup.
     since_backup = door.unheard_since is not None and moment.timestamp() > (door.exported_at or 0)
@@ -204,8 +206,8 @@ def _past_reason(held: _Bundles, person: int) -> str:
 def _reason(
     site: Site, door: DoorRecord, person: PersonRecord, denial: Denial | None, moment: datetime
 ) -> str:
-    name, policy = site.label(person), DoorPolicy(site, door)
-    rule, access = policy.rule(person), policy.access(person)
+    name, door_rules = site.label(person), DoorRules(site, door)
+    rule, access = door_rules.rule(person), door_rules.access(person)
     if excluded := why_no_door(person):
         return f"{name} {excluded}."
     if door.name in person.barred:

@@ -9,7 +9,7 @@ from edge_iris.protocol.names import name_key, staff_key
 from edge_iris.site.people.search import near_spellings, ways_to_write
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
-from edge_iris.site.store import marks as rows
+from edge_iris.site.store import tombstones as rows
 
 ERASED_PERSON = "an erased person"
 
@@ -39,7 +39,7 @@ def only_name_kept(site: Site, person: PersonRecord) -> bool:
 
 
 def was_erased(site: Site, name: str, staff_number: str | None = None) -> bool:
-    """Whether this was an erased person, and is nobody now. Another staff number is a namesake."""
+    """Whether only an erased person had this name. Another staff number makes it a namesake."""
     with site.reading():
         erased = erased_under(site, name)
         if erased is None or (staff_number and site.numbered(staff_number)):
@@ -70,7 +70,7 @@ def came_back(site: Site, person: PersonRecord) -> bool:
 
 
 def mark_erased_files(site: Site, person: int, digests: Iterable[bytes]) -> None:
-    """Files go by their SHA-256."""
+    """A file is known by its SHA-256 digest."""
     rows.add(site.database, (site.vault.tag(_ERASED_FILE, digest) for digest in digests), person)
 
 

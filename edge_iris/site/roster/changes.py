@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from msgspec import msgpack
 
 from edge_iris.protocol.rules import Schedule
-from edge_iris.site.access.gains_and_losses import differences
+from edge_iris.site.access.gains_and_losses import compare_doors
 from edge_iris.site.access.own_rules import ONLY_THROUGH_GROUPS
 from edge_iris.site.access.rule_summary import after_leaving, is_wider
-from edge_iris.site.access.rules import Access, DoorPolicy, policies_of
+from edge_iris.site.access.rules import Access, DoorRules, rules_of_doors
 from edge_iris.site.access.schedules import describe, describe_own_rule
 from edge_iris.site.access.who_may_pass import who_may_pass
 from edge_iris.site.changes.wording import sentences
@@ -143,7 +143,7 @@ def _apply(
     notes = []
     old_groups = {group.name for group in site.groups()}
     passing = who_may_pass(site)
-    policies = policies_of(site)  # A roster changes no door and no group's rules.
+    all_rules = rules_of_doors(site)  # A roster changes no door and no group's rules.
     uncarded, merged = [], []
     for done, subject in enumerate(subjects, 1):
         line = subject.lines[0]
@@ -175,32 +175,32 @@ def _apply(
         notes += (caveat.text for caveat in after_leaving(site, left, group.doors))
     if new_groups := [group.name for group in site.groups() if group.name not in old_groups]:
         notes.append(f"New groups, with no doors yet: {', '.join(new_groups)}.")
-    shifts = differences(passing, who_may_pass(site))
-    gainers = {gain.person_id for gain in shifts.gains}
-    gainers |= {new.id for old, new in merged if not new.eyes and _widens(old, new, policies)}
+    found = compare_doors(passing, who_may_pass(site))
+    gainers = {gain.person_id for gain in found.gains}
+    gainers |= {new.id for old, new in merged if not new.eyes and _widens(old, new, all_rules)}
     changes = [
         PersonChange(new.name, old is None, details, new.staff_number, new.id in gainers)
         for old, new in merged
-        if new != old and ((details := _details(old, new, policies)) or old is None)
+        if new != old and ((details := _details(old, new, all_rules)) or old is None)
     ]
     changes.sort(key=lambda change: (not change.gains, change.new))
-    gains, losses = sentences(site, shifts.gains, "gain"), sentences(site, shifts.losses, "lose")
+    gains, losses = sentences(site, found.gains, "gain"), sentences(site, found.losses, "lose")
     return Preview(changes, len(merged) - len(changes), 0, notes, gains, losses)
 
 
-def _widens(old: PersonRecord | None, new: PersonRecord, policies: list[DoorPolicy]) -> bool:
+def _widens(old: PersonRecord | None, new: PersonRecord, all_rules: list[DoorRules]) -> bool:
     """By the rules alone, so also for someone whose eyes have yet to be enrolled."""
     if old is None or new.status != PersonStatus.ACTIVE:
         return False
-    return any(is_wider(each, each.access(new), each.access(old)) for each in policies)
+    return any(is_wider(each, each.access(new), each.access(old)) for each in all_rules)
 
 
 def _details(
-    old: PersonRecord | None, new: PersonRecord, policies: list[DoorPolicy]
+    old: PersonRecord | None, new: PersonRecord, all_rules: list[DoorRules]
 ) -> list[Detail]:
-    after = _facts(new, policies)
+    after = _facts(new, all_rules)
     given = {"Name": new.name, "Staff number": new.staff_number or "", "Status": "active"}
-    before = _facts(old, policies) if old else given
+    before = _facts(old, all_rules) if old else given
     return [
         Detail(what, before.get(what, "") if old else "", after.get(what, ""))
         for what in after | before
@@ -208,7 +208,7 @@ def _details(
     ]
 
 
-def _facts(person: PersonRecord, policies: list[DoorPolicy]) -> dict[str, str]:
+def _facts(person: PersonRecord, all_rules: list[DoorRules]) -> dict[str, str]:
     """A door is given by its times. An own rule is given too where those do not show it."""
     facts = {
         "Name": person.name,
@@ -220,15 +220,15 @@ def _facts(person: PersonRecord, policies: list[DoorPolicy]) -> dict[str, str]:
         "Valid": describe(person.dates) if person.dates.time_limited else "",
         "Barred from": ", ".join(sorted(person.barred)),
     }
-    for policy in policies:
-        door, access = policy.door.name, policy.access(person)
+    for door_rules in all_rules:
+        door, access = door_rules.door.name, door_rules.access(person)
         own = person.own_rules.get(door)
         if access:
             when, through = " or ".join(map(describe, access.schedules)), access.through
             if own and not own.through_groups and _cut_short(own.schedule, access):
                 through += f": {describe(own.schedule)}"
             facts[f'Door "{door}"'] = f"{when} ({through})"
-        if own and not _goes_without_saying(own, access, policy):
+        if own and not _goes_without_saying(own, access, door_rules):
             facts[f'Own rule for "{door}"'] = describe_own_rule(own)
     return facts
 
@@ -237,7 +237,7 @@ def _cut_short(rule: Schedule, access: Access) -> bool:
     return bool(rule.first_day or rule.last_day) and access.schedules != (rule,)
 
 
-def _goes_without_saying(own: OwnRule, access: Access | None, policy: DoorPolicy) -> bool:
+def _goes_without_saying(own: OwnRule, access: Access | None, door_rules: DoorRules) -> bool:
     if own.through_groups:
-        return own == ONLY_THROUGH_GROUPS and bool(access or not policy.door.everyone)
+        return own == ONLY_THROUGH_GROUPS and bool(access or not door_rules.door.everyone)
     return bool(access)

@@ -11,9 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.access.rules import DoorPolicy, access_of, policies_of
+from edge_iris.site.access.rules import DoorRules, access_of, rules_of_doors
 from edge_iris.site.access.schedules import describe_limits, written
-from edge_iris.site.access.validity import standing_of
+from edge_iris.site.access.validity import validity_of
 from edge_iris.site.doors import holdings, inbox
 from edge_iris.site.gallery import eyes
 from edge_iris.site.history import history
@@ -130,7 +130,7 @@ def export_person(site: Site, who: Who) -> bytes:
 
 def summary(site: Site, person: PersonRecord) -> dict[str, object]:
     """A person's record in plain terms, ready for JSON."""
-    standing = standing_of(site, person)
+    validity = validity_of(site, person)
     return {
         "name": person.name,
         "id": person.id,
@@ -138,8 +138,8 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
         "card": str(person.card) if person.card else None,
         "former_names": person.former_names,
         "status": person.status,
-        "standing": standing.word,
-        "open_doors": [access.door for access in standing.doors],
+        "standing": validity.word,
+        "open_doors": [access.door for access in validity.doors],
         "added_on": person.added_on,
         "revoked_on": person.revoked_on,
         "consent_on": person.consent_on,
@@ -170,13 +170,13 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
 
 def _due(site: Site, today: date) -> list[Due]:
     days, due = site.settings.retention_days, []
-    policies = policies_of(site)
+    all_rules = rules_of_doors(site)
     for person in site.people():
         if tombstones.only_name_kept(site, person):
             continue
         if person.consent_withdrawn_on:
             due.append(Due(person, "consent withdrawn", person.consent_withdrawn_on))
-        elif days is not None and (ended := _end_of_access(person, policies)):
+        elif days is not None and (ended := _end_of_access(person, all_rules)):
             passed = (today - ended.since).days
             # The last day of validity is still a day of access.
             if passed > days or (passed == days and person.status == PersonStatus.REVOKED):
@@ -184,10 +184,10 @@ def _due(site: Site, today: date) -> list[Due]:
     return sorted(due, key=lambda each: (each.since, each.person.name))
 
 
-def _end_of_access(person: PersonRecord, policies: Iterable[DoorPolicy]) -> Due | None:
+def _end_of_access(person: PersonRecord, all_rules: Iterable[DoorRules]) -> Due | None:
     if person.revoked_on:
         return Due(person, "revoked", person.revoked_on)
-    doors = [access for policy in policies if (access := policy.access(person))]
+    doors = [access for door_rules in all_rules if (access := door_rules.access(person))]
     ends = [schedule.last_day for access in doors for schedule in access.schedules]
     if not ends:
         return Due(person, "no door", person.changed_on)

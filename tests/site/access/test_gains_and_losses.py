@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from edge_iris.protocol.hours import parse_hours
 from edge_iris.protocol.rules import Schedule, WeeklySpan
-from edge_iris.site.access.gains_and_losses import difference
+from edge_iris.site.access.gains_and_losses import compare_door
 from edge_iris.site.access.schedules import describe
 from edge_iris.site.access.time_sets import within
-from edge_iris.site.access.who_may_pass import Admission, Holder
+from edge_iris.site.access.who_may_pass import AccessList, Credentials
 
 NOW = datetime(2031, 6, 2, 12, tzinfo=UTC)  # A Monday.
-ANN = Holder("Ann", (1,), (1,), False)
+ANN = Credentials("Ann", (1,), (1,), False)
 ALWAYS = Schedule()
 
 
@@ -21,11 +21,11 @@ def weekly(text):
 
 
 def door(*schedules, holder=ANN, zone="UTC", **more):
-    return Admission("front", zone, {7: holder}, {7: schedules}, **more)
+    return AccessList("front", zone, {7: holder}, {7: schedules}, **more)
 
 
 def told(before, after):
-    found = difference(before, after, NOW.timestamp())
+    found = compare_door(before, after, NOW.timestamp())
     return tuple(
         [" and ".join(map(describe, shift.times)) or shift.what for shift in shifts]
         for shifts in (found.gains, found.losses)
@@ -45,7 +45,7 @@ def test_another_spelling_or_a_change_in_the_past_is_no_change():
     split = door(weekly("Mon 08:00-12:00"), weekly("Mon 11:00-18:00"))
     assert told(door(weekly("Mon 08:00-18:00")), split) == ([], [])
     assert told(door(ALWAYS), door(Schedule(date(2031, 6, 2)))) == ([], [])
-    assert told(door(Schedule(None, date(2031, 6, 1))), Admission("front", "UTC")) == ([], [])
+    assert told(door(Schedule(None, date(2031, 6, 1))), AccessList("front", "UTC")) == ([], [])
 
 
 def test_eyes_and_the_waiver_count_but_names_and_new_templates_do_not():
@@ -93,7 +93,7 @@ def open_at(schedules, holidays=()):
 @settings(derandomize=True, max_examples=80, deadline=None)
 @given(DOORS, DOORS)
 def test_gains_and_losses_are_exactly_the_times_at_which_the_door_decides_otherwise(before, after):
-    found = difference(before, after, NOW.timestamp())
+    found = compare_door(before, after, NOW.timestamp())
     old, new = (open_at(side.times[7], side.holidays) for side in (before, after))
     for shifts, expected in ((found.gains, new - old), (found.losses, old - new)):
         assert open_at([s for shift in shifts for s in shift.times]) == expected

@@ -9,11 +9,11 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.rules import Schedule
 from edge_iris.site.access import closures, groups, own_rules, rule_summary
 from edge_iris.site.access.rule_edits import (
-    Amendment,
-    amend_group_rule,
-    amend_rule,
-    amend_validity,
+    RuleEdit,
+    edit_group_rule,
     edit_rule,
+    edit_validity,
+    save_rule_form,
 )
 from edge_iris.site.changes.saving import changing
 from edge_iris.site.doors.pairing import pair, set_door
@@ -37,7 +37,7 @@ def ann_and_a_door(site):
 
 def in_group(site, name, **limits):
     groups.join_group(site, "ann", groups.add_group(site, name).name)
-    amend_group_rule(site, name, "front", Amendment(**limits))
+    edit_group_rule(site, name, "front", RuleEdit(**limits))
 
 
 def passes(site):
@@ -76,22 +76,22 @@ def test_losing_a_limited_group_is_no_way_into_a_door_for_everyone(site, take_aw
 
 def test_the_limits_of_a_dropped_rule_bound_a_wider_group(site):
     in_group(site, "staff")
-    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30", hours=DAYS))
     own_rules.clear_rule(site, "ann", "front")
     assert passes(site) == [DAY]
 
 
 def test_a_period_keeps_its_times_of_day(site):
-    amend_rule(site, "ann", "front", Amendment("2091-06-30 09:30", "2091-06-30 15:00"))
+    edit_rule(site, "ann", "front", RuleEdit("2091-06-30 09:30", "2091-06-30 15:00"))
     moments = [f"2091-06-30 {time}" for time in ("09:29", "09:30", "14:59", "15:00")]
     assert admits(site, "ann", *moments) == moments[1:3]
-    amend_validity(site, "ann", Amendment(last="2091-06-30 2:59pm"))
+    edit_validity(site, "ann", RuleEdit(last="2091-06-30 2:59pm"))
     assert admits(site, "ann", *moments) == moments[1:2]
 
 
 def test_a_bar_lies_over_an_own_rule(site):
     in_group(site, "staff")
-    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30", hours=DAYS))
     ann = own_rules.disallow(site, "ann", "front")
     assert passes(site) == []
     assert "stays under the bar: Mon-Fri 08:00-18:00" in rule_summary.passage(site, ann, "front")
@@ -113,17 +113,17 @@ def test_moving_between_limited_groups_is_not_blocked_by_what_leaving_left(site)
 
 
 def test_equal_dates_are_two_limits_and_the_one_that_still_holds_is_named(site):
-    amend_rule(site, "ann", "front", Amendment(last="2091-06-30", hours=DAYS))
-    amend_validity(site, "ann", Amendment(last="2091-06-30"))
-    ann = amend_validity(site, "ann", Amendment(last="2091-07-31"))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30", hours=DAYS))
+    edit_validity(site, "ann", RuleEdit(last="2091-06-30"))
+    ann = edit_validity(site, "ann", RuleEdit(last="2091-07-31"))
     assert passes(site) == [DAY]
     [caveat] = rule_summary.after_setting_dates(site, ann)
     assert "still ends with 2091-06-30" in caveat.text
-    amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-07-31"))
     assert passes(site) == [DAY, JULY_DAY]
 
 
-@pytest.mark.parametrize("rule", [Amendment(), Amendment("2091-06-04", "2091-06-04")])
+@pytest.mark.parametrize("rule", [RuleEdit(), RuleEdit("2091-06-04", "2091-06-04")])
 @pytest.mark.parametrize(
     ("first", "last", "admitted"),
     [
@@ -132,12 +132,12 @@ def test_equal_dates_are_two_limits_and_the_one_that_still_holds_is_named(site):
     ],
 )
 def test_a_visit_changed_on_the_doors_row_moves_or_is_refused(site, rule, first, last, admitted):
-    amend_rule(site, "ann", "front", rule)
-    amend_validity(site, "ann", Amendment("2091-06-04", "2091-06-04"))
+    edit_rule(site, "ann", "front", rule)
+    edit_validity(site, "ann", RuleEdit("2091-06-04", "2091-06-04"))
     with pytest.raises(EdgeIrisError, match="valid only from 2091-06-04 until 2091-06-04"):
-        edit_rule(site, "ann", "front", Amendment(first, last, ""))
+        save_rule_form(site, "ann", "front", RuleEdit(first, last, ""))
     assert passes(site) == [DAY, NIGHT]
-    edit_rule(site, "ann", "front", Amendment(first, last, ""), at_every_door=True)
+    save_rule_form(site, "ann", "front", RuleEdit(first, last, ""), at_every_door=True)
     assert passes(site) == admitted
 
 
@@ -145,12 +145,12 @@ def test_nobody_is_said_to_pass_whom_the_door_refuses(site):
     def said():
         return rule_summary.passage(site, site.person("ann"), "front")
 
-    amend_rule(site, "ann", "front", Amendment("2091-06-04", "2091-06-04", DAYS))
+    edit_rule(site, "ann", "front", RuleEdit("2091-06-04", "2091-06-04", DAYS))
     assert said().startswith('ann may pass "front"')
     closures.add_holiday(site, date(2091, 6, 4))
     assert passes(site) == []
     assert said().startswith("ann has hours only on holidays")
-    amend_rule(site, "ann", "front", Amendment(hours="always"))
+    edit_rule(site, "ann", "front", RuleEdit(hours="always"))
     assert passes(site) == [DAY, NIGHT]
     assert said().startswith('ann may pass "front"')
     suspend(site, "ann")
@@ -159,9 +159,9 @@ def test_nobody_is_said_to_pass_whom_the_door_refuses(site):
 
 def test_extending_one_door_opens_no_other_and_says_what_still_refuses(site):
     pair(site, "back", everyone=True)
-    amend_validity(site, "ann", Amendment(last="2091-06-30"))
-    amend_rule(site, "ann", "front", Amendment(last="2091-06-30"))
-    ann = amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
+    edit_validity(site, "ann", RuleEdit(last="2091-06-30"))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30"))
+    ann = edit_rule(site, "ann", "front", RuleEdit(last="2091-07-31"))
     assert admits(site, "ann", JULY_DAY, door="back") == []
     [caveat] = rule_summary.after_allowing(site, ann, "front")
     assert "valid only until 2091-06-30" in caveat.text
@@ -170,9 +170,9 @@ def test_extending_one_door_opens_no_other_and_says_what_still_refuses(site):
 @pytest.mark.parametrize(
     "shorten",
     [
-        lambda site: amend_rule(site, "ann", "front", Amendment(last="2091-06-30")),
-        lambda site: edit_rule(
-            site, "ann", "front", Amendment("", "2091-06-30", f"{NIGHTS}; {DAYS}")
+        lambda site: edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30")),
+        lambda site: save_rule_form(
+            site, "ann", "front", RuleEdit("", "2091-06-30", f"{NIGHTS}; {DAYS}")
         ),
     ],
 )
@@ -189,7 +189,7 @@ def test_a_new_last_day_keeps_each_groups_hours_and_ends_with_the_groups(site, s
 
 def test_a_last_day_beyond_the_groups_ends_with_the_group_too(site):
     in_group(site, "days", hours=DAYS, last="2091-06-30")
-    amend_rule(site, "ann", "front", Amendment(last="2091-07-31"))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-07-31"))
     assert passes(site) == [DAY, JULY_DAY]
     groups.leave_group(site, "ann", "days")
     assert passes(site) == []
@@ -197,7 +197,7 @@ def test_a_last_day_beyond_the_groups_ends_with_the_group_too(site):
 
 def test_a_form_that_is_saved_as_it_came_makes_no_rule(site):
     in_group(site, "days", hours=DAYS)
-    assert edit_rule(site, "ann", "front", Amendment("", "", DAYS)).own_rules == {}
+    assert save_rule_form(site, "ann", "front", RuleEdit("", "", DAYS)).own_rules == {}
 
 
 def test_a_group_is_not_made_by_joining_it(site):
@@ -222,15 +222,15 @@ def test_no_removal_ever_widens_access(site):
 
     def limits():
         last = chance.choice([None, None, "none", "2091-06-30", "2091-07-31"])
-        return Amendment(last=last, hours=chance.choice([None, None, "always", DAYS, NIGHTS]))
+        return RuleEdit(last=last, hours=chance.choice([None, None, "always", DAYS, NIGHTS]))
 
     def group():
         return groups.add_group(site, chance.choice("ab")).name
 
     additions = [
         lambda: groups.join_group(site, "ann", group()),
-        lambda: amend_group_rule(site, group(), "front", limits()),
-        lambda: amend_rule(site, "ann", "front", Amendment(last=limits().last or "none")),
+        lambda: edit_group_rule(site, group(), "front", limits()),
+        lambda: edit_rule(site, "ann", "front", RuleEdit(last=limits().last or "none")),
         lambda: own_rules.allow(site, "ann", "front", limits().of(Schedule())),
         lambda: own_rules.lift_limits(site, "ann", "front"),
         lambda: set_door(site, "front", everyone=chance.random() < 0.8),
@@ -258,7 +258,7 @@ def test_no_removal_ever_widens_access(site):
 
 
 def test_a_rule_changed_within_the_persons_dates_leaves_those_alone(site):
-    amend_validity(site, "ann", Amendment(last="2091-12-31"))
-    amend_rule(site, "ann", "front", Amendment(last="2091-06-30"))
-    ann = edit_rule(site, "ann", "front", Amendment("", "2091-07-31", ""), at_every_door=True)
+    edit_validity(site, "ann", RuleEdit(last="2091-12-31"))
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30"))
+    ann = save_rule_form(site, "ann", "front", RuleEdit("", "2091-07-31", ""), at_every_door=True)
     assert (ann.last_day, passes(site)) == (date(2091, 12, 31), list(MOMENTS[:-1]))
