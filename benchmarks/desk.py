@@ -54,6 +54,8 @@ PAGES = {
     "people of a door": "people?door=front",
     "people, expired": "people?status=expired",
     "one person": "people/10",
+    "why, for one person": "people/10?door=front",
+    "admitted by a door now": "doors/front?at=now",
     "groups": "groups",
     "doors": "doors",
     "one door": "doors/front",

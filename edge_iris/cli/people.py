@@ -15,7 +15,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import AtDoor, at_each_door, waiver
 from edge_iris.site.access.rules import Access
-from edge_iris.site.access.schedules import describe, describe_own_rule, is_empty
+from edge_iris.site.access.schedules import describe, describe_own_rule
 from edge_iris.site.access.validity import validity_of
 from edge_iris.site.doors.why import admitted_at, on_the_clock
 from edge_iris.site.gallery.eyes import images_of
@@ -91,9 +91,14 @@ def show(path: SitePath, name: PersonName) -> None:
     say(f"Groups: {', '.join(person.groups) or 'none'}")
     if person.reflex_waived:
         say(reflex, "yellow")
-    if rules := [_door_row(at) for at in doors if at.rule or at.own_rule or at.barred]:
+    if doors := [at for at in doors if at.rule or at.own_rule or at.barred]:
         say()
-        table(("Door", "When", "Through", "Own rule"), rules)
+        table(("Door", "When", "Through"), map(_door_row, doors))
+    for at in doors:
+        if at.obstacle and (at.rule or at.barred):
+            say(f'"{at.door.name}" does not admit them: {label} {at.obstacle}.')
+        if at.own_rule and (at.own_rule.through_groups or at.rule != at.access or at.obstacle):
+            say(f'Their own rule for "{at.door.name}": {describe_own_rule(at.own_rule)}.')
     if images:
         say()
         table(
@@ -192,7 +197,7 @@ def _give_back(path: Path, name: str, change: Callable[[Site, Who], PersonRecord
     with change_site(path) as site:
         person = change(site, name)
         validity = validity_of(site, person)
-        doors = ", ".join(access.door for access in validity.doors) or "none"
+        doors = ", ".join(access.door for access in validity.doors if person.usable_eyes) or "none"
         say(f"{site.label(person)} is {validity.word}. Their doors: {doors}.", "green")
 
 
@@ -231,12 +236,8 @@ def _row(site: Site, person: PersonRecord, door: str | None) -> tuple[object, ..
 
 
 def _door_row(at: AtDoor) -> tuple[str, ...]:
-    when = _when(at.access) if at.access else ""
-    if at.obstacle:
-        would = at.access and not all(map(is_empty, at.access.schedules))
-        when = f"never: {at.obstacle}" + f" (rules: {when})" * bool(would)
-    through = at.rule.through if at.rule else ""
-    return at.door.name, when, through, describe_own_rule(at.own_rule) if at.own_rule else ""
+    when = _when(at.access) if at.access and not at.obstacle else "never"
+    return at.door.name, when, "a bar" if at.barred else at.rule.through if at.rule else "own rule"
 
 
 def _when(access: Access) -> str:

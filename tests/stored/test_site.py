@@ -4,6 +4,8 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import msgspec
 import pytest
@@ -13,6 +15,7 @@ from edge_iris.protocol.rules import Rules
 from edge_iris.site.access.rules import access_of
 from edge_iris.site.doors import confirmation
 from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.doors.why import admitted_at
 from edge_iris.site.history import history
 from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.site import Site
@@ -149,3 +152,13 @@ def test_a_newer_site_is_refused_by_name_and_left_untouched(site):
     with pytest.raises(EdgeIrisError, match=r"site\.db was written by a newer"):
         Site.open(site.path, PASSPHRASE)
     assert site_bytes(site) == before
+
+
+def test_someone_revoked_before_the_upgrade_is_still_found_in_the_past(tmp_path, release):
+    with Site.open(copy("site", tmp_path, release), PASSPHRASE) as site:
+        door = site.door("front")
+        then = datetime.fromtimestamp(door.exported_at + 1, ZoneInfo(door.time_zone))
+        admitted = admitted_at(site, "front", f"{then:%Y-%m-%d %H:%M:%S}")
+        assert admitted.past
+        assert site.person("eve").id in admitted.certain
+        assert site.person("dan").id not in admitted.certain

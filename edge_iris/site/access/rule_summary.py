@@ -85,7 +85,8 @@ def passage(site: Site, person: PersonRecord, door: str) -> str:
         stays = f" Their own rule stays under the bar: {_times(rule, zone)}."
         return f'{name} is barred from "{door}".' + stays * (door in person.own_rules)
     if reason is None:
-        return f'{name} may pass "{door}" {_times(access, zone)}, through: {access.through}.'
+        once = " once its lockdown is lifted," * site.settings.locks(door_rules.door)
+        return f'{name} may pass "{door}"{once} {_times(access, zone)}, through: {access.through}.'
     shown = rule if all(map(is_empty, access.schedules)) else access
     return (
         f'{name} {reason}, so may not pass "{door}". '

@@ -18,6 +18,7 @@ from edge_iris.site.access.rules import DoorRules, why_no_door
 from edge_iris.site.access.schedules import describe, is_empty, parse_moment
 from edge_iris.site.access.who_may_pass import AccessList, access_list_of
 from edge_iris.site.doors import holdings, timeline
+from edge_iris.site.doors.clocks import has_time_limits, untrusted_clock_warning
 from edge_iris.site.doors.modes import locked_down_at_door, modes_of
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site, Who
@@ -81,6 +82,9 @@ def verdict_on(site: Site, who: Who, door_name: str, at: str = "") -> Verdict:
             denial = _denials_by_rules(site, door, moment, [person.id])[person.id]
             admitted, reason = denial is None, _reason(site, door, person, denial, moment)
             reason += _about_the_bundle(admitted, may_admit, must_admit, held)
+            doubted = door.clock_trusted is False and has_time_limits(site, door.name, [person.id])
+            if admitted and doubted:
+                reason, must_admit = f"{reason} {untrusted_clock_warning([door.name])}", False
         if held.unknown:
             reason += f" The door {_UNKNOWN}"
         certain = must_admit if admitted else not (may_admit or held.unknown)
@@ -111,6 +115,8 @@ def admitted_at(site: Site, door_name: str, at: str = "") -> Admitted:
                 people = map(site.find_person, others)
                 names = [site.label(each) if each else "an erased person" for each in people]
                 notes.append(f"Until it has a new bundle, it may also admit: {listed(names)}.")
+        if door.clock_trusted is False and has_time_limits(site, door.name):
+            notes.append(untrusted_clock_warning([door.name]))
         if held.unknown:
             notes.append(f"The door {_UNKNOWN}")
         return Admitted(moment, past, {n: held.all_admit(n) for n in admitted}, notes)
@@ -133,10 +139,13 @@ def _denials(
 ) -> dict[int, Denial | None]:
     """What a door with this list says to each of these people, once it has recognised them."""
     modes, holidays = modes_of(door), set(access_list.holidays)
+    # The door's last report of its clock says nothing about other times than the present.
+    untrusted = door.clock_trusted is False and abs(moment.timestamp() - time.time()) < 60
+    unix_time = None if untrusted else moment.timestamp()
 
     @cache
     def by_rules(times: tuple[Schedule, ...]) -> Denial | None:
-        return Rules(access_list.time_zone, times).denial(moment.timestamp(), holidays)
+        return Rules(access_list.time_zone, times).denial(unix_time, holidays)
 
     def denial(number: int) -> Denial | None:
         if number not in access_list.people:

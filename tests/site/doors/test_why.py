@@ -97,6 +97,15 @@ def test_a_loss_is_named_and_so_is_a_door_that_has_not_heard(site, front, clock,
     assert verdict_on(site, "ann", "front").certain
 
 
+def test_a_door_that_does_not_trust_its_clock_admits_nobody_with_hours(site, front):
+    own_rules.allow(site, "ann", "front", DAYS)
+    front.update(site)
+    assert "clock is not trusted" in verdict_on(site, "ann", "front").reason
+    assert admitted_at(site, "front").certain == {}
+    later = verdict_on(site, "ann", "front", "2091-06-05 12:00")
+    assert (later.admitted, later.certain) == (True, False)
+
+
 def test_the_past_outlasts_later_rules_a_new_key_and_an_erasure(site, front, clock):
     def then():
         clock.now += 3600
