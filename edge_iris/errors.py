@@ -35,6 +35,7 @@ class Step(StrEnum):
     CHANGE_RULE = "Change their rule for the door"
     OWN_RULE = "Give them one rule of their own"
     LIFT_LIMITS = "Lift the limits"
+    DISMISS_LEAVERS = "If they have not left, dismiss this"
 
 
 @dataclass(frozen=True, slots=True)

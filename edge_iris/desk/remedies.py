@@ -35,6 +35,7 @@ _PAGES = {
     Step.CHANGE_RULE: "people.index",
     Step.OWN_RULE: "people.index",
     Step.LIFT_LIMITS: "people.index",
+    Step.DISMISS_LEAVERS: "roster.index",
 }
 
 

@@ -57,7 +57,7 @@ _TABLE = {
         "log": "set_limit",
         "operators": "add index remove set_password set_role",
         "people": "consent erase erase_due export picture remove_picture rename staff_number",
-        "roster": "accept answer cancel export forget index map_heading map_value upload",
+        "roster": "accept answer cancel dismiss export forget index map_heading map_value upload",
         "rules": "allow clear disallow waive_reflex",
         "site": "back_up change_passphrase confirm confirm_list download set_retention settings",
     },

@@ -35,6 +35,7 @@ _COMMANDS = {
     Step.CHANGE_RULE: "edge-iris allow SITE PERSON DOOR --from DATE --until DATE",
     Step.OWN_RULE: "--always, along with any limits",
     Step.LIFT_LIMITS: "edge-iris clear-rule SITE PERSON DOOR --lift",
+    Step.DISMISS_LEAVERS: "edge-iris roster dismiss SITE",
 }
 
 

@@ -39,3 +39,25 @@ def test_the_preview_shows_the_answers_that_it_would_remember(clerk):
 
 def test_the_page_warns_that_an_empty_card_cell_takes_the_card(clerk):
     assert "Card number 12:3456 means no card" in clerk.send("/roster/cancel")
+
+
+def test_the_overview_names_leavers_until_the_question_is_answered_and_applied(clerk, site):
+    editing.add_person(site, "Ada")
+    clerk.send("/roster", [("staff.csv", b"Name,Status\nAda,Probation")])
+    assert "they keep their access: Ada." in clerk.open("/")
+    clerk.send("/roster/value", under="Status", text="Probation", means="active")
+    assert "Apply the changes" in clerk.open("/roster")
+    clerk.send("/roster/import", token=clerk.value("token"))
+    assert "keep their access" not in clerk.open("/")
+    assert site.person("Ada").status == "active"
+
+
+def test_the_desk_dismisses_only_the_leavers_that_it_showed(clerk, site):
+    for name in ("Ada", "Bo"):
+        editing.add_person(site, name)
+    clerk.refused("/roster", [("staff.csv", b"Name,Status,Doors\nAda,Left,attic")])
+    assert "They have not left" in clerk.open("/roster")
+    shown = clerk.value("up_to")
+    clerk.refused("/roster", [("staff.csv", b"Name,Status,Doors\nBo,Left,attic")])
+    assert "warning about 1 person" in clerk.send("/roster/dismiss", up_to=shown)
+    assert "they keep their access: Bo." in clerk.open("/")

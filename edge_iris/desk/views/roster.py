@@ -9,12 +9,14 @@ from werkzeug import Response
 from edge_iris.desk.http import Pager, back, field, go, notify, offer, session, site, uploads
 from edge_iris.desk.session import PendingRoster
 from edge_iris.errors import EdgeIrisError
+from edge_iris.site.people.left_in import dismiss_left_in, leavers_left_in, left_in_warning
 from edge_iris.site.roster import meanings
 from edge_iris.site.roster.changes import StalePreviewError, import_roster, preview_roster
 from edge_iris.site.roster.entries import MAX_ROSTER_MB, read_roster
 from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import Answers, Question
 from edge_iris.site.roster.unmatched import remembering_leavers
+from edge_iris.text.lists import counted
 
 pages = Blueprint("roster", __name__, url_prefix="/roster")
 
@@ -23,7 +25,12 @@ pages = Blueprint("roster", __name__, url_prefix="/roster")
 def index() -> str:
     pending = session().held.roster
     if pending is None:
-        return _page("roster.html", pending=None, limit=MAX_ROSTER_MB)
+        with site().reading():
+            left_in = leavers_left_in(site())
+            warning = left_in_warning(site(), left_in)
+        return _page(
+            "roster.html", pending=None, limit=MAX_ROSTER_MB, left_in=left_in, warning=warning
+        )
     if pending.preview is None:
         return _page("roster_question.html", pending=pending)
     pager = Pager()
@@ -90,6 +97,12 @@ def accept() -> Response:
 def cancel() -> Response:
     session().held.roster = None
     return go("roster.index")
+
+
+@pages.post("/dismiss")
+def dismiss() -> Response:
+    count = dismiss_left_in(site(), request.form.get("up_to", 0.0, float))
+    return back(f"Dismissed the warning about {counted(count, 'person')}.")
 
 
 @pages.post("/export")

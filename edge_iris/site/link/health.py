@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from edge_iris.site.doors.status import (
 )
 from edge_iris.site.link.last_seen import Troubles, last_troubles
 from edge_iris.site.link.words import expiry_warning
+from edge_iris.site.people.left_in import LeftIn, leavers_left_in, left_in_warning
 from edge_iris.site.site import Site
 from edge_iris.text.lists import listed
 
@@ -33,6 +35,7 @@ class ConcernKind(StrEnum):
     ALARM = "alarm"
     OUT_OF_DATE = "out of date"
     LOSS_UNCONFIRMED = "loss unconfirmed"
+    LEAVERS_LEFT_IN = "leavers left in"
     IN_DOUBT = "in doubt"
     NEEDS_KEY = "needs key file"
     NO_BUNDLE = "no usable bundle"
@@ -46,8 +49,8 @@ class ConcernKind(StrEnum):
 class Concern:
     """Something that needs a person. While it lasts, its `key` stays the same.
 
-    `door` is None for the site as a whole. `detail` names the alarm or the faulty part. `since` is
-    Unix time by this computer's clock, or None if the site cannot tell.
+    `door` is None for the site as a whole. `detail` names the alarm, the faulty part or the failed
+    import. `since` is Unix time by this computer's clock, or None if the site cannot tell.
     """
 
     kind: ConcernKind
@@ -109,6 +112,18 @@ def _of_site(site: Site, link: "SiteLink | None") -> Iterator[Concern]:
         yield Concern(ConcernKind.OUT_OF_DATE, None, reason, remedy=Remedy(Step.CONFIRM))
     if link and link.problem:
         yield Concern(ConcernKind.BROKER, None, link.problem)
+    yield from _of_failed_imports(site)
+
+
+def _of_failed_imports(site: Site) -> Iterator[Concern]:
+    """Each import that leaves someone new in is a concern of its own, so it gets its own alert."""
+    by_import: dict[str, list[LeftIn]] = {}
+    for each in leavers_left_in(site):
+        failed = f"failed import of {datetime.fromtimestamp(each.since):%Y-%m-%d %H:%M:%S}"
+        by_import.setdefault(failed, []).append(each)
+    for failed, left_in in by_import.items():
+        text, remedy = left_in_warning(site, left_in), Remedy(Step.DISMISS_LEAVERS)
+        yield Concern(ConcernKind.LEAVERS_LEFT_IN, None, text, left_in[0].since, remedy, failed)
 
 
 def _of_bundle(site: Site, status: DoorStatus, loss_since: float | None) -> Iterator[Concern]:

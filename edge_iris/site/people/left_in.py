@@ -1,7 +1,8 @@
 """The leavers whom a failed import left in. The site keeps naming each until they are out."""
 
+import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.site.store import values
+from edge_iris.text.lists import listed
 
 _NAME = "leavers left in"
 
@@ -36,26 +38,40 @@ def leavers_left_in(site: Site) -> list[LeftIn]:
         ]
 
 
+def left_in_warning(site: Site, left_in: Sequence[LeftIn]) -> str:
+    names = listed([site.label(site.person(each.person)) for each in left_in])
+    return (
+        "A roster that was not imported may list these as leavers, and they keep their access: "
+        f"{names}. Import it once it is mended, or revoke them."
+    )
+
+
 def record_left_in(site: Site, last_days: dict[int, date | None]) -> None:
     with site.transaction():
-        known = {each.person: each for each in leavers_left_in(site)}
+        known, now = {each.person: each for each in leavers_left_in(site)}, time.time()
         for person, last_day in last_days.items():
-            since = known[person].since if person in known else time.time()
+            since = known[person].since if person in known else now
             known[person] = LeftIn(person, last_day, since)
         _save(site, list(known.values()))
 
 
-def forget_left_in(site: Site, people: Collection[int]) -> None:
+def forget_left_in(site: Site, people: Collection[int]) -> list[PersonRecord]:
+    """Returns those of the `people` who were being named."""
     with site.transaction():
-        _save(site, [each for each in leavers_left_in(site) if each.person not in people])
+        left_in = leavers_left_in(site)
+        _save(site, [each for each in left_in if each.person not in people])
+        return [site.person(each.person) for each in left_in if each.person in people]
 
 
-def dismiss_left_in(site: Site) -> int:
-    """Someone has checked that those who are named have not left. Returns how many they were."""
+def dismiss_left_in(site: Site, up_to: float = math.inf) -> int:
+    """Someone has checked that those who are named have not left. Returns how many they were.
+
+    A page gives the latest `since` that it showed, so that it dismisses nobody unseen.
+    """
     with site.transaction():
-        if count := len(leavers_left_in(site)):
+        seen = {each.person for each in leavers_left_in(site) if each.since <= up_to}
+        if count := len(forget_left_in(site, seen)):
             site.note(f"dismissed the warning about leavers whom an import left in ({count:,})")
-        _save(site, [])
         return count
 
 

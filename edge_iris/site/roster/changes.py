@@ -29,7 +29,7 @@ from edge_iris.site.roster.matching import Subject, match_people
 from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
 from edge_iris.site.roster.questions import Leaver, RosterError
-from edge_iris.site.roster.unmatched import check_new_rows, missing_staff
+from edge_iris.site.roster.unmatched import check_doubles, check_new_rows, missing_staff
 from edge_iris.site.site import Progress, Site
 from edge_iris.text.lists import listed
 
@@ -60,7 +60,10 @@ class PersonChange:
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    """`absent` counts the site's people whom the roster does not name. They are left alone."""
+    """`absent` counts the site's people whom the roster does not name. They are left alone.
+
+    `ends_a_warning` is set if it shows that someone whom a failed import named has not left.
+    """
 
     changes: list[PersonChange]
     unchanged: int
@@ -68,6 +71,7 @@ class Preview:
     notes: list[str]
     gains: list[str]
     losses: list[str]
+    ends_a_warning: bool = False
 
     @property
     def added(self) -> int:
@@ -127,10 +131,14 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
             missing = missing_staff(site, absent, roster.suspend_up_to)
         with naming([Leaver(person.name, person.staff_number) for person in missing]):
             lookalikes = list(check_new_rows(site, subjects, absent, problems))
+            check_doubles(site, subjects, absent, problems)
             preview = _apply(site, subjects, missing, problems, progress)
-    forget_left_in(site, named)
     notes = [*roster.notes, *preview.notes, *lookalikes]
-    return replace(preview, absent=len(absent) - len(missing), notes=notes)
+    if staying := forget_left_in(site, named if roster.tells_who_left else ()):
+        names = listed([site.label(person) for person in staying])
+        notes.append(f"A failed import named these as leavers, but this file does not: {names}.")
+    left_alone = len(absent) - len(missing)
+    return replace(preview, absent=left_alone, notes=notes, ends_a_warning=bool(staying))
 
 
 def _apply(

@@ -14,7 +14,12 @@ from edge_iris.site.roster.cells import (
 )
 from edge_iris.site.roster.columns import DATE_COLUMNS, Column
 from edge_iris.site.roster.dates import settle_order
-from edge_iris.site.roster.leavers import ask_about_unused_columns, leavers_in, naming
+from edge_iris.site.roster.leavers import (
+    ask_about_unused_columns,
+    leavers_in,
+    naming,
+    tells_who_left,
+)
 from edge_iris.site.roster.lines import Cells, Line, cells_of, check_row, line_of
 from edge_iris.site.roster.meanings import Glossary, meanings_in
 from edge_iris.site.roster.questions import Answers, Leaver, Question, RosterError
@@ -35,8 +40,9 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 class Roster:
     """`people` holds each person's rows: several if their doors have different rules.
 
-    `meanings` are those that the answers gave, for the site to remember. `Answers` explains the
-    last two fields.
+    `meanings` are those that the answers gave, for the site to remember. `tells_who_left` is set
+    if anyone with a row who is not among the `leavers` has stayed. `Answers` explains the last two
+    fields.
     """
 
     headings: Row
@@ -44,6 +50,7 @@ class Roster:
     notes: list[str]
     meanings: list[Meaning]
     leavers: list[Leaver]
+    tells_who_left: bool
     complete: bool
     suspend_up_to: int | None
 
@@ -84,8 +91,9 @@ def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = (
             raise RosterError('A complete roster needs a column headed "Staff number".')
         people, notes = _people(table, columns, glossary, answers)
     headings = [*filter(None, table.header)]
+    tells = answers.complete or tells_who_left(table.header, columns, glossary)
     return Roster(
-        headings, people, notes, meanings, leavers, answers.complete, answers.suspend_up_to
+        headings, people, notes, meanings, leavers, tells, answers.complete, answers.suspend_up_to
     )
 
 

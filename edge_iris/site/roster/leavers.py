@@ -16,7 +16,7 @@ from edge_iris.site.roster.columns import (
 from edge_iris.site.roster.lines import cells_of, name_in
 from edge_iris.site.roster.meanings import IGNORE, Glossary
 from edge_iris.site.roster.questions import Leaver, Question, RosterError
-from edge_iris.site.roster.table import RosterTable
+from edge_iris.site.roster.table import RosterTable, Row
 from edge_iris.text.dates import readings
 
 _ABOUT_LEAVING = re.compile(
@@ -54,6 +54,18 @@ def leavers_in(table: RosterTable, glossary: Glossary) -> list[Leaver]:
             days = [day for text in filter(None, ends) for day in readings(text).values()]
             leavers.append(Leaver(name, number, max(days, default=None)))
     return leavers
+
+
+def tells_who_left(header: Row, columns: Sequence[Column | None], glossary: Glossary) -> bool:
+    """A list of cards does not, nor does the site's own export, which only repeats the site.
+
+    A column that the site was told to ignore counts, since it may have caused a false warning.
+    """
+    about_leaving = {*STATUS_COLUMNS, Column.LEAVING, Column.UNTIL}
+    return Column.STAMP not in columns and any(
+        column in about_leaving if column else glossary.was_told(heading)
+        for heading, column in zip(header, columns, strict=True)
+    )
 
 
 def ask_about_unused_columns(

@@ -1,4 +1,8 @@
-"""Whom a row that matches nobody may have meant: a misspelt name, or a number written otherwise."""
+"""Whom a row that matches nobody may have meant: a misspelt name, or a number written otherwise.
+
+This compares the names themselves, and so finds more than `people.search.near_spellings`. That has
+to make do with keys, because the site keeps only hashes of an erased person's name.
+"""
 
 import re
 from bisect import bisect

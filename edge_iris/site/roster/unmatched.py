@@ -51,6 +51,32 @@ def check_new_rows(
         )
 
 
+def check_doubles(
+    site: Site, subjects: Sequence[Subject], absent: Sequence[PersonRecord], problems: Problems
+) -> None:
+    """An earlier import may have added a leaver's misspelt name as a second person, with no eyes.
+
+    Their row would then revoke that record, and leave the enrolled one in.
+    """
+    enrolled = Lookalikes(p for p in absent if p.eyes and p.status == PersonStatus.ACTIVE)
+    for subject in subjects:
+        person, line = subject.person, subject.lines[0]
+        if not person or person.eyes or subject.stamp:
+            continue
+        is_out = line.status not in (None, PersonStatus.ACTIVE)
+        leaves = (is_out or line.leaving) and still_has_access(
+            person, None if is_out else line.leaving
+        )
+        if leaves and (others := enrolled.of(person.name, person.staff_number)):
+            with problems.in_row(line.row):
+                other = site.label(others[0])
+                raise RosterError(
+                    f'"{site.label(person)}" has no eyes enrolled, but "{other}" has, and this '
+                    f'would not keep them out. If they are one person, revoke "{other}". If they '
+                    f'are two, add a row for "{other}" too.'
+                )
+
+
 def _refuse_near_miss(name: str, number: str | None, other: str, other_number: str | None) -> None:
     row = f'"{name}"' if name else "The row"
     row += f" with the staff number {number}" if number else ""
@@ -101,7 +127,10 @@ def _people_of(site: Site, leavers: Sequence[Leaver]) -> dict[int, date | None]:
     for leaver in leavers:
         numbered = leaver.staff_number and site.numbered(leaver.staff_number)
         meant = [numbered] if numbered else site.named(leaver.name)
-        for person in meant or lookalikes.of(leaver.name, leaver.staff_number):
+        if not any(person.eyes for person in meant):
+            alike = lookalikes.of(leaver.name, leaver.staff_number)
+            meant = [*meant, *(person for person in alike if person.eyes or not meant)]
+        for person in meant:
             if still_has_access(person, leaver.last_day):
                 found[person.id] = leaver.last_day
     return found

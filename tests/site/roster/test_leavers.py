@@ -5,8 +5,10 @@ from datetime import UTC, date, datetime
 import pytest
 
 from edge_iris.site.doors.pairing import pair
+from edge_iris.site.link.health import concerns
 from edge_iris.site.people import editing
 from edge_iris.site.people.left_in import dismiss_left_in, leavers_left_in
+from edge_iris.site.roster.export import export_roster
 from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.roster.unmatched import remembering_leavers
 from tests.site.roster.importing import take
@@ -109,6 +111,44 @@ def test_a_false_alarm_ends_with_a_row_for_that_person_or_when_it_is_dismissed(s
     assert left_in(site) == [BO]
     assert dismiss_left_in(site) == 1
     assert left_in(site) == []
+
+
+def test_a_file_that_says_nothing_of_leaving_does_not_end_the_warning(site):
+    fails(site, f"Name,Status,Doors\n{ANN},Terminated,no such door")
+    take(site, f"Name,Groups\n{ANN},Staff")
+    take(site, export_roster(site))
+    assert left_in(site) == [ANN]
+
+
+def test_ignoring_the_column_that_was_asked_about_ends_the_warning(site):
+    text = f"Name,Parking active\n{ANN},no"
+    fails(site, text)
+    [note] = take(site, text, columns=("Parking active=ignore",)).notes[1:]
+    assert note == f"A failed import named these as leavers, but this file does not: {ANN}."
+    assert left_in(site) == []
+
+
+def test_each_failed_import_that_leaves_someone_new_in_is_a_concern(site, monkeypatch):
+    for now, rows in ((1e9, [ANN]), (1.1e9, [ANN]), (1.2e9, [ANN, BO])):
+        monkeypatch.setattr("time.time", lambda now=now: now)
+        fails(site, "Name,Status\n" + "".join(f"{name},Gone\n" for name in rows))
+    first, second = (each for each in concerns(site) if each.kind == "leavers left in")
+    assert (first.since, ANN in first.text, BO in first.text) == (1e9, True, False)
+    assert (second.since, ANN in second.text, BO in second.text) == (1.2e9, False, True)
+    assert first.key != second.key
+    assert ANN not in first.detail  # An alert's title shows this to every service.
+    assert dismiss_left_in(site, up_to=1e9) == 1
+    assert left_in(site) == [BO]
+
+
+@pytest.mark.parametrize("leaving", ["Status\n{},Terminated", "Leaving date\n{},2020-01-31"])
+def test_a_misspelling_that_an_earlier_import_added_does_not_shield_the_leaver(site, leaving):
+    take(site, "Name,Status\nCatherine Lee,Active")
+    text = "Name," + leaving.format("Catherine Lee")
+    assert fails(site, text).endswith(f"keep their access: Catherine Lee, {ANN}.")
+    take(site, f"{text}\n{ANN},")
+    take(site, text)  # Once the two are told apart, the same row stops no later import.
+    assert (admitted(site), left_in(site)) == ([ANN, BO], [])
 
 
 def test_an_end_that_the_site_has_already_names_nobody(site):
