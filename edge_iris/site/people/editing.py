@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.protocol.names import clean_name, clean_staff_number, name_key
 from edge_iris.site.directory import BY_ID
+from edge_iris.site.people.left_in import forget_left_in
 from edge_iris.site.people.tombstones import mark_came_back, was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site, Who
@@ -141,6 +142,8 @@ def _set_status(
 ) -> PersonRecord:
     if person.status == status:
         return person
+    if status == PersonStatus.ACTIVE:
+        forget_left_in(site, [person.id])  # Otherwise an old import's warning would come back.
     revoked_on = date.today() if status == PersonStatus.REVOKED else None
     return site.save_person(replace(person, status=status, revoked_on=revoked_on), change)
 

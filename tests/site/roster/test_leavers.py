@@ -113,6 +113,13 @@ def test_a_false_alarm_ends_with_a_row_for_that_person_or_when_it_is_dismissed(s
     assert left_in(site) == []
 
 
+def test_the_warning_does_not_come_back_with_the_person(site):
+    fails(site, f"Name,Status\n{ANN},Gone")
+    editing.suspend(site, ANN)
+    editing.resume(site, ANN)
+    assert left_in(site) == []
+
+
 def test_a_file_that_says_nothing_of_leaving_does_not_end_the_warning(site):
     fails(site, f"Name,Status,Doors\n{ANN},Terminated,no such door")
     take(site, f"Name,Groups\n{ANN},Staff")
