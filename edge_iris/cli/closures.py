@@ -6,12 +6,14 @@ import typer
 from typer import Argument, Option
 
 from edge_iris.cli.arguments import AsJson, SitePath, open_site
-from edge_iris.cli.changes import change_site
+from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.doors import PANEL
+from edge_iris.cli.reports import tell_lockdowns
 from edge_iris.cli.terminal import print_json, say, table
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access import closures
 from edge_iris.site.access.schedules import parse_day
+from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.records import Holiday
 from edge_iris.text.lists import counted
 
@@ -38,12 +40,14 @@ def lockdown(
     off: Annotated[bool, Option("--off", help="Lift the lockdown.")] = False,
 ) -> None:
     """Refuse everyone at these doors, from their next bundle until it is lifted."""
-    with change_site(path) as site:
-        if lifted := closures.set_lockdown(site, doors or (), not off) and off:
-            say("Lifted, from each door's next bundle. One that was set at a door is lifted there.")
-        if locked := closures.doors_in_lockdown(site):
-            say(f"In lockdown, each once it has its bundle: {', '.join(locked)}.", "bold")
-        elif not lifted:
+    with open_site(path) as site:
+        with reported(site):
+            if lifted := closures.set_lockdown(site, doors or (), not off) and off:
+                say("Lifted, from each door's next bundle. One set at a door is lifted there.")
+        # This comes after the sending, since a door is in lockdown only once it has confirmed.
+        statuses = door_statuses(site)
+        tell_lockdowns(statuses)
+        if not (lifted or any(status.lockdown_words for status in statuses)):
             say("No door is in lockdown.")
 
 

@@ -166,7 +166,7 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
     """Let a restored site, or an out-of-date copy, take the doors over."""
     with open_site(path) as site:
         with roll_call(site) as link:
-            answering = [d.name for d in site.doors() if link and link.presence(d.name).online]
+            answering = link.answering() if link else []
         if not needs_confirmation(site):
             say("There is nothing to confirm: no door has reported a bundle from another copy.")
             # A door that goes by stick can refuse this copy before the site has heard of it.

@@ -9,7 +9,7 @@ from tests.cli.test_site_commands import exported, run  # noqa: F401
 def test_each_reaches_the_bundle_and_is_taken_back(run):  # noqa: F811
     assert 'alice, bob lose "front"' in run("lockdown s").out
     assert run("doors s --json").json[0]["lockdown"]
-    assert "In lockdown" in run("status s").out
+    assert "Lockdown not confirmed: front" in run("status s").out
     run("holiday add s 2099-12-24 --until 2099-12-25 --name Christmas")
     run("card s alice 12:3456")
     ran = run("export s front --out front.bundle")

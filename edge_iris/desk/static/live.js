@@ -13,7 +13,7 @@ const identity = (control) =>
 function refresh(part, fresh) {
   const html = fresh.innerHTML;
   if (html === (served.get(part) ?? part.innerHTML)) return true;
-  if (part.querySelector("[aria-busy], :is(a, button):active")) return false;
+  if (part.querySelector("[aria-busy], dialog[open], :is(a, button):active")) return false;
   const focused = part.contains(document.activeElement) && identity(document.activeElement);
   for (const button of fresh.querySelectorAll("[data-waits]")) button.disabled = false;
   part.replaceChildren(...fresh.childNodes);

@@ -169,7 +169,7 @@ def confirm() -> ResponseReturnValue:
 @pages.post("/site/confirm")
 def confirm_list() -> Response:
     if needs_confirmation(site()):  # A second click must not take the doors over again.
-        confirmation.confirm_restore(site(), field("token"))
+        confirmation.confirm_restore(site(), field("token"), session().syncer.link.answering())
     notify("The list is confirmed. Each door needs a new bundle.")
     return go("doors.index")
 

@@ -18,12 +18,14 @@ CHALLENGE_SECONDS = 5.0
 class Offer(Struct, frozen=True):
     """Retained beside a bundle's parts. It is `whole` once the broker has them all.
 
-    `lineage` repeats the bundle's, so that another copy of the site can tell whether it is behind.
+    `lineage` and `signer` repeat the bundle's, so that another copy of the site can tell whether
+    the door would take it.
     """
 
     serial: int
     whole: bool
     lineage: Lineage | None = None
+    signer: bytes = b""
 
 
 class LogMark(Struct, frozen=True):

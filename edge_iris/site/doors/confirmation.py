@@ -114,8 +114,9 @@ def confirm_restore(site: Site, token: str, answering: Collection[str] = ()) -> 
                 door_status(site, door.name).state == DoorState.UP_TO_DATE
             )
             if not (settled and door.name in answering):
-                # The time stands for bundles that the site has not heard of: see `next_serial`.
-                through = max(door.serial, door.foreign_serial, int(1000 * time.time()))
+                # Serials are times, so the time covers whatever a silent door may have been sent.
+                unheard = 0 if door.name in answering else int(1000 * time.time())
+                through = max(door.serial, door.foreign_serial, door.taken_over_through, unheard)
                 content = door.exported_content if settled else b""
                 site.save_door(
                     replace(

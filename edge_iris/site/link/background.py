@@ -42,7 +42,7 @@ def send_in_background(site: Site) -> None:
 
 
 def _sole_sender(path: Path) -> FileLock:
-    return FileLock(path / ".sending", timeout=0.2)
+    return FileLock(path / "sending.lock", timeout=0.2)
 
 
 def _send(site: Site) -> None:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from edge_iris.errors import EdgeIrisError, Remedy
+from edge_iris.protocol.link.dialogue import Offer
 from edge_iris.protocol.link.mqtt import CONNECT_SECONDS, BrokerError
 from edge_iris.site.changes.saving import Effect, update_after_sending
 from edge_iris.site.doors.broker import use_broker
@@ -59,7 +60,7 @@ def send_change(link: SiteLink, effect: Effect, progress: Progress | None = None
 
 
 def end_link(link: SiteLink) -> Delivered:
-    """The doors' last bundles over the link tell them to leave it."""
+    """Ends the link, and sends each door a last bundle that tells it to leave the broker."""
     use_broker(link.site, None)
     delivered = deliver(link)
     link.leave_former_brokers(None)
@@ -179,7 +180,7 @@ class _Round:
 
     def outcome(self, collect: bool) -> Delivered:
         delivered = self.delivered
-        if self._link.problem and not delivered.problem:  # Only a former broker was there.
+        if self._link.problem and not delivered.problem:  # Only a former broker answered.
             delivered.warnings.append((self._link.problem, None))
         for line in self._lines:
             name, shelves = line.door, self._link.shelves(line)
@@ -210,8 +211,9 @@ class _Round:
                 return
             export = None if outdated else export_again(self._site, name)
             export = export or export_bundle(self._site, name)
+            serial, signer = export.serial, self._site.door_key(name).site_signing
             for shelf in lacking:
-                shelf.put(serial := export.serial, export.bundle, export.lineage)
+                shelf.put(Offer(serial, True, export.lineage, signer), export.bundle)
             self._sends[name] += 1
             self._last_sent = time.monotonic()
             warnings = self.delivered.warnings
@@ -234,6 +236,7 @@ class _Round:
         return held == {door.serial} and not self._needs_export(name)
 
     def _is_hopeless(self, line: DoorLine) -> bool:
+        """Whether waiting longer could not bring the door's confirmation."""
         if line.answer is None:
             return True  # Its answers cannot be opened.
         serial, refused = self._site.door(line.door).serial, line.answer.refused

@@ -23,7 +23,7 @@ def set_home_assistant(site: Site, choice: HomeAssistant | None) -> None:
 
 
 def clear_home_topics(link: "SiteLink") -> None:
-    """Those of replaced keys and, once it is off, those that a door has not cleared itself."""
+    """Deletes the topics of replaced keys and, once Home Assistant is off, those of every door."""
     site, shelves = link.site, list(link.shelves(None))
     for door in () if site.settings.link.home_assistant else site.doors():
         line = link.line(door.name)

@@ -61,7 +61,7 @@ class DoorLine:
 
     @property
     def may_answer(self) -> bool:
-        """Whether a command should wait for it."""
+        """Whether a command should still wait for the door's answer."""
         return self.online or self.silent_for < _FIRST_ANSWER_SECONDS
 
     @property
@@ -106,7 +106,7 @@ class DoorLine:
             self._token, self._made_at = secrets.token_bytes(16), now
         if not waiting:
             self._unanswered_since = now
-        # The answer may be to an earlier copy of this question, from before the door's news.
+        # The door may have answered before its news came, so a repeated question is asked again.
         self._ask_again, self.nudged = waiting and (self._ask_again or self.nudged), False
         self._sent_at = now
         piece = (self._capture[0], len(self._capture[1])) if self._capture else None
@@ -151,7 +151,7 @@ class DoorLine:
         return collected, captures
 
     def _take_piece(self, answer: Response) -> int:
-        """Adds to the capture in hand, or begins the next. Returns 1 if that completes one."""
+        """Adds to the capture under way, or begins the next. Returns 1 if that completes one."""
         stored = 0
         if self._capture:
             (name, data), self._capture = self._capture, None

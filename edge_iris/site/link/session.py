@@ -1,7 +1,7 @@
-"""The site on its broker, for as long as a command runs or the desk is open.
+"""The site's connection to its broker, for as long as a command runs or the desk is open.
 
-It collects what the doors have and knows how each stands. delivery.py sends bundles through it,
-and orders.py commands. Several programs may each have one at the same time.
+It collects what the doors send, and knows each door's state. delivery.py sends bundles through it,
+and orders.py sends commands. Several programs may each have a connection at the same time.
 """
 
 import threading
@@ -13,7 +13,7 @@ from typing import Self
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.broker import Broker
-from edge_iris.protocol.link.dialogue import LiveState
+from edge_iris.protocol.link.dialogue import LiveState, Offer
 from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.mqtt import CONNECT_SECONDS, BrokerError, Connection, Incoming
 from edge_iris.site.doors.broker import forget_former_brokers
@@ -22,6 +22,7 @@ from edge_iris.site.doors.copies import is_foreign, needs_confirmation, note_for
 from edge_iris.site.link.last_seen import Troubles, last_seen, last_troubles, record_seen
 from edge_iris.site.link.line import HEARTBEAT_SECONDS, DoorLine
 from edge_iris.site.link.shelf import Shelf
+from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 
 _TURN_SECONDS = 0.2
@@ -45,7 +46,7 @@ class Presence:
 
 @dataclass(frozen=True, slots=True)
 class News:
-    """A door has sent something, or its presence has changed. All is in the site by now."""
+    """A door has sent something, or its presence has changed. The site has stored it already."""
 
     door: str
     collected: Collected
@@ -53,7 +54,7 @@ class News:
 
 
 class SiteLink:
-    """Follows the site's doors and broker as they change; with no broker, it idles.
+    """Follows the site's doors and broker as they change. With no broker, it does nothing.
 
     `on_news` runs on the session's thread. Close this before the site.
     """
@@ -92,7 +93,7 @@ class SiteLink:
 
     @property
     def connection(self) -> Connection | None:
-        """The one to the site's present broker."""
+        """The connection to the site's present broker."""
         return self._connections.get(self._current) if self._current else None
 
     @property
@@ -107,6 +108,10 @@ class SiteLink:
         silent = not line.online and (bool(self.problem) or not line.may_answer)
         alarms = tuple(last_troubles(self.site).get(number, Troubles()).alarms)
         return Presence(line.online, silent, alarms, seen, state, line.trouble)
+
+    def answering(self) -> list[str]:
+        """The doors that are online, and whose answers the site can open."""
+        return [line.door for line in self._lines.values() if line.online and line.answer]
 
     def line(self, door: str) -> DoorLine:
         name = self.site.door(door).name
@@ -153,7 +158,7 @@ class SiteLink:
             raise BrokerError(self.problem or "The broker does not answer.")
 
     def call_the_roll(self) -> None:
-        """Returns when every door has answered or had its chance to."""
+        """Returns when every door has answered, or has had enough time to answer."""
         with suppress(BrokerError):
             self.require_broker()
             self.look_for_other_copies()
@@ -168,16 +173,20 @@ class SiteLink:
                 shelf.survey()
                 for offer in shelf.offers:
                     door = self.site.door(line.door)
-                    would_take = not offer.lineage or offer.lineage.knows(
-                        door.confirmed_serial or 0
-                    )
+                    is_new = offer.serial > door.foreign_serial
                     if (
-                        would_take
-                        and offer.serial > door.foreign_serial
+                        is_new
                         and is_foreign(self.site, door, offer.serial)
+                        and self._would_take(door, offer)
                     ):
                         with self.site.transaction():
                             note_foreign(self.site, self.site.door(line.door), offer.serial)
+
+    def _would_take(self, door: DoorRecord, offer: Offer) -> bool:
+        former = () if door.trusts_former_key else self.site.settings.former_keys
+        if any(keys.door_key(door.name).site_signing == offer.signer for keys in former):
+            return False
+        return not offer.lineage or offer.lineage.knows(door.confirmed_serial or 0)
 
     def ask(self, line: DoorLine) -> None:
         line.nudged = True
@@ -193,7 +202,7 @@ class SiteLink:
         return True
 
     def follow_site(self) -> None:
-        """Take up new doors, keys and brokers."""
+        """Catches up with the site's new doors, keys and brokers."""
         with self.site.reading(), self._following:
             settings = self.site.settings
             doors = (*settings.doors.values(), *settings.removed_doors.values())

@@ -1,13 +1,14 @@
 """The bundles that one broker retains, for doors to fetch whenever they are on.
 
-Each upload has topics of its own, and the one before goes only when the new one is whole. So a PC
-that dies midway leaves the old bundle usable, and two programs that send at once spoil nothing.
+Each upload has topics of its own, and the previous one is deleted only once the new one is whole.
+So a PC that dies midway leaves the old bundle usable, and two programs may send at the same time.
 """
 
 from collections.abc import Collection
 from contextlib import suppress
 
-from edge_iris.protocol.header import Lineage
+from msgspec.structs import replace
+
 from edge_iris.protocol.link.dialogue import Offer
 from edge_iris.protocol.link.envelope import PART_BYTES, Envelope, Topics, new_label, parts_of
 from edge_iris.protocol.link.home_topics import HomeTopics
@@ -50,7 +51,7 @@ class Shelf:
             self._offers[label] = offer or _UNREADABLE
 
     def forget(self) -> None:
-        """The connection has changed, and a broker that has restarted may have lost anything."""
+        """Call this when the connection changes: a restarted broker may have lost anything."""
         self._offers, self._surveyed = {}, False
 
     def survey(self) -> None:
@@ -67,24 +68,24 @@ class Shelf:
         return list(self._offers.values())
 
     def labels(self, serial: int) -> set[str]:
-        """Those of the whole uploads of this bundle."""
+        """The labels of the complete uploads of this bundle."""
         offers = dict(self._offers).items()
         return {label for label, offer in offers if offer.serial == serial and offer.whole}
 
-    def put(self, serial: int, bundle: bytes, lineage: Lineage | None) -> None:
+    def put(self, offer: Offer, bundle: bytes) -> None:
         assert self._envelope
         label, publish = new_label(len(bundle)), self.connection.publish
         # The offer goes first, so that the parts of an interrupted upload can be found and deleted.
-        self._offer(label, Offer(serial, False, lineage))
+        self._offer(label, replace(offer, whole=False))
         for number in range(parts_of(label)):
             topic, start = self.topics.part(label, number), number * PART_BYTES
             part = self._envelope.wrap(topic, bundle[start : start + PART_BYTES])
             publish(topic, part, retain=True, confirm=True)
-        self._offer(label, Offer(serial, True, lineage))
+        self._offer(label, offer)
         self.unsaved = True
 
     def clear(self, below: int, stalled: Collection[str] = ()) -> None:
-        """Take away the bundles with a serial below this, and these uploads."""
+        """Deletes the bundles whose serial is lower than `below`, and the `stalled` uploads."""
         for label, offer in dict(self._offers).items():
             if offer.serial < below or label in stalled:
                 for number in range(parts_of(label)):
@@ -97,11 +98,11 @@ class Shelf:
         """Leaves nothing for a stolen door to find, and only the empty bundle for a removed one."""
         self.survey()
         if (farewell := self._farewell) and not self.labels(farewell.serial):
-            self.put(farewell.serial, farewell.bundle, None)
+            self.put(Offer(farewell.serial, whole=True), farewell.bundle)
         self.clear(below=farewell.serial if farewell else 1)
 
     def clear_home(self) -> None:
-        """Take away what the door has left for Home Assistant, if anything."""
+        """Deletes the messages that the door has left for Home Assistant, if any."""
         if self._at_home:
             self._at_home = False
             for topic in self._home.retained:

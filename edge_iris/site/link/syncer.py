@@ -1,4 +1,4 @@
-"""Keeps a site's doors in step with it, unasked, for as long as a program has the site open."""
+"""Sends a site's doors what they lack, by itself, for as long as the desk has the site open."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ _RETRY_SECONDS = 10.0
 
 
 class _GiveWayError(Exception):
-    """Ends a round between two doors."""
+    """Interrupts a round of sending, between one door and the next."""
 
 
 class Syncer:
@@ -82,7 +82,7 @@ class Syncer:
                     synced, settled_at, tried_at = basis, time.monotonic(), time.monotonic()
 
     def _basis(self) -> object:
-        """Differs whenever a door, or the broker, may have come to lack something."""
+        """A value that changes whenever a door or the broker may have come to lack a bundle."""
         link = self.link
         with self._site.reading():
             doors = [

@@ -36,7 +36,7 @@ def state_words(state: LiveState) -> list[str]:
 
 
 def expiry_warning(link: "SiteLink") -> str:
-    """Of the certificates of a broker that the site did not set up. Doors ignore their dates."""
+    """Warns of a certificate that ends soon. Only this computer checks dates; doors do not."""
     if (connection := link.connection) is None:
         return ""
     ends = {"The broker's certificate": connection.expires}
