@@ -125,8 +125,11 @@ def export(
         raise EdgeIrisError("Either name a door, or give --all.")
     with open_site(path) as site, progress("Exporting") as report:
         if name is None:
-            for file, exported in export_all(site, Path(out.text), report):
+            existed = (folder := Path(out.text)).exists()
+            for file, exported in export_all(site, folder, report):
                 _say_exported(site, file, exported)
+            if not existed:
+                say(f"{folder} is a new folder. If you meant a stick, it is not there.", "yellow")
         elif bundle := operations.farewell_bundle(site, name):
             file = out.file(f"{name}{BUNDLE_SUFFIX}")
             with output_file(file, BUNDLE_SUFFIX, MAGIC, mode=READABLE) as written:

@@ -10,6 +10,7 @@ import logging
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -34,12 +35,16 @@ _OPERATOR_THREADS = 32
 _STRANGER_THREADS = MOST_WAITING + 16
 _BUFFER_BYTES = 2**20
 _LOOK_SECONDS = 0.25
+_SWITCH_SECONDS = 0.0005
 
 
 def serve_team(app: Flask, desk: Desk, listener: socket.socket, tls: ssl.SSLContext) -> None:
     """Returns when the desk has locked, or when the program is told to stop."""
     # Decrypting a large site sets off full collections, which would scan every imported library.
     gc.freeze()
+    # A page gives up the interpreter at each query. While a bundle is being built, it would
+    # otherwise wait 5 ms each time to get it back.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # Tornado would log each address, which may hold a name, and every stranger's bad handshake.
     for name in ("tornado.access", "tornado.general"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

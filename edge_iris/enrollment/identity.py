@@ -134,6 +134,7 @@ class Records:
             names = (submission.person, *submission.claims)
             if (
                 any(tombstones.was_erased(site, name) for name in names if not site.meant_by(name))
+                or any(tombstones.only_name_kept(site, person) for person in meant)
                 or has_erased_file
                 or (before and before.person and not site.find_person(before.person))
             ):

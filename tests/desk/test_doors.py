@@ -120,5 +120,8 @@ def test_alarms_are_on_the_overview_and_the_log_saves_as_csv(clerk, site):
 def test_every_bundle_goes_to_a_stick_at_once(clerk, site, tmp_path):
     for door in ("front", "lab"):
         pair(site, door)
-    clerk.send("/bundles", folder=str(tmp_path / "usb"))
+    assert "no folder at" in clerk.refused("/bundles", folder=str(tmp_path / "usb"))
+    assert site.door("front").exported_at is None
+    (tmp_path / "usb").mkdir()
+    assert "on the site's own disk" in clerk.send("/bundles", folder=str(tmp_path / "usb"))
     assert sorted(path.stem for path in (tmp_path / "usb").iterdir()) == ["front", "lab"]

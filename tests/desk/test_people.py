@@ -131,3 +131,18 @@ def test_retention_erases_only_those_shown_and_still_due(clerk, site):
     editing.revoke(site, "Cy")
     clerk.send("/people/erase-due", person=["1", "2"])
     assert [person.name for person in site.people()] == ["Bo", "Cy"]
+
+
+def test_an_empty_date_does_not_clear_consent(clerk, site):
+    clerk.send("/people", name="Ada")
+    clerk.send("/people/1/consent", day="2020-02-20")
+    assert "Give the date" in clerk.refused("/people/1/consent", day="")
+    assert str(site.person(1).consent_on) == "2020-02-20"
+    clerk.send("/people/1/consent?clear=1")
+    assert site.person(1).consent_on is None
+
+
+def test_erasing_can_keep_the_name(clerk, site):
+    enrol(site, ada=1)
+    assert "Erased the eyes of 1 person" in clerk.send("/people/1/erase", **{"keep-name": "on"})
+    assert (site.person("ada").eyes, site.person("ada").status) == ((), "revoked")

@@ -1,3 +1,7 @@
+import html
+import re
+from urllib.parse import urlsplit
+
 import pytest
 
 from edge_iris.desk import roles
@@ -5,7 +9,7 @@ from edge_iris.protocol.sealing import seal
 from edge_iris.site.access import closures, groups, own_rules
 from edge_iris.site.doors.export import export_bundle
 from edge_iris.site.doors.pairing import pair
-from edge_iris.site.history import history
+from edge_iris.site.history import history, latest_line
 from edge_iris.site.people import editing
 from edge_iris.site.upkeep import privacy
 from tests.desk.clerk import Clerk
@@ -102,6 +106,37 @@ def busy_site(site):
     editing.withdraw_consent(site, "cat")
     closures.set_lockdown(site, ["lab"], True)
     return site
+
+
+@pytest.mark.parametrize("role", ["reception", "auditor"])
+def test_no_page_offers_a_role_what_it_would_be_refused(served, busy_site, role):
+    clerk, seen, waiting = signed_in(served, role), set(), {("/", "the start")}
+    if role == "reception":
+        clerk.send("/enrol", shots("ann/left", 4) + shots("dan/left", 5))
+        waiting.add((clerk.url, "the start"))
+    refused, forms, before = [], set(), latest_line(busy_site)
+    while waiting:
+        url, found_on = waiting.pop()
+        seen.add(url)
+        response = clerk.client.get(url)
+        if response.status_code == 403:
+            refused.append((found_on, url))
+        if response.mimetype == "text/html":
+            links = map(html.unescape, re.findall(r'(?:href|src)="(/[^"#]*)', response.text))
+            waiting |= {(link, url) for link in links if link not in seen}
+            for action, body in re.findall(
+                r'<form[^>]* action="([^"]+)"(.*?)</form>', response.text, re.S
+            ):
+                fields = re.findall(r'name="(replace|again|other_eye)"', body)
+                forms.add((urlsplit(url).path, html.unescape(action), tuple(fields)))
+    assert latest_line(busy_site) == before
+    assert {"/people/1", "/doors/front", "/closures", "/log"} <= seen
+    for endpoint in served.view_functions:
+        served.view_functions[endpoint] = lambda **_: "reached"
+    for found_on, action, fields in forms:
+        if clerk.client.post(action, data=dict.fromkeys(fields, "on")).status_code == 403:
+            refused.append((found_on, action))
+    assert not refused, f"Put these inside `if may(...)` in their templates: {sorted(set(refused))}"
 
 
 def test_only_an_admin_sees_a_stored_image(served, busy_site):

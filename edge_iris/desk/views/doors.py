@@ -11,6 +11,7 @@ from edge_iris.desk.http import (
     notify,
     offer,
     path_field,
+    require_folder,
     session,
     site,
     uploads,
@@ -131,10 +132,14 @@ def export(name: str) -> Response:
 
 @pages.post("/bundles", endpoint="export_all")
 def export_every() -> Response:
-    folder = path_field("folder")
+    require_folder(folder := path_field("folder"))
     for path, made in export_all(site(), folder, session().report):
         notify(f"Wrote {path}, which holds {counted(made.status.people, 'person')}.")
         _warn_of(made)
+    if folder.stat().st_dev == site().path.stat().st_dev:  # As with an unused mount point.
+        notify(
+            f"{folder} is on the site's own disk. If you meant a stick, it is not there.", "warn"
+        )
     return back("Plug the stick into each door, then read it here.")
 
 

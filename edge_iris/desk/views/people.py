@@ -8,6 +8,7 @@ from werkzeug import Response
 from edge_iris.desk import wording
 from edge_iris.desk.http import Pager, back, day_field, field, go, keep_out, notify, offer, site
 from edge_iris.desk.outlines import outlined
+from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import at_each_door
 from edge_iris.site.access.validity import validity_of
@@ -91,7 +92,10 @@ def set_status(number: int, change: str) -> Response:
 
 @pages.post("/people/<int:number>/consent")
 def consent(number: int) -> Response:
-    person = editing.record_consent(site(), number, day_field("day"))
+    day = day_field("day")
+    if not (day or field("clear")):
+        raise EdgeIrisError("Give the date on which they consented.")
+    person = editing.record_consent(site(), number, day)
     return back(editing.consent_in_words(site(), person))
 
 
@@ -105,7 +109,7 @@ def export(number: int) -> Response:
 
 @pages.post("/people/<int:number>/erase")
 def erase(number: int) -> Response:
-    _after_erasing(privacy.erase(site(), [number]))
+    _after_erasing(privacy.erase(site(), [number], keep_name=_keeps_name()))
     return go("people.index")
 
 
@@ -115,13 +119,18 @@ def erase_due() -> Response:
     shown = set(request.form.getlist("person", int))
     with site().transaction():
         due = shown & {each.person.id for each in privacy.due_for_erasure(site())}
-        erased = privacy.erase(site(), sorted(due))
+        erased = privacy.erase(site(), sorted(due), keep_name=_keeps_name())
     _after_erasing(erased)
     return back()
 
 
+def _keeps_name() -> bool:
+    return bool(field("keep-name"))
+
+
 def _after_erasing(erased: list[PersonRecord]) -> None:
-    notify(f"Erased {counted(len(erased), 'person')}. Backups made before now still hold them.")
+    whom = "the eyes of " * _keeps_name() + counted(len(erased), "person")
+    notify(f"Erased {whom}. Backups made before now still hold them.")
     keep_out(*(person.id for person in erased))
 
 

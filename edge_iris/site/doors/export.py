@@ -119,13 +119,15 @@ def export_to_file(site: Site, name: str, path: Path, progress: Progress | None 
 def export_all(
     site: Site, folder: Path, progress: Progress | None = None
 ) -> Iterator[tuple[Path, Export]]:
-    """Write every door's bundle into `folder`, which is made if need be."""
+    """Write every door's bundle into `folder`, which is made if the folder above it exists."""
     require_confirmed(site)
     if not site.doors():
         raise EdgeIrisError("There are no doors.", Remedy(Step.PAIR_DOOR))
     if folder.is_file():
         raise EdgeIrisError(f"{folder} is a file. Give the stick's folder or drive.")
-    folder.mkdir(parents=True, exist_ok=True)
+    if not folder.parent.is_dir():
+        raise EdgeIrisError(f"There is no folder at {folder.parent}. Check that the stick is in.")
+    folder.mkdir(exist_ok=True)
     for door in site.doors():
         path = folder / f"{door.name}{BUNDLE_SUFFIX}"
         yield path, export_to_file(site, door.name, path, progress)

@@ -106,7 +106,8 @@ def test_keeping_the_name_destroys_the_eyes_and_their_key_and_nothing_else(site,
     assert [entry.person for entry in audit_log(site, person="alice")[0]] == ["alice"]
     assert history(site, person="alice")[0][-1].text == "added"
     assert privacy.due_for_erasure(site) == []
-    assert enrol_files(site, shots("someone/left", 1, [0])).people[0].erased
+    for files in (shots("someone/left", 1, [0]), shots("alice/left", 1, [2])):
+        assert enrol_files(site, files).people[0].erased
     assert opened_for(site, 1) == [None]
 
     privacy.erase(site, ["alice"])
