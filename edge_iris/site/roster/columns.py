@@ -84,7 +84,7 @@ _STATUSES = {
     "leave of absence, on hold, furloughed, sabbatical, parental leave, maternity leave, "
     "paternity leave, sick leave, garden leave, unpaid leave, paid leave",
     PersonStatus.REVOKED: "terminated, left, leaver, former, ex-employee, resigned, retired, "
-    "dismissed, separated, deceased",
+    "dismissed, separated, deceased, termed, laid off, offboarded, departed, exited, withdrawn",
 }
 
 

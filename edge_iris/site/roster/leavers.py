@@ -20,10 +20,14 @@ from edge_iris.site.roster.table import RosterTable, Row
 from edge_iris.text.dates import readings
 
 _ABOUT_LEAVING = re.compile(
-    r"terminat|leav|left|exit|separation|departure|resign|retire|offboard|expir|\bend(?:s|ed)?\b",
-    re.IGNORECASE,
+    r"terminat|leav|left|exit|separation|departure|resign|retire|offboard|expir|finish|"
+    r"\b(?:end|ends|ended|last day|term d\w+)\b"
 )
-_ABOUT_STATUS = re.compile(r"activ|abled|employed|status|state\b|suspend|archived", re.IGNORECASE)
+_ABOUT_STATUS = re.compile(
+    r"a[ck]ti[vf]|abled|employed|\bstat(?:e|us)?\b|status|suspend|archived|deleted|current|still"
+)
+# Where a program joins the words of a heading, as in "contract_end" and "ContractEnd".
+_WORD_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 
 
 @contextmanager
@@ -98,6 +102,7 @@ def _doubtful_cells(
 
 
 def _could_be(heading: str, text: str) -> dict[Column, str]:
+    heading = _WORD_JOINT.sub(" ", heading).casefold()
     about_leaving = _ABOUT_LEAVING.search(heading)
     if status_meant(Column.STATUS, text) not in (None, PersonStatus.ACTIVE):
         return {Column.STATUS: "It gives each person's status"}

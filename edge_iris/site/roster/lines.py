@@ -37,9 +37,10 @@ _MIDNIGHT = re.compile(
 )
 # How some programs write a cell so that a spreadsheet keeps its leading zeros.
 _AS_TEXT = re.compile(r'="(.*)"')
-# Programs that must store some date for "none" use the first day that they can count.
+# Programs that must store some date for "none" use the first day that they can count, or the last.
 _LAST_PLACEHOLDER_YEAR = 1970
-_BEFORE_1900 = re.compile(r"\b(?:0000|0001|1753|1899)\b")
+_FIRST_YEAR = re.compile(r"\b(?:0000|0001|1753|1899|1900)\b")  # Excel shows zero as 1/0/1900.
+_LAST_YEAR = re.compile(r"\b(?:4712|9999)\b")
 DOOR_ROW_MARK = "-door"
 
 Cells = dict[Column, str]
@@ -99,8 +100,10 @@ def cells_of(row: Row, header: Row, columns: Sequence[Column | None], glossary: 
             text = ",".join(filter(None, items))
         taken_as_typed = column in (*NAME_COLUMNS, *LIST_COLUMNS, Column.HOURS)
         text = text if taken_as_typed or text.casefold() not in NOTHING else ""
-        if column in (Column.UNTIL, Column.LEAVING) and _is_placeholder(text):
-            continue
+        if column in (Column.UNTIL, Column.LEAVING):
+            if _is_placeholder(text):
+                continue
+            text = "" if _LAST_YEAR.search(text) else text
         # HR leaves "End date" empty where it knows of none, which is no reason to lift one.
         if column is Column.UNTIL and not text and heading_key(heading) != "until":
             continue
@@ -110,7 +113,7 @@ def cells_of(row: Row, header: Row, columns: Sequence[Column | None], glossary: 
 
 def _is_placeholder(text: str) -> bool:
     years = [day.year for day in readings(text).values()]
-    return max(years) <= _LAST_PLACEHOLDER_YEAR if years else bool(_BEFORE_1900.search(text))
+    return max(years) <= _LAST_PLACEHOLDER_YEAR if years else bool(_FIRST_YEAR.search(text))
 
 
 def name_in(cells: Cells) -> str:

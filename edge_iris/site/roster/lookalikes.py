@@ -16,6 +16,8 @@ from edge_iris.site.people.search import likeness
 from edge_iris.site.records import PersonRecord
 
 _LONG_WORD = 6  # From this many letters on, a word may have two slips in it instead of one.
+_PET_ENDINGS = "y", "ie", "e"  # Kathy and Kate are short for Katherine.
+_PET_ENDING = re.compile(rf"(?<=\w{{3}})(?:{'|'.join(_PET_ENDINGS)})$")
 
 
 def digits_of(staff_number: str | None) -> str:
@@ -67,8 +69,10 @@ class Lookalikes:
                 word, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
             )
             near = [other for other, _, _ in close]
-            near += self._words[bisect(self._words, word) : bisect(self._words, word + "\uffff")]
-            near += [word[:length] for length in range(1, len(word))]
+            stem = _PET_ENDING.sub("", word)
+            near += self._words[bisect(self._words, stem) : bisect(self._words, stem + "\uffff")]
+            shorter = [word[:length] for length in range(1, len(word))]
+            near += shorter + [each + end for each in shorter[2:] for end in _PET_ENDINGS]
             self._near[word] = set().union(*(self._by_word.get(other, ()) for other in near))
         return self._near[word]
 

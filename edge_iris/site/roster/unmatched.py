@@ -124,13 +124,16 @@ def remembering_leavers(site: Site) -> Iterator[None]:
 
 def _people_of(site: Site, leavers: Sequence[Leaver]) -> dict[int, date | None]:
     lookalikes, found = Lookalikes(site.people()), {}
-    for leaver in leavers:
-        numbered = leaver.staff_number and site.numbered(leaver.staff_number)
-        meant = [numbered] if numbered else site.named(leaver.name)
+    # A long list is cut short, so those who should be out already go first.
+    for leaver in sorted(leavers, key=lambda leaver: leaver.last_day or date.min):
+        meant = site.named(leaver.name)
+        if numbered := leaver.staff_number and site.numbered(leaver.staff_number):
+            # If the name and the number are two people's, either may be the leaver.
+            meant = [numbered] if numbered in meant else [numbered, *meant]
         if not any(person.eyes for person in meant):
             alike = lookalikes.of(leaver.name, leaver.staff_number)
             meant = [*meant, *(person for person in alike if person.eyes or not meant)]
         for person in meant:
             if still_has_access(person, leaver.last_day):
-                found[person.id] = leaver.last_day
+                found.setdefault(person.id, leaver.last_day)
     return found

@@ -71,7 +71,10 @@ def test_a_leaver_is_kept_out_and_nobody_is_added(site, text):
             f"Name,Status\n{name},Terminated"
             for name in ("Catherine Lee", "Katherine Le", "Lee K.", "Kath Lee", "Katherine M. Lee")
         ),
-        "Name,Status\nKatherineLee,Terminated",
+        *(f"Name,Status\n{name},Left" for name in ("KatherineLee", "Kathy Lee", "Kate Lee")),
+        *(f"Name,{head}\n{ANN},2020-01-31" for head in ("contract_end_dt", "JobEnd", "Term Dt")),
+        *(f"Name,{head}\n{ANN},FALSE" for head in ("Current employee", "Aktiv", "is_current")),
+        f"Name,HR Status\n{ANN},Withdrawn",
         "Name,End date\nKathrine Lee,2020-01-31",
         f"Name,Staff number,Status\n{ANN},471,Terminated",
         "Name,Staff number,Status\nKate Berg,E00417,Terminated",
@@ -92,6 +95,20 @@ def test_a_failed_import_names_the_leaver_until_they_are_out(site, other_program
     assert left_in(other_program) == [ANN]
     editing.revoke(site, ANN)
     assert left_in(site) == []
+
+
+def test_a_leaver_who_is_enrolled_under_a_pet_name_is_named(site):
+    editing.add_person(site, "Jenny Ash")
+    assert fails(site, "Name,Status\nJennifer Ash,Left").endswith("access: Jenny Ash.")
+
+
+def test_a_row_with_one_persons_name_and_anothers_number_names_both(site):
+    assert fails(site, f"Name,Staff number,Status\n{ANN},418,Left").endswith(f": {BO}, {ANN}.")
+
+
+def test_those_who_have_left_are_named_before_those_who_will(site):
+    text = f"Name,Status,Leaving date\n{ANN},,2060-01-31\n{BO},Gone,"
+    assert fails(site, text).endswith(f": {BO}, {ANN}.")
 
 
 def test_a_leaver_who_resembles_nobody_does_not_stop_the_import(site):
@@ -164,7 +181,9 @@ def test_an_end_that_the_site_has_already_names_nobody(site):
 
 
 @pytest.mark.parametrize("heading", ["Leaving date", "End date"])
-@pytest.mark.parametrize("day", ["1900-01-01", "01/01/1970", "1969-12-31", "1899-12-30", ""])
+@pytest.mark.parametrize(
+    "day", ["1900-01-01", "1/0/1900", "01/01/1970", "1969-12-31", "1899-12-30", "31.12.9999", ""]
+)
 def test_an_empty_or_placeholder_date_neither_ends_nor_extends_anything(site, heading, day):
     take(site, f"Name,Leaving date\n{BO},2031-01-31")
     take(site, f"Name,{heading}\n{ANN},{day}\n{BO},{day}")
