@@ -95,6 +95,7 @@ def test_a_panel_that_sets_none_loses_no_answers(door, setup, closed_afterwards,
 
 def findings(door):
     words = ["check", "--json", "--wait", "0", "--config", str(door.config_file)]
+    words += ["--out", str(door.folder / "check")]
     lines = CliRunner().invoke(app, words).stdout.splitlines()
     return {found["part"]: found for found in map(json.loads, lines)}
 

@@ -15,7 +15,13 @@ from edge_iris.door.hardware.pins import Input
 from edge_iris.door.ipc.messages import Lost, Nobody, Ready, Recognised, Rejected
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.policy.state import Lockdown
-from edge_iris.door.policy.vocabulary import CalendarChanged, ReportEvent, ScannerLent, StartScan
+from edge_iris.door.policy.vocabulary import (
+    BundleChanged,
+    CalendarChanged,
+    ReportEvent,
+    ScannerLent,
+    StartScan,
+)
 from edge_iris.protocol.rules import Calendar
 from tests.door.policy.played import ADA, CONFIG, MONDAY_NOON, OFFICE, Played
 
@@ -47,8 +53,8 @@ class Observer(RuleBasedStateMachine):
             open_hours=OpenHoursConfig(hours and "Mon 08:00-18:00", hours != "always at once"),
         )
         self.played = Played(config, inputs, unix=MONDAY_NOON, paced=paced, config_broken=broken)
-        self.lockdown, self.calendar = False, WORKDAY
-        self.came_in = self.cancelled = False
+        self.lockdown, self.calendar, self.serial = False, WORKDAY, None
+        self.came_in = self.cancelled = self.lock_undated = False
         self.granted_until = self.held_until = 0
         self.factor, self.factor_until, self.answers = None, 0, 0
         self.bolt_back_since = self.played.now if self.played.unlocked else None
@@ -114,12 +120,22 @@ class Observer(RuleBasedStateMachine):
     @rule(unix=st.sampled_from([None, MONDAY_NOON, MONDAY_NOON, MONDAY_NIGHT]))
     def clock_jumps(self, unix):
         self.played.unix = unix
+        if unix and self.lock_undated:
+            self.cancelled, self.lock_undated = unix == MONDAY_NOON, False
         self.saw(self.played.wait(0))
 
     @rule(calendar=st.sampled_from([WORKDAY, WORKDAY, HOLIDAY, None]))
     def bundle_changes(self, calendar):
         self.calendar = calendar
-        self.saw(self.played.then(CalendarChanged(calendar)))
+        self.saw(self.played.then(CalendarChanged(calendar, self.serial)))
+
+    @rule()
+    def another_bundle_is_installed_and_loaded(self):
+        if self.factor is not Input.KEYPAD:
+            self.factor = None
+        self.serial = serial = (self.serial or 0) + 1
+        actions = self.played.then(BundleChanged(serial))
+        self.saw(actions + self.played.then(CalendarChanged(self.calendar, serial)))
 
     @rule(site=rarely, door=rarely)
     def lockdown_changes(self, site, door):
@@ -165,8 +181,7 @@ class Observer(RuleBasedStateMachine):
     @rule()
     def administrator_locks(self):
         self.granted_until = self.held_until = 0
-        if self.calendar and self.played.unix:
-            self.cancelled = self.played.unix == MONDAY_NOON
+        self.cancelled, self.lock_undated = self.played.unix == MONDAY_NOON, not self.played.unix
         self.saw(self.played.then(LockRequest("sam")))
 
     @invariant()
