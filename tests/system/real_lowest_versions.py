@@ -13,13 +13,16 @@ import pytest
 from tests.system.debian import PROJECT, run, uv
 
 _PC_TOOL = "from edge_iris.cli.main import main; main()"
-_TEST_TOOLS = "pytest", "hypothesis", "openpyxl", "scikit-image", "threadpoolctl"
+_PROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+_NOT_FOR_TESTS = "build", "import-linter", "mypy", "ruff", "types-", "uv"
 # Between them, these put every dependency to work.
 _TESTS = """
-    protocol images text library door/test_stored.py door/test_config_file.py door/test_daemon.py
-    door/cli/test_setup.py door/hardware/test_gpio.py door/hardware/panel desk/test_server.py desk/test_people.py site/roster
-    cli/test_site_commands.py cli/test_roster.py cli/test_evaluate.py desk/test_team_server.py
-    link/test_setting_up.py research/test_transformers.py vision/test_pipeline_version.py
+    protocol images text library door/test_stored.py door/test_config_file.py
+    door/test_daemon.py door/cli/test_setup.py door/hardware/test_gpio.py door/hardware/panel
+    desk/test_server.py desk/test_people.py site/roster cli/test_site_commands.py
+    cli/test_roster.py cli/test_evaluate.py desk/test_team_server.py link/test_setting_up.py
+    research/test_transformers.py vision/test_pipeline_version.py link/test_alerts.py
+    link/test_failing_sd_card.py
 """
 
 
@@ -31,7 +34,10 @@ def python(tmp_path_factory):
     install = "pip", "install", "--python", venv, "--only-binary=:all:"
     uv(*install, "--resolution=lowest-direct", "--requirement", "pyproject.toml")
     (venv / "lowest.txt").write_text(uv("pip", "freeze", "--python", venv))
-    uv(*install, "--constraint", venv / "lowest.txt", *_TEST_TOOLS)
+    tools = (
+        t for t in _PROJECT["optional-dependencies"]["dev"] if not t.startswith(_NOT_FOR_TESTS)
+    )
+    uv(*install, "--constraint", venv / "lowest.txt", *tools)
     return venv / "bin/python"
 
 
@@ -40,8 +46,7 @@ def in_checkout(*command):
 
 
 def test_every_dependency_declares_a_minimum():
-    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
-    assert [each for each in project["dependencies"] if not re.match(r"[\w-]+>=", each)] == []
+    assert [each for each in _PROJECT["dependencies"] if not re.match(r"[\w-]+>=", each)] == []
 
 
 def test_the_demo_runs(python):
@@ -54,7 +59,6 @@ def test_the_tests_pass(python):
         "-m",
         "pytest",
         "-q",
-        "-x",
         "-p",
         "no:cacheprovider",
         *(f"tests/{name}" for name in _TESTS.split()),
