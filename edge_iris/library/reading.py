@@ -82,7 +82,7 @@ def each_image(images: EyeSource | Iterable[EyeSource]) -> Iterable[EyeSource]:
     if isinstance(images, np.ndarray) and images.dtype.kind not in "OU":
         is_stack = images.ndim > 3 or (images.ndim == 3 and images.shape[2] > 4)
         return images if is_stack else [images]
-    if isinstance(images, str | os.PathLike) or not isinstance(images, Iterable):
+    if isinstance(images, str | bytes | os.PathLike) or not isinstance(images, Iterable):
         return [images]
     return images
 

@@ -35,7 +35,7 @@ mirror_height = 27;  // From the lens up to the mirror's middle.
 signal_light = [34, 27];
 
 // The case behind it.
-case_back = -25;
+case_back = -23;  // A screw of 25 mm passes through the case and goes 3.5 mm into the hood.
 case_screws = [for (x = [-1, 1], y = [top - 5, bottom + 5]) [x * (half_width - 22), y]];
 cable_slot = [22, 10];
 cable_height = -24;
