@@ -28,7 +28,7 @@ _UNKNOWN = "may have had a bundle that this site has no record of, and that coul
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class AccessVerdict:
     """`certain` is False if the door's bundle, as far as the site knows, may say otherwise."""
 
     admitted: bool
@@ -69,7 +69,7 @@ class _Bundles:
         return sure and self.admitting[person] == self.count
 
 
-def verdict_on(site: Site, who: Who, door_name: str, at: str = "") -> Verdict:
+def verdict_on(site: Site, who: Who, door_name: str, at: str = "") -> AccessVerdict:
     """`at` is a time on the door's clock, as it was typed. If it is empty, it means now."""
     with site.reading():
         person, door = site.person(who), site.door(door_name)
@@ -93,7 +93,7 @@ def verdict_on(site: Site, who: Who, door_name: str, at: str = "") -> Verdict:
         else:
             verb = "admits" if admitted else "does not admit"
         answer = f'"{door.name}" {verb} {site.label(person)} {on_the_clock(moment)}.'
-        return Verdict(admitted, reason, certain, moment, answer)
+        return AccessVerdict(admitted, reason, certain, moment, answer)
 
 
 def admitted_at(site: Site, door_name: str, at: str = "") -> Admitted:
