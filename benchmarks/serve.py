@@ -8,8 +8,8 @@ on simulated pins, and the server builds and sends bundles for all five.
 Each operator opens a screen every 2 s on average, and keeps it live as the page's script does.
 After one screen in 30, those who may do so end someone's dates. Meanwhile the door's tamper switch
 opens now and then, and is timed until a webhook has the alert. Times run to the last byte, and
-leave out the browser's drawing. Then all ten ask for screens without a pause, while the server's
-memory is watched. Exits 1 on any miss.
+leave out the browser's drawing. Then the door's link is killed, and timed in the same way. Last,
+all ten ask for screens without a pause, while the server's memory is watched. Exits 1 on any miss.
 """
 
 import argparse
@@ -47,7 +47,7 @@ from tests.link.rig import HOST, PC_COMMAND, LinkInProcess, Mosquitto, free_port
 ROLES = [Role.ADMIN] * 2 + [Role.RECEPTION] * 6 + [Role.AUDITOR] * 2
 PASSWORD = "a benchmark's password"
 THINK_SECONDS, PULSE_SECONDS, SCREENS_A_CHANGE = 2.0, 0.25, 30
-ALARM_SECONDS, GROWTH_MB = 2, 10
+ALARM_SECONDS, SILENT_SECONDS, GROWTH_MB = 2, 60, 10
 SCREENS = {label: path for label, path in PAGES.items() if path != "site/confirm"}
 SCREENS["history of a door"] = "site/history?door=lab&since=2020-01-01"
 
@@ -157,14 +157,14 @@ def set_up(stack, folder, people):
             add_operator(site, f"operator {number}", role, PASSWORD)
     stack.enter_context(closing(Mosquitto(config, port)))
     daemon = start(stack, run_daemon, door)
-    stack.enter_context(closing(LinkInProcess(door)))
+    link = stack.enter_context(closing(LinkInProcess(door)))
     daemon("next", "ready", "")
-    return daemon, hook
+    return daemon, link, hook
 
 
 def measure(folder, people, duration, requests):
     with ExitStack() as stack:
-        daemon, hook = set_up(stack, folder, people)
+        daemon, link, hook = set_up(stack, folder, people)
         command = [*PC_COMMAND, "serve", folder / "site", "--listen", f"{HOST}:0"]
         environment = os.environ | {"EDGE_IRIS_PASSPHRASE": PASSPHRASE}
         server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
@@ -189,6 +189,12 @@ def measure(folder, people, duration, requests):
         if seconds[None]:
             yield "a loss, until doors answer, s", seconds[None], 95, None
         yield "an alarm to the webhook, s", alarms, 100, ALARM_SECONDS
+
+        began = time.monotonic()
+        link.close()
+        while 'no answer at "front"' not in hook.titles and time.monotonic() < began + 300:
+            time.sleep(0.1)
+        yield "a silent door to the webhook, s", [time.monotonic() - began], 100, SILENT_SECONDS
 
         sizes = []
         for _ in range(10 if requests else 0):

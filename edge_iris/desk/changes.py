@@ -6,7 +6,7 @@ from functools import wraps
 from flask import Flask, g, request
 from flask.typing import ResponseReturnValue
 
-from edge_iris.desk.http import back, field, notify, session, site
+from edge_iris.desk.http import back, desk, field, notify, session, site
 from edge_iris.errors import Remedy, Step
 from edge_iris.site.changes.optimistic_lock import OutdatedViewError, require_unchanged
 from edge_iris.site.changes.saving import Effect, changing, refused_gains_warning
@@ -75,10 +75,27 @@ def _reported(view: _Handler) -> _Handler:
         except BaseException:
             del session().notices[said:]  # They tell of what was not saved.
             raise
+        if desk().team:
+            _leave_out_colleagues_changes(effect)
         _tell(effect)
         return response
 
     return run
+
+
+def _leave_out_colleagues_changes(effect: Effect) -> None:
+    """The effect of work that is not one transaction includes what others saved meanwhile."""
+    if request.blueprint in ("enrol", "camera"):
+        enrolment = session().held.enrolment
+        own = {each.person.id for each in enrolment.people if each.person} if enrolment else set()
+    elif request.endpoint in _NOT_ABOUT_ACCESS:
+        own = set()
+    else:
+        return
+    effect.gains = [gain for gain in effect.gains if gain.person_id in own]
+    effect.losses = [loss for loss in effect.losses if loss.person_id in own]
+    if not effect.losses:
+        effect.may_still_admit = []
 
 
 def _tell(effect: Effect) -> None:

@@ -58,7 +58,7 @@ async def _serve(app: Flask, desk: Desk, listener: socket.socket, tls: ssl.SSLCo
     told_to_stop = asyncio.Event()
     with suppress(NotImplementedError, RuntimeError):  # Only Unix's main thread has signals.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_stop.set)
-    router = _Router(app, desk)
+    router = _Router(app, desk, listener.getsockname()[1])
     server = _Server(
         router,
         ssl_options=tls,
@@ -78,8 +78,14 @@ async def _serve(app: Flask, desk: Desk, listener: socket.socket, tls: ssl.SSLCo
 
 
 class _Container(WSGIContainer):
+    def __init__(self, app: Flask, threads: ThreadPoolExecutor, port: int) -> None:
+        super().__init__(app, threads)
+        self.port = port
+
     def environ(self, request: httputil.HTTPServerRequest) -> dict[str, Any]:
+        request.host = "server"  # Tornado cannot take the port out of every Host header.
         environ = super().environ(request)
+        environ["SERVER_PORT"] = str(self.port)
         # Tornado would otherwise take a download from its thread 8 kB at a time.
         environ["wsgi.file_wrapper"] = lambda file, _: _whole(file)
         environ["wsgi.input_terminated"] = True
@@ -95,11 +101,13 @@ def _whole(file: Any) -> list[bytes]:
 class _Router(httputil.HTTPServerConnectionDelegate):
     """Strangers have threads of their own, so that they cannot keep an operator waiting."""
 
-    def __init__(self, app: Flask, desk: Desk) -> None:
+    def __init__(self, app: Flask, desk: Desk, port: int) -> None:
         self.strangers: dict[IOStream, None] = {}  # Their connections, oldest first.
         self._desk = desk
         self._threads = ThreadPoolExecutor(_STRANGER_THREADS), ThreadPoolExecutor(_OPERATOR_THREADS)
-        self._for_strangers, self._for_operators = (_Container(app, t) for t in self._threads)
+        self._for_strangers, self._for_operators = (
+            _Container(app, threads, port) for threads in self._threads
+        )
 
     def close(self) -> None:
         for threads in self._threads:

@@ -6,6 +6,8 @@ import pytest
 from werkzeug.exceptions import TooManyRequests
 
 from edge_iris.desk import throttle
+from edge_iris.desk.views import enrol as enrol_views
+from edge_iris.site.doors.pairing import pair
 from edge_iris.site.team import operators
 from edge_iris.site.team.operators import Role
 from edge_iris.site.upkeep.passphrase import change_passphrase
@@ -121,6 +123,14 @@ def test_one_operators_uploads_and_results_are_not_shown_to_another(served):
     download = one.html.split('" download')[0].rsplit('"', 1)[1]
     assert "Last result" not in other.open(result)
     assert [other.client.get(url).status_code for url in (picture, download)] == [404, 400]
+
+
+def test_an_enrolment_does_not_report_a_colleagues_made_meanwhile(served, site, monkeypatch):
+    pair(site, "front", everyone=True)
+    show = enrol_views._show
+    monkeypatch.setattr(enrol_views, "_show", lambda work: enrol(site, bob=2) and show(work))
+    page = signed_in(served, "reception").send("/enrol", shots("ann/left", 1))
+    assert ('ann gains "front"' in page, "bob" in page) == (True, False)
 
 
 def test_a_change_against_a_state_that_a_colleague_has_moved_on_is_refused(served, site):

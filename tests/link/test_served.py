@@ -1,7 +1,8 @@
-"""From a real door, through a real broker, to a web server and a mail server."""
+"""A served site on the link: a real door and broker, and alerts to web and mail servers."""
 
 import pytest
 
+from edge_iris.desk.app import create_app
 from edge_iris.desk.session import Desk
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.scanner.visit import NOT_LIVE
@@ -13,6 +14,8 @@ from edge_iris.site.logs.intake import add_log
 from edge_iris.site.site import Site
 from edge_iris.site.team import alert_rules
 from edge_iris.site.team.alert_services import add_service, load_memory
+from edge_iris.site.team.operators import Role, add_operator
+from tests.desk.team import PASSWORD, signed_in
 from tests.door.running import wait_until
 from tests.link.inboxes import Mailbox, Webhook
 from tests.link.rig import LinkInThread
@@ -30,6 +33,9 @@ def serve(site, started):
         def __init__(self):
             self._desk = Desk(site.path, 600, team=True)
             self._desk.open(Site.open(site.path, PASSPHRASE))
+
+        def sign_in(self, name):
+            return signed_in(create_app(self._desk), name)
 
         def close(self):
             self._desk.lock()
@@ -71,6 +77,19 @@ def test_an_alarm_and_a_silent_door_reach_a_webhook_and_a_mailbox(
     started(LinkInThread(front))
     wait_until(lambda: len(hook.titles) > 2)
     assert hook.titles == [FORCED, 'no answer at "front"', 'cleared: no answer at "front"']
+
+
+def test_a_remote_unlock_names_its_operator_at_the_door_and_in_the_history(
+    site, broker, daemon, front, started, serve
+):
+    add_operator(site, "Rae", Role.RECEPTION, PASSWORD)
+    started(LinkInThread(front))
+    clerk = serve().sign_in("Rae")
+    wait_until(lambda: "Online Locked" in clerk.open("/doors/front"))
+    clerk.send("/doors/front/unlock")
+    daemon.events.next("unlocked", "Rae")
+    (line,), _ = history(site, operator="Rae", door="front", traffic=False)
+    assert line.text.endswith('asked "front" to unlock')
 
 
 def test_an_alert_is_retried_across_a_restart_and_then_never_again(site, serve, hook):
