@@ -46,7 +46,8 @@ from tests.link.rig import HOST, PC_COMMAND, LinkInProcess, Mosquitto, free_port
 
 ROLES = [Role.ADMIN] * 2 + [Role.RECEPTION] * 6 + [Role.AUDITOR] * 2
 PASSWORD = "a benchmark's password"
-THINK_SECONDS, PULSE_SECONDS, SCREENS_A_CHANGE = 2.0, 0.25, 30
+THINK_SECONDS, SCREENS_A_CHANGE = 2.0, 30
+PULSE_SECONDS, REST_FACTOR, LONGEST_REST = 0.25, 4, 2.0  # As in static/live.js.
 ALARM_SECONDS, SILENT_SECONDS, GROWTH_MB = 2, 60, 10
 SCREENS = {label: path for label, path in PAGES.items() if path != "site/confirm"}
 SCREENS["history of a door"] = "site/history?door=lab&since=2020-01-01"
@@ -101,11 +102,15 @@ class Colleague:
 
     def _keep_live(self, path, page, seconds):
         shown, until = int(re.search(rb'data-news="(\d+)"', page)[1]), time.monotonic() + seconds
-        while time.monotonic() < until:
-            time.sleep(PULSE_SECONDS)
+        rest = PULSE_SECONDS
+        while time.monotonic() + rest < until:
+            time.sleep(rest)
+            began = time.monotonic()
             if (news := json.loads(self.ask("pulse"))["news"]) != shown:
                 self.ask(path if page.count(b"data-live") > 1 else "alerts", sender="live")
                 shown = news
+            rest = min(max(PULSE_SECONDS, REST_FACTOR * (time.monotonic() - began)), LONGEST_REST)
+        time.sleep(max(0, until - time.monotonic()))
 
     def hurry(self, requests):
         """Ends by signing in afresh, so that a session that is never freed would show."""
@@ -183,7 +188,8 @@ def measure(folder, people, duration, requests):
         alarms = time_alarms(daemon, hook, until)
         for each in working:
             each.result()
-        print(f"  The server used {(cpu_seconds(server) - cpu) / duration:.0%} of a core.")
+        share = (cpu_seconds(server) - cpu) / (time.monotonic() - until + duration)
+        print(f"  The server used {share:.0%} of a core.")
         for label in filter(seconds.get, SCREENS):
             yield f"{label}, ms", 1e3 * np.array(seconds[label]), 95, 1e3 * PAGE_TARGET
         if seconds[None]:

@@ -76,11 +76,6 @@ def _from_script() -> bool:
     return request.headers.get("X-Requested-With") == "fetch"
 
 
-def _in_background() -> bool:
-    """Whether a page is bringing itself up to date, with nobody behind it."""
-    return request.headers.get("X-Requested-With") == "live"
-
-
 def _admit() -> ResponseReturnValue | None:
     """Every route needs a session whose role is granted it, but for the few that lead to one."""
     if request.endpoint in (gate.OPEN_TO_A_TEAM if http.desk().team else gate.OPEN):
@@ -101,8 +96,8 @@ def _enter_session(on_leaving: ExitStack) -> bool:
     if request.endpoint in camera.PASSIVE:
         # These are not entered, so that a camera left running cannot keep the session alive.
         session = desk.find(token)
-    elif session := desk.enter(token, active=not _in_background()):
-        on_leaving.callback(desk.leave, session, active=not _in_background())
+    elif session := desk.enter(token, active=not http.in_background()):
+        on_leaving.callback(desk.leave, session, active=not http.in_background())
         if request.method == "POST" and request.endpoint != "gate.stay":
             on_leaving.callback(session.report, 0, 0)
         g.news = session.syncer.news
@@ -141,7 +136,7 @@ def _page_link(number: int) -> str:
 
 
 def _take_notices() -> list[Notice]:
-    if _in_background():
+    if http.in_background():
         return []
     session = http.session()
     notices, session.notices = session.notices, []

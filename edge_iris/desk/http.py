@@ -50,6 +50,11 @@ def browser_token() -> str:
     return request.cookies.get(cookie_name(), "")
 
 
+def in_background() -> bool:
+    """Whether a page is bringing itself up to date, with nobody behind the request."""
+    return request.headers.get("X-Requested-With") == "live"
+
+
 def field(name: str) -> str:
     return request.values.get(name, "").strip()
 

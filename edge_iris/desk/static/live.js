@@ -1,6 +1,9 @@
 // Keeps the parts that are marked data-live up to date. None of them holds a field to type in.
 
 const CHECK_INTERVAL_MS = 250;
+// When the server is slow to answer, each page asks less often, and leaves it time for people.
+const REST_FACTOR = 4;
+const LONGEST_REST_MS = 2000;
 const CONTROLS = "a, button";
 const HEADERS = { "X-Requested-With": "live" };
 const served = new Map();
@@ -37,8 +40,12 @@ async function check() {
   if (done.every(Boolean)) shown = String(news);
 }
 
+let rest = CHECK_INTERVAL_MS;
 while (document.querySelector("[data-live]")) {
-  await new Promise((resume) => setTimeout(resume, CHECK_INTERVAL_MS));
+  await new Promise((resume) => setTimeout(resume, rest));
+  const began = performance.now();
   // It is for idle.js to say that the desk has stopped.
   if (!document.hidden) await check().catch(() => {});
+  const took = performance.now() - began;
+  rest = Math.min(Math.max(CHECK_INTERVAL_MS, REST_FACTOR * took), LONGEST_REST_MS);
 }

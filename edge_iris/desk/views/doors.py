@@ -8,6 +8,7 @@ from edge_iris.desk.http import (
     back,
     field,
     go,
+    in_background,
     notify,
     offer,
     path_field,
@@ -75,7 +76,8 @@ def show(name: str) -> str:
         status = door_status(site(), name)
         now = minute_in(status.door.time_zone)
         holidays = site().settings.holidays
-        asked = admitted_at(site(), name, field("at")) if "at" in request.args else None
+        wanted = "at" in request.args and not in_background()  # The answer is not a live part.
+        asked = admitted_at(site(), name, field("at")) if wanted else None
         rows: list[tuple[PersonRecord, object]] = (
             [(site().person(number), asked.word(number)) for number in asked.certain]
             if asked

@@ -162,7 +162,8 @@ def _where(selection: Selection) -> tuple[str, list[object]]:
         tests.append(f"event_tag IN ({_placeholders(selection.event_tags)})")
         values += selection.event_tags
     for test, value in (
-        ("door = ?", selection.door),
+        # The plus makes SQLite use the index of events, since a door has far more of other entries.
+        ("+door = ?" if selection.event_tags else "door = ?", selection.door),
         ("local_time >= ?", selection.since),
         ("local_time < ?", selection.before),
     ):
