@@ -45,6 +45,8 @@ def test_the_longest_names_push_nothing_off_any_page(site, open_desk):  # noqa: 
         "site/history",
         "site/retention",
         "closures",
+        "enrol",
+        "roster",
     ):
         assert page.goto(home + path).ok
         for width in 1100, 360:  # The narrowest window with tables, and a phone.

@@ -43,7 +43,8 @@ def test_the_page_warns_that_an_empty_card_cell_takes_the_card(clerk):
 
 def test_the_overview_names_leavers_until_the_question_is_answered_and_applied(clerk, site):
     editing.add_person(site, "Ada")
-    clerk.send("/roster", [("staff.csv", b"Name,Status\nAda,Probation")])
+    question = clerk.send("/roster", [("staff.csv", b"Name,Status\nAda,Probation")])
+    assert "What does it mean? They may enter" in question
     assert "they keep their access: Ada." in clerk.open("/")
     clerk.send("/roster/value", under="Status", text="Probation", means="active")
     assert "Apply the changes" in clerk.open("/roster")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
 from edge_iris.site.store import values
-from edge_iris.text.lists import listed
+from edge_iris.text.lists import NAMES_SHOWN, listed
 
 _NAME = "leavers left in"
 
@@ -39,7 +39,8 @@ def leavers_left_in(site: Site) -> list[LeftIn]:
 
 
 def left_in_warning(site: Site, left_in: Sequence[LeftIn]) -> str:
-    names = listed([site.label(site.person(each.person)) for each in left_in])
+    shown = [site.label(site.person(each.person)) for each in left_in[:NAMES_SHOWN]]
+    names = listed(shown, len(left_in))
     return (
         "A roster that was not imported may list these as leavers, and they keep their access: "
         f"{names}. Import it once it is mended, or revoke them."

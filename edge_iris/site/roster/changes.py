@@ -28,7 +28,7 @@ from edge_iris.site.roster.leavers import naming
 from edge_iris.site.roster.matching import Subject, match_people
 from edge_iris.site.roster.meanings import remember
 from edge_iris.site.roster.merge import merge_person
-from edge_iris.site.roster.questions import Leaver, RosterError
+from edge_iris.site.roster.questions import RosterError
 from edge_iris.site.roster.unmatched import check_doubles, check_new_rows, missing_staff
 from edge_iris.site.site import Progress, Site
 from edge_iris.text.lists import listed
@@ -129,10 +129,9 @@ def _merge(site: Site, roster: Roster, progress: Progress | None) -> Preview:
         if roster.complete:
             problems.refuse()  # Whoever such a row is about must not count as missing.
             missing = missing_staff(site, absent, roster.suspend_up_to)
-        with naming([Leaver(person.name, person.staff_number) for person in missing]):
-            lookalikes = list(check_new_rows(site, subjects, absent, problems))
-            check_doubles(site, subjects, absent, problems)
-            preview = _apply(site, subjects, missing, problems, progress)
+        lookalikes = list(check_new_rows(site, subjects, absent, problems))
+        check_doubles(site, subjects, absent, problems)
+        preview = _apply(site, subjects, missing, problems, progress)
     notes = [*roster.notes, *preview.notes, *lookalikes]
     if staying := forget_left_in(site, named if roster.tells_who_left else ()):
         names = listed([site.label(person) for person in staying])

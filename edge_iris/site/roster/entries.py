@@ -22,7 +22,7 @@ from edge_iris.site.roster.leavers import (
 )
 from edge_iris.site.roster.lines import Cells, Line, cells_of, check_row, line_of
 from edge_iris.site.roster.meanings import Glossary, meanings_in
-from edge_iris.site.roster.questions import Answers, Leaver, Question, RosterError
+from edge_iris.site.roster.questions import Answers, Leavers, Question, RosterError
 from edge_iris.site.roster.table import RosterTable, Row, read_csv
 from edge_iris.site.roster.workbook import read_workbook
 from edge_iris.text.lists import listed
@@ -49,7 +49,7 @@ class Roster:
     people: list[list[Line]]
     notes: list[str]
     meanings: list[Meaning]
-    leavers: list[Leaver]
+    leavers: Leavers
     tells_who_left: bool
     complete: bool
     suspend_up_to: int | None
@@ -83,7 +83,7 @@ def read_roster(data: bytes, answers: Answers, remembered: Sequence[Meaning] = (
     meanings = meanings_in(answers)
     glossary = Glossary(remembered, meanings)
     table = _table(data, answers, glossary)
-    leavers = leavers_in(table, glossary)
+    leavers = leavers_in(table, glossary, answers.complete)
     with naming(leavers):
         columns = place_columns(table, glossary)
         ask_about_unused_columns(table, columns, glossary)

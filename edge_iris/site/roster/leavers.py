@@ -15,7 +15,7 @@ from edge_iris.site.roster.columns import (
 )
 from edge_iris.site.roster.lines import cells_of, name_in
 from edge_iris.site.roster.meanings import IGNORE, Glossary
-from edge_iris.site.roster.questions import Leaver, Question, RosterError
+from edge_iris.site.roster.questions import Leaver, Leavers, Question, RosterError
 from edge_iris.site.roster.table import RosterTable, Row
 from edge_iris.text.dates import readings
 
@@ -31,16 +31,16 @@ _WORD_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 
 
 @contextmanager
-def naming(leavers: Sequence[Leaver]) -> Iterator[None]:
-    """Adds these leavers to any `RosterError` that passes."""
+def naming(leavers: Leavers) -> Iterator[None]:
+    """Attaches these leavers to any `RosterError` that passes."""
     try:
         yield
     except RosterError as error:
-        error.leavers = [*error.leavers, *leavers]
+        error.leavers = leavers
         raise
 
 
-def leavers_in(table: RosterTable, glossary: Glossary) -> list[Leaver]:
+def leavers_in(table: RosterTable, glossary: Glossary, complete: bool) -> Leavers:
     """A status or an end that cannot be read counts too, since it may be a leaver's."""
     columns = glossary.columns_of(table.header)
     doubtful = _doubtful_cells(table, columns, glossary)
@@ -57,7 +57,8 @@ def leavers_in(table: RosterTable, glossary: Glossary) -> list[Leaver]:
         elif any(ends):
             days = [day for text in filter(None, ends) for day in readings(text).values()]
             leavers.append(Leaver(name, number, max(days, default=None)))
-    return leavers
+    numbers = (cells.get(Column.STAFF_NUMBER) for _, cells in rows if complete)
+    return Leavers(leavers, frozenset(filter(None, numbers)))
 
 
 def tells_who_left(header: Row, columns: Sequence[Column | None], glossary: Glossary) -> bool:

@@ -22,10 +22,18 @@ class Leaver:
     last_day: date | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Leavers:
+    """A complete roster also gives `staff_numbers`, since all other staff have then left."""
+
+    rows: Sequence[Leaver] = ()
+    staff_numbers: frozenset[str] = frozenset()
+
+
 class RosterError(EdgeIrisError):
     """A roster that cannot be imported as it is. `leavers` are those whom that leaves in."""
 
-    leavers: Sequence[Leaver] = ()
+    leavers = Leavers()
 
 
 class LastRows(StrEnum):
@@ -44,6 +52,7 @@ class Question(RosterError):
 
     def __init__(self, text: str, topic: Topic, choices: dict[str, str]) -> None:
         super().__init__(text)
+        self.text = text
         self.topic = topic
         self.choices = choices
 

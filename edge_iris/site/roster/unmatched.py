@@ -1,6 +1,6 @@
 """Rows that match nobody, people who match no row, and the leavers that a failure leaves in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 
@@ -9,7 +9,7 @@ from edge_iris.site.people.search import resembling
 from edge_iris.site.people.tombstones import was_erased
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.roster.entries import Problems
-from edge_iris.site.roster.lookalikes import Lookalikes
+from edge_iris.site.roster.lookalikes import Lookalikes, digits_of
 from edge_iris.site.roster.matching import Subject
 from edge_iris.site.roster.questions import Leaver, RosterError
 from edge_iris.site.site import Site
@@ -91,11 +91,7 @@ def missing_staff(
     site: Site, absent: Sequence[PersonRecord], suspend_up_to: int | None
 ) -> list[PersonRecord]:
     """Those whom a roster of all the staff would suspend. A file cut short must not do that."""
-
-    def is_staff(person: PersonRecord) -> bool:
-        return bool(person.staff_number) and person.status == PersonStatus.ACTIVE
-
-    missing, staff = list(filter(is_staff, absent)), sum(map(is_staff, site.people()))
+    missing, staff = list(filter(_is_staff, absent)), sum(map(_is_staff, site.people()))
     plausible = min(max(PLAUSIBLE_COUNT, PLAUSIBLE_SHARE * staff), staff / 2)
     if len(missing) > (plausible if suspend_up_to is None else suspend_up_to):
         raise RosterError(
@@ -113,7 +109,8 @@ def remembering_leavers(site: Site) -> Iterator[None]:
     try:
         yield
     except RosterError as error:
-        left_in = _people_of(site, error.leavers)
+        left_in = _people_of(site, error.leavers.rows)
+        left_in |= dict.fromkeys(_unlisted_staff(site, error.leavers.staff_numbers))
         if left_in:
             record_left_in(site, left_in)
             names = listed([site.label(site.person(person)) for person in left_in])
@@ -123,7 +120,8 @@ def remembering_leavers(site: Site) -> Iterator[None]:
 
 
 def _people_of(site: Site, leavers: Sequence[Leaver]) -> dict[int, date | None]:
-    lookalikes, found = Lookalikes(site.people()), {}
+    everybody, enrolled = Lookalikes(site.people()), Lookalikes(p for p in site.people() if p.eyes)
+    found: dict[int, date | None] = {}
     # A long list is cut short, so those who should be out already go first.
     for leaver in sorted(leavers, key=lambda leaver: leaver.last_day or date.min):
         meant = site.named(leaver.name)
@@ -131,9 +129,24 @@ def _people_of(site: Site, leavers: Sequence[Leaver]) -> dict[int, date | None]:
             # If the name and the number are two people's, either may be the leaver.
             meant = [numbered] if numbered in meant else [numbered, *meant]
         if not any(person.eyes for person in meant):
-            alike = lookalikes.of(leaver.name, leaver.staff_number)
-            meant = [*meant, *(person for person in alike if person.eyes or not meant)]
+            lookalikes = enrolled if meant else everybody
+            meant = [*meant, *lookalikes.of(leaver.name, leaver.staff_number)]
         for person in meant:
             if still_has_access(person, leaver.last_day):
                 found.setdefault(person.id, leaver.last_day)
     return found
+
+
+def _unlisted_staff(site: Site, numbers: Collection[str]) -> list[int]:
+    """A number that is nobody's may be someone's written otherwise, as E00417 is for 417."""
+    holders = {number: site.numbered(number) for number in numbers}
+    in_file = {person.id for person in holders.values() if person}
+    otherwise = {digits_of(number) for number, person in holders.items() if not person} - {""}
+    staff = filter(_is_staff, site.people() if numbers else ())
+    return [
+        p.id for p in staff if p.id not in in_file and digits_of(p.staff_number) not in otherwise
+    ]
+
+
+def _is_staff(person: PersonRecord) -> bool:
+    return bool(person.staff_number) and person.status == PersonStatus.ACTIVE

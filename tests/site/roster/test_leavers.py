@@ -220,6 +220,18 @@ def test_a_complete_roster_needs_staff_numbers(site):
     assert "Staff number" in fails(site, f"Name\n{ANN}", complete=True)
 
 
-def test_a_complete_roster_that_fails_names_the_missing(site):
-    fails(site, f"Staff number,Name,Doors\n417,{ANN},no such door", complete=True)
+@pytest.mark.parametrize(
+    ("row", "suspend_up_to"),
+    [
+        (f"417,{ANN},no such door,", None),
+        (f"E00417,{ANN},,not a date", None),
+        ("417,Someone Else,,", None),
+        (f"417,{ANN},,", 0),
+    ],
+)
+def test_a_complete_roster_that_fails_names_the_missing(site, row, suspend_up_to):
+    header = "Staff number,Name,Doors,Consent"
+    fails(site, f"{header}\n{row}", complete=True, suspend_up_to=suspend_up_to)
     assert left_in(site) == [BO]
+    take(site, "Staff number\n417\n418", complete=True)
+    assert left_in(site) == []

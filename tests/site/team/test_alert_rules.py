@@ -4,8 +4,10 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from edge_iris.door.scanner.visit import NOT_LIVE
-from edge_iris.site.link.health import Concern, ConcernKind
+from edge_iris.site.link.health import Concern, ConcernKind, concerns
 from edge_iris.site.logs.reading import AuditEntry
+from edge_iris.site.people.editing import add_person
+from edge_iris.site.people.left_in import record_left_in
 from edge_iris.site.team.alert_rules import AlertRules
 from edge_iris.site.team.alert_services import AlertMemory, AlertService
 
@@ -98,3 +100,14 @@ def test_a_service_added_later_hears_of_what_still_lasts(night):
     night.services = [PLAIN, NAMED]
     assert night.at(1, TAMPER) == ['alarm (tamper) at "front"']
     assert len(night.memory.outbox[2]) == 1
+
+
+def test_a_failed_imports_leavers_are_named_only_to_services_that_ask_for_names(night, site):
+    record_left_in(site, {add_person(site, "Ada Ng").id: None})
+    night.at(0, *concerns(site))
+    [title] = night.at(30, *concerns(site))
+    assert title.startswith("leavers left in (failed import of ")
+    assert ["Ada Ng" in str(night.memory.outbox[each.id]) for each in (PLAIN, NAMED)] == [
+        False,
+        True,
+    ]
