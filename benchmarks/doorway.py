@@ -1,89 +1,99 @@
-"""Reflections and distance in the simulated doorway, judged by the door's own code.
+"""Reflections, distance and daylight in the simulated doorway, at a Pi 5's speed.
 
     python -m benchmarks.doorway reflections [--doors 5] [--visits 40]
     python -m benchmarks.doorway distance [--visits 20]
+    python -m benchmarks.doorway daylight [--visits 20]
 
-Every second person has a faint iris, which a mirrored scene drowns most easily. Exits 1 if a
-target is missed.
+In `reflections`, the door has a long-pass filter, and every second person has a faint iris, which a
+mirrored scene drowns most easily. Exits 1 if a target is missed.
 """
 
 import argparse
 import sys
 from collections import Counter
-from contextlib import suppress
 
 import cv2
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from benchmarks.liveness import TARGET_SHARE, enrol, visit_of
-from edge_iris.door.config import LightsConfig
+from benchmarks.liveness import PI5, TARGET_SHARE, Site, captured, enrol, visit_of
+from edge_iris.door.config import Config, LightsConfig
 from edge_iris.door.cues import Cue
-from edge_iris.door.scanner.capture import EyeMissed, take_eye
-from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import NOT_LIVE, NOT_RECOGNISED, attend
+from edge_iris.door.scanner.visit import (
+    NOT_LIVE,
+    NOT_RECOGNISED,
+    Lookup,
+    Visit,
+    VisitSettings,
+    attend,
+)
 from edge_iris.images.parallel import map_in_parallel
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, Surroundings, simulated_doorway
+from edge_iris.simulation.doorway import (
+    CONFIG,
+    Sight,
+    SimulatedCamera,
+    Surroundings,
+    simulated_doorway,
+)
 from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.reader_head import BAND_PASS_LUX, LONG_PASS_LUX, WORKING_CM
 from edge_iris.simulation.scene import FAINT
-from edge_iris.simulation.visitors import person
-from edge_iris.vision.encoding.fusion import fuse
+from edge_iris.simulation.visitors import Traits, at_distance, one_eye, person
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.tracking.attempt import recogniser
-from edge_iris.vision.tracking.guided_capture import GuidedCapture
 
 PEOPLE = 10
-DAYLIGHT = 0.3
+SCENE_LUX = 200
 SCENES = {"window": 1.5, "blinds": 2.0}  # Strengths.
-DISTANCES_CM = (8, 10, 11, 13, 15, 17, 21, 25, 30, 35, 40)
+DISTANCES_CM = (7, 10, 12, 15, 22, 25, 30, 35, 40)
+# The filter, whether the reflex is tested, and the lux on the face.
+DAYLIGHTS = (
+    *((BAND_PASS_LUX, True, lux) for lux in (10, 300, 500, 1000)),
+    *((BAND_PASS_LUX, False, lux) for lux in (6000, 10_000, 20_000)),
+    *((LONG_PASS_LUX, False, lux) for lux in (1000, 3000, 6000)),
+)
 _NO_UNLIT_FRAMES = replace(CONFIG, lights=LightsConfig())
 
 
-def someone(identity: int, seed: int):
-    return person(identity, seed, look=FAINT if identity % 2 else None)
+def someone(identity: int, seed: int) -> Sight:
+    return one_eye(identity, seed, Traits(look=FAINT if identity % 2 else None))
 
 
-def doorway_at(place: Surroundings, identity: int, seed: int, *, cleared: bool) -> Doorway:
-    camera = SimulatedCamera(someone(identity, seed), seed, place)
-    doorway = simulated_doorway(camera, seed)
-    return doorway if cleared else Doorway(camera, camera, _NO_UNLIT_FRAMES, doorway.randomness)
-
-
-def captured(place: Surroundings, *, cleared: bool) -> dict:
-    eyes = {}
-    for identity in range(PEOPLE):
-        with suppress(EyeMissed):
-            doorway = doorway_at(place, identity, 10_000 + identity, cleared=cleared)
-            eye = take_eye(doorway, GuidedCapture(), Feedback())
-            eyes[identity] = fuse([each.reading.template for each in eye.kept])
-    return eyes
-
-
-def strangers_probes(place: Surroundings, seed: int, *, cleared: bool) -> list:
+def strangers_probes(place: Surroundings, seed: int, config: Config) -> list:
     """A stranger is live, so gets in wherever one of these is recognised."""
     probes = []
-    attend(doorway_at(place, 1000 + seed, seed, cleared=cleared), probes.append, CONFIG, Feedback())
+    doorway = simulated_doorway(
+        SimulatedCamera(someone(1000 + seed, seed), seed, place), seed, config
+    )
+    visit = Visit(VisitSettings.of(config, doorway.optics), Lookup(probes.append))
+    attend(doorway, visit, Feedback())
     return probes
 
 
 def one_door(kind: str, door: int, visits: int) -> Counter:
-    place = Surroundings(DAYLIGHT, Outlook(kind, door, SCENES[kind]))
-    seeds = range(door * visits, (door + 1) * visits)
-    eyes = {cleared: captured(place, cleared=cleared) for cleared in (True, False)}
-    probes = {
-        cleared: [strangers_probes(place, seed, cleared=cleared) for seed in seeds]
-        for cleared in (True, False)
+    place = Surroundings(SCENE_LUX, Outlook(kind, door, SCENES[kind]), LONG_PASS_LUX)
+    seeds, configs = (
+        range(door * visits, (door + 1) * visits),
+        {True: CONFIG, False: _NO_UNLIT_FRAMES},
+    )
+    eyes = {
+        cleared: {
+            n: captured(someone(n, 10_000 + n), n, place, ["left"], config) for n in range(PEOPLE)
+        }
+        for cleared, config in configs.items()
     }
-    counts = Counter()
-    site = Gallery.of(list(eyes[True].values()))
+    probes = {
+        cleared: [strangers_probes(place, seed, config) for seed in seeds]
+        for cleared, config in configs.items()
+    }
+    counts, site = Counter(), Site(eyes[True])
     for seed in seeds:
-        if (identity := seed % PEOPLE) in eyes[True]:
-            index = list(eyes[True]).index(identity)
-            result = visit_of(site, index, someone(identity, seed), seed, surroundings=place)
-            counts["owners"] += result.outcome == "in"
+        sight = someone(seed % PEOPLE, seed)
+        result = visit_of(site, seed % PEOPLE, sight, seed, surroundings=place, slowdown=PI5)
+        counts["owners"] += result.outcome == "in"
     for enrolled, visiting in ((True, True), (False, True), (False, False)):
-        some = list(eyes[enrolled].values())
+        some = [eye for own in eyes[enrolled].values() for eye in own]
         together, alone = recogniser(Gallery.of(some)), [recogniser(Gallery.of([e])) for e in some]
         for visit in probes[visiting]:
             counts[enrolled, visiting, "ten"] += any(map(together, visit))
@@ -115,36 +125,59 @@ def reflections(doors: int, visits: int) -> bool:
     return met
 
 
+def site_of(people: int) -> Site:
+    return Site({identity: enrol(Traits(), identity) for identity in range(people)})
+
+
 def distance(visits: int) -> bool:
-    gallery, met = Gallery.of([enrol(identity) for identity in range(visits)]), True
+    site, met = site_of(min(visits, PEOPLE)), True
     print(f"{'cm':>3}{'visits':>8}{'in':>5}{'failed':>8}{'closer':>8}{'further':>9}{'no cue':>8}")
     for cm in DISTANCES_CM:
         counts = Counter()
         for seed in range(visits):
-            camera, cues = SimulatedCamera(person(seed, seed, distance_cm=cm), seed), []
-            doorway, feedback = simulated_doorway(camera, seed), Feedback(guide=cues.append)
-            visit = attend(doorway, recogniser(gallery), CONFIG, feedback, wait_seconds=2)
-            counts["in"] += bool(visit and visit.admitted)
-            counts["failed"] += bool(visit and visit.reason in (NOT_RECOGNISED, NOT_LIVE))
+            sight, cues = person(seed % PEOPLE, seed, head=at_distance(cm, seed)), []
+            doorway = simulated_doorway(SimulatedCamera(sight, seed, slowdown=PI5), seed)
+            visit = Visit(VisitSettings.of(CONFIG, doorway.optics, wait_seconds=2), site.lookup)
+            verdict = attend(doorway, visit, Feedback(guide=cues.append))
+            counts["in"] += bool(verdict and verdict.admitted)
+            counts["failed"] += bool(verdict and verdict.reason in (NOT_RECOGNISED, NOT_LIVE))
             counts[max(cues, key=cues.count, default=None)] += 1
         print(
             f"{cm:3}{visits:8}{counts['in']:5}{counts['failed']:8}"
             f"{counts[Cue.CLOSER]:8}{counts[Cue.FURTHER]:9}{counts[None]:8}",
             flush=True,
         )
-        wrong_way = Cue.CLOSER if cm < CONFIG.camera.focus_cm else Cue.FURTHER
+        wrong_way = Cue.CLOSER if cm < WORKING_CM else Cue.FURTHER
         met &= counts["failed"] + counts[None] <= 0.05 * visits and not counts[wrong_way]
     return met
 
 
+def daylight(visits: int) -> None:
+    """It finds the limits, so it has no target."""
+    site, counts = site_of(min(visits, PEOPLE)), Counter()
+    for seed in range(visits):
+        for row in DAYLIGHTS:
+            filter_lux, reflex, lux = row
+            place, sight = Surroundings(lux, None, filter_lux), person(seed % PEOPLE, seed)
+            options = {"waived": not reflex, "surroundings": place, "slowdown": PI5}
+            counts[row] += visit_of(site, seed % PEOPLE, sight, seed, **options).outcome == "in"
+    print(f"{'filter':11}{'reflex':8}{'lux':>7}{'visits':>8}{'in':>5}")
+    for (filter_lux, reflex, lux), count in counts.items():
+        name = "band-pass" if filter_lux == BAND_PASS_LUX else "long-pass"
+        print(f"{name:11}{'on' if reflex else 'off':8}{lux:7}{visits:8}{count:5}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("what", choices=["reflections", "distance"])
+    parser.add_argument("what", choices=["reflections", "distance", "daylight"])
     parser.add_argument("--doors", type=int, default=5, help="each with a view of its own")
-    parser.add_argument("--visits", type=int, help="at each door or distance")
+    parser.add_argument("--visits", type=int, help="at each door, distance or brightness")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
+    if options.what == "daylight":
+        daylight(options.visits or 20)
+        return 0
     if options.what == "distance":
         met = distance(options.visits or 20)
     else:

@@ -1,20 +1,23 @@
 """Sends live people and fakes through the simulated doorway, one attempt each.
 
-    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...]
+    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...] [--people 25]
 
-The doorway's clock is simulated, so the seconds hold on any computer that keeps up with 14 frames
-a second. In the kind `slow` it also moves on by 15 times the processor time that the door used
-here, on frames of 1920x1080. Exits 1 if a target is missed.
+Everyone is enrolled by the door's own capture, and frames and irises have their real size. The
+doorway's clock also moves on by the processor time that the door uses here, multiplied by 6 for a
+Pi 5, or by 15 in the rows `pi4` and `slow`. Times run from the eye coming into view. Exits 1 if a
+target is missed.
 """
 
 import argparse
 import random
+import statistics
 import sys
 import time
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
@@ -22,9 +25,10 @@ import numpy as np
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
+from benchmarks.speed import yardstick
+from edge_iris.door.scanner.capture import EyeMissed, take_eye
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.visit import attend
+from edge_iris.door.scanner.visit import Lookup, Visit, VisitSettings, attend
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.simulation import fakes
 from edge_iris.simulation.doorway import (
@@ -35,58 +39,107 @@ from edge_iris.simulation.doorway import (
     nobody,
     simulated_doorway,
 )
-from edge_iris.simulation.eyes import photograph
+from edge_iris.simulation.head import Head
+from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.reader_head import LONG_PASS_LUX
 from edge_iris.simulation.scene import FAINT
-from edge_iris.simulation.visitors import arriving, person
+from edge_iris.simulation.visitors import Traits, arriving, person
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.pipeline import read_eye
+from edge_iris.vision.encoding.template import EnrolledEye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.tracking.attempt import recogniser
+from edge_iris.vision.tracking.both_eyes import pair_recogniser
+from edge_iris.vision.tracking.guided_capture import SIDES, GuidedCapture
 
-ENROLLED = 50
-TARGET_SECONDS, TARGET_SHARE, TARGET_MEDIAN = 3.0, 0.98, 2.0
-SLOW_SECONDS, SLOWDOWN = 5.0, 15
+PI5, PI4 = 6, 15  # Times slower than the computer that the docs name.
+TARGET_SHARE, TARGET_YARDSTICKS = 0.98, 60
+BRIGHT_LUX, OPEN_SHADE_LUX = 300, 6000
+_STRANGERS = 1000  # Identities from here on are never enrolled.
+_ENROLMENT_SEED = 10_000
+_ORDINARY = Traits()
+_HALL, _BRIGHT = Surroundings(), Surroundings(BRIGHT_LUX)
 
 
 @dataclass(frozen=True)
 class Kind:
+    """`enrolled_as` is how the owner looked to the capture."""
+
     sight: Callable[[int, int], Sight]
-    daylight: float = Surroundings().daylight
-    slow: bool = False
-    waived: bool = False
+    surroundings: Surroundings = _HALL
+    slowdown: float = PI5
+    waived: Callable[[int], bool] = lambda seed: False
+    enrolled_as: Traits = _ORDINARY
+    within: float = 3.0
+    median: float = np.inf
+
+
+def _someone(**traits) -> Callable[[int, int], Sight]:
+    return partial(person, traits=Traits(**traits))
+
+
+def _always(seed: int) -> bool:
+    return True
 
 
 OWNERS = {
-    "owner": Kind(person),
-    "blinking": Kind(partial(person, blinky=True)),
-    "glasses": Kind(partial(person, glasses=True)),
-    "old": Kind(partial(person, age=80)),
-    "bright": Kind(person, daylight=1.5),
-    "old-bright": Kind(partial(person, age=80), daylight=1.5),
-    "faint": Kind(partial(person, look=FAINT)),
-    "waived": Kind(partial(person, has_reflex=False), waived=True),
-    "slow": Kind(person, slow=True),
+    "owner": Kind(person, median=2.0),
+    "blinking": Kind(_someone(blinky=True)),
+    "glasses": Kind(_someone(glasses=True)),
+    "old": Kind(_someone(age=80)),
+    "bright": Kind(person, _BRIGHT),
+    "old-bright": Kind(_someone(age=80), _BRIGHT),
+    "faint": Kind(_someone(look=FAINT), enrolled_as=Traits(look=FAINT)),
+    "waived": Kind(_someone(has_reflex=False), waived=_always),
+    "open-shade": Kind(person, Surroundings(OPEN_SHADE_LUX), waived=_always),
+    # A Pi 4 at its busiest: a window in every cornea, seen through a long-pass filter.
+    "slow": Kind(person, Surroundings(200, Outlook("window"), LONG_PASS_LUX), PI4, within=5.0),
+    "pi5": Kind(person, within=2.5, median=1.4),
+    "pi4": Kind(person, slowdown=PI4, median=2.0),
+    "walk-up": Kind(
+        lambda identity, seed: person(identity, seed, head=Head.anywhere(seed)),
+        within=4.0,
+        median=2.0,
+    ),
 }
+
+
+def _swap(identity: int, seed: int, *, spliced: bool = False) -> Sight:
+    return fakes.swap(identity, seed, stranger=_STRANGERS + seed, spliced=spliced)
+
+
+def _with_any_hole(identity: int, seed: int, *, on_the_eye: bool = False) -> Sight:
+    hole = ("narrow", "wide", "half")[seed % 3]
+    return fakes.print_over_an_eye(identity, seed, hole, on_the_eye=on_the_eye)
+
+
 FAKES = {
-    "stranger": Kind(lambda identity, seed: person(ENROLLED + seed, seed)),
+    "stranger": Kind(lambda identity, seed: person(_STRANGERS + seed, seed)),
     "print": Kind(fakes.paper_print),
     "glossy-print": Kind(fakes.glossy_print),
     "shaded-print": Kind(fakes.shaded_print),
     "rolled-print": Kind(fakes.rolled_print),
     "screen": Kind(fakes.screen),
     "recording": Kind(fakes.recording),
-    "swap": Kind(lambda identity, seed: fakes.swap(identity, seed, stranger=ENROLLED + seed)),
-    "spliced-swap": Kind(
-        lambda identity, seed: fakes.swap(identity, seed, stranger=ENROLLED + seed, spliced=True)
-    ),
+    # Where only the lamps' test stands against a swap, the reflex is waived.
+    "swap": Kind(_swap, waived=_always),
+    "spliced-swap": Kind(partial(_swap, spliced=True), waived=_always),
     "print-over-eye": Kind(fakes.print_over_an_eye),
     "wide-hole": Kind(partial(fakes.print_over_an_eye, hole="wide")),
     "half-print": Kind(partial(fakes.print_over_an_eye, hole="half")),
+    "waived-cut-out": Kind(_with_any_hole, waived=_always),
+    "printed-lens": Kind(partial(_with_any_hole, on_the_eye=True)),
     "print-in-lens": Kind(fakes.print_under_a_lens),
     "reflex-film": Kind(fakes.recorded_reflex),
+    "moving-paper": Kind(partial(fakes.recorded_reflex, display="flat")),
+    "rolled-film": Kind(partial(fakes.recorded_reflex, display="rolled")),
+    "shaded-film": Kind(partial(fakes.recorded_reflex, display="shaded")),
+    "same-lens": Kind(
+        lambda identity, seed: person(_STRANGERS + seed, seed, Traits(lenses=identity)),
+        waived=lambda seed: seed % 4 > 0,
+        enrolled_as=Traits(lenses=0),
+    ),
 }
-KNOWN_TO_PASS = {"moving-paper": Kind(partial(fakes.recorded_reflex, glowing=False))}
-KINDS = OWNERS | FAKES | KNOWN_TO_PASS
+KINDS = OWNERS | FAKES
 
 
 @dataclass(frozen=True)
@@ -96,41 +149,70 @@ class Result:
     processor_seconds: float
 
 
-def enrol(identity: int):
-    readings = [read_eye(photograph(identity, shot)) for shot in range(3)]
-    return fuse([reading.template for reading in readings if reading])
+class Site:
+    """The enrolled eyes of each person, by identity."""
+
+    def __init__(self, eyes: dict[int, list[EnrolledEye]]) -> None:
+        self.people = [identity for identity, own in eyes.items() for _ in own]
+        gallery = Gallery.of([eye for own in eyes.values() for eye in own])
+        self.lookup = Lookup(recogniser(gallery), pair_recogniser(gallery, self.people))
+
+
+def captured(
+    sight: Sight, seed: int, surroundings=_HALL, sides=SIDES, config=CONFIG
+) -> list[EnrolledEye]:
+    """Each eye that the door's capture takes. There is no fresh try, which would refuse lenses."""
+    doorway = simulated_doorway(SimulatedCamera(sight, seed, surroundings), seed, config)
+    eyes = []
+    for side in sides:
+        with suppress(EyeMissed):
+            eye = take_eye(doorway, GuidedCapture([side]), Feedback())
+            eyes.append(fuse([each.reading.template for each in eye.kept]))
+    return eyes
+
+
+def enrol(traits: Traits, identity: int) -> list[EnrolledEye]:
+    """Each wearer of patterned lenses has a make of their own."""
+    traits = traits if traits.lenses is None else replace(traits, lenses=identity)
+    return captured(person(identity, _ENROLMENT_SEED + identity, traits), identity)
 
 
 def visit_of(
-    gallery: Gallery, index: int, sight: Sight, seed: int, *, waived: bool = False, **camera_options
+    site: Site, identity: int, sight: Sight, seed: int, *, waived: bool = False, **camera_options
 ) -> Result:
-    """One attempt by someone who steps into an empty doorway, claiming to be the eye at `index`."""
-    started, arrival = time.process_time(), random.Random(seed).uniform(0.2, 0.8)
+    """One attempt by someone who steps into an empty doorway, claiming to be that person."""
+    arrival = random.Random(seed).uniform(0.2, 0.8)
     camera = SimulatedCamera(arriving(arrival, sight), seed, **camera_options)
-    doorway, recognise = simulated_doorway(camera, seed), recogniser(gallery)
-    visit = None
-    while visit is None and camera.now() < arrival + CONFIG.camera.visit_seconds:
-        visit = attend(doorway, recognise, CONFIG, Feedback(), waived=lambda match: waived)
-    if visit and visit.admitted:
-        outcome = "in" if visit.admitted.index == index else "in as another"
-    elif visit and visit.liveness:
-        outcome = visit.liveness.name.lower().replace("_", " ")
+    doorway, lookup = simulated_doorway(camera, seed), replace(site.lookup, waived=lambda _: waived)
+    verdict, idle = None, 0.0
+
+    def see(frame) -> None:
+        nonlocal idle
+        visit.see(frame)
+        idle = camera.processor_seconds if frame.ended < arrival else idle
+
+    while verdict is None and camera.now() < arrival + CONFIG.camera.visit_seconds:
+        visit = Visit(VisitSettings.of(CONFIG, doorway.optics), lookup)
+        verdict = attend(doorway, visit, Feedback(), see)
+    if verdict and verdict.admitted:
+        outcome = "in" if site.people[verdict.admitted.index] == identity else "in as another"
+    elif verdict and verdict.liveness:
+        outcome = verdict.liveness.name.lower().replace("_", " ")
     else:
-        outcome = str(visit.reason) if visit else "not seen"
-    return Result(outcome, camera.now() - arrival, time.process_time() - started)
+        outcome = str(verdict.reason) if verdict else "not seen"
+    return Result(outcome, camera.now() - arrival, camera.processor_seconds - idle)
 
 
-def one_visit(gallery: Gallery, name: str, seed: int) -> Result:
-    kind, identity = KINDS[name], seed % ENROLLED
-    slow = {"slowdown": SLOWDOWN, "size": (1920, 1080)} if kind.slow else {}
+def one_visit(site: Site, name: str, seed: int, people: int) -> Result:
+    kind, identity = KINDS[name], seed % people
     return visit_of(
-        gallery,
+        site,
         identity,
         kind.sight(identity, seed),
         zlib.crc32(f"{name} {seed}".encode()),
-        waived=kind.waived,
-        surroundings=Surroundings(kind.daylight),
-        **slow,
+        waived=kind.waived(seed),
+        surroundings=kind.surroundings,
+        slowdown=kind.slowdown,
     )
 
 
@@ -141,7 +223,7 @@ def print_heading() -> None:
 def print_row(name: str, results: tuple[Result, ...]) -> None:
     others = Counter(result.outcome for result in results if result.outcome != "in")
     why = ", ".join(f"{outcome} {count}" for outcome, count in others.most_common())
-    counts = f"{len(results):7}{admitted(results):6}{admitted(results, TARGET_SECONDS):8}"
+    counts = f"{len(results):7}{admitted(results):6}{admitted(results, 3):8}"
     print(f"{name:15}{counts}{median_seconds(results):9.2f}  {why}", flush=True)
 
 
@@ -156,54 +238,67 @@ def median_seconds(results: tuple[Result, ...]) -> float:
 def meets_target(name: str, results: tuple[Result, ...]) -> bool:
     if any(result.outcome == "in as another" for result in results):
         return False
-    if name not in OWNERS:
-        return name in KNOWN_TO_PASS or not admitted(results)
-    quick = admitted(results, SLOW_SECONDS if KINDS[name].slow else TARGET_SECONDS)
-    usual = name != "owner" or median_seconds(results) <= TARGET_MEDIAN
-    return usual and quick >= TARGET_SHARE * len(results)
+    if name in FAKES:
+        return not admitted(results)
+    kind = KINDS[name]
+    in_time = admitted(results, kind.within) >= TARGET_SHARE * len(results)
+    return in_time and median_seconds(results) <= kind.median
 
 
-def empty_doorway(gallery: Gallery, seconds: int = 60) -> None:
-    lamps = []
-    camera = SimulatedCamera(lambda at, now: (lamps.append(now.lamp), nobody(at, now))[1])
+def yardstick_seconds() -> float:
+    started = time.thread_time()
+    yardstick()
+    return time.thread_time() - started
+
+
+def empty_doorway(site: Site, seconds: int = 20) -> None:
+    camera, lamps = SimulatedCamera(nobody), []
     doorway = simulated_doorway(camera)
-    started = time.process_time()
     while camera.now() < seconds:
-        attend(doorway, recogniser(gallery), CONFIG, Feedback())
-    busy = (time.process_time() - started) / camera.now()
-    lit = np.mean([lamp is not None for lamp in lamps])
-    print(f"Empty doorway: {busy:.1%} of one core, simulation included; lamps on {lit:.0%}.")
+        visit = Visit(VisitSettings.of(CONFIG, doorway.optics), site.lookup)
+        attend(doorway, visit, Feedback(), lambda f, v=visit: (lamps.append(f.lamp), v.see(f)))
+    busy, lit = camera.processor_seconds / camera.now(), np.mean(list(map(bool, lamps)))
+    print(f"Empty doorway: {busy:.1%} of one core here; lamps on {lit:.0%}.")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--visits", type=int, default=1000, help="of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--people", type=int, default=25, help="enrolled, with both eyes")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    gallery = Gallery.of([enrol(identity) for identity in range(ENROLLED)])
+    people = min(options.people, options.visits)
+    sites = {
+        traits: Site(dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2))))
+        for traits in {KINDS[name].enrolled_as for name in options.kinds}
+    }
+
     # All kinds of one seed go together, since they share their rendered pictures.
-    rounds = map_in_parallel(
-        lambda seed: [one_visit(gallery, kind, seed) for kind in options.kinds],
-        range(options.visits),
-        few=2,
-    )
-    by_kind = zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True)
-    results = dict(zip(options.kinds, by_kind, strict=True))
+    def one_round(seed: int) -> tuple[float, list[Result]]:
+        each = [one_visit(sites[KINDS[k].enrolled_as], k, seed, people) for k in options.kinds]
+        return min(yardstick_seconds(), yardstick_seconds()), each
+
+    rounds = map_in_parallel(one_round, range(options.visits), few=2)
+    sticks, by_seed = zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True)
+    results = dict(zip(options.kinds, zip(*by_seed, strict=True), strict=True))
     print_heading()
     for name in results:
         print_row(name, results[name])
     print()
-    if "slow" in results:
-        quick = admitted(results["slow"], SLOW_SECONDS)
-        print(f"{SLOWDOWN} times slower: {quick} of {options.visits} in {SLOW_SECONDS:g} s.")
-    empty_doorway(gallery)
-    if paced := [result for name in results if name != "slow" for result in results[name]]:
-        frames = sum(result.seconds for result in paced) * FRAMES_PER_SECOND
-        each = 1000 * sum(result.processor_seconds for result in paced) / frames
-        print(f"During a visit: {each:.1f} ms of one core a frame, simulation included.")
     missed = [name for name in results if not meets_target(name, results[name])]
+    stick = statistics.median(sticks)
+    for name in (name for name in ("slow", "pi5", "pi4", "walk-up") if name in results):
+        within, each = KINDS[name].within, results[name]
+        work = statistics.median(result.processor_seconds for result in each) / stick
+        print(
+            f"{name}: {admitted(each, within)} of {len(each)} in {within:g} s. "
+            f"A whole visit takes {work:.0f} yardsticks of {1000 * stick:.2f} ms."
+        )
+        if name == "pi4" and work > TARGET_YARDSTICKS:
+            missed.append("processor time")
+    empty_doorway(next(iter(sites.values())))
     print(f"A target was MISSED: {', '.join(missed)}." if missed else "All targets met.")
     return 1 if missed else 0
 

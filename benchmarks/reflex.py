@@ -1,11 +1,11 @@
 """The door's measure of the pupil and the iris's stretch, on a video of a real eye.
 
-    python -m benchmarks.reflex VIDEO [--light SECONDS]
+    python -m benchmarks.reflex VIDEO [--light SECONDS] [--scale FACTOR]
 
 Prints each eye's pupil over time. Then it takes pairs of frames 0.3 to 1.5 s apart between which
 the pupil narrowed, and says how far the texture followed: as filmed, and with the later frame's
 pupil showing through a hole in the earlier frame, as through a print. With --light, it also gives
-the door's verdict, had its white LED come on at that time, or a second earlier or later.
+the door's verdict, had its white LED come on at that time.
 """
 
 import argparse
@@ -19,7 +19,7 @@ import numpy as np
 from edge_iris.images.videos import frames
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.eye import Eye
-from edge_iris.vision.liveness.glint_sequence import Liveness
+from edge_iris.vision.liveness.glint_sequence import Lamp, Liveness
 from edge_iris.vision.liveness.reflex import ReflexTest
 from edge_iris.vision.liveness.stretch import measure_stretch
 from edge_iris.vision.segmentation.segment import follow_eye
@@ -44,12 +44,10 @@ def through_a_print(printed: np.ndarray, of: Eye, image: np.ndarray, eye: Eye) -
 
 
 def verdict(seen: list, lit_at: float) -> str:
-    test = ReflexTest()
+    test = ReflexTest(min(seen, key=lambda each: abs(each[0] - lit_at))[2], lit_at)
     for seconds, _, eye in seen:
-        if seconds >= lit_at and test.ready_for_light:
-            test.lit_at = lit_at
-        if seconds >= lit_at - 0.8:
-            test.add(seconds, eye)
+        if seconds > lit_at and test.wants(seconds, Lamp.LEFT):
+            test.add(seconds, Lamp.LEFT, eye)
             if (liveness := test.liveness(seconds)) is not Liveness.UNDECIDED:
                 return f"{liveness.value} after {seconds - lit_at:.2f} s"
     return "undecided"
@@ -59,12 +57,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("video", type=Path)
     parser.add_argument("--light", type=float, help="seconds into the video")
+    parser.add_argument("--scale", type=float, default=1, help="to bring the iris to a door's size")
     options = parser.parse_args()
-    follower, by_side = Follower(subtracting=False), defaultdict(list)
+    follower, by_side = Follower(), defaultdict(list)
     for frame in frames(options.video, options.video.name):
         grey = to_grey(frame.pixels)
-        eyes = [each.reading.eye for each in follower.see(grey) if not each.reading.refusal]
-        follower.take_shots()
+        if options.scale != 1:
+            grey = cv2.resize(grey, None, None, options.scale, options.scale, cv2.INTER_AREA)
+        eyes = [each.eye for each in follower.see(grey) if not each.refusal]
         for eye in eyes:
             aside = round(
                 (eye.iris.x / grey.shape[1] - 0.5) * (grey.shape[1] > 12 * eye.iris.radius) + 0.5
@@ -90,8 +90,8 @@ def main() -> None:
                 inner, outer = np.median([each.rings for each in stretches], axis=0)
                 passing = f"{sum(each.follows for each in stretches)} of {len(stretches)} pass"
                 print(f"  {name}: inner ring {inner:.2f}, outer ring {outer:.2f}; {passing}.")
-        for lit_at in [] if options.light is None else options.light + np.array([-1, 0, 1]):
-            print(f"  Light at {lit_at:.1f} s: {verdict(seen, lit_at)}.")
+        if options.light is not None:
+            print(f"  Light at {options.light:.1f} s: {verdict(seen, options.light)}.")
 
 
 if __name__ == "__main__":

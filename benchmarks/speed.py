@@ -15,7 +15,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
-from itertools import cycle
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -23,27 +23,43 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crowd import crowd, rendered_eye
+from edge_iris.door.hardware.camera import Frame
+from edge_iris.door.scanner.proof import Proof
+from edge_iris.door.scanner.watch import Watch
 from edge_iris.images.parallel import ONE_THREAD
 from edge_iris.images.pictures import read_image
+from edge_iris.simulation.doorway import (
+    Conditions,
+    Sight,
+    SimulatedCamera,
+    Surroundings,
+    nobody,
+    photographed,
+    simulated_doorway,
+)
 from edge_iris.simulation.eyes import photograph
+from edge_iris.simulation.outlooks import Outlook
+from edge_iris.simulation.reader_head import FRAME_SIZE, LONG_PASS_LUX, USUAL_GAIN
 from edge_iris.simulation.rooms import render_face, render_no_eye
+from edge_iris.simulation.visitors import at_distance, one_eye
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.encoding.glcm_vector import tile_features
 from edge_iris.vision.encoding.iris_code import encode
 from edge_iris.vision.encoding.quality import assess
 from edge_iris.vision.encoding.template import EYE_RECORD
 from edge_iris.vision.encoding.unwrap import unwrap
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.matching.tightening import tightenings
 from edge_iris.vision.pipeline import read_eye, read_eyes, refusal_of
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.segmentation.locate import locate_irises
 from edge_iris.vision.segmentation.segment import outline
-from edge_iris.vision.tracking.following import Follower
+from edge_iris.vision.tracking.picture import Region, WholePicture
 
 OWNER, STRANGER = 0, 1
 TARGETS = {
     "A frame with no eye": 1,
-    "A followed eye in 1920x1080": 2.5,
+    "A glance at an eye": 2.5,
     "An owner among 100 eyes": 3.3,
     "A stranger among 100 eyes": 3.3,
     "An owner among 20,000 eyes": 5,
@@ -91,12 +107,29 @@ def time_stages(table: Table, image: np.ndarray) -> None:
     table.time("  iris code", lambda: encode(reading.strip))
 
 
-def time_following(table: Table) -> None:
-    """One eye of a swaying face, from the frame to its code, quality and glints."""
-    face, follower = render_face(OWNER, STRANGER), Follower(subtracting=False)
-    frames = cycle([np.roll(face, sway, axis=(0, 1)) for sway in ((0, 0), (2, 3), (4, 1), (1, -2))])
-    follower.keep_to(follower.see(next(frames))[0].reading.eye.iris)
-    table.time("A followed eye in 1920x1080", lambda: follower.see(next(frames))[0])
+def time_door(table: Table) -> None:
+    """The frames of a door with lamps, as a visit reads them, with and without a mirrored scene."""
+    eye, whole = one_eye(OWNER, 0, head=at_distance(15)), Region.whole(FRAME_SIZE[::-1])
+    optics = simulated_doorway(SimulatedCamera(nobody)).optics
+
+    def frame(sight: Sight, lamp: Lamp | None, place: Surroundings) -> Frame:
+        light = sight(0.5, Conditions(lamp, surroundings=place), whole)
+        pixels = photographed(light, np.random.default_rng(0))
+        return Frame(WholePicture(pixels), 0, 0, USUAL_GAIN, lamp)
+
+    for name, sight, place in (
+        ("an empty doorway", nobody, Surroundings()),
+        ("an eye that mirrors a window", eye, Surroundings(200, Outlook("window"), LONG_PASS_LUX)),
+        ("an eye", eye, Surroundings()),
+    ):
+        lit, unlit, watch = frame(sight, Lamp.LEFT, place), frame(sight, None, place), Watch(optics)
+        watch.see(unlit)
+        glance = partial(lambda watch, *frames: list(map(watch.see, frames)), watch, lit, unlit)
+        table.time(f"A glance at {name}", glance)
+    probe = glance()[-1].readings[0]
+    proof = Proof(probe, probe.code, unlit, reflex=False, shading=True)
+    proof.see(lit)  # The same frame again never decides the sequence, and is never shot again.
+    table.time("A step of the lamps' sequence", lambda: proof.see(lit))
 
 
 def time_gallery(table: Table, data: bytes) -> None:
@@ -152,7 +185,7 @@ def main() -> None:
         lambda: [each.template for each in read_eyes(face)],
         15,
     )
-    time_following(table)
+    time_door(table)
     for people in (50, 1_000, 10_000, 100_000):
         if people <= options.largest:
             time_gallery(table, crowd(models, 2 * people - 1) + owner.to_bytes())

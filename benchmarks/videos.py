@@ -18,7 +18,6 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from edge_iris.door.hardware.camera import FRAMES_PER_SECOND
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.images.pictures import read_image
 from edge_iris.vision.channel import to_grey
@@ -27,7 +26,7 @@ from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.tracking.attempt import identify_frames
 
-SECONDS, SWAY_PIXELS, TARGET_SHARE = 2, 3, 0.9
+SECONDS, FRAMES_PER_SECOND, SWAY_PIXELS, TARGET_SHARE = 2, 14, 3, 0.9
 
 
 def poor_video(path: Path, noise: float, seed: int) -> Iterator[tuple[float, np.ndarray]]:

@@ -84,9 +84,9 @@ class CameraConfig(ConfigSection, frozen=True):
     folder: Path = Path("visitors")
     keep_running: bool = False  # The files camera waits for more files, and does not exit.
     visit_seconds: Annotated[float, Meta(ge=1, le=30)] = 5.0
-    # The middle of the sensor, pixel for pixel.
-    width: Annotated[int, Meta(ge=320, le=4096, multiple_of=2)] = 1920
-    height: Annotated[int, Meta(ge=240, le=3072, multiple_of=2)] = 1080
+    # The middle of the sensor, in its own pixels as iris_pixels is. None is the whole field.
+    width: Annotated[int, Meta(ge=320, le=4608, multiple_of=2)] | None = None
+    height: Annotated[int, Meta(ge=240, le=3072, multiple_of=2)] | None = None
     upside_down: bool = False
     focus_cm: Annotated[float, Meta(ge=5, le=100)] = 15.0
     iris_pixels: Annotated[int, Meta(ge=80, le=1000)] = 275  # Across an iris that is in focus.
@@ -107,7 +107,8 @@ class LightsConfig(ConfigSection, frozen=True):
 
 class LivenessConfig(ConfigSection, frozen=True):
     enabled: bool = True
-    reflex: bool = True  # False leaves the glints alone to judge.
+    reflex: bool = True
+    shading: bool = True
 
 
 class LockConfig(ConfigSection, frozen=True):

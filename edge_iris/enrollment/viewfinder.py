@@ -48,13 +48,12 @@ class Viewfinder:
     """For one camera, from when it is switched on."""
 
     def __init__(self) -> None:
-        self._follower = Follower(subtracting=False)
+        self._follower = Follower()
         self._watch = ShortfallWatch()
         self._refusals: deque[Refusal | None] = deque(maxlen=_STEADY_FRAMES)
 
     def see(self, seconds: float, image: NDArray[np.uint8]) -> Glance:
-        readings = [each.reading for each in self._follower.see(image)]
-        self._follower.take_shots()  # They are these readings again, and would pile up.
+        readings = self._follower.see(image)
         self._watch.add(seconds, readings, image.shape)
         return Glance(seconds, image, readings)
 

@@ -47,10 +47,16 @@ def develop(light: Field, optics: Optics, rng: np.random.Generator) -> NDArray[n
     # Photon noise grows as the root of the light, which gamma all but undoes: every tone is
     # about as noisy, and more so by the root of the gain.
     white, noise = 255 * optics.gain ** (1 / GAMMA), optics.noise * math.sqrt(optics.gain)
-    stock = _noise(max(_NOISE_STOCK, 1 << (2 * light.size).bit_length()))
-    start = rng.integers(len(stock) - light.size)
-    grain = stock[start : start + light.size].reshape(light.shape)
-    return np.asarray(cv2.addWeighted(tones, white, grain, noise, 0, dtype=cv2.CV_8U), np.uint8)
+    grey = cv2.addWeighted(tones, white, grain(light.shape, rng), noise, 0, dtype=cv2.CV_8U)
+    return np.asarray(grey, np.uint8)
+
+
+def grain(shape: tuple[int, ...], rng: np.random.Generator) -> Field:
+    """Normal noise of unit spread."""
+    count = math.prod(shape)
+    stock = _noise(max(_NOISE_STOCK, 1 << (2 * count).bit_length()))
+    start = rng.integers(len(stock) - count)
+    return stock[start : start + count].reshape(shape)
 
 
 def defocused(light: Field, radius: float) -> Field:

@@ -1,45 +1,50 @@
-"""A doorway without hardware: its pictures answer the lights, 14 a second and two frames late."""
+"""A doorway without hardware: a camera whose pictures answer the lights, on a clock of its own."""
 
 import math
 import random
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_iris.door.config import CameraConfig, Config, Driver, LightsConfig, LockConfig
+from edge_iris.door.config import Config, Driver, LightsConfig, LockConfig
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, Frame
 from edge_iris.door.scanner.doorway import Doorway
-from edge_iris.simulation.camera import Optics, develop, to_light
+from edge_iris.simulation import reader_head as head
+from edge_iris.simulation.camera import GAMMA, grain, to_light
 from edge_iris.simulation.fields import Field
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.vision.liveness.glint_sequence import Lamp
+from edge_iris.vision.tracking.picture import Grey, Region, WholePicture
 
-SIZE = (480, 360)
-IRIS_RADIUS = 72  # Pixels, for an eye in focus.
 CONFIG = Config(
     lock=LockConfig(Driver.SIMULATED),
-    camera=CameraConfig(iris_pixels=2 * IRIS_RADIUS),
     lights=LightsConfig(left_pin=23, right_pin=24, white_pin=25),
 )
 
 _PERIOD = 1 / FRAMES_PER_SECOND
-_NOISE = 1.5  # Grey levels at a gain of 1.
-
-Pixels = NDArray[np.uint8]
+_LEVELS = 4096
+# A Pi 4 joins these points of a tone curve by straight lines, so its darkest tones are linear.
+_KNOTS = np.r_[0:16384:1024, 16384:32768:2048, 32768:65537:4096] / 65536
 
 
 @dataclass(frozen=True, slots=True)
 class Surroundings:
-    """What is the same for every visitor to one door."""
+    """What is the same for every visitor to one door. The default is a hall."""
 
-    daylight: float = 0.1  # On a face, against one lamp's light at the distance of focus.
+    lux: float = 100.0  # On a face, with the spectrum of daylight.
     outlook: Outlook | None = None
+    filter_lux: float = head.BAND_PASS_LUX
     haze: float = 0.03
+
+    @property
+    def daylight(self) -> float:
+        """As the camera sees it, against one lamp's light at the working distance."""
+        return self.lux / self.filter_lux
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,47 +55,91 @@ class Conditions:
     # When the white LED went on and off, in seconds from now. If it is still on, off is infinite.
     white: tuple[tuple[float, float], ...] = ()
     surroundings: Surroundings = Surroundings()
-    focus_cm: float = CONFIG.camera.focus_cm
-
-    @property
-    def white_is_on(self) -> bool:
-        return any(on <= 0 < off for on, off in self.white)
+    focus_cm: float = head.WORKING_CM
 
 
-Sight = Callable[[float, Conditions], Field]
-"""The light from whatever is there at a time in seconds. 1 is white at the usual gain."""
+Sight = Callable[[float, Conditions, Region], Field]
+"""The light on part of the sensor at a time in seconds. 1 is white at the usual gain."""
 
 
-def nobody(seconds: float, conditions: Conditions) -> Field:
+def nobody(seconds: float, conditions: Conditions, region: Region) -> Field:
     """The lamps do not reach across an empty doorway."""
-    return np.full(SIZE[::-1], 0.002 + 0.1 * conditions.surroundings.daylight, np.float32)
+    return np.full(region.shape, 0.002 + 0.1 * conditions.surroundings.daylight, np.float32)
 
 
-def held_up(picture: Pixels) -> Sight:
-    """A matt picture that fills the frame, and does not move."""
+def held_up(picture: Grey, at: tuple[int, int] = (832, 408)) -> Sight:
+    """A matt picture that does not move, with its corner `at` a pixel of the frame."""
     light = to_light(picture / np.float32(255))
-    return lambda seconds, conditions: (
-        light * np.float32(bool(conditions.lamp) + conditions.surroundings.daylight)
-    )
+
+    def sight(seconds: float, conditions: Conditions, region: Region) -> Field:
+        falling = bool(conditions.lamp) + conditions.surroundings.daylight
+        place = np.array([[1.0, 0, at[0]], [0, 1, at[1]]])
+        return projected(light, place, region) * np.float32(falling)
+
+    return sight
+
+
+def projected(light: Field, place: Field, region: Region) -> Field:
+    """What a region shows of a picture that the affine map `place` puts into the frame."""
+    step = region.step
+    corner = np.array([region.left, region.top]) + (step - 1) / 2
+    onto = np.column_stack([place[:, :2], place[:, 2] - corner]) / step
+    if (span := round(step / abs(place[0, 0]))) > 1:
+        light = np.asarray(cv2.blur(light, (span, span)))
+    size = region.shape[::-1]
+    return np.asarray(cv2.warpAffine(light, onto, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def photographed(
+    light: Field,
+    rng: np.random.Generator,
+    gain: float = head.USUAL_GAIN,
+    haze: float = 0.0,
+    step: int = 1,
+) -> Grey:
+    """A sight's light as the camera gives it. Each pixel is the mean of `step` by `step`."""
+    veil = haze * float(np.minimum(light[::8, ::8], 2).mean())
+    scale = gain / head.USUAL_GAIN
+    exposed = light * np.float32((1 - haze) * scale) + np.float32(veil * scale)
+    # A gain under 1 is a shorter exposure, which leaves as many electrons in a white pixel.
+    electron = max(gain, 1) / head.FULL_WELL / step**2
+    spread = cv2.sqrt(np.maximum(exposed, 0) * electron + electron * electron * head.READ_NOISE**2)
+    levels = (exposed + spread * grain(light.shape, rng)).clip(0, 1) * (_LEVELS - 1)
+    return np.asarray(_tone_curve().take(levels.astype(np.int16)), np.uint8)
+
+
+@cache
+def _tone_curve() -> Grey:
+    tones = np.interp((np.arange(_LEVELS) + 0.5) / _LEVELS, _KNOTS, _KNOTS ** (1 / GAMMA))
+    return np.asarray(np.rint(255 * tones), np.uint8)
+
+
+@dataclass(frozen=True, slots=True)
+class _LazyPicture:
+    """Only the parts that the door reads are rendered."""
+
+    read: Callable[[Region], Grey]
+    shape: tuple[int, ...] = head.FRAME_SIZE[::-1]
 
 
 @dataclass(frozen=True, slots=True)
 class _Setting:
     since: float
-    lamp: Lamp | None
     gain: float
+    focus_cm: float
 
 
 class SimulatedCamera:
-    """Both the camera and the lights' switch, with a clock of its own.
+    """Both the camera and the lights' switch.
 
-    Each read moves the clock on to the next frame. So does the processor time that the door used
-    since the last one, multiplied by `slowdown`: frames that come meanwhile are lost. With
-    `real_time` a read also waits, as at a door that people watch. With `size`, pictures are padded
-    to that of a real camera's, so that searching a whole one costs as much.
+    Its clock moves on while the door waits for a frame, and by the processor time that the door
+    uses, multiplied by `slowdown`. Frames are delivered meanwhile, as a real camera's thread does
+    from another core. With `real_time`, waiting also takes real time.
     """
 
     can_focus = True
+    binning = head.BINNING
+    has_plain_tones = True
 
     def __init__(
         self,
@@ -100,58 +149,60 @@ class SimulatedCamera:
         *,
         slowdown: float = 0.0,
         real_time: bool = False,
-        size: tuple[int, int] | None = None,
         lens_error: float = 0.0,
     ) -> None:
         self.sight = sight
         self.lamp: Lamp | None = None
         self.white: list[tuple[float, float]] = []  # When it went on and off.
+        self.processor_seconds = 0.0  # What the door has used, without the rendering.
         self._surroundings = surroundings or Surroundings()
-        self._slowdown, self._real_time, self._size = slowdown, real_time, size
+        self._slowdown, self._real_time = slowdown, real_time
         self._lens_error = lens_error  # Dioptres by which the lens falls short of its setting.
-        self.set_lens(100 / CONFIG.camera.focus_cm)
-        self._due = time.monotonic()
-        self._frames = 0
-        self._idle_at = time.thread_time()
-        self._gain = CONFIG.camera.gain
-        self._settings = deque([_Setting(-math.inf, None, self._gain)], maxlen=16)
-        self._rng = np.random.default_rng([seed, 6])
+        self._seed, self._time, self._frames = seed, 0.0, 0
+        self._deliver: Callable[[Frame], None] = lambda frame: None
+        self._delivering = False
+        self._lamps: deque[Lamp | None] = deque([None], maxlen=head.FRAMES_IN_PIPELINE + 1)
+        first = _Setting(-math.inf, CONFIG.camera.gain, self._focus_at(100 / head.WORKING_CM))
+        self._settings = deque([first], maxlen=32)
+        self._due, self._counted = time.monotonic(), time.thread_time()
+
+    def start(self, deliver: Callable[[Frame], None]) -> None:
+        self._deliver = deliver
 
     def now(self) -> float:
-        return self._frames * _PERIOD + self._slowdown * (time.thread_time() - self._idle_at)
+        if not self._delivering:
+            self.pass_time(0)
+        return self._time
 
-    def wait(self, seconds: float) -> None:
-        """Lets time pass in which nobody reads."""
-        self._frames += math.ceil(seconds / _PERIOD)
+    def pass_time(self, seconds: float) -> None:
+        """Lets time pass in which the door reads nothing."""
+        self._count_work()
+        until, self._delivering = self._time + seconds, True
+        try:
+            while (self._frames + 1) * _PERIOD <= until + 1e-9:
+                self._frames += 1
+                self._time = self._frames * _PERIOD
+                self._lamps.append(self.lamp)
+                self._deliver(self._expose())
+        finally:
+            self._time, self._delivering = max(until, self._time), False
+            self._counted = time.thread_time()
 
-    def read(self) -> Frame:
-        self._frames = math.floor(self.now() / _PERIOD + 1e-6) + 1
+    def wait(self) -> None:
+        self.pass_time(0)
+        self.pass_time((self._frames + 1) * _PERIOD - self._time)
         if self._real_time:
-            self._due = max(self._due + _PERIOD, time.monotonic())
+            self._due = max(self._due + _PERIOD, time.monotonic() - 0.5)
             time.sleep(max(0.0, self._due - time.monotonic()))
-        middle = (self._frames - 1.5) * _PERIOD
-        setting = next(each for each in reversed(self._settings) if each.since <= middle)
-        white = tuple((on - middle, off - middle) for on, off in self.white)
-        conditions = Conditions(setting.lamp, white, self._surroundings, self._focus_cm)
-        light = self.sight(middle, conditions)
-        image = photographed(light, self._rng, setting.gain, self._surroundings.haze)
-        if self._size:
-            across, down = ((self._size[way] - image.shape[1 - way]) // 2 for way in (0, 1))
-            padded = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_REPLICATE)
-            image = np.asarray(padded, np.uint8)
-        self._idle_at = time.thread_time()  # Rendering is not the door's work.
-        return Frame(image, middle - _PERIOD / 4, middle + _PERIOD / 4, setting.gain)
 
     def set_gain(self, gain: float) -> None:
-        self._gain = min(max(gain, 0.05), 16)
-        self.set(self.lamp)
+        self._change(replace(self._settings[-1], gain=min(max(gain, 0.05), 16)))
 
     def set_lens(self, dioptres: float) -> None:
-        self._focus_cm = 100 / max(dioptres - self._lens_error, 0.1)
+        self._change(replace(self._settings[-1], focus_cm=self._focus_at(dioptres)))
 
     def set(self, lamp: Lamp | None) -> None:
         self.lamp = lamp
-        self._settings.append(_Setting(self.now(), lamp, self._gain))
 
     @property
     def white_is_on(self) -> bool:
@@ -167,16 +218,48 @@ class SimulatedCamera:
         self.set(None)
         self.set_white(False)
 
+    def _count_work(self) -> None:
+        work = time.thread_time() - self._counted
+        self.processor_seconds += work
+        self._time += self._slowdown * work
 
-def photographed(
-    light: Field, rng: np.random.Generator, gain: float = CONFIG.camera.gain, haze: float = 0.0
-) -> Pixels:
-    """A sight's light as a frame. A gain under 1 is a shorter exposure, which adds no noise."""
-    exposed = light * np.float32(min(gain, 1) / CONFIG.camera.gain)
-    return develop(exposed, Optics(blur=0, haze=haze, gain=max(gain, 1), noise=_NOISE), rng)
+    def _focus_at(self, dioptres: float) -> float:
+        return 100 / max(dioptres - self._lens_error, 0.1)
+
+    def _change(self, setting: _Setting) -> None:
+        shows_at = self.now() + head.CONTROL_DELAY_FRAMES * _PERIOD
+        self._settings.append(replace(setting, since=shows_at))
+
+    def _expose(self) -> Frame:
+        middle = (self._frames - head.FRAMES_IN_PIPELINE - 0.5) * _PERIOD
+        shown = [each for each in self._settings if each.since <= middle]
+        setting, sight, number = (shown or self._settings)[-1], self.sight, self._frames
+        white = tuple((on - middle, off - middle) for on, off in self.white)
+        conditions = Conditions(self._lamps[0], white, self._surroundings, setting.focus_cm)
+
+        def read(region: Region) -> Grey:
+            self._count_work()
+            rng, haze = np.random.default_rng([self._seed, number]), self._surroundings.haze
+            try:
+                light = sight(middle, conditions, region)
+                grey = photographed(light, rng, setting.gain, haze, region.step)
+            finally:
+                self._counted = time.thread_time()  # Rendering is not the door's work.
+            if region.step > 1:  # Shrinking a real frame is, so the same work is done here.
+                WholePicture(_blank_frame()).read(region)
+            return grey
+
+        half = head.EXPOSING_SECONDS / 2
+        return Frame(_LazyPicture(read), middle - half, middle + half, setting.gain)
 
 
-def simulated_doorway(camera: SimulatedCamera, seed: int | None = None) -> Doorway:
+@cache
+def _blank_frame() -> Grey:
+    return np.full(head.FRAME_SIZE[::-1], 1, np.uint8)
+
+
+def simulated_doorway(
+    camera: SimulatedCamera, seed: int | None = None, config: Config = CONFIG
+) -> Doorway:
     """The door's own camera code on a simulated camera. A seed makes the lights repeatable."""
-    randomness = None if seed is None else random.Random(seed)
-    return Doorway(camera, camera, CONFIG, randomness)
+    return Doorway(camera, camera, config, None if seed is None else random.Random(seed))

@@ -1,4 +1,8 @@
-"""A pupil's answer to white light. The figures are typical of the literature, not measured here."""
+"""A pupil's size in a given light, and its answer to the white LED.
+
+Sizes follow Watson and Yellott, "A unified formula for light-adapted pupil size" (Journal of
+Vision, 2012). The latency and the speed are typical of the literature. Nothing was measured here.
+"""
 
 import math
 from collections.abc import Iterable
@@ -6,8 +10,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge_iris.simulation.camera import IRIS_RADIUS_MM
+
+_SQUARE_DEGREES = (180 / math.pi) ** 2  # In a steradian.
+_FIELD = math.pi * 30**2  # The formula holds for the middle 60 degrees of the view.
 _NARROWING_SECONDS, _WIDENING_SECONDS = 0.2, 0.8  # Each is the time constant of two equal lags.
 _UNREST = 0.012  # The slow swing of a resting pupil, as a share of its radius.
+_NARROWEST = 0.17
+
+
+def pupil_mm(flux: float, age: float) -> float:
+    """The diameter under a corneal flux density, in cd/m² times square degrees."""
+    saturation = (flux / 846) ** 0.41
+    diameter = 7.75 - 5.75 * saturation / (saturation + 2)
+    return float(diameter + (age - 28.58) * (0.02132 - 0.009562 * diameter))
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,18 +35,15 @@ class Reflex:
     phase: float = 0.0  # Of the resting pupil's swing.
 
     @classmethod
-    def of(cls, seed: int, age: float = 35, brightness: float = 0.0) -> "Reflex":
-        """A person of `age` years, in light from a dim hall's (0) to open daylight (1).
-
-        Age and light both narrow the pupil, and leave it less to give: 10 to 40% in all.
-        """
+    def of(cls, seed: int, age: float, ambient_lux: float, white_lux: float) -> "Reflex":
+        """A person of `age` years, with so much light on their face and so much from the LED."""
         rng = np.random.default_rng([seed, 13])
         aged = min(max((age - 20) / 65, 0.0), 1.0)
-        resting = rng.uniform(0.42, 0.52) * (1 - 0.3 * aged) * (1 - 0.35 * brightness)
-        amplitude = rng.uniform(0.28, 0.4) * (1 - 0.4 * aged) * (1 - 0.45 * brightness)
+        ambient = ambient_lux / math.pi * _FIELD
+        before, after = pupil_mm(ambient, age), pupil_mm(ambient + white_lux * _SQUARE_DEGREES, age)
         return cls(
-            resting=max(resting, 0.2),
-            amplitude=max(amplitude, 0.1),
+            resting=max(rng.uniform(0.85, 1.25) * before / (2 * IRIS_RADIUS_MM), _NARROWEST),
+            amplitude=rng.uniform(0.8, 1.2) * (1 - after / before),
             latency=rng.uniform(0.2, 0.28) + 0.07 * aged,
             slowness=rng.uniform(0.85, 1.15) + 0.25 * aged,
             phase=rng.uniform(0, math.tau),

@@ -58,7 +58,7 @@ def render_face(
         iris_radius=width / 32,
     )
     canvas = draw_room(rng, size)
-    _draw_head(canvas, head)
+    draw_head(canvas, head)
     tilt = math.radians(head.tilt)
     for identity, side in ((left, 1), (right, -1)):
         reach = side * _HALF_EYE_SPACING * head.iris_radius
@@ -67,7 +67,7 @@ def render_face(
     return to_bytes(canvas)
 
 
-def _draw_head(canvas: Field, head: Scene) -> None:
+def draw_head(canvas: Field, head: Scene) -> None:
     pose = Pose(head)
     paint(canvas, head.look.hair, step(16 - pose.distance_from(0, -1, 0.78), 0.3))
     skin = head.look.skin * head.exposure * (1 - 0.002 * pose.x**2)

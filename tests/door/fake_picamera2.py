@@ -5,6 +5,8 @@ Its shutter rolls, its frames finish a while after they are read out, and one of
 
 import math
 import sys
+import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +14,7 @@ import numpy as np
 from edge_iris.door.hardware import pi_camera as camera
 
 SENSOR = (4608, 2592)
-READOUT = 0.06967
+READOUTS = {SENSOR: 0.06967, (2304, 1296): 0.01785}
 PROCESSING = 0.025
 PADDING = 64
 
@@ -38,7 +40,8 @@ class FakePicamera2:
                 "NoiseReductionMode",
                 "Sharpness",
             ]
-        ) | {"FrameDurationLimits": (round(READOUT * 1e6), 10**8, None)}
+        )
+        self._use_mode(SENSOR)
         self.controls, self.configurations, self.numbers = {}, [], []
         self.held = self.opened = 0
         self.closed = False
@@ -72,6 +75,12 @@ class FakePicamera2:
     def configure(self, config):
         config["main"]["format"] = self.format or config["main"]["format"]
         self.configurations.append(config)
+        if self.camera_controls:
+            self._use_mode(config["sensor"]["output_size"])
+
+    def _use_mode(self, size):
+        self.readout = READOUTS[size]
+        self.camera_controls["FrameDurationLimits"] = (round(self.readout * 1e6), 10**8, None)
 
     def camera_configuration(self):
         return self.configurations[-1]
@@ -89,22 +98,24 @@ class FakePicamera2:
 
     def sleep(self, seconds):
         self.time += seconds
+        if threading.current_thread().name == "camera":  # It must not race ahead of its reader.
+            time.sleep(0.02)
 
     def readout_of(self, number):
         return self.started + number * self.period
 
     @property
     def period(self):
-        return self.controls.get("FrameDurationLimits", (READOUT * 1e6,))[0] / 1e6
+        return self.controls.get("FrameDurationLimits", (self.readout * 1e6,))[0] / 1e6
 
     def capture_request(self, wait=None):
         if self.hung:
             assert isinstance(wait, float), "this capture would hang for ever"
             raise TimeoutError
-        finished = math.floor((self.time - self.started - READOUT - PROCESSING) / self.period)
+        finished = math.floor((self.time - self.started - self.readout - PROCESSING) / self.period)
         number = max(finished, self.numbers[-1] + 1 if self.numbers else 0)
         self.numbers.append(number)
-        self.time = max(self.time, self.readout_of(number) + READOUT + PROCESSING)
+        self.time = max(self.time, self.readout_of(number) + self.readout + PROCESSING)
         self.held += 1
         metadata = {"SensorTimestamp": round(self.readout_of(number) * 1e9)} | self.controls
         return SimpleNamespace(

@@ -129,22 +129,23 @@ class SteeredCamera:
 
     def __call__(self, config):
         from edge_iris.simulation.doorway import Conditions, SimulatedCamera, simulated_doorway
+        from edge_iris.vision.tracking.picture import Region
 
-        self._look(0, Conditions())
+        self._look(0, Conditions(), Region(0, 0, 8, 8))
         return simulated_doorway(SimulatedCamera(self._look, real_time=True))
 
-    def _look(self, seconds, now):
+    def _look(self, seconds, now, region):
         from edge_iris.door.hardware.camera import CameraError
         from edge_iris.images.pictures import read_image
         from edge_iris.simulation.doorway import held_up, nobody
 
         match sight := (self.folder / "sight").read_text(encoding="utf-8"):
             case "nobody":
-                return nobody(seconds, now)
+                return nobody(seconds, now, region)
             case "unplugged":
                 raise CameraError("No camera is connected.")
             case "hung":
                 time.sleep(3600)
             case "busy":
                 sum(range(10**12))  # Holds the interpreter's lock throughout.
-        return held_up(read_image(self.folder / sight))(seconds, now)
+        return held_up(read_image(self.folder / sight))(seconds, now, region)

@@ -17,7 +17,7 @@ from edge_iris.door.exchange.installed import open_installed
 from edge_iris.door.exchange.outgoing import waiting_captures
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
+from edge_iris.simulation.doorway import SimulatedCamera, simulated_doorway
 from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from installer.steps import install, undo
 from tests.door import willing
@@ -76,8 +76,6 @@ class Reader:
                 install(self.pi, self.source, *map(Path, bundle))
             case ["sudo", "edge-iris-door", "setup", key]:
                 self._door_command("setup", key, typed=BENCH_ANSWERS)
-                with self.pi.config.open("a") as config:  # The simulated camera's lens.
-                    config.write(f"[camera]\niris_pixels = {CONFIG.camera.iris_pixels}\n")
             case ["sudo", "edge-iris-door", "aim"]:
                 with self._daemon(ada_at_the_camera):
                     self._door_command("aim", "--seconds", "1")

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from edge_iris.door.config import CameraConfig
-from edge_iris.simulation.face import LAMP_CM
+from edge_iris.simulation.reader_head import LAMP_CM, WHITE_CM
 from edge_iris.vision.liveness.glint_sequence import LONGEST_JUMP, SHORTEST_JUMP
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(
 
 EYE = np.array([0, 0, 10 * CameraConfig().focus_cm])
 LAMPS = np.array([[-10 * LAMP_CM, 0, 0], [10 * LAMP_CM, 0, 0]])
-WHITE_LED = np.array([0, -50, 0])
+WHITE_LED = np.array([0, -10 * WHITE_CM, 0])
 # Where a visitor may stop: 12 to 22 cm away, up to 6 cm aside and 4 cm up or down.
 EYE_PLACES = np.array(list(itertools.product([-60, 0, 60], [-40, 0, 40], [120, 150, 220])))
 

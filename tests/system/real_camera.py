@@ -19,7 +19,7 @@ camera = PiCamera(CameraConfig())
 frames = [(camera.read(), camera.now()) for _ in range(10)]
 camera.close()
 times = [(frame.began, frame.ended, now) for frame, now in frames]
-numpy.savez("/srv/film.npz", image=frames[-1][0].image, times=times)
+numpy.savez("/srv/film.npz", image=frames[-1][0].picture.pixels, times=times)
 """
 
 

@@ -50,8 +50,11 @@ def _watch(config: Config, seconds: float, show: _Display) -> None:
     from edge_iris.door.scanner.setup.aim import glimpses
     from edge_iris.door.scanner.setup.focusing import open_in_focus
 
-    with closing(open_in_focus(config)) as doorway:
-        for glimpse in glimpses(doorway, config, Feedback(), seconds):
+    with (
+        closing(open_in_focus(config)) as doorway,
+        closing(glimpses(doorway, Feedback(), seconds)) as seen,
+    ):
+        for glimpse in seen:
             show(glimpse)
 
 

@@ -35,9 +35,10 @@ def capture(
         print(f"The {side} eye is missing. One will do; to add it, capture again.")
     if report.no_reflex:
         print(
-            "Their pupil did not answer the white light, so doors will refuse them. If `check` "
-            "passes and they wear no patterned lenses, waive the test after enrolling: "
-            "edge-iris waive-reflex SITE PERSON"
+            "Their pupil did not answer the white light, so doors will refuse them. Bright light "
+            "on the face does that, and so do some drugs and diseases. If they wear patterned "
+            "contact lenses, have them take those out and capture again. Otherwise, if `check` "
+            "passes, waive the test after enrolling: edge-iris waive-reflex SITE PERSON"
         )
     print("Next: plug in a USB stick, take it to the PC and run: edge-iris enroll SITE STICK")
 

@@ -64,6 +64,7 @@ class LampStep:
 
     lamp: Lamp | None
     began: float
+    white: bool = False
     ended: float = float("inf")
 
 
@@ -73,6 +74,7 @@ class Lights:
         self._now = now
         self._steps = deque([LampStep(None, now())], maxlen=16)
         self._allowance = BURST_SECONDS
+        self._white = False
 
     def shine(self, lamp: Lamp | None) -> None:
         """Starts a step. It is a dark one if the lamps have used up their allowance."""
@@ -83,10 +85,11 @@ class Lights:
         if self._allowance <= 0:
             lamp = None
         self._switch.set(lamp)
-        self._steps.append(LampStep(lamp, self._now()))
+        self._steps.append(LampStep(lamp, self._now(), self._white))
 
     def set_white(self, on: bool) -> None:
         self._switch.set_white(on)
+        self._white = on
 
     def step_of(self, frame: Frame) -> LampStep | None:
         """The step that lit all of a frame: frames queue, so it is seldom the latest."""

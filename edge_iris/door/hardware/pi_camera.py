@@ -1,7 +1,10 @@
 """A Raspberry Pi camera, set up for a near eye under infrared."""
 
+import sys
+import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -13,11 +16,16 @@ from numpy.typing import NDArray
 from edge_iris.door.config import CameraConfig
 from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, CameraError, Frame
 from edge_iris.vision.channel import to_grey
-from edge_iris.vision.tracking.alignment import GAMMA
+from edge_iris.vision.tracking.picture import WholePicture
+from edge_iris.vision.tracking.tones import GAMMA, TOE
 
 SENSORS = Path("/sys/class/video4linux")
 FRAME_TIMEOUT_SECONDS = 3.0
-_SWITCHING_SECONDS = 0.02  # Kept free of exposure in each frame, for the lights to change in.
+_SWITCHING_SHARE = 0.22  # Of each frame is kept free of exposure, for the lights to change in.
+_TURN_SECONDS = 0.001  # The longest that other Python code may keep the camera's thread waiting.
+# A large sensor is binned two by two if its irises stay at least 120 pixels across.
+_LEAST_BINNED_WIDTH, _LEAST_BINNED_IRIS = 3000, 240
+_MOST_WIDTH, _MOST_HEIGHT = 2304, 1536  # Of a frame, unless the config asks for more.
 _MOST_GAIN = 16.0
 _MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual.
 _NO_DENOISING = 0  # libcamera's NoiseReductionModeEnum.Off.
@@ -40,8 +48,13 @@ class PiCamera:
             ) from None
         self._exposure = config.exposure_ms / 1000
         self._brightness: deque[float] = deque(maxlen=6)
+        self._delivered, self._closing = threading.Event(), threading.Event()
+        self._thread: threading.Thread | None = None
+        self._failure: Exception | None = None
         try:
-            self._camera = Picamera2(tuning=_plain_tuning(Picamera2))
+            tuning = _plain_tuning(Picamera2)
+            self.has_plain_tones = tuning is not None
+            self._camera = Picamera2(tuning=tuning)
             self.can_focus = "LensPosition" in self._camera.camera_controls
             self._configure(config, Transform(hflip=config.upside_down, vflip=config.upside_down))
             self._camera.start()
@@ -56,7 +69,29 @@ class PiCamera:
     def now(self) -> float:
         return time.clock_gettime(time.CLOCK_BOOTTIME)
 
+    def start(self, deliver: Callable[[Frame], None]) -> None:
+        def keep_delivering() -> None:
+            try:
+                while not self._closing.is_set():
+                    deliver(self.read())
+                    self._delivered.set()
+            except Exception as error:
+                self._failure = error
+                self._delivered.set()
+
+        sys.setswitchinterval(_TURN_SECONDS)
+        self._thread = threading.Thread(target=keep_delivering, name="camera", daemon=True)
+        self._thread.start()
+
+    def wait(self) -> None:
+        if self._failure is None:
+            self._delivered.wait()
+            self._delivered.clear()
+        if self._failure:
+            raise self._failure
+
     def read(self) -> Frame:
+        """Returns the newest frame, at a moment between two exposures."""
         # Some infrared cameras deliver every other frame dark. Only earlier frames decide to skip
         # one: if its own darkness did, a fake could hide its wrong guesses behind a shade.
         if self._dark_frame_is_due():
@@ -65,7 +100,7 @@ class PiCamera:
         between_exposures = (frame.began + frame.ended + self._period) / 2
         wait = (between_exposures - self.now()) % self._period
         # Just past the ideal moment is still between exposures, and saves waiting a whole frame.
-        if wait < self._period - _SWITCHING_SECONDS / 4:
+        if wait < self._period * (1 - _SWITCHING_SHARE / 4):
             time.sleep(wait)
         return frame
 
@@ -80,32 +115,44 @@ class PiCamera:
         self._set(LensPosition=dioptres)
 
     def close(self) -> None:
+        self._closing.set()
+        if self._thread:
+            self._thread.join(FRAME_TIMEOUT_SECONDS)
         self._camera.close()
 
     def _configure(self, config: CameraConfig, transform: Any) -> None:
         camera = self._camera
         full_width, full_height = camera.sensor_resolution
-        size = min(config.width, full_width), min(config.height, full_height)
+        # Binned, the sensor is read four times as fast, and its whole field fits in memory.
+        large = full_width >= _LEAST_BINNED_WIDTH and config.iris_pixels >= _LEAST_BINNED_IRIS
+        self.binning = binning = 2 if large else 1
+        size = tuple(
+            min(wanted or most * binning, full) // (2 * binning) * 2
+            for wanted, most, full in (
+                (config.width, _MOST_WIDTH, full_width),
+                (config.height, _MOST_HEIGHT, full_height),
+            )
+        )
         camera.configure(
             camera.create_preview_configuration(
                 main={"format": "YUV420", "size": size},
                 raw=None,
-                # Left to choose, libcamera takes a binned mode, which halves the iris.
-                sensor={"output_size": (full_width, full_height)},
+                # Left to choose, libcamera may take a mode that sees only part of the field.
+                sensor={"output_size": (full_width // binning, full_height // binning)},
                 transform=transform,
                 display=None,
             )
         )
         stream = camera.camera_configuration()["main"]
         self._format, self._size = stream["format"], stream["size"]
-        width, height = self._size
+        width, height = (binning * pixels for pixels in self._size)
 
         # A rolling shutter reads row after row, and takes the shortest frame time for all of them.
         readout = camera.camera_controls.get("FrameDurationLimits", (0,))[0] / 1e6
         self._first_row_after = readout * (1 - height / full_height) / 2
         self._last_row_after = readout - self._first_row_after
         busy = self._last_row_after - self._first_row_after + self._exposure
-        self._period = max(1 / FRAMES_PER_SECOND, readout, busy + _SWITCHING_SECONDS)
+        self._period = max(1 / FRAMES_PER_SECOND, readout, busy / (1 - _SWITCHING_SHARE))
 
         crop = ((full_width - width) // 2, (full_height - height) // 2, width, height)
         self._set(
@@ -145,7 +192,7 @@ class PiCamera:
         readout_began = metadata["SensorTimestamp"] / 1e9
         exposure = metadata.get("ExposureTime", self._exposure * 1e6) / 1e6
         return Frame(
-            image,
+            WholePicture(image),
             began=readout_began + self._first_row_after - exposure,
             ended=readout_began + self._last_row_after,
             gain=metadata.get("AnalogueGain", 1.0) * exposure / self._exposure,
@@ -168,7 +215,7 @@ def _plain_tuning(picamera2: Any) -> dict[str, Any] | None:
             tuning: dict[str, Any] = picamera2.load_tuning_file(f"{model}.json")
             curve = [
                 value
-                for light in (*range(0, _WHITE, 512), _WHITE)
+                for light in (*range(0, _WHITE, round(TOE * _WHITE)), _WHITE)
                 for value in (light, round(_WHITE * (light / _WHITE) ** (1 / GAMMA)))
             ]
             contrast = picamera2.find_tuning_algo(tuning, "rpi.contrast")
@@ -182,7 +229,7 @@ def _grey(array: NDArray[np.uint8], form: str, size: tuple[int, int]) -> NDArray
     width, height = size
     match form:
         case "YUV420" | "NV12":  # Rows are padded, and the colour planes follow below.
-            return np.ascontiguousarray(array[:height, :width])
+            return array[:height, :width].copy()
         case "YUYV":
             return np.ascontiguousarray(array[:, :width, 0])
         case "RGB888" | "XRGB8888":  # In memory these run blue, green, red.

@@ -10,13 +10,15 @@ from edge_iris.door.ipc.findings import CaptureReport
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.proof import Outcome
-from edge_iris.door.scanner.visit import attend
+from edge_iris.door.scanner.visit import Lookup, Visit, VisitSettings, attend
+from edge_iris.door.scanner.watch import Watch, views
 from edge_iris.errors import EdgeIrisError
 from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.messages import Capture, CapturedImage
 from edge_iris.protocol.names import clean_name
 from edge_iris.protocol.stick import save_capture
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.segmentation.segment import MOST_EYES
 from edge_iris.vision.tracking.guided_capture import (
     FRESH_TRIES,
     PAUSE_SECONDS,
@@ -25,9 +27,16 @@ from edge_iris.vision.tracking.guided_capture import (
     Prompt,
     Stage,
 )
-from edge_iris.vision.tracking.portraits import Portraits
+from edge_iris.vision.tracking.portraits import CROP, Portraits
 
 EYE_SECONDS = 20.0
+# The white LED is on while these images are taken, so that they cover the person's range of pupils.
+# It goes off early enough for the pupil to widen again before the fresh try.
+_WHITE_IMAGES = (1, 2)
+_LENSES = (
+    "its pupil narrowed, but the iris did not move with it, as happens under a patterned contact "
+    "lens. Take out any such lenses, and capture again."
+)
 
 
 class EyeMissed(Exception):
@@ -68,23 +77,26 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
 
 def take_eye(doorway: Doorway, capture: GuidedCapture, feedback: Feedback) -> Portraits:
     """Gives the capture frames until it has all the images of the eye that it is taking."""
-    side, deadline = capture.side, doorway.now() + EYE_SECONDS
+    side, optics = capture.side, doorway.optics
     assert side
     trouble = _in_words(Refusal.NO_EYE)
-    with closing(doorway.watch(feedback, EYE_SECONDS)) as views:
-        for view in views:
-            if doorway.now() > deadline:
-                break
-            shots = [(s.reading, s.picture) for s in view.shots if not doorway.trouble(s.reading)]
-            guidance = capture.see(view.frame.ended, view.readings, shots)
+    watch = Watch(optics, MOST_EYES, reach=CROP)
+    with closing(views(doorway, watch, feedback, EYE_SECONDS)) as seen:
+        for view in seen:
+            good = [
+                each for each in view.shots if each.is_clear and not optics.trouble(each.reading)
+            ]
+            shots = [(each.reading, each.picture) for each in good]
+            guidance = capture.see(view.lit.ended, view.readings, shots)
+            watch.white = len(capture.eyes[side].kept) in _WHITE_IMAGES
             if guidance.prompt is Prompt.LEAN_BACK:
                 return capture.eyes[side]
             if guidance.prompt is Prompt.OTHER_EYE:
                 feedback.guide(Cue.OTHER_EYE)
                 trouble = "only the eye already taken was shown."
             elif guidance.wanted:
-                feedback.guide(doorway.advice(guidance.wanted))
-                if refusal := doorway.trouble(guidance.wanted):
+                feedback.guide(optics.advice(guidance.wanted))
+                if refusal := optics.trouble(guidance.wanted):
                     trouble = _in_words(refusal)
     raise EyeMissed(trouble)
 
@@ -98,17 +110,21 @@ def _try_afresh(
         feedback.say("Lean back, then show the same eye again.")
         feedback.guide(Cue.FURTHER)
         doorway.rest(PAUSE_SECONDS, feedback)
-        wait = EYE_SECONDS / FRESH_TRIES
-        visit = attend(doorway, eye.recognise, config, feedback, wait_seconds=wait)
-        outcomes.append(visit.liveness if visit else None)
-        admitted = bool(visit and visit.admitted)
-        no_reflex = capture.tries_left == 1 and outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2
+        settings = VisitSettings.of(config, doorway.optics, wait_seconds=EYE_SECONDS / FRESH_TRIES)
+        verdict = attend(doorway, Visit(settings, Lookup(eye.recognise)), feedback)
+        outcomes.append(verdict.liveness if verdict else None)
+        admitted = bool(verdict and verdict.admitted)
+        # A waiver for someone in patterned lenses would admit whoever wears the same make.
+        no_reflex = capture.tries_left == 1 and Outcome.COVERED not in outcomes
+        no_reflex &= outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2
         capture.end_try(doorway.now(), passed=admitted or no_reflex)
         if admitted or no_reflex:
             return admitted
-    if Outcome.NO_GLINTS in outcomes:
+    if Outcome.COVERED in outcomes:
+        raise EyeMissed(_LENSES)
+    if {Outcome.NO_GLINTS, Outcome.FLAT} & set(outcomes):
         raise EyeMissed(
-            "its glint did not follow the lights. Take off any glasses, or test the lights with: "
+            "it did not follow the lights. Take off any glasses, or test the lights with: "
             "edge-iris-door check"
         )
     raise EyeMissed("a fresh try did not match the images. Show the same eye, wide open.")

@@ -1,62 +1,29 @@
-"""The camera and its lamps, working together: asleep until an eye comes, then frame by frame."""
+"""The camera and its lights. The lamps keep the camera's pace, however long the analysis takes."""
 
 import random
-from collections.abc import Generator
-from dataclasses import dataclass
-from itertools import cycle
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
 
-import numpy as np
-
+from edge_iris.door.calibration import Focus
 from edge_iris.door.config import Config
-from edge_iris.door.cues import Cue
 from edge_iris.door.hardware.camera import Camera, CameraError, Frame
 from edge_iris.door.hardware.lights import GpioSwitch, LampStep, Lights, Switch
 from edge_iris.door.hardware.pi_camera import PiCamera
+from edge_iris.door.scanner.controls import Controls, DoorOptics, Lamps
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.door.scanner.lingering import Lingerers
-from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness.glint_sequence import Lamp
-from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.tracking.alignment import GAMMA
-from edge_iris.vision.tracking.following import ClearShot, Follower, Sighting
 
-FRAMES_PER_GLANCE = 3  # In an empty doorway only one of these is lit and looked at.
-_UNTIMED_FRAMES = 50  # This many in a row that fit no step are a fault, not bad luck.
-_UNLIT_CHANCE = 0.8  # That an unlit step comes as soon as it is due, so that none can be foreseen.
-_GOOD_GREY, _DARKEST_GREY, _BRIGHTEST_GREY = 135, 95, 185  # Median around the iris.
-_MOST_BRIGHTENING = 8  # At one go.
-# Shares by which an iris may differ from its size in focus. Irises themselves differ by a tenth.
-_FOCUS_SLACK, _REACH_OF_FOCUS = 0.1, 0.27
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """One lit frame, its lamp, and the eyes in it, best first.
-
-    `shots` are of the frames before it, and are the only pictures fit to recognise or enrol.
-    """
-
-    frame: Frame
-    lamp: Lamp
-    sightings: list[Sighting]
-    shots: list[ClearShot]
-
-    @property
-    def readings(self) -> list[Reading]:
-        return [sighting.reading for sighting in self.sightings]
-
-    @property
-    def has_eye(self) -> bool:
-        return bool(self.sightings)
-
-    @property
-    def good(self) -> list[Reading]:
-        return [reading for reading in self.readings if reading.refusal is None]
+FRAMES_PER_GLANCE = 3
+_FRAMES_PER_UNLIT = 5
+_MOST_WAITING = 6  # Frames of 3 MB each. The oldest is dropped to make room.
+_UNTIMED_FRAMES = 100  # This many in a row that fit no step are a fault, not bad luck.
 
 
 class Doorway:
-    """`randomness` picks the lights. Only a simulation may give predictable ones."""
+    """`randomness` picks the lamps. Only a simulation may give predictable ones."""
 
     def __init__(
         self,
@@ -65,154 +32,136 @@ class Doorway:
         config: Config,
         randomness: random.Random | None = None,
     ) -> None:
-        self.randomness = randomness or random.SystemRandom()
-        self.camera = camera
+        self.camera, self._config = camera, config
+        self._randomness = randomness or random.SystemRandom()
         self._lights = Lights(switch, camera.now)
-        self.iris_pixels, self._usual_gain = config.camera.iris_pixels, config.camera.gain
-        self._has_lamps = config.lights.left_pin is not None or config.lights.right_pin is not None
-        self._follower = Follower(subtracting=self._has_lamps)
+        self.use_focus(Focus.nominal(config.camera))
+        # The camera's thread shares the lights and all that follows.
+        self._lock = threading.RLock()
+        self._pattern, self._turn = Lamps.OFF, 0
+        self._waiting: deque[Frame] = deque(maxlen=_MOST_WAITING)
+        self._wanted_since: float | None = None
+        self._last_step: LampStep | None = None
         self._untimed = 0
+        self._started = False
 
     def now(self) -> float:
         return self.camera.now()
 
-    def watch(
-        self, feedback: Feedback, wait_seconds: float, ignored: Lingerers | None = None
-    ) -> Generator[View]:
-        """Waits for an eye, then yields one view of each lit step, under a lamp drawn afresh.
+    def use_focus(self, focus: Focus) -> None:
+        camera, lights = self._config.camera, self._config.lights
+        self.optics = DoorOptics(
+            camera.focus_cm,
+            focus.iris_pixels / self.camera.binning,
+            focus.lens_position,
+            self.camera.can_focus,
+            camera.gain,
+            has_lamps=lights.left_pin is not None or lights.right_pin is not None,
+        )
+        self.camera.set_lens(focus.lens_position)
 
-        Ends only if no eye comes in time. Close it to put the lights out.
-        """
-        follower = self._follower = Follower(subtracting=self._has_lamps)
-        started = unlit_asked_at = self.now()
-        awake = False
-        last = LampStep(None, started)
-        try:
-            for turn in cycle(range(FRAMES_PER_GLANCE)):
-                # Frames come late, so the last unlit one must be past before the next is asked for.
-                unlit_due = follower.wants_unlit and last.lamp and last.began > unlit_asked_at
-                lit = not (unlit_due and self.randomness.random() < _UNLIT_CHANCE)
-                lamp = self.randomness.choice(list(Lamp)) if (lit if awake else turn == 0) else None
-                frame, step = self._advance(lamp, feedback)
-                if lamp is None:
-                    unlit_asked_at = self.now()
-                if step and step is not last and step.began >= started:
-                    last = step
-                    if step.lamp is None:
-                        follower.see_unlit(frame.image, frame.gain)
-                    else:
-                        view = self._view(frame, step.lamp, ignored)
-                        if awake := awake or view.has_eye:
-                            yield view
-                        else:
-                            follower.forget()
-                glance_over = turn == FRAMES_PER_GLANCE - 1
-                if not awake and glance_over and self.now() - started >= wait_seconds:
-                    return
-        finally:
-            self._lights.shine(None)
-            self._lights.set_white(False)
-            follower.forget()
-
-    def keep_to(self, reading: Reading) -> None:
-        """For the rest of this watch, follows that eye alone and gives no more shots."""
-        self._follower.keep_to(reading.eye.iris)
-
-    def hurry(self, on: bool) -> None:
-        """While on, the kept eye's pupil is not measured with care, and frames cost less."""
-        self._follower.hurried = on
-
-    def light_white(self) -> None:
-        """For the rest of this watch."""
-        self._lights.set_white(True)
-
-    def still(self, lamp: Lamp | None, feedback: Feedback, white: bool = False) -> Frame:
-        """A new frame under one lamp, or in the dark."""
-        self._lights.set_white(white)
-        started = self.now()
+    def frames(self, controls: Callable[[], Controls], feedback: Feedback) -> Generator[Frame]:
+        """Yields frames in order, and obeys `controls` before each. Close it to end the lights."""
+        if not self._started:
+            self._started = True
+            self.camera.start(self._deliver)
+        obeyed, self._wanted_since = Controls(Lamps.OFF), self.now()
         try:
             while True:
-                frame, step = self._advance(lamp, feedback)
-                if step and step.began >= started and step.lamp is lamp:
-                    return frame
+                obeyed = self._obey(controls(), obeyed)
+                while (frame := self._next()) is None:
+                    self.camera.wait()
+                    feedback.beat()
+                if frame.backlog:
+                    feedback.beat()
+                yield frame
         finally:
-            self._lights.shine(None)
-            self._lights.set_white(False)
+            with self._lock:
+                self._wanted_since, self._pattern = None, Lamps.OFF
+                self._waiting.clear()
+                self._lights.shine(None)
+                self._lights.set_white(False)
+            if obeyed.lens is not None:
+                self.camera.set_lens(self.optics.lens_position)
+
+    def still(self, lamp: Lamp | None, feedback: Feedback) -> Frame:
+        """A new frame under one lamp, or in the dark."""
+        controls, started = Controls(Lamps[lamp.name] if lamp else Lamps.OFF), self.now()
+        with closing(self.frames(lambda: controls, feedback)) as frames:
+            return next(each for each in frames if each.lamp is lamp and each.began >= started)
 
     def rest(self, seconds: float, feedback: Feedback) -> int:
-        """Lets time pass in the dark, and returns how many frames came."""
-        until, frames = self.now() + seconds, 0
-        while self.now() < until:
-            self._advance(None, feedback)
-            frames += 1
-        return frames
-
-    def out_of_range(self, reading: Reading) -> Refusal | None:
-        """The focus is fixed, so an iris's size tells which side of it the eye is on."""
-        slack = _FOCUS_SLACK if reading.refusal is Refusal.BLURRED else _REACH_OF_FOCUS
-        size = 2 * reading.eye.iris.radius / self.iris_pixels
-        if size > 1 + slack:
-            return Refusal.TOO_CLOSE
-        return Refusal.TOO_FAR if size < 1 / (1 + slack) else None
-
-    def trouble(self, reading: Reading) -> Refusal | None:
-        """What most needs to change for a better picture than this one."""
-        if reading.refusal is Refusal.NO_EYE:
-            return reading.refusal
-        return self.out_of_range(reading) or reading.refusal
-
-    def advice(self, reading: Reading) -> Cue:
-        trouble = self.out_of_range(reading) or reading.refusal
-        if trouble in (Refusal.TOO_FAR, Refusal.TOO_DARK):
-            return Cue.CLOSER
-        return Cue.FURTHER if trouble is Refusal.TOO_CLOSE else Cue.HOLD_STILL
+        """Lets time pass in the dark, and returns how many frames came that could be used."""
+        until = self.now() + seconds
+        with closing(self.frames(lambda: Controls(Lamps.OFF), feedback)) as frames:
+            return next(count for count, _ in enumerate(frames, 1) if self.now() >= until)
 
     def close(self) -> None:
-        self._lights.close()  # First, since closing a hung camera may never return.
+        with self._lock:
+            self._wanted_since = None
+            self._lights.close()  # This comes first, since closing a hung camera may never return.
         self.camera.close()
 
-    def _view(self, frame: Frame, lamp: Lamp, ignored: Lingerers | None) -> View:
-        sightings, shots = self._follower.see(frame.image, frame.gain), self._follower.take_shots()
-        seen = [each.reading for each in sightings]
-        if ignored:
-            ignored.look(seen)
-            sightings = [each for each in sightings if not ignored.holds(each.reading)]
-            shots = [shot for shot in shots if not ignored.holds(shot.reading)]
-        view = View(frame, lamp, sightings, shots)
-        self.meter(frame, next((each.eye for each in view.readings or seen), None))
-        return view
+    def _obey(self, wanted: Controls, obeyed: Controls) -> Controls:
+        self.now()  # A simulated camera now delivers the frames that came under the old controls.
+        with self._lock:
+            if wanted.lamps is not obeyed.lamps:
+                self._pattern, self._turn = wanted.lamps, 0
+            if wanted.white != obeyed.white:
+                self._lights.set_white(wanted.white)
+        if wanted.gain not in (None, obeyed.gain):
+            self.camera.set_gain(wanted.gain)
+        if wanted.lens not in (None, obeyed.lens):
+            self.camera.set_lens(wanted.lens)
+        return replace(wanted, lens=obeyed.lens) if wanted.lens is None else wanted
 
-    def _advance(self, lamp: Lamp | None, feedback: Feedback) -> tuple[Frame, LampStep | None]:
-        frame = self.camera.read()
-        self._lights.shine(lamp)
-        feedback.beat()
-        step = self._lights.step_of(frame)
-        self._untimed = 0 if step else self._untimed + 1
-        if self._untimed >= _UNTIMED_FRAMES:
-            raise CameraError(
-                "The camera's frames cannot be tied to the lights: their timestamps do not fit. "
-                "Fit a Raspberry Pi camera module, and stop other heavy work on this computer."
-            )
-        return frame, step
+    def _next(self) -> Frame | None:
+        with self._lock:
+            if self._untimed >= _UNTIMED_FRAMES:
+                raise CameraError(
+                    "The camera's frames cannot be tied to the lights: their timestamps do not "
+                    "fit. Fit a Raspberry Pi camera module, and stop other heavy work on this "
+                    "computer."
+                )
+            if not self._waiting:
+                return None
+            frame = self._waiting.popleft()
+            return replace(frame, backlog=len(self._waiting))
 
-    def meter(self, frame: Frame, eye: Eye | None) -> None:
-        """Exposes for the eye: a lamp is six times brighter at 10 cm than at 25."""
-        if eye is None:
-            region = frame.image[::16, ::16]
-        else:
-            reach = 1.3 * eye.iris.radius
-            top, left = (max(0, int(at - reach)) for at in (eye.iris.y, eye.iris.x))
-            region = frame.image[top : top + int(2 * reach) : 4, left : left + int(2 * reach) : 4]
-        grey = max(float(np.median(region)), 1.0)
-        if not _DARKEST_GREY <= grey <= _BRIGHTEST_GREY:
-            # Scaling the frame's own gain, not the last one asked for, cannot overshoot.
-            gain = frame.gain * min((_GOOD_GREY / grey) ** GAMMA, _MOST_BRIGHTENING)
-            # An empty doorway is dark, and turning it up would dazzle the next face.
-            self.camera.set_gain(gain if eye else min(gain, self._usual_gain))
+    def _deliver(self, frame: Frame) -> None:
+        with self._lock:
+            if self._wanted_since is None:
+                return
+            self._lights.shine(self._next_lamp())
+            step = self._lights.step_of(frame)
+            self._untimed = 0 if step else self._untimed + 1
+            if step is None:
+                return
+            # A lit frame counts only if its lamp was drawn for it alone, during this very visit.
+            if step.lamp is None or (
+                step is not self._last_step and step.began >= self._wanted_since
+            ):
+                self._waiting.append(replace(frame, lamp=step.lamp, white=step.white))
+            self._last_step = step
+
+    def _next_lamp(self) -> Lamp | None:
+        turn, self._turn = self._turn, self._turn + 1
+        match self._pattern:
+            case Lamps.OFF:
+                return None
+            case Lamps.LEFT | Lamps.RIGHT:
+                return Lamp[self._pattern.name]
+            case Lamps.GLANCES if turn % FRAMES_PER_GLANCE:
+                return None
+            case Lamps.CHALLENGE_IN_DAYLIGHT if (turn + 1) % _FRAMES_PER_UNLIT == 0:
+                return None
+        return self._randomness.choice(list(Lamp))
 
 
 def open_doorway(config: Config) -> Doorway:
-    switch = GpioSwitch(config)  # First, to put out a lamp that a killed scanner left on.
+    switch = GpioSwitch(
+        config
+    )  # This comes first, to put out a lamp that a killed scanner left on.
     try:
         return Doorway(PiCamera(config.camera), switch, config)
     except CameraError:

@@ -13,7 +13,7 @@ from edge_iris.vision.tracking.attempt import readings_match
 
 TRIES = 3
 
-_MOST_UNSEEN = 5  # Lit frames in a row: longer than a blink.
+_MOST_UNSEEN = 5  # Glances in a row, which is longer than a blink.
 _SAME_PLACE, _SAME_SIZE = 0.7, 0.1  # Iris radii. The owner of a photograph will stand otherwise.
 
 
@@ -49,7 +49,7 @@ class Lingerers:
             known = next((each for each in self._known if each.is_seen_in(reading)), None)
             if known is None:
                 self._known.append(known := _Lingerer(reading))
-            known.failures += 1
+            known.reading, known.failures = reading, known.failures + 1
             counted.append(known)
 
     def look(self, readings: Sequence[Reading]) -> None:

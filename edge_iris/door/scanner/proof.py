@@ -1,127 +1,176 @@
-"""The proof that a recognised eye is live: its glint follows the lamps, and its pupil a light."""
+"""The proof that a recognised eye is live: it follows the lamps, and its pupil answers a light."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from edge_iris.door.scanner.doorway import Doorway, View
-from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.door.hardware.camera import Frame
+from edge_iris.door.scanner.controls import Lamps
 from edge_iris.vision.encoding.iris_code import IrisCode, distance, inner_distance
-from edge_iris.vision.liveness.glint_sequence import Challenge, Lamp, Liveness
+from edge_iris.vision.eye import Eye
+from edge_iris.vision.liveness.glint_sequence import Challenge, Lamp, Liveness, glint_jump
+from edge_iris.vision.liveness.known_iris import LEAST_LIKENESS, KnownIris
 from edge_iris.vision.liveness.reflex import ReflexTest
+from edge_iris.vision.liveness.shading import light_turned, read_shading, relief
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.threshold import distance_at, evidence_of
 from edge_iris.vision.tracking.attempt import readings_match
-from edge_iris.vision.tracking.following import Sighting, can_be_averaged
+from edge_iris.vision.tracking.glints import read_cornea
+from edge_iris.vision.tracking.picture import Grey, Region, moved
+from edge_iris.vision.tracking.shots import EyeShot, take_shot
+from edge_iris.vision.tracking.tones import Light
 
-MOST_STEPS = 70  # Five seconds' worth on a computer that keeps up with the camera.
-
-_LONGEST_DELAY = 0.6  # Seconds before the white light.
-_CAREFUL_SECONDS = 0.05
-_LIKE_THE_ENROLLED = distance_at(1e-4)
+_LEAST_EVIDENCE = evidence_of(distance_at(1e-4))
 _LEAST_INNER_EVIDENCE = 3.0  # A stranger's inner iris shows this once in 700 times.
+_LEAST_INNER_SHARE = 0.45  # Of the whole iris's evidence. An owner's inner half gives about 0.7.
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
+_SECONDS_BETWEEN_SHOTS = 0.06
+_MOST_BACKLOG = 1  # A shot costs as much as several steps, so it waits for a recent frame.
+_STEP_REACH = 1.9, 1.4  # Iris radii across and down.
 
 
 class Outcome(Enum):
     LIVE = auto()
     NO_GLINTS = auto()
-    NO_REFLEX = auto()  # The glints passed.
+    FLAT = auto()  # The glint followed the lamps, and the shading did not.
+    NO_REFLEX = auto()  # The eye followed the lamps, and the pupil did not answer.
+    COVERED = auto()  # The pupil answered, and the iris was not seen to move with it.
 
 
 @dataclass(frozen=True, slots=True)
 class LitStep:
-    """What liveness needs of a view, without its frame."""
+    """What one lit frame showed, for `check` and for a replay's timeline."""
 
     seconds: float
     lamp: Lamp
-    sightings: list[Sighting]
-
-    @classmethod
-    def of(cls, view: View) -> "LitStep":
-        return cls((view.frame.began + view.frame.ended) / 2, view.lamp, view.sightings)
-
-
-def prove(
-    doorway: Doorway,
-    views: Iterator[View],
-    probe: Reading,
-    feedback: Feedback,
-    *,
-    reflex: bool,
-    enrolled: IrisCode | None = None,
-    earlier: Iterable[LitStep] = (),
-) -> Outcome:
-    """Tests the very eye that `probe` shows. Steps from before it was recognised count too."""
-    doorway.keep_to(probe)
-    proof = _Proof(probe, enrolled or probe.code, reflex)
-    for step in earlier:
-        proof.add(step)
-    light_at = doorway.now() + doorway.randomness.uniform(0, _LONGEST_DELAY)
-    for _, view in zip(range(MOST_STEPS), views, strict=False):
-        if reflex and proof.pupil.ready_for_light and doorway.now() >= light_at:
-            doorway.light_white()
-            proof.pupil.lit_at = doorway.now()
-        if view.has_eye:
-            feedback.guide(doorway.advice(view.readings[0]))
-        proof.add(LitStep.of(view))
-        if proof.decided:
-            break
-        # The pupil matters from just before the light until it has answered.
-        resting = proof.pupil.ready_for_light and doorway.now() < light_at - _CAREFUL_SECONDS
-        doorway.hurry(resting or proof.reflex is not Liveness.UNDECIDED)
-    return proof.outcome
+    glints: int | None  # None if the recognised iris was not in sight.
+    jump: float | None  # Since the step before, if both showed the eye.
+    relief: float | None
+    score: int
 
 
-def sighting_of(probe: Reading, sightings: Iterable[Sighting]) -> Sighting | None:
-    """One particular eye. Each frame must match it anew, so a swap gains nothing."""
-    for each in sightings:
-        # Skin between the lashes of a falling lid would pass for glints.
-        blinking = each.reading.quality.usable < _BLINKING * probe.quality.usable
-        if each.cornea and not blinking and readings_match(probe, each.reading):
-            return each
-    return None
+class Proof:
+    """Tests the very eye that `probe` shows. `unlit` is the latest unlit frame.
 
+    Outlining and encoding an eye is dear, so only a few frames are shot and compared with the
+    enrolled code. Every other frame must show the same texture as the last of those.
+    """
 
-class _Proof:
-    def __init__(self, probe: Reading, enrolled: IrisCode, reflex: bool) -> None:
-        self._probe, self._enrolled = probe, enrolled
-        self._challenge: Challenge | None = None
-        self.pupil = ReflexTest()
-        self.reflex = Liveness.UNDECIDED if reflex else Liveness.LIVE
-
-    def add(self, step: LitStep) -> None:
-        seen = sighting_of(self._probe, step.sightings)
-        # A print of half the owner's iris and half the forger's own would match both.
-        if seen and distance(seen.reading.code, self._enrolled) > _LIKE_THE_ENROLLED:
-            seen = None
-        if self._challenge or seen:
-            self._challenge = (self._challenge or Challenge()).after(
-                step.lamp, seen.cornea if seen else None
-            )
-        if self.reflex is Liveness.UNDECIDED:
-            if seen and not seen.carried and self._shows_the_owners_pupil(seen.reading):
-                self.pupil.add(step.seconds, seen.reading.eye, seen.subtraction)
-            self.reflex = self.pupil.liveness(step.seconds)
-
-    def _shows_the_owners_pupil(self, reading: Reading) -> bool:
-        """Through a wide enough hole, the iris that moves is the forger's, and the rim matches."""
-        inner = evidence_of(inner_distance(reading.code, self._enrolled))
-        return can_be_averaged(reading) and inner >= _LEAST_INNER_EVIDENCE
+    def __init__(
+        self, probe: Reading, enrolled: IrisCode, unlit: Frame, *, reflex: bool, shading: bool
+    ) -> None:
+        self._probe, self._enrolled, self._unlit = probe, enrolled, unlit
+        self._iris, self._tests_shading = probe.eye.iris, shading
+        self._known: KnownIris | None = None
+        self._shot_at = unlit.began - _SECONDS_BETWEEN_SHOTS
+        self._shading: Light | None = None
+        self._challenge = Challenge()
+        self._reflex = Liveness.UNDECIDED if reflex else Liveness.LIVE
+        self._in_daylight = False
+        self._began: float | None = None
+        self._waited = 0.0
+        self.pupil = ReflexTest(probe.eye)
+        self.steps: list[LitStep] = []
 
     @property
-    def _glints(self) -> Liveness:
-        return self._challenge.liveness if self._challenge else Liveness.UNDECIDED
+    def lamps(self) -> Lamps:
+        return Lamps.CHALLENGE_IN_DAYLIGHT if self._in_daylight else Lamps.CHALLENGE
+
+    @property
+    def white(self) -> bool:
+        return self._reflex is Liveness.UNDECIDED and self.pupil.is_ready_for_light(self._waited)
 
     @property
     def decided(self) -> bool:
-        """A failed reflex waits for the glints, which tell a person without one from a print."""
-        if self._glints is Liveness.LIVE:
-            return self.reflex is not Liveness.UNDECIDED
-        return self._glints is Liveness.NOT_LIVE
+        """A failed reflex waits for the lamps, which tell a person without one from a print."""
+        if self._challenge.liveness is Liveness.LIVE:
+            return self._reflex is not Liveness.UNDECIDED
+        return self._challenge.liveness is Liveness.NOT_LIVE
 
     @property
     def outcome(self) -> Outcome:
-        if self._glints is not Liveness.LIVE:
-            return Outcome.NO_GLINTS
-        return Outcome.LIVE if self.reflex is Liveness.LIVE else Outcome.NO_REFLEX
+        """What the evidence so far shows. Whatever is still undecided counts against the eye."""
+        challenge = self._challenge
+        if challenge.liveness is not Liveness.LIVE:
+            return (
+                Outcome.FLAT if 2 * challenge.flat_misses > challenge.misses else Outcome.NO_GLINTS
+            )
+        if self._reflex is Liveness.LIVE:
+            return Outcome.LIVE
+        return Outcome.COVERED if self.pupil.surely_narrowed else Outcome.NO_REFLEX
+
+    def see(self, frame: Frame) -> EyeShot | None:
+        """Takes the next frame, and returns the shot of the owner's eye if it took one."""
+        self._began = frame.began if self._began is None else self._began
+        self._waited = frame.began - self._began
+        if frame.white and self.pupil.lit_at is None:
+            self.pupil.lit_at = frame.began
+        if frame.lamp is None:
+            self._unlit = frame
+            return None
+        stepping = self._challenge.liveness is Liveness.UNDECIDED
+        may_shoot = frame.backlog <= _MOST_BACKLOG or self._known is None
+        may_shoot &= frame.began - self._shot_at >= _SECONDS_BETWEEN_SHOTS
+        for_pupil = self._reflex is Liveness.UNDECIDED and self.pupil.wants(frame.began, frame.lamp)
+        seen = self._follow(frame) if stepping and not (may_shoot and for_pupil) else None
+        shot = None
+        if may_shoot and (for_pupil or (stepping and not seen)):
+            if shot := self._shoot(frame):
+                seen = shot.image, moved(shot.reading.eye, -shot.region.left, -shot.region.top)
+            elif stepping and for_pupil:
+                seen = self._follow(frame)
+        if stepping:
+            self._step(frame.began, frame.lamp, seen)
+        if self._reflex is Liveness.UNDECIDED:
+            if shot:
+                self.pupil.add(frame.began, frame.lamp, shot.reading.eye, shot.trust())
+            self._reflex = self.pupil.liveness(frame.began)
+        return shot
+
+    def _shoot(self, frame: Frame) -> EyeShot | None:
+        self._shot_at = frame.began
+        shot = take_shot(frame, self._iris, [self._unlit])
+        if shot is None or not shot.is_usable or not self._is_the_owners(shot.reading):
+            return None
+        self._known, self._iris = KnownIris(shot, frame.gain), shot.reading.eye.iris
+        self._in_daylight |= shot.subtraction is not None
+        return shot
+
+    def _is_the_owners(self, reading: Reading) -> bool:
+        whole = evidence_of(distance(reading.code, self._enrolled))
+        inner = evidence_of(inner_distance(reading.code, self._enrolled))
+        return (
+            # Skin between the lashes of a falling lid would pass for glints.
+            reading.quality.usable >= _BLINKING * self._probe.quality.usable
+            and readings_match(self._probe, reading)
+            # A print of half the owner's iris and half the forger's own would match both eyes.
+            and whole >= _LEAST_EVIDENCE
+            # Through a wide hole, the iris that moves is the forger's, and only the rim matches.
+            and inner >= max(_LEAST_INNER_EVIDENCE, _LEAST_INNER_SHARE * whole)
+        )
+
+    def _follow(self, frame: Frame) -> tuple[Grey, Eye] | None:
+        """Part of the frame and the owner's eye in it, if that still shows the known texture."""
+        if self._known is None:
+            return None
+        region = Region.around(self._iris, *_STEP_REACH, frame.picture.shape)
+        image = frame.picture.read(region)
+        iris, likeness = self._known.find(image, frame.gain, region.local(self._iris))
+        if likeness < LEAST_LIKENESS:
+            return None
+        self._iris = replace(iris, x=iris.x + region.left, y=iris.y + region.top)
+        eye = self._known.shot.reading.eye
+        return image, moved(eye, iris.x - eye.iris.x, iris.y - eye.iris.y)
+
+    def _step(self, seconds: float, lamp: Lamp, seen: tuple[Grey, Eye] | None) -> None:
+        cornea = shading = turn = jump = None
+        if seen:
+            image, eye = seen
+            cornea, shading = read_cornea(image, eye), read_shading(image, eye.iris)
+        if cornea and shading is not None and self._shading is not None:
+            turn = relief(self._shading, shading)
+            jump = glint_jump(self._challenge.cornea, cornea) if self._challenge.cornea else None
+        lamp_share = self._known.shot.lamp_share if self._known else 1.0
+        side = light_turned(turn or 0.0, lamp_share) if self._tests_shading else None
+        self._challenge, self._shading = self._challenge.after(lamp, cornea, side), shading
+        glints = len(cornea.glints) if cornea else None
+        self.steps.append(LitStep(seconds, lamp, glints, jump, turn, self._challenge.score))

@@ -39,14 +39,13 @@ from edge_iris.door.scanner.file_visit import identify_file
 from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.door.scanner.setup.aim import glimpses
 from edge_iris.door.scanner.setup.focusing import open_in_focus
-from edge_iris.door.scanner.visit import NOT_RECOGNISED, attend
+from edge_iris.door.scanner.visit import NOT_RECOGNISED, Lookup, Visit, VisitSettings, attend
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images.formats import is_video
 from edge_iris.protocol.names import printable
 from edge_iris.protocol.rules import Person
 from edge_iris.vision.networks import warm_up
 from edge_iris.vision.search import Gallery
-from edge_iris.vision.tracking.attempt import recogniser
 
 BEAT_SECONDS = 0.2
 RETRY_BUNDLE_SECONDS = 30.0
@@ -67,6 +66,7 @@ class Enrolled:
         self.usable = False
         self.gallery = Gallery.of([])
         self.owners: tuple[Person, ...] = ()
+        self.lookup = Lookup.of(self.gallery, self.owners)
 
     def _stamps(self) -> object:
         return bundle_stamps(self._config)
@@ -84,6 +84,7 @@ class Enrolled:
         # The old gallery goes first: two might not fit in memory, and a newer bundle that
         # cannot be read may be the one that revokes somebody.
         self.usable, self.gallery, self.owners = False, Gallery.of([]), ()
+        self.lookup = Lookup.of(self.gallery, self.owners)
         try:
             bundle = open_installed(self._config)
         except (EdgeIrisError, OSError) as error:
@@ -91,6 +92,7 @@ class Enrolled:
             return
         self.gallery = Gallery.from_bytes(bundle.gallery)
         self.usable, self.owners = True, bundle.owners
+        self.lookup = Lookup.of(self.gallery, self.owners)
         zones = {owner.rules.time_zone for owner in self.owners if owner.rules.time_limited}
         header = bundle.header
         self._send(
@@ -137,10 +139,11 @@ def serve(
                 continue  # It has ended the glimpses just by coming.
             enrolled.refresh()
             if isinstance(request, AimRequest) and doorway:
-                for glimpse in glimpses(doorway, config, feedback, request.seconds):
-                    send(glimpse)
-                    if not requests.empty():
-                        break
+                with closing(glimpses(doorway, feedback, request.seconds)) as seen:
+                    for glimpse in seen:
+                        send(glimpse)
+                        if not requests.empty():
+                            break
                 send(Reply())
             elif not isinstance(request, Scan):
                 send(_do_job(request, doorway, config, feedback))
@@ -186,20 +189,13 @@ def _judge_visitor(
     config: Config,
     feedback: Feedback,
 ) -> ScanResult:
-    visit = attend(
-        doorway,
-        recogniser(enrolled.gallery),
-        config,
-        feedback,
-        waived=lambda match: enrolled.owners[match.index].reflex_waived,
-        lingerers=lingerers,
-    )
-    if visit is None:
+    visit = Visit(VisitSettings.of(config, doorway.optics), enrolled.lookup, lingerers)
+    if (verdict := attend(doorway, visit, feedback)) is None:
         return Nobody(request.scan)
-    if visit.admitted:
-        return enrolled.answer(request.scan, visit.admitted.index)
-    faked = enrolled.owners[visit.match.index] if visit.match else None
-    return Rejected(request.scan, str(visit.reason) if enrolled.usable else NO_BUNDLE, faked)
+    if verdict.admitted:
+        return enrolled.answer(request.scan, verdict.admitted.index)
+    faked = enrolled.owners[verdict.match.index] if verdict.match else None
+    return Rejected(request.scan, str(verdict.reason) if enrolled.usable else NO_BUNDLE, faked)
 
 
 def _do_job(job: ScannerJob, doorway: Doorway | None, config: Config, feedback: Feedback) -> Reply:

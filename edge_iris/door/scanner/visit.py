@@ -1,34 +1,83 @@
-"""One attempt at the door: many frames in, one verdict out."""
+"""One attempt at the door, as a state machine with no camera and no clock.
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
+It takes each frame with the lights that exposed it, and says what the lights, gain and lens should
+do next, what to tell the visitor, and at last its verdict. So the same code runs on a camera, in
+the simulator and on a recording. It first watches for an eye, then recognises it, then proves it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 from edge_iris.door.config import Config
-from edge_iris.door.scanner.doorway import Doorway, View
+from edge_iris.door.cues import Cue
+from edge_iris.door.hardware.camera import Frame
+from edge_iris.door.scanner.controls import Controls, DoorOptics
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import Lingerers
-from edge_iris.door.scanner.proof import LitStep, Outcome, prove
+from edge_iris.door.scanner.proof import Outcome, Proof
+from edge_iris.door.scanner.watch import View, Watch
+from edge_iris.protocol.rules import Person
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.search import Match
-from edge_iris.vision.tracking.attempt import Attempt, Recogniser, commonest
+from edge_iris.vision.search import Gallery, Match
+from edge_iris.vision.segmentation.segment import MOST_EYES
+from edge_iris.vision.tracking.attempt import Attempt, Recogniser, commonest, recogniser
+from edge_iris.vision.tracking.both_eyes import PairRecogniser, pair_recogniser
 
 NOT_RECOGNISED = "not recognised"
 NOT_LIVE = "not live"
+WAIT_SECONDS = 0.8
 
-_WAIT_SECONDS = 0.8
-_GONE_SECONDS = 1.0  # Longer than any blink.
-_LEAST_POOR_FRAMES = 10  # Anyone seen for less only passed by, and is neither refused nor logged.
-_EARLIER_STEPS = 10
+_LEAST_POOR_GLANCES = 8  # Anyone seen for less only passed by, and is neither refused nor logged.
+_ONE_EYE_SECONDS = 0.5  # If the first eye has not been recognised by then, the other is read too.
 # Someone out of range is guided first. After this many seconds they are searched for all the same,
 # since a lens other than the one that the config describes must not shut everyone out.
 _GUIDING_SECONDS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class Lookup:
+    """How a visit looks people up. `waived` says whose pupil need not answer the white light."""
+
+    recognise: Recogniser
+    recognise_both: PairRecogniser | None = None
+    waived: Callable[[Match], bool] = lambda match: False
+
+    @classmethod
+    def of(cls, gallery: Gallery, owners: Sequence[Person]) -> "Lookup":
+        """`owners` says whose each eye of the gallery is."""
+        people = [(owner.id, owner.name) for owner in owners]
+        return cls(
+            recogniser(gallery),
+            pair_recogniser(gallery, people),
+            lambda match: owners[match.index].reflex_waived,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class VisitSettings:
+    """The door's settings that bear on a visit. It ends if no eye comes in `wait_seconds`."""
+
+    optics: DoorOptics
+    seconds: float
+    liveness: bool
+    reflex: bool
+    shading: bool
+    wait_seconds: float = WAIT_SECONDS
+
+    @classmethod
+    def of(
+        cls, config: Config, optics: DoorOptics, wait_seconds: float = WAIT_SECONDS
+    ) -> "VisitSettings":
+        tests, seconds = config.liveness, config.camera.visit_seconds
+        return cls(optics, seconds, tests.enabled, tests.reflex, tests.shading, wait_seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class VisitResult:
     """`reason` says why the door must stay locked, and is empty only for a live, known eye."""
 
     match: Match | None
@@ -40,85 +89,106 @@ class Visit:
         return None if self.reason else self.match
 
 
-def attend(
-    doorway: Doorway,
-    recognise: Recogniser,
-    config: Config,
-    feedback: Feedback,
-    *,
-    waived: Callable[[Match], bool] = lambda match: False,
-    lingerers: Lingerers | None = None,
-    wait_seconds: float = _WAIT_SECONDS,
-) -> Visit | None:
-    """Waits for a visitor, and sees one through. None means that nobody tried."""
-    seconds = config.camera.visit_seconds
-    attempt = Attempt(recognise, seconds)
-    with closing(doorway.watch(feedback, wait_seconds, lingerers)) as views:
-        # The controller gives up a scan that takes much longer than this.
-        deadline = doorway.now() + wait_seconds + 2 * seconds + 1
-        earlier, troubles = _recognise(doorway, views, attempt, seconds, feedback)
-        match, probe = attempt.found or (None, None)
-        outcome = None
-        if match and probe and config.liveness.enabled:
-            reflex = config.liveness.reflex and not waived(match)
-            rest = while_present(views, deadline - doorway.now())
-            outcome = prove(
-                doorway, rest, probe, feedback, reflex=reflex, enrolled=match.code, earlier=earlier
-            )
-    if match and outcome in (None, Outcome.LIVE):
-        return Visit(match, liveness=outcome)
-    # Once the gallery was searched, walking away must still count as a failed attempt.
-    if attempt.searched:
-        if lingerers:
-            lingerers.failed(attempt.searched)
-        reason = _distance_to_blame(doorway, [probe] if probe else attempt.searched)
-        return Visit(match, reason or (NOT_LIVE if match else NOT_RECOGNISED), outcome)
-    if troubles.total() < _LEAST_POOR_FRAMES:
-        return None
-    if lingerers:
-        lingerers.failed(each.reading for each in earlier[-1].sightings if each.reading.refusal)
-    return Visit(None, commonest(troubles))
+class Visit:
+    """Once it is `over`, `verdict` holds its answer, or None if nobody tried."""
 
+    def __init__(
+        self, settings: VisitSettings, lookup: Lookup, lingerers: Lingerers | None = None
+    ) -> None:
+        self.settings, self._lookup, self._lingerers = settings, lookup, lingerers
+        self._watch = Watch(settings.optics, ignored=lingerers)
+        self._attempt = Attempt(lookup.recognise, settings.seconds, lookup.recognise_both)
+        self._troubles: Counter[Refusal] = Counter()
+        self._last_seen: list[Reading] = []
+        self._deadline: float | None = None
+        self.eye_came_at: float | None = None
+        self.proof: Proof | None = None
+        self.reading: Reading | None = None  # The best of the last frame, if that was read.
+        self.cue: Cue | None = None  # What to tell the visitor after the last frame.
+        self.over = False
+        self.verdict: VisitResult | None = None
 
-def _recognise(
-    doorway: Doorway, views: Iterator[View], attempt: Attempt, seconds: float, feedback: Feedback
-) -> tuple[deque[LitStep], Counter[Refusal]]:
-    """Runs the attempt to its end. Returns its last steps, and what was wrong with its pictures."""
-    earlier: deque[LitStep] = deque(maxlen=_EARLIER_STEPS)
-    troubles: Counter[Refusal] = Counter()
-    guided_until = None
-    for view in views:
-        now = view.frame.ended
-        guided_until = guided_until or now + min(_GUIDING_SECONDS, seconds / 2)
-        earlier.append(LitStep.of(view))
-        if view.has_eye:
-            feedback.guide(doorway.advice(view.readings[0]))
-            if trouble := doorway.trouble(view.readings[0]):
-                troubles[trouble] += 1
-        good = [shot.reading for shot in view.shots]
-        if now < guided_until:
-            good = [reading for reading in good if not doorway.out_of_range(reading)]
-        attempt.add(now, good, has_eye=view.has_eye)
-        if attempt.over:
-            break
-    return earlier, troubles
+    def controls(self) -> Controls:
+        if self.proof is None:
+            return self._watch.controls()
+        return Controls(self.proof.lamps, self.proof.white, self._watch.gain, self._watch.lens)
 
+    def see(self, frame: Frame) -> None:
+        if self._deadline is None:
+            self._deadline = frame.ended + self.settings.wait_seconds
+        self.reading = None
+        if self.proof:
+            if shot := self.proof.see(frame):
+                self._last_seen, self.reading = [shot.reading], shot.reading
+                self._watch.adjust_to(shot, frame.gain)
+            if self.proof.decided or frame.ended > self._deadline:
+                self._end()
+        elif view := self._watch.see(frame):
+            self._recognise(view)
+        # This is reached only if the lamps stay dark or the computer falls far behind.
+        if frame.ended > self._deadline + 1 and not self.over:
+            self._end()
+        self.cue = self.settings.optics.advice(self.reading) if self.reading else None
 
-def _distance_to_blame(doorway: Doorway, searched: list[Reading]) -> Refusal | None:
-    """A failure out of focus says nothing of who it was."""
-    refusals = [doorway.out_of_range(reading) for reading in searched]
-    return refusals[-1] if all(refusals) else None
-
-
-def while_present(views: Iterator[View], seconds: float) -> Iterator[View]:
-    """The views until the person has gone, or for so many seconds from the first."""
-    first = last_seen = None
-    for view in views:
-        now = view.frame.ended
-        if first is None or last_seen is None:
-            first = last_seen = now
-        if view.has_eye:
-            last_seen = now
-        if now - first > seconds or now - last_seen > _GONE_SECONDS:
+    def _recognise(self, view: View) -> None:
+        now, optics, attempt = view.lit.ended, self.settings.optics, self._attempt
+        if view.shots:
+            self._last_seen, self.reading = view.readings, view.readings[0]
+            if self.eye_came_at is None:
+                self.eye_came_at, self._deadline = now, now + self.settings.seconds
+            if trouble := optics.trouble(self.reading):
+                self._troubles[trouble] += 1
+        if self.eye_came_at is None:
+            self.over = now >= (self._deadline or now)
             return
-        yield view
+        good = [shot.reading for shot in view.shots if shot.is_usable]
+        if now - self.eye_came_at < min(_GUIDING_SECONDS, self.settings.seconds / 2):
+            good = [reading for reading in good if not optics.out_of_range(reading)]
+        attempt.add(now, good, has_eye=bool(view.shots))
+        if attempt.searched or now - self.eye_came_at >= _ONE_EYE_SECONDS:
+            self._watch.eyes_wanted = MOST_EYES
+        if attempt.found and self.settings.liveness:
+            match, probe = attempt.found
+            reflex = self.settings.reflex and not self._lookup.waived(match)
+            self.proof = Proof(
+                probe, match.code, view.unlit, reflex=reflex, shading=self.settings.shading
+            )
+            self._deadline = now + self.settings.seconds
+        elif attempt.over:
+            self._end()
+
+    def _end(self) -> None:
+        self.over, self.verdict = True, self._judge()
+
+    def _judge(self) -> VisitResult | None:
+        match, probe = self._attempt.found or (None, None)
+        outcome = self.proof.outcome if self.proof else None
+        if match and (outcome is Outcome.LIVE or not self.settings.liveness):
+            return VisitResult(match, liveness=outcome)
+        # Once the gallery was searched, walking away must still count as a failed attempt.
+        if searched := self._attempt.searched:
+            if self._lingerers:
+                self._lingerers.failed(self._last_seen if self.proof else searched)
+            # A failure out of focus says nothing of who it was.
+            distances = list(map(self.settings.optics.out_of_range, [probe] if probe else searched))
+            blamed = distances[-1] if all(distances) else None
+            return VisitResult(match, blamed or (NOT_LIVE if match else NOT_RECOGNISED), outcome)
+        if self._troubles.total() < _LEAST_POOR_GLANCES:
+            return None
+        if self._lingerers:
+            self._lingerers.failed(reading for reading in self._last_seen if reading.refusal)
+        return VisitResult(None, commonest(self._troubles))
+
+
+def attend(
+    doorway: Doorway, visit: Visit, feedback: Feedback, see: Callable[[Frame], None] | None = None
+) -> VisitResult | None:
+    """Sees a visit through at a doorway. A recorder's own `see` calls the visit's."""
+    with closing(doorway.frames(visit.controls, feedback)) as frames:
+        for frame in frames:
+            (see or visit.see)(frame)
+            if visit.cue:
+                feedback.guide(visit.cue)
+            if visit.over:
+                break
+    return visit.verdict

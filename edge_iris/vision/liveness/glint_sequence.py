@@ -1,8 +1,9 @@
-"""Judges whether an eye's glint follows the door's two lights.
+"""Judges whether an eye's glint and shading follow the door's two lamps.
 
 The door lights one of two lamps at random for each frame. Between two frames the glint on a cornea
-stays put if the lamp did, and otherwise jumps a short way toward the new lamp. Comparing
-neighbouring frames, not places, makes gaze and any reflection that is always there irrelevant.
+stays put if the lamp did, and otherwise jumps a short way toward the new lamp, while the
+sclera brightens on that side. Comparing neighbouring frames, not places, makes gaze and any
+reflection that is always there irrelevant.
 """
 
 import math
@@ -17,7 +18,7 @@ from edge_iris.vision.tracking.glints import Cornea, Glint
 PASS_SCORE = 18
 MISS_COST = 3
 FAIL_SCORE = -12
-MOST_UNSEEN = 14  # Steps in a row without a glint: longer than any blink.
+MOST_UNSEEN = 24  # Steps in a row without a glint: longer than any blink.
 LEAST_JUMPS = 4  # So that a still picture never passes, whatever the sequence.
 
 # In iris radii. A cornea is a mirror of 7.8 mm radius in front of an iris of 5.9 mm, so lamps 6 cm
@@ -76,6 +77,8 @@ class Challenge:
     score: int = 0
     jumps: int = 0
     unseen: int = 0
+    misses: int = 0
+    flat_misses: int = 0  # Those in which the glint was right, and only the shading wrong.
     lamp: Lamp | None = None
     cornea: Cornea | None = None
 
@@ -86,8 +89,12 @@ class Challenge:
         hopeless = self.score <= FAIL_SCORE or self.unseen > MOST_UNSEEN
         return Liveness.NOT_LIVE if hopeless else Liveness.UNDECIDED
 
-    def after(self, lamp: Lamp, cornea: Cornea | None) -> "Challenge":
-        """Adds a step. `cornea` is the recognised eye's, or None if that was not in sight."""
+    def after(self, lamp: Lamp, cornea: Cornea | None, shading: int | None = None) -> "Challenge":
+        """Adds a step. `cornea` is the recognised eye's, or None if that was not in sight.
+
+        `shading` is the side to which the light on the eyeball has turned since the last step: 1,
+        -1, or 0 for neither. None leaves the glint alone to judge.
+        """
         seen = cornea if cornea and cornea.glints else None
         moved_on = replace(self, lamp=lamp, cornea=seen, unseen=0 if seen else self.unseen + 1)
         if self.cornea is None:
@@ -96,6 +103,9 @@ class Challenge:
         # shade one lamp and so go dark exactly when its guess is wrong.
         jump = glint_jump(self.cornea, seen) if seen else None
         expected = 0 if lamp is self.lamp else lamp.value
+        missed = replace(moved_on, score=self.score - MISS_COST, misses=self.misses + 1)
         if jump is None or (jump > 0) - (jump < 0) != expected:
-            return replace(moved_on, score=self.score - MISS_COST)
+            return missed
+        if shading not in (None, expected):
+            return replace(missed, flat_misses=self.flat_misses + 1)
         return replace(moved_on, score=self.score + 1, jumps=self.jumps + abs(expected))

@@ -28,7 +28,9 @@ _IN_CELL = np.equal.outer(np.arange(2 * _SECTORS), _CELL.ravel()).astype(np.floa
 _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
 # Shares of an even stretch. The outer iris of a real eye moves less than rubber would.
-_LEAST_BY_RING = np.array([0.62, 0.33])
+_LEAST_BY_RING = np.array([0.5, 0.28])
+_LEAST_OF_MOST = 0.4  # The quarter that moves least, against the one that moves most.
+_IN_VIEW = 0.1  # Of the best quarter's precision. A quarter with less is behind a lid.
 _DOUBT = 2.5  # Standard errors.
 
 
@@ -55,13 +57,19 @@ class TextureStretch:
 
     @property
     def follows(self) -> bool:
-        """Each ring must surely follow, and no cell surely lag: it may be what was recognised."""
-        rings_at_least = self.rings - _DOUBT / np.sqrt(self.precisions.sum(axis=1))
-        return bool((rings_at_least >= _LEAST_BY_RING).all()) and not self.lags()
+        """Each ring must surely follow, and no cell surely lag: it may be what was recognised.
 
-    def lags(self, leniency: float = 1.0) -> bool:
+        A weak reflex leaves every cell in doubt, so the inner quarters must also move alike.
+        """
+        rings_at_least = self.rings - _DOUBT / np.sqrt(self.precisions.sum(axis=1))
+        in_view = self.precisions[0] >= _IN_VIEW * self.precisions[0].max()
+        shares, errors = self.shares[0, in_view], self.precisions[0, in_view] ** -0.5
+        alike = (shares - errors).min() >= _LEAST_OF_MOST * shares.max()
+        return bool(alike and (rings_at_least >= _LEAST_BY_RING).all()) and not self.lags()
+
+    def lags(self) -> bool:
         cells_at_most = self.shares + _DOUBT / np.sqrt(self.precisions)
-        return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING / leniency).any())
+        return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING).any())
 
 
 def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> TextureStretch:

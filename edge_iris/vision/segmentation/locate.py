@@ -28,6 +28,15 @@ def locate_irises(grey: NDArray[np.uint8]) -> list[Boundary]:
     for view, factor in finer:
         largest = _BETTER_SEEN_COARSER * factor
         sightings += [found for found in _sightings(view, factor) if found[1].radius < largest]
+    return _distinct(sightings)
+
+
+def locate_in_view(view: NDArray[np.uint8], factor: int) -> list[Boundary]:
+    """The same, for irises of a known size, in a frame that was already shrunk by `factor`."""
+    return _distinct(_sightings(view, factor))
+
+
+def _distinct(sightings: list[tuple[float, Boundary]]) -> list[Boundary]:
     distinct: list[Boundary] = []
     for _, place in sorted(sightings, key=lambda found: -found[0]):
         if not any(overlap(place, other) for other in distinct):

@@ -5,15 +5,10 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_iris.vision.eye import Boundary
-
-Grey = NDArray[np.uint8]
-Light = NDArray[np.float32]
-
-GAMMA = 2.2  # A frame's grey level is 255 * light ** (1 / GAMMA).
-LIGHT_OF_GREY = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
+from edge_iris.vision.tracking.picture import Grey
+from edge_iris.vision.tracking.tones import Light, light_of
 
 # In pixels of the patch.
 _PIXELS_PER_RADIUS = 40
@@ -45,6 +40,13 @@ def align(patch: Light, image: Grey, near: Boundary, scale: float = 1.0) -> Alig
 
 def patch_of(image: Grey, iris: Boundary) -> Light:
     return _patch(image, iris, _HALF)
+
+
+def patch_points(iris: Boundary) -> tuple[Light, Light]:
+    """The frame's x and y under each pixel of a patch."""
+    rows, columns = np.indices((2 * _HALF + 1,) * 2, np.float32) - _HALF
+    pixel = iris.radius / _PIXELS_PER_RADIUS
+    return columns * pixel + iris.x, rows * pixel + iris.y
 
 
 def detail_of(patch: Light) -> Light:
@@ -99,4 +101,4 @@ def _patch(image: Grey, iris: Boundary, half: int) -> Light:
     side, pitch = 2 * half + 1, iris.radius / _PIXELS_PER_RADIUS / 2
     reach = pitch * (side - 0.5)
     fine = resampled(image, iris.x - reach, iris.y - reach, pitch, (2 * side, 2 * side))
-    return np.asarray(cv2.resize(cv2.LUT(fine, LIGHT_OF_GREY), (side, side)), np.float32)
+    return np.asarray(cv2.resize(light_of(fine), (side, side)), np.float32)

@@ -17,7 +17,8 @@ from edge_iris.vision.segmentation.locate import overlap
 from edge_iris.vision.segmentation.segment import MOST_EYES
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
 from edge_iris.vision.tracking.averaging import averaged
-from edge_iris.vision.tracking.following import Follower
+from edge_iris.vision.tracking.both_eyes import PairRecogniser
+from edge_iris.vision.tracking.following import Follower, can_be_averaged
 
 VISIT_SECONDS = 5.0
 
@@ -32,10 +33,17 @@ class Attempt:
     """Searches with the first good frame, then with the mean of all that show the same eye.
 
     Each wait is longer than the last, so that someone slow to settle still has searches left.
+    When neither of two eyes is enough, `recognise_both` adds their evidence, as one more search.
     """
 
-    def __init__(self, recognise: Recogniser, seconds: float = VISIT_SECONDS) -> None:
-        self._recognise, self._seconds = recognise, seconds
+    def __init__(
+        self,
+        recognise: Recogniser,
+        seconds: float = VISIT_SECONDS,
+        recognise_both: PairRecogniser | None = None,
+    ) -> None:
+        self._recognise, self._seconds, self._recognise_both = recognise, seconds, recognise_both
+        self._searches = 0
         self._readings: deque[Reading] = deque(maxlen=_MOST_AVERAGED)
         self._waiting: list[Reading] = []
         self._began: float | None = None
@@ -59,7 +67,7 @@ class Attempt:
         if gone or seconds - self._began > self._seconds:
             self.finish()
         elif not self.searched or (
-            seconds - self._searched_at >= _MORE_SECONDS_PER_PROBE * len(self.searched)
+            seconds - self._searched_at >= _MORE_SECONDS_PER_PROBE * self._searches
         ):
             self._search(seconds)
 
@@ -71,6 +79,7 @@ class Attempt:
 
     def _search(self, seconds: float) -> None:
         waiting, self._waiting = self._waiting, []
+        probes = []
         # Both eyes of a face are tried, since only one of them may be enrolled.
         for _ in range(MOST_EYES):
             if self.over or not waiting:
@@ -80,11 +89,17 @@ class Attempt:
             probe = _gated(averaged(anchor, self._readings))
             if probe.refusal:
                 continue
+            probes.append(probe)
             self.searched.append(probe)
-            self._searched_at = seconds
-            if match := self._recognise(probe.template):
-                self.found = match, probe
-            self.over = bool(match) or len(self.searched) == PROBES_PER_ATTEMPT
+            match = self._recognise(probe.template)
+            self._count_search(seconds, (match, probe) if match else None)
+        if self._recognise_both and len(probes) == MOST_EYES and not self.over:
+            self._count_search(seconds, self._recognise_both(*probes))
+
+    def _count_search(self, seconds: float, found: tuple[Match, Reading] | None) -> None:
+        self._searches += 1
+        self._searched_at, self.found = seconds, found
+        self.over = bool(found) or self._searches == PROBES_PER_ATTEMPT
 
 
 def _gated(mean: Reading) -> Reading:
@@ -112,13 +127,14 @@ def identify_frames(
 
     The visit begins with the first good picture of an eye. All of a video is one attempt.
     """
-    follower, attempt = Follower(subtracting=False), Attempt(recogniser(gallery), seconds)
+    follower, attempt = Follower(), Attempt(recogniser(gallery), seconds)
     poor: Counter[Refusal] = Counter()
     for at, pixels in frames:
-        best = next((each.reading for each in follower.see(pixels)), None)
+        readings = follower.see(pixels)
+        best = next(iter(readings), None)
         if best and best.refusal:
             poor[best.refusal] += 1
-        good = [shot.reading for shot in follower.take_shots()]
+        good = list(filter(can_be_averaged, readings))
         attempt.add(at, good, has_eye=bool(best if attempt.searched else good))
         if attempt.over:
             break

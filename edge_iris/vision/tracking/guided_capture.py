@@ -39,7 +39,7 @@ class Prompt(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Guidance:
+class Instruction:
     """What to ask of the person. `wanted` is the reading of the eye that is being taken."""
 
     prompt: Prompt
@@ -79,10 +79,10 @@ class GuidedCapture:
 
     def see(
         self, seconds: float, readings: Sequence[Reading], shots: Sequence[tuple[Reading, Cut]]
-    ) -> Guidance:
+    ) -> Instruction:
         """Takes a frame's readings, and the shots that have become fit to recognise."""
         if (side := self.side) is None:
-            return Guidance(Prompt.DONE)
+            return Instruction(Prompt.DONE)
         eye, stage = self.eyes[side], self.stages[side]
         wanted = eye.wanted(readings, side)
         if stage is Stage.TAKING and wanted:
@@ -101,8 +101,8 @@ class GuidedCapture:
             if attempt.over:
                 self.end_try(seconds, passed=bool(attempt.found))
         if self.stages[side] is Stage.LEANING_BACK:
-            return Guidance(Prompt.LEAN_BACK, wanted)
-        return Guidance(Prompt.OTHER_EYE if readings and not wanted else Prompt.SHOW_EYE, wanted)
+            return Instruction(Prompt.LEAN_BACK, wanted)
+        return Instruction(Prompt.OTHER_EYE if readings and not wanted else Prompt.SHOW_EYE, wanted)
 
     def end_try(self, seconds: float, *, passed: bool) -> None:
         """A door calls this itself, because its fresh try is a whole visit, with liveness."""

@@ -19,7 +19,7 @@ _FRAMES_PER_IMAGE = 5  # The best of every few frames is kept, so that the image
 _MOST_SETBACKS = 3
 _LARGE_SITE_EYES = 20_000  # A fresh try must pass the strict threshold of a site this large.
 _FROM_THE_LEFT = {"left": -1, "right": 1}  # A person's left is the picture's right.
-_CROP = (3.0, 2.25)  # Iris radii kept each side: the other eye and most of the face stay out.
+CROP = (3.0, 2.25)  # Iris radii kept each side: the other eye and most of the face stay out.
 
 Cut = Callable[[float, float], NDArray[np.uint8]]
 """Gives the part of a frame within so many iris radii across and down."""
@@ -68,7 +68,7 @@ class Portraits:
         if len(self._batch) == _FRAMES_PER_IMAGE:
             _, best = max(self._batch, key=lambda each: each[0].score)
             self._batch = []
-            self._keep(best(*_CROP))
+            self._keep(best(*CROP))
 
     def recognise(self, probe: Template) -> Match | None:
         """Searches these images alone, for the fresh try."""

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.tracking.alignment import Light
+from edge_iris.vision.tracking.tones import Light
 
 _CELLS, _POINTS_PER_CELL = 16, 6
 _DETAIL = 0.15  # Iris radii. Anything wider is shading.

@@ -10,17 +10,10 @@ import cv2
 import numpy as np
 
 from edge_iris.vision.eye import Boundary, Cutout
-from edge_iris.vision.tracking.alignment import (
-    GAMMA,
-    LIGHT_OF_GREY,
-    Grey,
-    Light,
-    align,
-    detail_of,
-    patch_of,
-    resampled,
-)
+from edge_iris.vision.tracking.alignment import align, detail_of, patch_of, resampled
+from edge_iris.vision.tracking.picture import Grey
 from edge_iris.vision.tracking.remnant import remnant
+from edge_iris.vision.tracking.tones import Light, gamma_encoded, light_of
 
 LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a screen's own glow.
 
@@ -28,7 +21,6 @@ _CLIPPED = 250  # A grey too near white to be known.
 _PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
 _HARMFUL_EDGE = 0.25  # Of the lamps' light on the eye.
 _BRIGHTEST_SCENE = 1.2  # Of the eye's light.
-_CLEAR_OF_SCENE = 0.2  # Share of an eye that even wide blinds leave dark.
 _NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
 _MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
 
@@ -53,7 +45,6 @@ class Subtraction:
     gain: float  # The lit frame's.
     eye_light: float  # The usual light of that eye, 1 being white.
     lamp_share: float  # How much of it is the lamps'.
-    daylight_share: float  # How much is daylight on the iris itself, which leaves out the scene.
 
     @classmethod
     def of(cls, image: Grey, gain: float, iris: Boundary, unlit: Unlit) -> "Subtraction":
@@ -62,21 +53,17 @@ class Subtraction:
         with_lamps, without = lit[::4, ::4], stray.patch[::4, ::4]
         eye_light = max(float(np.median(with_lamps)), 1e-4)
         lamp_share = float(np.median(with_lamps - without)) / eye_light
-        shares = np.sort(without / np.maximum(with_lamps, 1e-4), axis=None)
-        daylight_share = float(shares[int(_CLEAR_OF_SCENE * len(shares))])
-        return cls(
-            replace(unlit, iris=stray.iris), iris, gain, eye_light, lamp_share, daylight_share
-        )
+        return cls(replace(unlit, iris=stray.iris), iris, gain, eye_light, lamp_share)
 
     def applied(self, image: Grey, window: Window) -> Grey:
         """Part of the lit frame with the lamps' light alone, about as bright as it was."""
         rows, columns = window
-        light = cv2.LUT(image[window], LIGHT_OF_GREY)
+        light = light_of(image[window])
         zoom = self.unlit.iris.radius / self.iris.radius
         left = self.unlit.iris.x + zoom * (columns.start - self.iris.x)
         top = self.unlit.iris.y + zoom * (rows.start - self.iris.y)
         size = light.shape[1], light.shape[0]
-        stray = cv2.LUT(resampled(self.unlit.image, left, top, zoom, size), LIGHT_OF_GREY)
+        stray = light_of(resampled(self.unlit.image, left, top, zoom, size))
         boost = 1 / max(self.lamp_share, LEAST_LAMP_SHARE)
         pedestal = _PEDESTAL * self.eye_light
         taken = boost * self.gain / self.unlit.gain
@@ -87,9 +74,9 @@ class Subtraction:
             daylight = float(np.median(stray[::8, ::8] / np.maximum(own[::8, ::8], pedestal)))
             scene = (stray[cornea] - daylight * own[cornea]) * np.float32(taken)
             own[cornea] -= remnant(own[cornea], scene, here.radius)
-        grey = cv2.convertScaleAbs(cv2.pow(np.maximum(own, pedestal / 4), 1 / GAMMA), alpha=255)
+        grey = gamma_encoded(np.maximum(own, pedestal / 4))
         grey[image[window] >= _CLIPPED] = 255
-        return np.asarray(grey, np.uint8)
+        return grey
 
     def trust(self, like: Cutout) -> Cutout:
         """From 1 down to 0 along the scene's edges, which no alignment takes away exactly."""
@@ -98,9 +85,7 @@ class Subtraction:
         left = self.unlit.iris.x + zoom * (like.left + (pitch - 1) / 2 - self.iris.x)
         top = self.unlit.iris.y + zoom * (like.top + (pitch - 1) / 2 - self.iris.y)
         grey = resampled(self.unlit.image, left, top, zoom * pitch, (size, size))
-        stray = cv2.blur(cv2.LUT(grey, LIGHT_OF_GREY), (3, 3)) * np.float32(
-            self.gain / self.unlit.gain
-        )
+        stray = cv2.blur(light_of(grey), (3, 3)) * np.float32(self.gain / self.unlit.gain)
         edges = cv2.morphologyEx(stray, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
         harmful = _HARMFUL_EDGE * self.eye_light * self.lamp_share
         return replace(like, values=np.asarray(1 / (1 + (edges / harmful) ** 4), np.float32))
@@ -115,14 +100,13 @@ class Subtraction:
         negligible = _NEGLIGIBLE * self.eye_light * self.lamp_share
         return bool(change <= max(_MOST_CHANGE * least, negligible))
 
+    def scene(self) -> Light:
+        """The patch of the unlit eye, at a gain of 1."""
+        return patch_of(self.unlit.image, self.unlit.iris) / np.float32(self.unlit.gain)
+
     def _taken(self) -> Light:
-        patch = patch_of(self.unlit.image, self.unlit.iris)
         # A small lamp's reflection is masked like any glint, and must not outweigh a wide scene.
-        return detail_of(
-            np.minimum(
-                patch * np.float32(self.gain / self.unlit.gain), self.eye_light * _BRIGHTEST_SCENE
-            )
-        )
+        return detail_of(np.minimum(self.scene() * self.gain, self.eye_light * _BRIGHTEST_SCENE))
 
 
 def window_around(iris: Boundary, across: float, down: float) -> Window:

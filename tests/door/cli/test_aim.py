@@ -10,7 +10,7 @@ from edge_iris.door.cli.aim_screen import screen
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.door.ipc.glimpse import EyeMeasures, Glimpse, Thumbnail
 from edge_iris.simulation import visitors
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation.doorway import SimulatedCamera, nobody, simulated_doorway
 from tests.door.paired import IDENTITIES
 from tests.door.running import COMMAND, DoorInThread
 
@@ -22,8 +22,8 @@ GLIMPSE = Glimpse([WHITE_OVER_BLACK] * 3, 275, 2.0, EYE, "Move closer.")
 def ada_when_called(config):
     ada = visitors.person(IDENTITIES["ada"], 1)
 
-    def sight(seconds, now):
-        return (ada if (config.door.state_dir / "here").exists() else nobody)(seconds, now)
+    def sight(*moment):
+        return (ada if (config.door.state_dir / "here").exists() else nobody)(*moment)
 
     return simulated_doorway(SimulatedCamera(sight), 1)
 
@@ -31,7 +31,7 @@ def ada_when_called(config):
 def test_the_exit_button_works_meanwhile_and_eyes_again_once_the_line_drops(
     door, closed_afterwards
 ):
-    door.configure(camera={"source": "picamera2", "iris_pixels": CONFIG.camera.iris_pixels})
+    door.configure(camera={"source": "picamera2"})
     door.install("ada")
     pins = SimulatedPins({Input.EXIT_BUTTON: False})
     daemon = closed_afterwards(DoorInThread(door.config, ada_when_called, pins))

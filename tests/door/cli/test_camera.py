@@ -9,7 +9,6 @@ from edge_iris.door.cli import self_test
 from edge_iris.door.hardware.pins import Input, SimulatedPins
 from edge_iris.enrollment.enrol import enrol_paths
 from edge_iris.protocol.keys import write_door_key
-from edge_iris.simulation.doorway import CONFIG
 from edge_iris.simulation.eyes import photograph
 from edge_iris.site.doors.export import site_gallery
 from edge_iris.site.doors.pairing import pair
@@ -21,7 +20,7 @@ from tests.door.running import COMMAND, DoorInThread
 
 @pytest.fixture
 def fitted(door):
-    camera = {"source": "picamera2", "iris_pixels": CONFIG.camera.iris_pixels}
+    camera = {"source": "picamera2"}
     door.configure(
         camera=camera,
         lights={"left_pin": 5, "right_pin": 6, "white_pin": 7},
@@ -77,7 +76,19 @@ def test_check_through_the_daemon_tries_every_part(fitted, start):
     assert done.returncode == 1
     assert found.pop("clock")["ok"] is not None  # Either way: it is this computer's.
     assert {part: line["ok"] for part, line in found.items()} == {
-        **dict.fromkeys(["camera", "focus", "lights", "glints", "liveness"], True),
+        **dict.fromkeys(
+            [
+                "camera",
+                "tone curve",
+                "daylight",
+                "shading",
+                "focus",
+                "lights",
+                "glints",
+                "liveness",
+            ],
+            True,
+        ),
         **dict.fromkeys(["white LED", "speed"], True),
         **{"exit button": None, "tamper switch": False, "bundle": True, "pictures": True},
     }

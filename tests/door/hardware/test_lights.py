@@ -8,6 +8,7 @@ from edge_iris.door.hardware.lights import GpioSwitch, Lights
 from edge_iris.door.scanner.doorway import open_doorway
 from edge_iris.simulation.doorway import CONFIG
 from edge_iris.vision.liveness.glint_sequence import Lamp
+from edge_iris.vision.tracking.picture import WholePicture
 
 
 class Bench:
@@ -41,7 +42,7 @@ def test_lamps_shine_freely_for_a_minute_and_then_half_of_the_time():
 def test_a_frame_exposed_across_a_switch_has_no_step_even_under_one_lamp():
     bench = Bench()
     bench.hold(Lamp.LEFT, 1)
-    image = np.zeros((1, 1), np.uint8)
+    image = WholePicture(np.zeros((1, 1), np.uint8))
     assert bench.lights.step_of(Frame(image, 0.32, 0.38, 1)).lamp is Lamp.LEFT
     assert bench.lights.step_of(Frame(image, 0.38, 0.42, 1)) is None
 

@@ -1,6 +1,7 @@
 import random
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,18 +12,55 @@ from edge_iris.door.hardware.lights import Lights
 from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.liveness.glint_sequence import Lamp
-from tests.door.fake_picamera2 import READOUT, SENSOR
+from edge_iris.vision.tracking.tones import light_of
+from tests.door.fake_picamera2 import SENSOR
 
-SMALL = CameraConfig(width=320, height=240)
+SMALL = CameraConfig(width=640, height=480)
 
 
-def test_it_crops_the_full_resolution_mode_pixel_for_pixel(picamera):
-    PiCamera(CameraConfig())
+def pixels(frame):
+    return frame.picture.pixels
+
+
+@pytest.mark.parametrize(
+    ("settings", "mode", "size", "crop"),
+    [
+        ({}, (2304, 1296), (2304, 1296), (0, 0, 4608, 2592)),
+        ({"width": 1920, "height": 1080}, (2304, 1296), (960, 540), (1344, 756, 1920, 1080)),
+        ({"iris_pixels": 160}, (4608, 2592), (2304, 1536), (1152, 528, 2304, 1536)),
+    ],
+    ids=["whole field", "the middle", "an iris too small to bin"],
+)
+def test_it_bins_the_sensor_unless_that_leaves_too_small_an_iris(
+    picamera, settings, mode, size, crop
+):
+    camera = PiCamera(CameraConfig(**settings))
     [configuration] = picamera.configurations
-    assert configuration["sensor"]["output_size"] == (4608, 2592)
-    assert configuration["main"]["size"] == (1920, 1080)
-    assert picamera.controls["ScalerCrop"] == (1344, 756, 1920, 1080)
-    assert picamera.controls["ScalerCrops"] == [(1344, 756, 1920, 1080)]
+    assert (configuration["sensor"]["output_size"], configuration["main"]["size"]) == (mode, size)
+    assert (picamera.controls["ScalerCrop"], picamera.controls["ScalerCrops"]) == (crop, [crop])
+    assert camera.binning == SENSOR[0] / mode[0]
+
+
+def test_the_whole_field_comes_30_times_a_second(picamera):
+    PiCamera(CameraConfig())
+    assert picamera.period == pytest.approx(1 / 30, abs=1e-5)
+
+
+def test_its_thread_delivers_frames_and_hands_on_a_fault(picamera):
+    camera, frames = PiCamera(SMALL), []
+    camera.start(frames.append)
+    camera.wait()
+    assert frames
+    picamera.hung = True
+    with pytest.raises(CameraError, match="no frame"):
+        [camera.wait() for _ in range(5)]
+    camera.close()
+
+
+def test_a_sensor_without_a_tuning_file_is_known_to_keep_its_stock_tone_curve(picamera):
+    assert PiCamera(SMALL).has_plain_tones
+    picamera.load_tuning_file = Mock(side_effect=RuntimeError)
+    assert not PiCamera(SMALL).has_plain_tones
 
 
 def test_focus_is_manual_in_dioptres_and_exposure_is_fixed(picamera):
@@ -42,6 +80,8 @@ def test_the_tone_curve_is_a_plain_gamma_that_no_frame_changes(picamera):
     light, tone = np.reshape(contrast["gamma_curve"], (-1, 2)).T / 65535
     assert contrast["ce_enable"] == 0
     assert np.interp([0, 0.218, 1], light, tone) == pytest.approx([0, 0.5, 1], abs=0.001)
+    greys = np.arange(256, dtype=np.uint8)
+    assert 255 * np.interp(light_of(greys[None])[0], light, tone) == pytest.approx(greys, abs=1)
 
 
 def test_the_lens_moves_if_there_is_one(picamera):
@@ -54,7 +94,7 @@ def test_the_lens_moves_if_there_is_one(picamera):
 
 def test_a_small_camera_with_no_controls_works(picamera):
     picamera.camera_controls, picamera.sensor_resolution = {}, (1280, 800)
-    assert PiCamera(CameraConfig()).read().image.shape == (800, 1280)
+    assert pixels(PiCamera(CameraConfig()).read()).shape == (800, 1280)
 
 
 def test_an_upside_down_camera_is_turned_and_not_mirrored(picamera):
@@ -65,7 +105,7 @@ def test_an_upside_down_camera_is_turned_and_not_mirrored(picamera):
 @pytest.mark.parametrize("form", ["YUV420", "NV12"])
 def test_padding_and_colour_planes_are_cut_off(picamera, form):
     picamera.format = form
-    np.testing.assert_array_equal(PiCamera(SMALL).read().image, np.full((240, 320), 100))
+    np.testing.assert_array_equal(pixels(PiCamera(SMALL).read()), np.full((240, 320), 100))
 
 
 @pytest.mark.parametrize(("form", "pixel"), [("RGB888", (20, 90, 200)), ("BGR888", (200, 90, 20))])
@@ -73,7 +113,7 @@ def test_rgb888_arrives_blue_first(picamera, form, pixel):
     picamera.format = form
     picamera.scene = lambda _, width, height: np.full((height, width, 3), pixel, np.uint8)
     red_first = np.full((240, 320, 3), (200, 90, 20), np.uint8)
-    np.testing.assert_array_equal(PiCamera(SMALL).read().image, to_grey(red_first))
+    np.testing.assert_array_equal(pixels(PiCamera(SMALL).read()), to_grey(red_first))
 
 
 def test_an_unknown_format_is_named_and_its_buffer_returned(picamera):
@@ -118,18 +158,18 @@ def test_less_than_unit_gain_shortens_the_exposure(picamera):
 def test_a_camera_whose_every_other_frame_is_dark_settles_on_the_bright_ones(picamera):
     picamera.scene = lambda number, *size: np.full(size[::-1], 120 * (number % 2), np.uint8)
     camera = PiCamera(SMALL)
-    greys = [camera.read().image[0, 0] for _ in range(20)]
+    greys = [pixels(camera.read())[0, 0] for _ in range(20)]
     assert greys[7:] == [120] * 13
 
 
 def test_a_frame_is_never_dropped_for_its_own_darkness(picamera):
     picamera.scene = lambda number, *size: np.full(size[::-1], 120 * (number != 9), np.uint8)
     camera = PiCamera(SMALL)
-    assert [camera.read().image[0, 0] for _ in range(12)].count(0) == 1
+    assert [pixels(camera.read())[0, 0] for _ in range(12)].count(0) == 1
 
 
 @pytest.mark.parametrize("height", [240, 1080, 2592])
-@pytest.mark.parametrize("work_seconds", [0.002, 0.04, 0.1])
+@pytest.mark.parametrize("work_seconds", [0.002, 0.015, 0.1])
 def test_queued_frames_are_tied_to_the_lamp_that_really_lit_them(picamera, height, work_seconds):
     switched = []
     camera = PiCamera(CameraConfig(width=320, height=height))
@@ -142,9 +182,9 @@ def test_queued_frames_are_tied_to_the_lamp_that_really_lit_them(picamera, heigh
         if turn < 3:
             continue
         top_row = (SENSOR[1] - height) / 2 / SENSOR[1]
-        opened = picamera.readout_of(picamera.numbers[-1]) + top_row * READOUT - 0.008
-        shut = picamera.readout_of(picamera.numbers[-1]) + (1 - top_row) * READOUT
+        opened = picamera.readout_of(picamera.numbers[-1]) + top_row * picamera.readout - 0.008
+        shut = picamera.readout_of(picamera.numbers[-1]) + (1 - top_row) * picamera.readout
         assert not [at for at, _ in switched if opened < at < shut]
         assert lights.step_of(frame).lamp is [lamp for at, lamp in switched if at <= opened][-1]
-    if work_seconds < 0.05:
+    if work_seconds < 0.02:
         assert picamera.numbers[-1] - picamera.numbers[3] == 26  # No frame was lost.

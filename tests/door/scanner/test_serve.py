@@ -15,6 +15,7 @@ from edge_iris.protocol.rules import Person
 from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
 from edge_iris.simulation.eyes import photograph
+from edge_iris.simulation.visitors import Traits
 from tests.door.paired import IDENTITIES
 from tests.recordings import film, record_2011
 
@@ -38,8 +39,11 @@ def answer(config, scan, sight=None):
 @pytest.mark.parametrize(
     ("sight", "expected"),
     [
-        (visitors.person(IDENTITIES["ada"], 0, has_reflex=False), Recognised(1, ADA)),
-        (visitors.person(IDENTITIES["bob"], 0, has_reflex=False), Rejected(1, "not live", BOB)),
+        (visitors.person(IDENTITIES["ada"], 1, Traits(has_reflex=False)), Recognised(1, ADA)),
+        (
+            visitors.person(IDENTITIES["bob"], 1, Traits(has_reflex=False)),
+            Rejected(1, "not live", BOB),
+        ),
         (fakes.paper_print(IDENTITIES["ada"], 0), Rejected(1, "not live", ADA)),
     ],
     ids=["waived", "another's waiver", "print of the waived"],
@@ -51,7 +55,7 @@ def test_the_bundle_gives_the_waiver_and_the_name_of_whoever_was_faked(door, sig
 
 def test_someone_who_is_revoked_while_they_are_scanned_is_not_recognised(door):
     door.install(ADA, BOB)
-    ada = visitors.person(IDENTITIES["ada"], 0, has_reflex=False)
+    ada = visitors.person(IDENTITIES["ada"], 1, Traits(has_reflex=False))
 
     def sight(*moment):
         if door.serial == 1:

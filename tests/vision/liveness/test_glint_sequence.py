@@ -92,7 +92,7 @@ def test_fakes_fail(seed):
 
 
 def test_an_eye_without_glints_is_given_up_after_about_a_second():
-    assert play(random_lamps(1), lambda *_: drawn_cornea()) == (Liveness.NOT_LIVE, 15)
+    assert play(random_lamps(1), lambda *_: drawn_cornea()) == (Liveness.NOT_LIVE, 25)
 
 
 def test_a_guess_passes_less_than_once_in_50_000_however_long_it_may_try(monkeypatch):

@@ -2,69 +2,67 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
-from itertools import cycle
 from statistics import median_low
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_iris.door.config import Config
-from edge_iris.door.hardware.camera import Frame
 from edge_iris.door.ipc.glimpse import EyeMeasures, Glimpse, Thumbnail
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.vision.eye import Boundary, Eye
-from edge_iris.vision.liveness.glint_sequence import Lamp
-from edge_iris.vision.pipeline import Reading, read_eye
+from edge_iris.door.scanner.setup.focusing import watch_with_lens_held
+from edge_iris.door.scanner.watch import View, views
+from edge_iris.vision.eye import Boundary
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.tracking.alignment import GAMMA
 from edge_iris.vision.tracking.glints import read_cornea
+from edge_iris.vision.tracking.picture import Grey, Region, moved
+from edge_iris.vision.tracking.shots import EyeShot
+from edge_iris.vision.tracking.tones import Light, light_of
 from edge_iris.vision.tracking.unlit import Subtraction, Unlit
 
-_MOST_MIRRORED = 0.07  # Rendered blinds give 0.09 and a window 0.3; daylight alone under 0.05.
+_MOST_MIRRORED = 0.04  # Rendered blinds give more, and daylight alone gives about 0.02.
 _FRAME_WIDTH, _EYE_WIDTH = 128, 64
 _OUTLINE = 255
 _CORNEA, _SAMPLES = 0.6, 24  # Iris radii that no lid reaches, and points across them.
 _SAME_GLINT = 0.12  # Iris radii.
 _SIZE_SLACK = 0.12
-_MOST_OFF_CENTRE = 0.2  # Of the frame.
+_GLIMPSE_SECONDS = 0.25
+_MOST_OFF_CENTRE = 0.25  # Of the frame.
 _NO_EYE = "No eye. Look into the mirror, and turn the camera until your eye shows."
 
 
-def glimpses(
-    doorway: Doorway, config: Config, feedback: Feedback, seconds: float
-) -> Iterator[Glimpse]:
-    """Each is a lit frame and an unlit one. The lamps take turns, and are off between glimpses."""
-    until = doorway.now() + seconds
+def glimpses(doorway: Doorway, feedback: Feedback, seconds: float) -> Generator[Glimpse]:
+    """Each is a lit frame and an unlit one, as a visit sees them. Close it to end the lights."""
+    optics, next_at = doorway.optics, 0.0
+    wanted = round(optics.iris_pixels)
     glints: dict[str, bool] = {}
     mirrored: deque[float] = deque(maxlen=3)  # A blink in the unlit frame would pass for a scene.
-    for lamp in cycle(Lamp):
-        lit, unlit = doorway.still(lamp, feedback), doorway.still(None, feedback)
-        reading = read_eye(lit.image)
-        doorway.meter(lit, reading.eye if reading else None)
-        reading = reading if reading and reading.quality.is_eye else None
-        pictures, eye, advice = [_overview(lit.image, reading)], None, _NO_EYE
-        if reading:
-            iris = reading.eye.iris
-            aligned = Subtraction.of(
-                lit.image, lit.gain, iris, Unlit(unlit.image, unlit.gain, iris)
-            )
-            mirrored.append(_mirrored(lit, aligned))
-            if (config.lights.left_pin, config.lights.right_pin) != (None, None):
-                glints[lamp.name.lower()] = _has_glint(reading.eye, lit, aligned.unlit)
-            pictures += [
-                _thumbnail(_around(frame.image, iris, 1.4), _EYE_WIDTH) for frame in (lit, unlit)
-            ]
-            eye = _measures(reading, lit, median_low(mirrored), dict(sorted(glints.items())))
-            advice = advice_on(eye, doorway.iris_pixels)
-        else:
-            glints.clear()
-        yield Glimpse(pictures, doorway.iris_pixels, round(lit.gain, 2), eye, advice)
-        if doorway.now() >= until:
-            return
+    watch = watch_with_lens_held(doorway)
+    with closing(views(doorway, watch, feedback, seconds + _GLIMPSE_SECONDS)) as seen:
+        for view in seen:
+            pictures, eye, advice = [], None, _NO_EYE
+            if view.shots:
+                shot = view.shots[0]
+                unlit = Unlit(view.unlit.picture.read(shot.region), view.unlit.gain, shot.iris)
+                aligned = Subtraction.of(shot.image, view.lit.gain, shot.iris, unlit)
+                mirrored.append(_mirrored(shot.image, aligned))
+                if optics.has_lamps and view.lit.lamp:
+                    glints[view.lit.lamp.name.lower()] = _has_glint(shot, aligned.unlit)
+                pictures = [
+                    _thumbnail(_around(image, shot.iris, 1.4), _EYE_WIDTH)
+                    for image in (shot.image, unlit.image)
+                ]
+                eye = _measures(view, median_low(mirrored), dict(sorted(glints.items())))
+                advice = advice_on(eye, wanted)
+            else:
+                glints.clear()
+            if view.lit.ended < next_at:
+                continue
+            next_at, pictures = view.lit.ended + _GLIMPSE_SECONDS, [_overview(view), *pictures]
+            yield Glimpse(pictures, wanted, round(view.lit.gain, 2), eye, advice)
 
 
 def advice_on(eye: EyeMeasures, wanted_iris_pixels: int) -> str:
@@ -81,19 +79,20 @@ def advice_on(eye: EyeMeasures, wanted_iris_pixels: int) -> str:
         return f"Turn the camera {' and '.join(ways)}."
     if eye.refusal == Refusal.BLURRED:
         return "Blurred at the right distance. Hold still; if it stays so, check sets the focus."
-    if eye.refusal:
+    missing = [side for side, seen in eye.glints.items() if not seen]
+    # A lamp that misses the eye leaves it to the daylight.
+    if eye.refusal and not (eye.refusal == Refusal.OUTSHONE and len(missing) == 1):
         return Refusal(eye.refusal).advice
-    if missing := [side for side, seen in eye.glints.items() if not seen]:
+    if missing:
         return f"Aim the {' and the '.join(missing)} light at your eye."
     if eye.mirrored > _MOST_MIRRORED:
         return "A bright scene is mirrored in your eye. Shade it if you can."
     return "Good. Fix the camera here."
 
 
-def _measures(
-    reading: Reading, lit: Frame, mirrored: float, glints: dict[str, bool]
-) -> EyeMeasures:
-    iris, quality, (height, width) = reading.eye.iris, reading.quality, lit.image.shape
+def _measures(view: View, mirrored: float, glints: dict[str, bool]) -> EyeMeasures:
+    reading = view.readings[0]
+    iris, quality, (height, width) = reading.eye.iris, reading.quality, view.lit.picture.shape
     return EyeMeasures(
         x=round(float(iris.x / width), 2),
         y=round(float(iris.y / height), 2),
@@ -106,44 +105,47 @@ def _measures(
     )
 
 
-def _has_glint(eye: Eye, lit: Frame, unlit: Unlit) -> bool:
+def _has_glint(shot: EyeShot, unlit: Unlit) -> bool:
     """One that goes out with the lamp: a porch light leaves a glint too."""
+    eye = moved(shot.reading.eye, -shot.region.left, -shot.region.top)
     across, down = unlit.iris.x - eye.iris.x, unlit.iris.y - eye.iris.y
-    moved = replace(eye, pupil=replace(eye.pupil, x=eye.pupil.x + across, y=eye.pupil.y + down))
-    others = read_cornea(unlit.image, moved).glints
+    shifted = replace(eye, pupil=replace(eye.pupil, x=eye.pupil.x + across, y=eye.pupil.y + down))
+    others = read_cornea(unlit.image, shifted).glints
     return any(
         all(math.hypot(glint.x - other.x, glint.y - other.y) > _SAME_GLINT for other in others)
-        for glint in read_cornea(lit.image, eye).glints
+        for glint in read_cornea(shot.image, eye).glints
     )
 
 
-def _mirrored(lit: Frame, aligned: Subtraction) -> float:
+def _mirrored(lit: Grey, aligned: Subtraction) -> float:
     """Daylight shows the same eye as a lamp does, but dimmer. What else it shows is mirrored."""
-    on, off = _light(lit, aligned.iris), _light(aligned.unlit, aligned.unlit.iris)
+    on = _cornea(lit, aligned.iris) / aligned.gain
+    off = _cornea(aligned.unlit.image, aligned.unlit.iris) / aligned.unlit.gain
     darkest, brightest = np.percentile(off - (1 - aligned.lamp_share) * on, [10, 90])
     return float((brightest - darkest) / max(np.percentile(on, 75), 1e-4))
 
 
-def _light(frame: Frame | Unlit, iris: Boundary) -> NDArray[np.float64]:
-    """Over the cornea, at a gain of 1."""
-    cornea = _around(frame.image, iris, _CORNEA)
-    greys = cv2.resize(cornea, (_SAMPLES, _SAMPLES), interpolation=cv2.INTER_AREA)
-    return np.asarray((greys / 255) ** GAMMA / frame.gain, np.float64)
+def _cornea(image: Grey, iris: Boundary) -> Light:
+    light = light_of(_around(image, iris, _CORNEA))
+    return np.asarray(cv2.resize(light, (_SAMPLES, _SAMPLES), interpolation=cv2.INTER_AREA))
 
 
-def _around(image: NDArray[np.uint8], iris: Boundary, radii: float) -> NDArray[np.uint8]:
+def _around(image: Grey, iris: Boundary, radii: float) -> Grey:
     side = max(1, round(2 * radii * iris.radius))
     return np.asarray(cv2.getRectSubPix(image, (side, side), (iris.x, iris.y)), np.uint8)
 
 
-def _overview(image: NDArray[np.uint8], reading: Reading | None) -> Thumbnail:
-    if reading:
-        iris, image = reading.eye.iris, image.copy()
-        pen = image.shape[1] // 60  # Wide enough to last through the shrinking.
-        cv2.circle(image, (round(iris.x), round(iris.y)), round(iris.radius) + pen, _OUTLINE, pen)
+def _overview(view: View) -> Thumbnail:
+    picture = view.lit.picture
+    step = max(1, 2 ** int(math.log2(picture.shape[1] / _FRAME_WIDTH / 2)))
+    image = picture.read(Region.whole(picture.shape, int(step))).copy()
+    for iris in (reading.eye.iris for reading in view.readings):
+        pen = image.shape[1] // 60  # It must be wide enough to last through the shrinking.
+        centre = round(iris.x / step), round(iris.y / step)
+        cv2.circle(image, centre, round(iris.radius / step) + pen, _OUTLINE, pen)
     return _thumbnail(image, _FRAME_WIDTH)
 
 
-def _thumbnail(image: NDArray[np.uint8], width: int) -> Thumbnail:
+def _thumbnail(image: Grey, width: int) -> Thumbnail:
     size = width, round(width * image.shape[0] / image.shape[1])
     return Thumbnail(width, cv2.resize(image, size, interpolation=cv2.INTER_AREA).tobytes())

@@ -1,40 +1,42 @@
 """Sets the focus on the installer's own eye, and tries the camera and the lights on it."""
 
-from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median
 
 from edge_iris.door.calibration import Focus, store_focus, stored_focus
 from edge_iris.door.config import Config
 from edge_iris.door.cues import Cue
-from edge_iris.door.hardware.camera import Frame
 from edge_iris.door.ipc.findings import DoorwayReport, Finding
-from edge_iris.door.scanner.doorway import Doorway, View
+from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.setup.check_liveness import check_liveness
-from edge_iris.door.scanner.setup.focusing import sweep_lens
-from edge_iris.door.scanner.visit import while_present
+from edge_iris.door.scanner.setup.focusing import sweep_lens, watch_with_lens_held
+from edge_iris.door.scanner.watch import View, views
 from edge_iris.images.pictures import encode_png
 from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.overlay import draw_boundaries
 from edge_iris.vision.refusal import Refusal
+from edge_iris.vision.tracking.picture import Grey, Region
+from edge_iris.vision.tracking.unlit import LEAST_LAMP_SHARE
 
 WAIT_SECONDS = 20.0
 _AIMING_SECONDS = 10.0
-_GOOD_VIEWS = 20
+_GOOD_VIEWS = 15
 _LEAST_FRAME_RATE = 10
-_LEAST_PROCESSED = 4  # A second. The reflex needs some before it begins and some before it fades.
 _LEAST_BRIGHTENING = 5.0  # Grey levels that a working lamp adds to a near face.
+_AMPLE_LAMP_SHARE = 0.5  # Someone who stands further off gets half as much of the lamps' light.
 
 
 @dataclass(slots=True)
 class _FirstSeconds:
     """What the first seconds of a visit showed."""
 
-    best: View | None
-    iris_sizes: list[float]  # Of the good views.
-    processed_per_second: float | None
+    best: View | None = None
+    last_good: View | None = None
+    # Of each good view. The views themselves would hold too many frames in memory.
+    iris_sizes: list[float] = field(default_factory=list)
+    lamp_shares: list[float] = field(default_factory=list)
 
 
 def check_doorway(doorway: Doorway, config: Config, feedback: Feedback) -> DoorwayReport:
@@ -47,29 +49,33 @@ def check_doorway(doorway: Doorway, config: Config, feedback: Feedback) -> Doorw
     try:
         position = _find_focus(doorway, feedback) if doorway.camera.can_focus else None
         if position is None:
-            doorway.camera.set_lens((stored_focus(config) or nominal).lens_position)
-        with closing(doorway.watch(feedback, WAIT_SECONDS)) as views:
-            sitting = _sit(doorway, views, feedback)
-            focus = _settle_focus(doorway, position, sitting, config)
-            probe = sitting.best.good[0] if sitting.best and sitting.best.good else None
-            liveness = check_liveness(doorway, views, probe, config, feedback)
-        dark = doorway.still(None, feedback)
-        lit = {lamp: doorway.still(lamp, feedback) for lamp in Lamp}
+            doorway.use_focus(stored_focus(config) or nominal)
+        sitting = _sit(doorway, feedback)
+        focus = _settle_focus(doorway, position, sitting, config)
+        liveness = check_liveness(doorway, sitting.last_good, config, feedback)
+        dark = _still(doorway, None, feedback)
+        lit = {lamp: _still(doorway, lamp, feedback) for lamp in Lamp}
     finally:
-        doorway.camera.set_lens((stored_focus(config) or nominal).lens_position)
+        doorway.use_focus(stored_focus(config) or nominal)
     feedback.say("You can stop looking.")
 
-    pictures = {"lights-off.png": encode_png(dark.image)}
-    for lamp, frame in lit.items():
-        pictures[f"{lamp.name.lower()}-light.png"] = encode_png(frame.image)
+    pictures = {"lights-off.png": encode_png(dark)}
+    for lamp, image in lit.items():
+        pictures[f"{lamp.name.lower()}-light.png"] = encode_png(image)
     if best := sitting.best:
-        pictures["eye.png"] = encode_png(draw_boundaries(best.frame.image, best.readings[0]))
-    findings = [camera, focus, _check_lights(dark, lit, config), *liveness, _check_speed(sitting)]
-    return DoorwayReport(findings, pictures)
+        whole = best.lit.picture.read(Region.whole(best.lit.picture.shape))
+        pictures["eye.png"] = encode_png(draw_boundaries(whole, best.readings[0]))
+    lights = [_check_lights(dark, lit, config), _check_daylight(doorway, sitting)]
+    return DoorwayReport([camera, _check_tones(doorway), focus, *lights, *liveness], pictures)
+
+
+def _still(doorway: Doorway, lamp: Lamp | None, feedback: Feedback) -> Grey:
+    picture = doorway.still(lamp, feedback).picture
+    return picture.read(Region.whole(picture.shape, step=2))
 
 
 def _check_camera(doorway: Doorway, feedback: Feedback) -> Finding:
-    height, width = doorway.still(None, feedback).image.shape
+    height, width = doorway.still(None, feedback).picture.shape
     started = doorway.now()
     rate = doorway.rest(1.0, feedback) / (doorway.now() - started)
     detail = f"{width}x{height}"
@@ -77,6 +83,33 @@ def _check_camera(doorway: Doorway, feedback: Feedback) -> Finding:
         return Finding("camera", True, detail)
     remedy = "Visits will be slow. Lower [camera] height or exposure_ms, and stop other programs."
     return Finding("camera", False, f"{detail}, delivering only {rate:.0f} frames a second", remedy)
+
+
+def _check_tones(doorway: Doorway) -> Finding:
+    if doorway.camera.has_plain_tones:
+        return Finding("tone curve", True, "the door's own")
+    detail = (
+        "the camera's stock curve, since no tuning file was found for its sensor; "
+        "reflections of a window are removed less well"
+    )
+    return Finding("tone curve", None, detail)
+
+
+def _check_daylight(doorway: Doorway, sitting: _FirstSeconds) -> Finding:
+    if not doorway.optics.has_lamps:
+        return Finding("daylight", None, "no lights are configured")
+    if sitting.best is None:
+        return Finding("daylight", None, "needs an eye first")
+    share = max(median(sitting.lamp_shares or [sitting.best.shots[0].lamp_share]), 0)
+    amount = "over 95%" if share > 0.95 else f"{share:.0%}"
+    detail = f"the lamps give {amount} of the light on the eye"
+    if share >= _AMPLE_LAMP_SHARE:
+        return Finding("daylight", True, detail)
+    remedy = (
+        f"Under {LEAST_LAMP_SHARE:.0%} everyone is refused. Fit an 850 nm band-pass filter, not a "
+        "long-pass one, and shade the visitor's face."
+    )
+    return Finding("daylight", False, detail, remedy)
 
 
 def _find_focus(doorway: Doorway, feedback: Feedback) -> float | None:
@@ -87,21 +120,23 @@ def _find_focus(doorway: Doorway, feedback: Feedback) -> float | None:
     return position
 
 
-def _sit(doorway: Doorway, views: Iterator[View], feedback: Feedback) -> _FirstSeconds:
+def _sit(doorway: Doorway, feedback: Feedback) -> _FirstSeconds:
     def merit(view: View) -> tuple[bool, float]:
-        return bool(view.good), view.readings[0].score
+        return not view.readings[0].refusal, view.readings[0].score
 
-    best, sizes, times = None, [], []
-    for view in while_present(views, _AIMING_SECONDS):
-        times.append(doorway.now())
-        if view.has_eye:
-            feedback.guide(Cue.HOLD_STILL if view.good else doorway.advice(view.readings[0]))
-            best = max(best or view, view, key=merit)
-        sizes += [reading.quality.iris_diameter for reading in view.good[:1]]
-        if len(sizes) == _GOOD_VIEWS:
-            break
-    rate = (len(times) - 1) / (times[-1] - times[0]) if sizes and len(times) > 1 else None
-    return _FirstSeconds(best, sizes, rate)
+    sitting, came_at, watch = _FirstSeconds(), None, watch_with_lens_held(doorway)
+    with closing(views(doorway, watch, feedback, WAIT_SECONDS)) as seen:
+        for view in (view for view in seen if view.shots):
+            came_at, reading = came_at or view.lit.ended, view.readings[0]
+            feedback.guide(doorway.optics.advice(reading) if reading.refusal else Cue.HOLD_STILL)
+            sitting.best = max(sitting.best or view, view, key=merit)
+            if not reading.refusal:
+                sitting.last_good = view
+                sitting.iris_sizes.append(reading.quality.iris_diameter)
+                sitting.lamp_shares.append(view.shots[0].lamp_share)
+            if len(sitting.iris_sizes) == _GOOD_VIEWS or view.lit.ended > came_at + _AIMING_SECONDS:
+                break
+    return sitting
 
 
 def _settle_focus(
@@ -125,33 +160,20 @@ def _settle_focus(
         remedy = "Keep the same distance from start to end."
         return Finding("focus", False, f"the lens found no one best position; {detail}", remedy)
     nominal = Focus.nominal(config.camera).lens_position
+    measured = Focus(nominal if position is None else position, across * doorway.camera.binning)
     try:
-        store_focus(config, Focus(nominal if position is None else position, across))
+        store_focus(config, measured)
     except OSError as error:
         remedy = f"See that {config.door.state_dir} can be written, and has room."
         return Finding("focus", False, f"cannot be stored: {error.strerror}", remedy)
-    doorway.iris_pixels = across
     lens = "fixed lens" if position is None else f"lens at {position:.1f}"
     return Finding("focus", True, f"stored: {lens}, {detail}")
 
 
-def _check_speed(sitting: _FirstSeconds) -> Finding:
-    if (rate := sitting.processed_per_second) is None:
-        return Finding("speed", None, "needs a good picture first")
-    detail = f"{rate:.1f} lit frames processed a second during a visit"
-    if rate >= _LEAST_PROCESSED:
-        return Finding("speed", True, detail)
-    remedy = "Owners may fail liveness. Cool the Pi, check its supply, and stop other programs."
-    return Finding("speed", False, detail, remedy)
-
-
-def _check_lights(dark: Frame, lit: dict[Lamp, Frame], config: Config) -> Finding:
+def _check_lights(dark: Grey, lit: dict[Lamp, Grey], config: Config) -> Finding:
     if config.lights.left_pin is None and config.lights.right_pin is None:
         return Finding("lights", None, "none is configured")
-    added = {
-        lamp.name.lower(): float(frame.image.mean() - dark.image.mean())
-        for lamp, frame in lit.items()
-    }
+    added = {lamp.name.lower(): float(image.mean() - dark.mean()) for lamp, image in lit.items()}
     detail = ", ".join(f"{side} adds {grey:.0f} grey levels" for side, grey in added.items())
     if min(added.values()) <= -_LEAST_BRIGHTENING:
         remedy = "They shine when they should be dark. Reverse [lights] on_level."

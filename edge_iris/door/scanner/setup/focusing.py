@@ -1,41 +1,41 @@
 """Sweeps the lens on an eye. Its scale is not true dioptres, and at 3 off nobody matches."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from edge_iris.door.calibration import Focus, stored_focus
+from edge_iris.door.calibration import stored_focus
 from edge_iris.door.config import Config
 from edge_iris.door.cues import Cue
 from edge_iris.door.scanner.doorway import Doorway, open_doorway
 from edge_iris.door.scanner.feedback import Feedback
-from edge_iris.vision.liveness.glint_sequence import Lamp
-from edge_iris.vision.pipeline import read_eye
+from edge_iris.door.scanner.watch import Watch, views
 
 FURTHEST, NEAREST = 0.0, 15.0  # A Camera Module 3's lens stops at these positions.
 _COARSE_STEP, _FINE_STEP = 1.5, 0.5
 _FINE_REACH = 1.5
 _FINE_SWEEPS = 4
 _SETTLING_SECONDS = 0.35  # A control takes some frames to reach the lens, which then rings.
+_LOOKING_SECONDS = 0.35  # Long enough for a few glances, since one may catch a blink.
 _PEAK = 0.85  # Share of the best sharpness.
 
 
 def open_in_focus(config: Config, factory: Callable[[Config], Doorway] | None = None) -> Doorway:
     doorway = (factory or open_doorway)(config)
     if focus := stored_focus(config):
-        use_focus(doorway, focus)
+        doorway.use_focus(focus)
     return doorway
 
 
-def use_focus(doorway: Doorway, focus: Focus) -> None:
-    doorway.camera.set_lens(focus.lens_position)
-    doorway.iris_pixels = focus.iris_pixels
+def watch_with_lens_held(doorway: Doorway) -> Watch:
+    return Watch(replace(doorway.optics, can_focus=False))
 
 
 def sweep_lens(doorway: Doorway, feedback: Feedback) -> float | None:
     """Leaves the lens where an eye is sharpest, and returns that. None if no eye stayed."""
     best = _sharpest(doorway, feedback, FURTHEST, NEAREST, _COARSE_STEP)
-    # Again while the best lies off the middle: the eye may have come late, or been settling.
+    # The eye may have come late or been settling, so sweep again while the best is off the middle.
     for _ in range(_FINE_SWEEPS):
         if (middle := best) is None:
             return None
@@ -59,15 +59,10 @@ def _sharpest(
 
 
 def _sharpness_at(doorway: Doorway, feedback: Feedback, position: float) -> float:
-    """The better of two frames, since one may catch a blink or a dead lamp."""
     doorway.camera.set_lens(position)
     doorway.rest(_SETTLING_SECONDS, feedback)
-    best = 0.0
-    for lamp in Lamp:
-        frame = doorway.still(lamp, feedback)
-        reading = read_eye(frame.image)
-        doorway.meter(frame, reading.eye if reading else None)
-        if reading and reading.quality.is_eye:  # Not a knob on the wall behind.
-            feedback.guide(Cue.HOLD_STILL)
-            best = max(best, reading.quality.sharpness)
-    return best
+    seen = views(doorway, watch_with_lens_held(doorway), feedback, _LOOKING_SECONDS)
+    sharpness = [reading.quality.sharpness for view in seen for reading in view.readings]
+    if sharpness:
+        feedback.guide(Cue.HOLD_STILL)
+    return max(sharpness, default=0.0)

@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -7,8 +6,6 @@ from edge_iris.door.scanner.setup.aim import glimpses
 from edge_iris.door.scanner.setup.focusing import sweep_lens
 from edge_iris.simulation import visitors
 from edge_iris.simulation.doorway import (
-    CONFIG,
-    SIZE,
     SimulatedCamera,
     Surroundings,
     held_up,
@@ -17,25 +14,28 @@ from edge_iris.simulation.doorway import (
 )
 from edge_iris.simulation.face import Face
 from edge_iris.simulation.fields import to_bytes
+from edge_iris.simulation.head import Head
 from edge_iris.simulation.outlooks import Outlook
 from edge_iris.simulation.pose import Pose
+from edge_iris.simulation.reader_head import LONG_PASS_LUX
 from edge_iris.simulation.scene import Scene
 from edge_iris.simulation.things import draw_thing
 from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import read_eye
+from tests.door.scanner.visiting import blurred
 
 
 def installer(distance_cm=15):
-    return visitors.person(2, 0, distance_cm=distance_cm)
+    return visitors.one_eye(2, 0, head=visitors.at_distance(distance_cm))
 
 
-def blurred(sight):
-    return lambda *at: cv2.GaussianBlur(sight(*at), (0, 0), 5)
+def daylight(share, outlook=None):
+    return Surroundings(share * LONG_PASS_LUX, outlook, LONG_PASS_LUX)
 
 
 def advised(camera):
     """The usual advice, since a blink spoils a glimpse, and the last glimpse that gave it."""
-    seen = list(glimpses(simulated_doorway(camera), CONFIG, Feedback(), 3))
+    seen = list(glimpses(simulated_doorway(camera), Feedback(), 2))
     assert camera.lamp is None
     advice = [glimpse.advice for glimpse in seen]
     return max(reversed(seen), key=lambda glimpse: advice.count(glimpse.advice))
@@ -44,7 +44,7 @@ def advised(camera):
 def test_a_well_aimed_camera_is_good_and_measured():
     glimpse = advised(SimulatedCamera(installer()))
     assert glimpse.advice.startswith("Good")
-    assert glimpse.eye.iris_pixels == pytest.approx(2 * Face(2, 0, 15).scene.iris_radius, rel=0.05)
+    assert glimpse.eye.iris_pixels == pytest.approx(2 * Face(2, 0, (0, 0, 15)).radius, rel=0.05)
     assert glimpse.eye.glints == {"left": True, "right": True}
     assert len(glimpse.pictures) == 3
 
@@ -56,9 +56,9 @@ def test_a_well_aimed_camera_is_good_and_measured():
         (installer(11), {}, "Move back"),
         (installer(21), {}, "Move closer"),
         (blurred(installer()), {}, "check sets the focus"),
-        (installer(), {"surroundings": Surroundings(0.3, Outlook("window"))}, "mirrored"),
-        (installer(), {"surroundings": Surroundings(0.3, Outlook("blinds"))}, "mirrored"),
-        (installer(), {"surroundings": Surroundings(0.6)}, "Good"),
+        (installer(), {"surroundings": daylight(0.3, Outlook("window"))}, "mirrored"),
+        (installer(), {"surroundings": daylight(0.3, Outlook("blinds"))}, "mirrored"),
+        (installer(), {"surroundings": daylight(0.6)}, "Good"),
     ],
 )
 def test_the_advice_names_what_is_wrong(sight, options, advice):
@@ -66,7 +66,7 @@ def test_the_advice_names_what_is_wrong(sight, options, advice):
 
 
 def test_a_round_thing_is_neither_aimed_at_nor_focused_on():
-    pose = Pose(Scene(0, size=SIZE, centre=(240, 180), iris_radius=55))
+    pose = Pose(Scene(0, size=(480, 360), centre=(240, 180), iris_radius=55))
     things = (to_bytes(draw_thing(pose, np.random.default_rng(seed))) for seed in range(60))
     sight = held_up(next(thing for thing in things if outlined_as_no_eye(thing)))
     glimpse = advised(SimulatedCamera(sight))
@@ -80,8 +80,7 @@ def outlined_as_no_eye(picture):
 
 
 def test_an_eye_at_the_top_right_of_the_picture_is_above_and_to_its_owners_left():
-    person = installer()
-    camera = SimulatedCamera(lambda *at: np.pad(person(*at), ((0, 400), (500, 0)), "edge"))
+    camera = SimulatedCamera(visitors.one_eye(2, 0, head=Head(0, (2.5, -3.3, 14))))
     assert advised(camera).advice == "Turn the camera up and to your left."
 
 
@@ -90,5 +89,5 @@ def test_a_light_that_leaves_no_glint_is_named():
         def set(self, lamp):
             super().set(lamp if lamp is Lamp.LEFT else None)
 
-    glimpse = advised(OneLamp(installer(), surroundings=Surroundings(0.6)))
+    glimpse = advised(OneLamp(installer(), surroundings=daylight(0.6)))
     assert glimpse.advice == "Aim the right light at your eye."

@@ -1,4 +1,3 @@
-import cv2
 import pytest
 from msgspec.structs import replace
 
@@ -7,15 +6,20 @@ from edge_iris.door.config import DoorConfig, LivenessConfig
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.setup.check import check_doorway
 from edge_iris.door.scanner.setup.focusing import open_in_focus
-from edge_iris.door.scanner.visit import attend
 from edge_iris.images.pictures import decode_image
 from edge_iris.simulation import fakes, visitors
-from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, nobody, simulated_doorway
+from edge_iris.simulation.doorway import (
+    CONFIG,
+    SimulatedCamera,
+    Surroundings,
+    nobody,
+    simulated_doorway,
+)
 from edge_iris.simulation.face import Face
+from edge_iris.simulation.reader_head import LONG_PASS_LUX
 from edge_iris.vision.liveness.glint_sequence import Lamp
-from edge_iris.vision.search import Gallery
-from edge_iris.vision.tracking.attempt import recogniser
-from tests.door.paired import IDENTITIES, enrolled_eye
+from tests.door.paired import IDENTITIES
+from tests.door.scanner.visiting import ada_and_bob, blurred, visit_at
 
 
 @pytest.fixture
@@ -24,7 +28,7 @@ def config(tmp_path):
 
 
 def installer():
-    return visitors.person(2, 0, distance_cm=15)
+    return visitors.one_eye(2, 0, head=visitors.at_distance(15))
 
 
 class FixedLens(SimulatedCamera):
@@ -54,9 +58,10 @@ def wired(wiring):
 
 def test_a_sound_door_passes_and_shows_what_it_saw(config):
     findings, pictures = checked(config, FixedLens(installer()))
-    parts = "camera", "focus", "lights", "glints", "liveness", "white LED", "speed"
+    parts = ["camera", "tone curve", "focus", "lights", "daylight"]
+    parts += ["glints", "shading", "liveness", "white LED", "speed"]
     assert [(part, found.ok) for part, found in findings.items()] == [(p, True) for p in parts]
-    assert findings["camera"].detail == "480x360"
+    assert findings["camera"].detail == "2304x1296"
     greys = {name: decode_image(png, name).mean() for name, png in pictures.items()}
     assert 2 * greys["lights-off.png"] < min(greys["left-light.png"], greys["eye.png"])
 
@@ -65,7 +70,7 @@ def test_a_lens_that_is_far_out_admits_its_owner_once_it_has_been_checked(config
     def admitted():
         camera = SimulatedCamera(visitors.person(IDENTITIES["ada"], 1), lens_error=5)
         doorway = open_in_focus(config, lambda _: simulated_doorway(camera, 1))
-        visit = attend(doorway, recogniser(Gallery.of([enrolled_eye("ada")])), config, Feedback())
+        visit = visit_at(doorway, ada_and_bob(), config)
         return bool(visit and visit.admitted)
 
     assert not admitted()
@@ -76,10 +81,10 @@ def test_a_lens_that_is_far_out_admits_its_owner_once_it_has_been_checked(config
 
 
 def test_the_iris_is_measured_for_the_guidance(config):
-    config = replace(config, camera=replace(config.camera, iris_pixels=275))
+    config = replace(config, camera=replace(config.camera, iris_pixels=400))
     checked(config, FixedLens(installer()))
     doorway = open_in_focus(config, lambda _: simulated_doorway(FixedLens(nobody)))
-    assert doorway.iris_pixels == pytest.approx(2 * Face(2, 0, 15).scene.iris_radius, rel=0.04)
+    assert doorway.optics.iris_pixels == pytest.approx(2 * Face(2, 0, (0, 0, 15)).radius, rel=0.04)
 
 
 def test_with_nobody_there_the_focus_stays_and_the_pictures_are_still_saved(config):
@@ -98,8 +103,7 @@ def test_with_nobody_there_the_focus_stays_and_the_pictures_are_still_saved(conf
 
 
 def test_a_blurred_picture_is_named_and_nothing_is_stored(config):
-    person = installer()
-    findings, _ = checked(config, FixedLens(lambda *at: cv2.GaussianBlur(person(*at), (0, 0), 5)))
+    findings, _ = checked(config, FixedLens(blurred(installer())))
     assert "manual lens" in findings["focus"].remedy
     assert stored_focus(config) is None
 
@@ -111,14 +115,32 @@ def test_a_focus_that_cannot_be_stored_fails(config):
 
 def test_the_speed_is_of_frames_processed_not_delivered(config):
     class Slow(FixedLens):
-        def read(self):
+        def wait(self):
+            super().wait()
             if self.lamp:
-                self.wait(0.3)
-            return super().read()
+                self.pass_time(1)
 
     findings, _ = checked(config, Slow(installer()))
     assert (findings["camera"].ok, findings["speed"].ok) == (True, False)
-    assert 1 < float(findings["speed"].detail.split()[0]) < 1 / 0.3
+    assert 1 < float(findings["speed"].detail.split()[0]) < 7
+
+
+def test_the_lamps_share_of_the_light_is_measured(config):
+    twice_a_lamp = Surroundings(2 * LONG_PASS_LUX, filter_lux=LONG_PASS_LUX)
+    daylight = checked(config, FixedLens(installer(), 0, twice_a_lamp))[0]["daylight"]
+    assert int(daylight.detail.split()[3][:-1]) == pytest.approx(33, abs=3)
+    assert (daylight.ok, "band-pass" in daylight.remedy) == (False, True)
+
+
+def test_a_fallback_to_the_stock_tone_curve_is_reported(config):
+    camera = FixedLens(installer())
+    camera.has_plain_tones = False
+    assert "stock curve" in checked(config, camera)[0]["tone curve"].detail
+
+
+def test_an_eye_that_looks_flat_is_named(config):
+    findings, _ = checked(config, FixedLens(fakes.print_under_a_lens(2, 0)))
+    assert failed(findings) == ["shading", "liveness"]
 
 
 def test_swapped_lights_are_named(config):
@@ -148,7 +170,7 @@ def test_a_print_fails_glints_and_liveness(config):
 
 @pytest.mark.parametrize(
     ("setting", "part", "warning"),
-    [("enabled", "liveness", "a photograph can"), ("reflex", "white LED", "pupil cut out can")],
+    [("enabled", "liveness", "a photograph can"), ("reflex", "white LED", "contact lens can")],
 )
 def test_a_weaker_liveness_is_pointed_out(config, setting, part, warning):
     config = replace(config, liveness=LivenessConfig(**{setting: False}))

@@ -1,0 +1,51 @@
+"""Follows a recognised iris from frame to frame, and tells cheaply whether it is still the same."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge_iris.vision.eye import Boundary
+from edge_iris.vision.tracking.alignment import align, detail_of, patch_of, patch_points
+from edge_iris.vision.tracking.picture import Grey
+from edge_iris.vision.tracking.shots import EyeShot
+from edge_iris.vision.tracking.tones import Light
+
+LEAST_LIKENESS = 0.3
+
+_CLEAR_OF_PUPIL = 0.12  # Iris radii. Every eye has the pupil's edge.
+_BOLD = 2.0  # Times the usual detail: a glint or a lash, which must not outweigh the texture.
+
+
+class KnownIris:
+    """The texture of an iris in one shot whose code matched the enrolled eye."""
+
+    def __init__(self, shot: EyeShot, gain: float) -> None:
+        self.shot = shot
+        eye = shot.reading.eye
+        self._patch, self._gain = patch_of(shot.image, shot.iris), gain
+        self._scene = shot.subtraction.scene() if shot.subtraction else np.float32(0)
+        x, y = patch_points(eye.iris)
+        beyond_pupil = np.hypot(x - eye.pupil.x, y - eye.pupil.y) - eye.pupil.radius
+        clear = (eye.visible.sample(x, y) > 0.8) & (
+            beyond_pupil > _CLEAR_OF_PUPIL * eye.iris.radius
+        )
+        # Each side must be alike, because a print may be half the owner's and half the forger's.
+        self._sides = [np.flatnonzero(clear & side) for side in (x < eye.iris.x, x >= eye.iris.x)]
+        self._texture = self._textures(self._patch, gain)
+
+    def find(self, image: Grey, gain: float, near: Boundary) -> tuple[Boundary, float]:
+        """Where the iris is in another image, and how alike it is there, from -1 to 1."""
+        near = replace(near, radius=self.shot.iris.radius)
+        found = align(self._patch, image, near, self._gain / gain)
+        seen = self._textures(found.patch, self._gain)
+        return found.iris, min(float(a @ b) for a, b in zip(self._texture, seen, strict=True))
+
+    def _textures(self, patch: Light, gain: float) -> list[Light]:
+        detail = detail_of(patch - self._scene * np.float32(gain)).ravel()
+        textures = []
+        for side in self._sides:
+            values = detail[side]
+            most = _BOLD * np.abs(values).sum() / (len(values) + 1)
+            values = np.minimum(np.maximum(values, -most), most)
+            textures.append(values / (np.sqrt(values @ values) + 1e-9))
+        return textures
