@@ -58,6 +58,11 @@ def tell_gains_and_losses(site: Site, effect: Effect) -> None:
         say(no_gain_or_loss(effect))
 
 
+def send_to_doors(site: Site) -> None:
+    """Sends a linked site's doors what they lack, after a change that `reported` did not see."""
+    _send_and_tell(site, Effect(changed=True))
+
+
 def _send_and_tell(site: Site, effect: Effect) -> None:
     # Whoever gives a command again, as after an outage, wants to hear that it got through.
     if repeated := not (effect.changed or effect.kept_out):

@@ -263,7 +263,7 @@ def show_doors(site: Site, statuses: Sequence[DoorStatus], link: "SiteLink | Non
             warn(f'"{status.door.name}" reports: {status.door.problem}')
     states = {status.state for status in statuses}
     if needs_confirmation(site):
-        next_step("confirm", site.path, why="since nothing is exported until then")
+        next_step("confirm", site.path, why="since this copy may be out of date")
     elif any(status.needs_export for status in statuses):
         reports.name_doors_to_export(site)
     elif DoorState.UNCONFIRMED in states and is_linked(site):

@@ -13,7 +13,6 @@ from edge_iris.site.link.health import Concern
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
-from edge_iris.text.lists import listed
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:
@@ -35,8 +34,7 @@ def name_doors_to_export(site: Site, doors: Sequence[str] | None = None) -> None
 
 def warn_of_leftovers(status: DoorStatus) -> None:
     if status.may_still_admit:
-        names = [f"{left.label} ({left.why})" for left in status.may_still_admit]
-        say(f'"{status.door.name}" may still admit: {listed(names)}.', "bold red")
+        say(f'"{status.door.name}" may still admit: {status.leftover_words}.', "bold red")
     for text, remedy in status.cautions:
         say(advised(text, remedy), "yellow")
 

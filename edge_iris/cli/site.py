@@ -16,7 +16,7 @@ from edge_iris.cli.arguments import (
     open_site,
     output_file,
 )
-from edge_iris.cli.changes import tell_gains_and_losses
+from edge_iris.cli.changes import send_to_doors, tell_gains_and_losses
 from edge_iris.cli.doors import show_doors
 from edge_iris.cli.link_reports import roll_call
 from edge_iris.cli.reports import (
@@ -33,7 +33,7 @@ from edge_iris.site.access.schedules import describe
 from edge_iris.site.changes.saving import effect_of_restore
 from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors import confirmation
-from edge_iris.site.doors.broker import certificates_warning
+from edge_iris.site.doors.broker import certificates_warning, is_linked
 from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.link.health import Concern, concerns, reminders
@@ -225,11 +225,16 @@ def passphrase(path: SitePath) -> None:
         new = terminal.ask_new_passphrase(terminal.NEW_PASSPHRASE_VARIABLE)
         with terminal.progress("Encrypting anew") as report:
             doors = change_passphrase(site, old, new, report)
+        say("Changed the passphrase, and the site's keys with it.", "green")
+        if is_linked(site):
+            send_to_doors(site)
+        waiting = [door.name for door in site.doors() if door.trusts_former_key]
         certificates = certificates_warning(site)
-    say("Changed the passphrase, and the site's keys with it.", "green")
     if doors:
-        say(handover_warning(doors), "bold red")
+        say(handover_warning(waiting), "bold red")
+    if waiting:
         say(f"Hand them over with: {command('export', path, '--all', '--out', 'STICK')}")
+    if doors:
         say(f"Replace a key with: {command('door', 'replace-key', path, 'DOOR', '--out', 'KEY')}")
     if certificates:
         say(advised(certificates, Remedy(Step.REWRITE_BROKER)), "bold red")

@@ -47,7 +47,7 @@ class _BundleRoster(msgspec.Struct, forbid_unknown_fields=True):
 class Bundle:
     """`owners[i]` is the person of eye `i` in `gallery`, which `Gallery.from_bytes` reads.
 
-    `dealt_with` has the ids of the captures that the door need keep no longer.
+    `dealt_with` has the ids of the captures that the door may now delete.
     """
 
     header: Header

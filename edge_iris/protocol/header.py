@@ -25,7 +25,7 @@ BUNDLE_VERSION = 3
 MOST_KNOWN_SERIALS = 10_000  # So that a header fits in the first part that the link carries.
 
 # Magic, signer, version, the fields in MessagePack padded with zeros, the number of former keys;
-# then the signature. Every version keeps this frame, so an old door can tell newer from altered.
+# then the signature. Every version keeps this frame, so an old door can report a newer format.
 _FRAME = struct.Struct(">8s32sHH915sB")
 _SIGNATURE_BYTES = 64
 _MOST_FORMER_KEYS = 255  # Counted in one byte.
@@ -131,7 +131,7 @@ def check_header(file: BinaryIO, key: DoorKey, name: str) -> tuple[Header, bytes
 
 
 def decode_signed(data: bytes | memoryview, kind: type[T], name: str) -> T:
-    """The site did write `data`, so whatever does not fit comes from a later version."""
+    """`data` is known to be the site's, so if it does not decode, a later version wrote it."""
     try:
         return msgspec.msgpack.decode(data, type=kind)
     except msgspec.DecodeError as error:

@@ -1,8 +1,8 @@
-"""Which of a door's receipts, or configs, came last. Pure.
+"""Works out which of a door's receipts, or configs, is the latest. It does no I/O.
 
-The order in which they were read says nothing, and a door's clock may be wrong, so the order
-rests on the door's own numbers and on the site's serials. Where those leave it open, more than one
-may be the last, and the site must reckon with each.
+The order in which sticks are read says nothing, and a door's clock may be wrong. So the order rests
+on the door's own counts and on the site's serials. Where those leave it open, several may be the
+latest, and the site must allow for each.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from edge_iris.protocol.messages import Stamp
 
-UNSTAMPED = ""  # The card of a door that runs the first release.
+UNSTAMPED = ""  # In place of an SD card's name, in files from version 0.1.0.
 
 _CLOCKS_DIFFER_SECONDS = 120
 
@@ -20,7 +20,7 @@ class Heard(Struct, frozen=True):
     """A message from a door, and what the site knew when it read it.
 
     `serial_then` is the last serial that had been exported, and `serial_at_first` the same for the
-    first message from that card. `written_at` is None if the door's clock was plainly wrong.
+    first message from that SD card. `written_at` is None if the door's clock was plainly wrong.
     """
 
     stamp: Stamp
@@ -33,13 +33,13 @@ class Heard(Struct, frozen=True):
 
 
 def believable(written_at: float, stamp: Stamp, now: float) -> float | None:
-    """Nothing is written before a bundle that it names was exported, or after it is read."""
+    """`written_at`, unless it lies before the export of the door's bundle or in the future."""
     exported_at = stamp.lowest_serial / 1000
     return written_at if exported_at < written_at <= now + _CLOCKS_DIFFER_SECONDS else None
 
 
 def last_of(known: Sequence[Heard], new: Heard) -> tuple[Heard, ...]:
-    """All that may be the door's last word, with the likeliest at the end."""
+    """Every message that may be the door's latest, with the likeliest at the end."""
     kept = [old for old in known if not _precedes(old, new)]
     if not any(_precedes(new, old) for old in kept):
         kept.append(new)
@@ -55,7 +55,9 @@ def _precedes(first: Heard, then: Heard) -> bool:
     if first.serial_then < other.lowest_serial:
         return True  # It had been read before the other's bundle existed.
     if first.written_at and then.written_at and first.written_at > then.written_at:
-        return False  # An old card put back, or a copy of one, can look like an old stick.
+        return (
+            False  # An old SD card that was put back can have lower counts and still be the latest.
+        )
     both_timed = bool(first.written_at and then.written_at)
     if one.sd_card == UNSTAMPED:
         rise = other.lowest_serial - one.lowest_serial
@@ -63,5 +65,5 @@ def _precedes(first: Heard, then: Heard) -> bool:
     if one.sd_card == other.sd_card:
         return one.number < other.number
     if first.serial_at_first < other.lowest_serial:
-        return True  # Its card was in use before the other's bundle existed.
+        return True  # Its SD card was in use before the other's bundle existed.
     return both_timed and one.lowest_serial < other.key_serial

@@ -7,12 +7,11 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.keys import SiteKeys
 from edge_iris.protocol.messages import Side
 from edge_iris.protocol.rules import MINUTES_PER_DAY, Schedule
-from edge_iris.protocol.terms import HomeAssistant
+from edge_iris.protocol.terms import Broker, HomeAssistant
 from edge_iris.site.recency import Heard
 
 ENOUGH_IMAGES = 3  # One image of an eye works; with this many, fewer visits need a second try.

@@ -18,9 +18,8 @@ from edge_iris.door.last_good import config_or_last_good, keep_as_last_good
 from edge_iris.door.lockdown import read_lockdown
 from edge_iris.door.stored import Flag, StoredFileError
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.sealing import unseal
-from edge_iris.protocol.terms import Terms
+from edge_iris.protocol.terms import Broker, Terms
 from tests.door.failing_sd_card import full, unreadable
 
 

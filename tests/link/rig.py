@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from edge_iris.door.audit import read_log
 from edge_iris.door.exchange.link.process import DoorLink
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.mqtt import Connection
+from edge_iris.protocol.terms import Broker
 from edge_iris.site.logs.reading import audit_log
 from tests.door.running import COMMAND, PATIENCE_SECONDS, wait_until
 

@@ -10,12 +10,12 @@ from contextlib import closing, suppress
 import pytest
 
 from edge_iris.door.exchange.link import fetching, obeying
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.keys import SiteKeys
 from edge_iris.protocol.link.dialogue import LogMark, Order, Query
 from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.mqtt import MAX_PACKET_BYTES, Connection
 from edge_iris.protocol.stick import save_capture
+from edge_iris.protocol.terms import Broker
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.link.delivery import deliver
 from edge_iris.site.link.session import SiteLink

@@ -11,9 +11,8 @@ from edge_iris.door.exchange.link import home_assistant
 from edge_iris.door.exchange.link.discovery import entry_message
 from edge_iris.door.hardware.pins import Input
 from edge_iris.door.policy.relay import SWING_SECONDS
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.mqtt import BrokerError, Connection
-from edge_iris.protocol.terms import HomeAssistant
+from edge_iris.protocol.terms import Broker, HomeAssistant
 from edge_iris.site.doors.broker import link_site, parse_broker
 from edge_iris.site.link.home_assistant import set_home_assistant
 from edge_iris.site.link.mosquitto import write_broker

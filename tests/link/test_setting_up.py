@@ -220,11 +220,12 @@ def test_the_link_outlives_a_new_passphrase_a_new_card_and_a_restore(
 ):
     monkeypatch.setattr(vault, "SCRYPT_COST", CHEAP_KDF)
     front.log("unlocked")
+    run("backup site --out old.backup")
+    monkeypatch.setenv("EDGE_IRIS_NEW_PASSPHRASE", new := "four other words here")
+    assert "Not confirmed" in run("passphrase site").out
+    monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", new)
+    broker.forget()  # So the door has yet to learn the new keys.
     with closing(LinkInThread(front)):
-        run("backup site --out old.backup")
-        monkeypatch.setenv("EDGE_IRIS_NEW_PASSPHRASE", new := "four other words here")
-        run("passphrase site")
-        monkeypatch.setenv("EDGE_IRIS_PASSPHRASE", new)
         assert "Send it a new bundle" in run("unlock site front", fails=True).err
         run("sync site --wait 60")
     run("backup site --out new.backup")

@@ -110,10 +110,10 @@ class OrderProgress(Struct, frozen=True):
 class Response(Struct, frozen=True, tag=True):
     """`state` is None while the daemon does not run. `files` are sealed as for the stick.
 
-    `reports` and `log` are the `has` and `log` to ask with next. `captures` has the size of each
-    that waits, by its id, and `orders` the latest few by their challenge. `stalled` labels offers
-    that lack a part, and `refused` those whose bundle the door would not install. `trouble` is
-    what the link cannot read.
+    The site puts `reports` and `log` in its next question, as `has` and `log`. `captures` has the
+    size of each waiting capture, by its id. `orders` has the progress of the latest orders, by
+    their challenge. `stalled` has the labels of offers that lack a part, and `refused` those of
+    bundles that the door would not install. `trouble` says what the door's link cannot read.
     """
 
     token: bytes

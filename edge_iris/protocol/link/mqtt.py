@@ -19,7 +19,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.terms import Broker
 
 MAX_PACKET_BYTES = 2**20
 CONNECT_SECONDS = 4.0

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.terms import Broker
 from edge_iris.site.doors import certificates
 from edge_iris.site.site import Site
 
@@ -79,7 +79,7 @@ def parse_broker(url: str, user: str = "", password: str = "", authority: bytes 
 
 
 def link_site(site: Site, broker: Broker) -> Broker:
-    """Given no CA or login, it may be the site's own broker at another address."""
+    """Without a CA or a login, the broker may be the site's own at another address."""
     with site.transaction():
         secret = site.settings.link.authority
         if secret and broker.public_authorities and not broker.user:
@@ -154,14 +154,14 @@ def _same_keeper(one: Broker | None, other: Broker | None) -> bool:
     """Whether it is one broker under a new login, or the site's own at a new address."""
     if not (one and other):
         return False
-    # With a public certificate, any broker can take the site's own login.
+    # A broker with a public certificate may be anyone's, even if it accepts the site's login.
     return one.url == other.url or all(
         b.identity and not b.public_authorities for b in (one, other)
     )
 
 
 def forget_former_brokers(site: Site, current: Broker | None) -> None:
-    """Unless another program has just put some other broker in the place of `current`."""
+    """Does nothing if another program has just changed the broker from `current`."""
     with site.transaction():
         link = site.settings.link
         if link.former and link.broker == current:
@@ -169,7 +169,7 @@ def forget_former_brokers(site: Site, current: Broker | None) -> None:
 
 
 def broker_for(site: Site, door: str) -> Broker | None:
-    """What the door's bundle says. On the site's own broker, a door's user is its key id."""
+    """The broker in the door's bundle. On the site's own, the door's user name is its key id."""
     link = site.settings.link
     if not (link.broker and link.broker.identity and link.authority):
         return link.broker

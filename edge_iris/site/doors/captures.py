@@ -1,6 +1,6 @@
-"""Which captures the site has dealt with. A door keeps each of its captures until it is among them.
+"""Which captures the site has dealt with: enrolled, discarded, or refused for good.
 
-That is once it is enrolled, refused for a reason that no answer can change, or discarded.
+A door keeps each of its captures until a bundle says that the site has dealt with it.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from edge_iris.site.store import captures as rows
 
 @dataclass(frozen=True, slots=True)
 class DealtWith:
-    """`person` is whose it turned out to be, who may have been renamed or erased since."""
+    """`person` is the id of the capture's owner, who may have been renamed or erased since."""
 
     door: int
     person: int | None = None

@@ -95,13 +95,13 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
             collected.log_entries += added.entries
             collected.lost_entries += added.lost
             collected.alarms += added.alarms
-        # A config of version 1 has no place of its own, so it shares that of its stick's receipt.
+        # A config of version 1 has no stamp, so it counts as old if its stick's receipt was old.
         case SavedConfig() as config if config.stamp or door.name not in collected.overtaken:
             collected.configs += _keep_config(site, door, config)
 
 
 def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
-    """Returns whether the receipt may be the door's last."""
+    """Returns whether the receipt may be the door's latest."""
     stamp = receipt.stamp or Stamp(recency.UNSTAMPED, 0, receipt.serial or 0, 0)
     known_foreign, door = door.foreign_serial, note_foreign(site, door, stamp.lowest_serial)
     is_latest_foreign = 0 < door.foreign_serial == stamp.lowest_serial

@@ -72,9 +72,8 @@ def _compare(site: Site, roster: DoorRoster, ours: AccessList, takeover: Takeove
         else:
             takeover.unknown_people.setdefault(ours.door, []).append(theirs.name)
     zone, holidays = roster.calendar.time_zone, roster.calendar.holidays
-    found = compare_door(
-        AccessList(ours.door, zone, people, times, holidays, roster.lockdown), ours
-    )
+    # A lockdown is reported by itself, since as everybody's gain it would hide a revoked person's.
+    found = compare_door(AccessList(ours.door, zone, people, times, holidays, ours.lockdown), ours)
     takeover.gains += found.gains
     takeover.losses += found.losses
     if roster.lockdown and not ours.lockdown:

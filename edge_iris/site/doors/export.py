@@ -1,4 +1,4 @@
-"""Galleries out of the site: a door's bundle, and everybody's for `identify`."""
+"""Exporting a door's bundle, and the gallery of the whole site that `identify` uses."""
 
 import time
 from collections.abc import Callable, Iterator

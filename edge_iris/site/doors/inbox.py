@@ -40,7 +40,7 @@ def lacks(site: Site, capture: bytes) -> bool:
 
 
 def put(site: Site, data: bytes) -> bool:
-    """Returns whether it is new."""
+    """Stores a sealed capture, and returns whether it is new."""
     with site.transaction():
         if new := lacks(site, name := capture_id(data)):
             folder(site).mkdir(mode=0o700, exist_ok=True)
@@ -73,7 +73,7 @@ def waiting(site: Site) -> list[WaitingCapture]:
 
 
 def named(site: Site, name: str) -> WaitingCapture:
-    """By its id in hex."""
+    """The waiting capture whose id, in hex, is `name`."""
     for each in waiting(site):
         if each.id.hex() == name:
             return each
@@ -81,7 +81,7 @@ def named(site: Site, name: str) -> WaitingCapture:
 
 
 def discard(site: Site, capture: WaitingCapture) -> None:
-    """Its door deletes it too, with the next bundle."""
+    """Deletes a capture. Its door deletes its own copy when it gets its next bundle."""
     with site.transaction():
         record_capture(site, capture.id, DealtWith(capture.door_id, discarded=True))
         site.note("discarded 1 capture")
@@ -89,7 +89,7 @@ def discard(site: Site, capture: WaitingCapture) -> None:
 
 
 def tidy(site: Site) -> None:
-    """Delete those that the site has dealt with, without opening any."""
+    """Deletes the captures that the site has dealt with, without opening any."""
     for path in find_captures(folder(site)):
         with suppress(ValueError, OSError):
             if dealt_with(site, bytes.fromhex(path.stem)):

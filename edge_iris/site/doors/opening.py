@@ -36,7 +36,7 @@ class Opened:
 
 
 def opener(site: Site) -> Callable[[bytes, str], Opened]:
-    """Gives `open(data, name)`, which needs the database no more. Messages call the file `name`."""
+    """Returns `open(data, name)`, which works without the database. `name` is for messages."""
     settings = site.settings
     every = (*settings.former_keys, settings.keys)
     site_keys = {keys.public_sealing: keys for keys in every}
@@ -59,7 +59,7 @@ def opener(site: Site) -> Callable[[bytes, str], Opened]:
         _, message = unseal(
             data, name, keys, [keys.door_key(door.name, door.secret)] if door else []
         )
-        assert door  # Or unseal has refused it.
+        assert door  # Otherwise `unseal` has raised.
         return Opened(door, message, every.index(keys))
 
     return open_sealed

@@ -184,7 +184,7 @@ def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
 
 
 def visible_light_warning(site: Site, names: Sequence[str], door: str | None = None) -> str:
-    """What to say of people enrolled from visible-light pictures; nothing if no door minds.
+    """The warning about people enrolled from visible-light pictures, if a door is infrared.
 
     A site without doors is told as well, since a new door's camera is infrared.
     """

@@ -16,12 +16,13 @@ from edge_iris.site.doors.content import content_digest
 from edge_iris.site.people.tombstones import ERASED_PERSON
 from edge_iris.site.records import DoorRecord, PersonRecord, PersonStatus
 from edge_iris.site.site import Site
-from edge_iris.text.lists import NAMES_SHOWN
+from edge_iris.text.lists import NAMES_SHOWN, listed
 from edge_iris.vision import pipeline_version
 
 NEEDS_KEY = "takes no bundle until it has been given its new key file."
 TRUSTS_OLD_KEY = "still trusts the old key, with which older backups can sign."
 
+_IN_LOCKDOWN = "in spite of the lockdown"
 _WHY = {
     Privilege.TIMES: "at times that were taken away",
     Privilege.EYE: "with an eye that was removed",
@@ -44,7 +45,7 @@ class DoorState(StrEnum):
 
 
 class Doubt(StrEnum):
-    """Why the site cannot tell whom a door admits. Each follows the door's name."""
+    """Why the site cannot tell whom a door admits. Each text is printed after the door's name."""
 
     UNKNOWN_BUNDLE = "has a bundle that this site does not know, and may still admit anyone."
     RESTORED = (
@@ -63,7 +64,7 @@ class Leftover(Struct, frozen=True, gc=False):
     person_id: int
     name: str
     label: str
-    why: str  # "revoked", "erased", "suspended", "not allowed", "no usable eye", or how.
+    why: str  # "revoked", "erased", "suspended", "not allowed", "no usable eye", or a phrase.
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,14 @@ class DoorStatus:
         return bool(self.may_still_admit) or self.closure_pending
 
     @property
+    def leftover_words(self) -> str:
+        """Like "Bob (revoked)". Those whom only a lockdown keeps out share one reason."""
+        locked_out = [left.label for left in self.may_still_admit if left.why == _IN_LOCKDOWN]
+        others = [f"{x.label} ({x.why})" for x in self.may_still_admit if x.why != _IN_LOCKDOWN]
+        parts = listed(others), locked_out and f"{listed(locked_out)} ({_IN_LOCKDOWN})"
+        return "; ".join(str(part) for part in parts if part)
+
+    @property
     def lockdown_words(self) -> str:
         """Empty if neither the site nor the door has a lockdown."""
         return _LOCKDOWN[self.lockdown, self.in_lockdown]
@@ -91,6 +100,8 @@ class DoorStatus:
     @property
     def next_step(self) -> Remedy:
         """What brings the door up to date by stick."""
+        if self.door.foreign_serial:
+            return Remedy(Step.CONFIRM)
         return Remedy(Step.EXPORT if self.needs_export else Step.COLLECT, self.door.name)
 
     @property
@@ -239,7 +250,7 @@ def _leftover(
     if person.status != PersonStatus.ACTIVE:
         why = person.status.value
     elif number in access_list.people:
-        why = "in spite of the lockdown" if access_list.lockdown else _WHY[what]
+        why = _IN_LOCKDOWN if access_list.lockdown else _WHY[what]
     else:
         why = "not allowed" if person.usable_eyes else "no usable eye"
     return Leftover(number, person.name, person.name, why)

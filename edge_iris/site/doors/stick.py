@@ -64,7 +64,7 @@ def read_files(site: Site, files: Iterable[tuple[str, bytes]]) -> StickRead:
 
 
 def to_enrol(files: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
-    """All of a folder's files, but of a door's stick only the captures."""
+    """The files to enrol: all of them, or only the captures if they are from a door's stick."""
     paths = [PurePosixPath(name) for name, _ in files]
     if not any(map(written_by_door, paths)):
         return files

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING
 
 from edge_iris.errors import Remedy, Step
@@ -23,7 +24,6 @@ from edge_iris.site.link.last_seen import Troubles, last_troubles
 from edge_iris.site.link.words import expiry_warning
 from edge_iris.site.people.left_in import LeftIn, leavers_left_in, left_in_warning
 from edge_iris.site.site import Site
-from edge_iris.text.lists import listed
 
 if TYPE_CHECKING:
     from edge_iris.site.link.session import SiteLink
@@ -92,7 +92,9 @@ def reminders(
         door = status.door
         if door.trusts_former_key:
             found.append((f'"{door.name}" {TRUSTS_OLD_KEY}', _next_step(site, status)))
-        if door.clock_trusted is False and has_time_limits(site, door.name):
+        if door.clock_trusted is False and site.derived(
+            ("timed", door.id), partial(has_time_limits, site, door.name)
+        ):
             found.append((untrusted_clock_warning([door.name]), None))
     if text := certificates_warning(site):
         found.append((text, Remedy(Step.REWRITE_BROKER)))
@@ -151,8 +153,8 @@ def _loss_words(status: DoorStatus) -> str:
     if status.closure_pending:
         closure = "the lockdown" if status.lockdown > status.in_lockdown else "a new holiday"
         told.append(f'"{name}" has not confirmed {closure}.')
-    if names := [f"{left.label} ({left.why})" for left in status.may_still_admit]:
-        told.append(f'"{name}" may still admit: {listed(names)}.')
+    if status.may_still_admit:
+        told.append(f'"{name}" may still admit: {status.leftover_words}.')
     return " ".join(told)
 
 

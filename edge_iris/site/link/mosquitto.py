@@ -172,7 +172,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _reader_of(folder: Path) -> str:
-    """Mosquitto gives up root before it reads its key. It stays root only if it has to."""
+    """The user that Mosquitto becomes before it reads its key. It is root only if it must be."""
     if os.getuid() == 0 and all(each.stat().st_mode & 1 for each in (folder, *folder.parents)):
         with suppress(LookupError):
             private = (folder / name for name in ("broker.key", "access.acl", "data"))

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.dialogue import LiveState, Offer
 from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.mqtt import CONNECT_SECONDS, BrokerError, Connection, Incoming
+from edge_iris.protocol.terms import Broker
 from edge_iris.site.doors.broker import forget_former_brokers
 from edge_iris.site.doors.collect import Collected
 from edge_iris.site.doors.copies import is_foreign, needs_confirmation, note_foreign
@@ -173,7 +173,8 @@ class SiteLink:
                 shelf.survey()
                 for offer in shelf.offers:
                     door = self.site.door(line.door)
-                    is_new = offer.serial > door.foreign_serial
+                    is_last = offer.serial == door.serial and door.exported_content
+                    is_new = offer.serial > door.foreign_serial and not is_last
                     if (
                         is_new
                         and is_foreign(self.site, door, offer.serial)

@@ -40,11 +40,15 @@ BACKUPS_OUTDATED = (
 
 
 def handover_warning(doors: list[str]) -> str:
-    return (
+    """`doors` are those that have not confirmed the new keys."""
+    waiting = (
         "Until each has a new bundle, these doors still trust the old key, with which an older "
-        f"backup can sign: {listed(doors)}. If such a backup and its passphrase may be in the "
-        "wrong hands, replace each door's key too: until then it can read their bundles and forge "
-        "their receipts, logs and captures, so that a door wrongly shows as up to date."
+        f"backup can sign: {listed(doors)}. "
+    )
+    return (
+        f"{waiting if doors else ''}If an older backup and its passphrase may be in the wrong "
+        "hands, replace each door's key too: until then it can read their bundles and forge their "
+        "receipts, logs and captures, so that a door wrongly shows as up to date."
     )
 
 

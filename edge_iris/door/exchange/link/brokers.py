@@ -14,7 +14,7 @@ from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import sole_writer
 from edge_iris.door.stored import StoredFileError, load_stored
 from edge_iris.protocol.atomic import write_atomically
-from edge_iris.protocol.broker import Broker
+from edge_iris.protocol.terms import Broker
 
 _FAREWELL_SECONDS = 10.0  # Time to send the receipt of a bundle that ends the link.
 

@@ -15,10 +15,9 @@ from edge_iris.door.exchange.link.daemon_watch import DaemonWatch
 from edge_iris.door.ipc.requests import LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.home_topics import HOME_STATUS, HomeTopics
 from edge_iris.protocol.link.mqtt import BrokerError, Connection, Incoming
-from edge_iris.protocol.terms import HomeAssistant, Terms
+from edge_iris.protocol.terms import Broker, HomeAssistant, Terms
 
 COMMAND_SECONDS = 5.0  # A command that may be older than this is dropped.
 

@@ -22,13 +22,12 @@ from edge_iris.door.exchange.link.obeying import Orders
 from edge_iris.door.exchange.outgoing import sealed_config, sealed_receipt
 from edge_iris.door.stored import file_stamp
 from edge_iris.errors import EdgeIrisError
-from edge_iris.protocol.broker import Broker
 from edge_iris.protocol.link.dialogue import Nudge, Query, Response, SealedResponse
 from edge_iris.protocol.link.envelope import Envelope, Topics
 from edge_iris.protocol.link.home_topics import HomeTopics
 from edge_iris.protocol.link.mqtt import BrokerError, Connection, Incoming
 from edge_iris.protocol.sealing import seal
-from edge_iris.protocol.terms import Terms
+from edge_iris.protocol.terms import Broker, Terms
 
 _BUSY_SECONDS, _IDLE_SECONDS = 0.05, 0.5  # Between looks at the door's files.
 _ANSWER_GAP_SECONDS = 0.01  # Bounds the work that replayed questions cause.
