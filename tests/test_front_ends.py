@@ -47,7 +47,12 @@ STEPS = [
     ),
     ("disallow s bob front", ("/people/2/disallow", FRONT), 'bob loses "front" at any time.'),
     ("disallow s bob front", ("/people/2/disallow", FRONT), NOTHING),
-    ("clear-rule s bob front", ("/people/2/clear", FRONT), 'bob gains "front" at any time.'),
+    (
+        "lift-bar s bob front",
+        ("/people/2/clear", FRONT | {"what": "bar"}),
+        'bob gains "front" at any time.',
+    ),
+    ("clear-rule s bob front", ("/people/2/clear", FRONT), NOTHING),
     (
         "waive-reflex s bob",
         ("/people/2/reflex", {}),

@@ -51,4 +51,6 @@ def test_no_two_classes_share_a_name():
     sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
     names = Counter(re.findall(r"^class _?(\w+)", "\n".join(sources), re.MULTILINE))
     one_for_each_paper = {"Draw", "Findings"}
-    assert {name for name, count in names.items() if count > 1} == one_for_each_paper
+    # Programs use both edge_iris.Gallery and edge_iris.vision.search.Gallery.
+    both_public = {"Gallery"}
+    assert {name for name, count in names.items() if count > 1} == one_for_each_paper | both_public

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from edge_iris.cli.arguments import AsJson, DoorName, GroupName, PersonName, SitePath, open_site
 from edge_iris.cli.changes import change_site, reported
-from edge_iris.cli.terminal import next_step, print_json, say, table
+from edge_iris.cli.terminal import command, next_step, print_json, say, table
 from edge_iris.site.access import groups, own_rules, rule_summary
 from edge_iris.site.access.rule_edits import RuleEdit, edit_group_rule, edit_rule, edit_validity
 from edge_iris.site.access.schedules import describe
@@ -67,11 +67,19 @@ def valid(path: SitePath, name: PersonName, first: First = None, last: Last = No
 
 @app.command(rich_help_panel=PANEL)
 def disallow(path: SitePath, name: PersonName, door: DoorName) -> None:
-    """Bar one person from one door. Their rules stay under the bar until clear-rule lifts it."""
+    """Bar one person from one door. Their rules stay under the bar until lift-bar lifts it."""
     with open_site(path) as site, reported(site) as effect:
         person = own_rules.disallow(site, name, door)
         effect.kept_out.add(person.id)
         _tell(rule_summary.passage(site, person, door))
+        say(f"To lift the bar: {command('lift-bar', path, name, door)}")
+
+
+@app.command(rich_help_panel=PANEL)
+def lift_bar(path: SitePath, name: PersonName, door: DoorName) -> None:
+    """Lift a person's bar for a door, so that the rules under it apply again."""
+    with change_site(path) as site:
+        _tell(rule_summary.passage(site, own_rules.lift_bar(site, name, door), door))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -80,16 +88,19 @@ def clear_rule(
     name: PersonName,
     door: DoorName,
     lift: Annotated[
-        bool, Option("--lift", help="Remove both, even if that widens their access.")
+        bool, Option("--lift", help="Drop the rule's limits too, even if that widens access.")
     ] = False,
 ) -> None:
-    """Lift a person's bar for a door or, if they have none, drop their own rule."""
+    """Drop a person's own rule and bar for a door. To keep the rule, use lift-bar."""
     with change_site(path) as site:
+        before, door = site.person(name), site.door(door).name
         person = (own_rules.lift_limits if lift else own_rules.clear_rule)(site, name, door)
         _tell(
             rule_summary.passage(site, person, door),
             rule_summary.after_clearing(site, person, door),
         )
+        if door in before.barred and before.own_rules.get(door) != person.own_rules.get(door):
+            say("Their own rule under the bar was dropped too. lift-bar would have kept it.")
 
 
 @app.command(rich_help_panel=PANEL)

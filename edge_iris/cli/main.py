@@ -9,7 +9,6 @@ import typer
 from edge_iris.cli import (
     access,
     alerts,
-    cards,
     closures,
     demo,
     desk,
@@ -42,7 +41,6 @@ for module in (
     history,
     enrolling,
     people,
-    cards,
     roster,
     access,
     doors,

@@ -12,11 +12,13 @@ from edge_iris.cli.changes import change_site, reported
 from edge_iris.cli.reports import eye_counts
 from edge_iris.cli.terminal import next_step, print_json, say, table, warn
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.card_number import parse_card
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import AtDoor, at_each_door, waiver
 from edge_iris.site.access.rules import Access
 from edge_iris.site.access.schedules import describe, describe_own_rule
 from edge_iris.site.access.validity import validity_of
+from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.doors.why import admitted_at, on_the_clock
 from edge_iris.site.gallery.eyes import images_of
 from edge_iris.site.people import editing as operations
@@ -97,8 +99,9 @@ def show(path: SitePath, name: PersonName) -> None:
     for at in doors:
         if at.obstacle and (at.rule or at.barred):
             say(f'"{at.door.name}" does not admit them: {label} {at.obstacle}.')
-        if at.own_rule and (at.own_rule.through_groups or at.rule != at.access or at.obstacle):
-            say(f'Their own rule for "{at.door.name}": {describe_own_rule(at.own_rule)}.')
+        own, is_cut = at.own_rule, at.rule != at.access or at.obstacle
+        if own and (own.through_groups or own.not_everyone or is_cut):
+            say(f'Their own rule for "{at.door.name}": {describe_own_rule(own)}.')
     if images:
         say()
         table(
@@ -191,6 +194,24 @@ def take_access(
         person = change(site, name)
         effect.kept_out.add(person.id)
         say(f"{site.label(person)} {done}.", "green")
+
+
+@app.command(rich_help_panel=PANEL)
+def card(
+    path: SitePath,
+    name: PersonName,
+    number: Annotated[
+        str | None, Argument(metavar="[FACILITY:NUMBER]", help="26-bit, like 12:3456.")
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Take their number away.")] = False,
+) -> None:
+    """Give a person the card number that a door sends to an access panel."""
+    if remove == (number is not None):
+        raise EdgeIrisError("Give either a card number, like 12:3456, or --remove.")
+    given = None if number is None else parse_card(number)
+    with change_site(path) as site:
+        label = site.label(set_card(site, name, given))
+        say(f"{label} has {f'the card number {given}' if given else 'no card number'}.", "green")
 
 
 def _give_back(path: Path, name: str, change: Callable[[Site, Who], PersonRecord]) -> None:

@@ -186,7 +186,7 @@ def confirm(path: SitePath, yes: Yes = False) -> None:
         rows = [
             (site.label(person), door.door, " or ".join(map(describe, door.schedules)))
             if door
-            else (site.label(person), "none", "")
+            else (site.label(person), "none", "" if person.usable_eyes else "no usable eye")
             for person, doors in entrants.people
             for door in doors or (None,)
         ]

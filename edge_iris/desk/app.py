@@ -18,7 +18,6 @@ from edge_iris.desk.session import Desk, Notice
 from edge_iris.desk.views import (
     alerts,
     camera,
-    cards,
     closures,
     doors,
     enrol,
@@ -44,7 +43,7 @@ def create_app(desk: Desk) -> Flask:
     app.before_request(_admit)
     app.teardown_request(_leave)
     app.after_request(_hand_redirect_to_script)
-    for view in (gate, site, enrol, people, cards, rules, groups, roster, doors, log, closures):
+    for view in (gate, site, enrol, people, rules, groups, roster, doors, log, closures):
         app.register_blueprint(view.pages)
     app.register_blueprint(camera.pages)
     app.register_blueprint(link.pages)

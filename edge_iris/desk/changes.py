@@ -17,7 +17,7 @@ from edge_iris.site.link.delivery import Delivered
 _Handler = Callable[..., ResponseReturnValue]
 
 # Each form of these is one transaction. Other work saves as it goes, or must not lock the site.
-_QUICK = {"people", "rules", "groups", "closures", "cards"}
+_QUICK = {"people", "rules", "groups", "closures"}
 # Nobody expects these to change who may pass, so they are spared the news that they did not.
 _NOT_ABOUT_ACCESS = {
     "alerts.add",

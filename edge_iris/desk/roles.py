@@ -48,7 +48,6 @@ _TABLE = {
     },
     _ADMIN: {
         "alerts": "add index remove send_test",
-        "cards": "save",
         "closures": "add_holidays lift remove_holidays",
         "doors": "config configure export export_all key pair read_stick remove replace_key",
         "enrol": "enrol_captures",
@@ -56,7 +55,8 @@ _TABLE = {
         "groups": "add allow disallow remove",
         "log": "set_limit",
         "operators": "add index remove set_password set_role",
-        "people": "consent erase erase_due export picture remove_picture rename staff_number",
+        "people": "consent erase erase_due export picture remove_picture rename save_card "
+        "staff_number",
         "roster": "accept answer cancel dismiss export forget index map_heading map_value upload",
         "rules": "allow clear disallow waive_reflex",
         "site": "back_up change_passphrase confirm confirm_list download set_retention settings",

@@ -9,7 +9,7 @@ from edge_iris.enrollment.sorting import OfferedEye, sort_pictures, sort_replace
 from edge_iris.enrollment.submissions import Confirmed
 from edge_iris.errors import EdgeIrisError, ImageError, Remedy, Step
 from edge_iris.images.pictures import decode_image
-from edge_iris.site.gallery.eyes import StoredEye
+from edge_iris.site.gallery.stored_eye import StoredEye
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.matching.lookalikes import turned_onto

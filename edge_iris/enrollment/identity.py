@@ -11,7 +11,7 @@ from edge_iris.enrollment.pictures import Picture
 from edge_iris.enrollment.submissions import Confirmed, Submission
 from edge_iris.protocol.names import name_key
 from edge_iris.site.doors.captures import dealt_with
-from edge_iris.site.gallery.eyes import StoredEye, stored_eyes
+from edge_iris.site.gallery.stored_eye import StoredEye, stored_eyes
 from edge_iris.site.people import tombstones
 from edge_iris.site.people.search import near_spellings, resembling, ways_to_write
 from edge_iris.site.records import PersonRecord, PersonStatus

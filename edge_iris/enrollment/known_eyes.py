@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import compress, islice
 
-from edge_iris.site.gallery.eyes import images_of, refused_eyes, templates_in
+from edge_iris.site.gallery.eyes import images_of, refused_eyes
+from edge_iris.site.gallery.stored_eye import templates_in
 from edge_iris.site.site import Site
 from edge_iris.site.store.eyes import count, person_of, templates_after
 from edge_iris.vision import pipeline_version

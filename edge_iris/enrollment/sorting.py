@@ -13,7 +13,7 @@ from edge_iris.enrollment import objections
 from edge_iris.enrollment.objections import Objection
 from edge_iris.enrollment.pictures import Picture, refuse
 from edge_iris.protocol.messages import Side
-from edge_iris.site.gallery.eyes import StoredEye
+from edge_iris.site.gallery.stored_eye import StoredEye
 from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.template import EnrolledEye
 from edge_iris.vision.matching.same_eye import groups_of, same_eye

@@ -62,7 +62,7 @@ def pack_bundle(
     key: DoorKey,
     *,
     serial: int,
-    fingerprint: int,
+    pipeline_version: int,
     owners: Sequence[Person],
     gallery: bytes,
     exported_at: float = 0.0,
@@ -93,7 +93,7 @@ def pack_bundle(
         door=key.door,
         key_id=key.key_id,
         serial=serial,
-        fingerprint=fingerprint,
+        pipeline_version=pipeline_version,
         exported_at=exported_at,
         people=len(places),
         eyes=len(owners),
@@ -118,7 +118,12 @@ def read_header(path: Path, key: DoorKey) -> Header:
 
 
 def open_bundle(
-    path: Path, key: DoorKey, fingerprint: int, *, name: str | None = None, gallery: bool = True
+    path: Path,
+    key: DoorKey,
+    pipeline_version: int,
+    *,
+    name: str | None = None,
+    gallery: bool = True,
 ) -> Bundle:
     """Check and decrypt a bundle, holding one copy of it. Messages call the file `name`.
 
@@ -131,12 +136,12 @@ def open_bundle(
             body = _read_body(file, header, before_body, key, name, gallery)
     except OSError as error:
         raise refusals.unreadable(path, error) from error
-    if header.fingerprint != fingerprint:
+    if header.pipeline_version != pipeline_version:
         raise BundleError(
             Fault.OTHER_PIPELINE,
-            f"{name} was made by another pipeline: its fingerprint is {header.fingerprint}, and "
-            f"this door's is {fingerprint}. Run the same version of Edge Iris on the PC and the "
-            "door, then export again.",
+            f"{name} was made by another pipeline: its version is {header.pipeline_version}, and "
+            f"this door's is {pipeline_version}. Run the same version of Edge Iris on the PC "
+            "and the door, then export again.",
         )
     roster = decode_signed(body[: header.roster_bytes], _BundleRoster, name)
     owners = tuple(roster.people[place] for place in roster.owner_of_eye)

@@ -60,7 +60,7 @@ class Header(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     door: str
     key_id: bytes
     serial: int
-    fingerprint: int
+    pipeline_version: int = msgspec.field(name="fingerprint")
     exported_at: float
     people: int
     eyes: int

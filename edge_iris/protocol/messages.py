@@ -37,6 +37,15 @@ class Stamp(Struct, frozen=True):
     lowest_serial: int
     key_serial: int
 
+    @classmethod
+    def unknown(cls, lowest_serial: int = 0) -> "Stamp":
+        """For a message that has no stamp, so that its SD card and its number are not known."""
+        return cls("", 0, lowest_serial, 0)
+
+    @property
+    def known(self) -> bool:
+        return bool(self.sd_card)
+
 
 class Receipt(Struct, frozen=True, tag=True):
     """Which bundle the door holds (None if no usable one), and why any that came was refused.

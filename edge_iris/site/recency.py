@@ -11,8 +11,6 @@ from msgspec import Struct
 
 from edge_iris.protocol.messages import Stamp
 
-UNSTAMPED = ""  # In place of an SD card's name, in files from version 0.1.0.
-
 _CLOCKS_DIFFER_SECONDS = 120
 
 
@@ -43,7 +41,7 @@ def last_of(known: Sequence[Heard], new: Heard) -> tuple[Heard, ...]:
     kept = [old for old in known if not _precedes(old, new)]
     if not any(_precedes(new, old) for old in kept):
         kept.append(new)
-    if len({each.stamp.sd_card for each in kept}) == 1 and new.stamp.sd_card != UNSTAMPED:
+    if len({each.stamp.sd_card for each in kept}) == 1 and new.stamp.known:
         kept.sort(key=lambda each: each.stamp.number)
     elif all(each.written_at for each in kept):
         kept.sort(key=lambda each: each.written_at or 0)
@@ -55,13 +53,12 @@ def _precedes(first: Heard, then: Heard) -> bool:
     if first.serial_then < other.lowest_serial:
         return True  # It had been read before the other's bundle existed.
     if first.written_at and then.written_at and first.written_at > then.written_at:
-        return (
-            False  # An old SD card that was put back can have lower counts and still be the latest.
-        )
+        # An old SD card that was put back can have lower counts and still be the latest.
+        return False
     both_timed = bool(first.written_at and then.written_at)
-    if one.sd_card == UNSTAMPED:
+    if not one.known:
         rise = other.lowest_serial - one.lowest_serial
-        return other.sd_card != UNSTAMPED or rise == 0 or (rise > 0 and both_timed)
+        return other.known or rise == 0 or (rise > 0 and both_timed)
     if one.sd_card == other.sd_card:
         return one.number < other.number
     if first.serial_at_first < other.lowest_serial:

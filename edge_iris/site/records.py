@@ -4,7 +4,7 @@ from datetime import date
 from enum import StrEnum
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import force_setattr
 
 from edge_iris.protocol.card_number import Card
@@ -58,11 +58,14 @@ class OwnRule(Struct, frozen=True, omit_defaults=True):
 
     With `through_groups` it opens nothing by itself: they pass when one of their groups may, and
     only within `schedule`. `group_dates` then gives a group longer dates for this person alone.
+    `not_everyone` marks the rule of someone who has lost a limited rule at this door, so that
+    dropping it does not make them one of "everyone".
     """
 
     schedule: Schedule = Schedule()
     through_groups: bool = False
     group_dates: dict[str, Schedule] = {}
+    not_everyone: bool = False
 
 
 class PersonRecord(Struct, frozen=True, omit_defaults=True):
@@ -133,7 +136,8 @@ class Farewell(Struct, frozen=True):
 class DoorRecord(Struct, frozen=True):
     """`serial` is that of the last export. Any one of `receipts` may be the door's latest.
 
-    `cards` has, for each SD card, the last serial given out when the card was first heard from.
+    `sd_cards` has, for each SD card, the last serial given out when it was first heard from.
+    The site's record of the door's bundles is complete only after the serial `unlisted_through`.
     """
 
     id: int
@@ -148,7 +152,7 @@ class DoorRecord(Struct, frozen=True):
     exported_content: bytes = b""
     receipts: tuple[Heard, ...] = ()
     confirmed_at: float | None = None
-    cards: dict[str, int] = {}
+    sd_cards: dict[str, int] = field(default_factory=dict, name="cards")
     config: str | None = None
     config_heard: Heard | None = None
     former_key_ids: tuple[bytes, ...] = ()
@@ -161,7 +165,7 @@ class DoorRecord(Struct, frozen=True):
     software: str = ""  # This and the next two are as the door last reported them.
     unusable: str = ""  # Why it has no usable bundle.
     clock_trusted: bool | None = None
-    unlisted_through: int = 0  # Bundles up to this serial may be missing from the site's list.
+    unlisted_through: int = 0
 
     @property
     def confirmed_serial(self) -> int | None:

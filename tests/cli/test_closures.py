@@ -29,3 +29,10 @@ def test_each_reaches_the_bundle_and_is_taken_back(run):  # noqa: F811
     ]
     bundle = exported(run)
     assert (bundle.terms.lockdown, bundle.owners[0].card) == (False, None)
+
+
+def test_holidays_do_not_cut_up_the_report_of_a_restore(run):  # noqa: F811
+    run("allow s alice front --hours 'Mon-Fri 08:00-18:00'")
+    run("holiday add s 2091-06-04")
+    run("backup s --out saved")
+    assert 'alice gains "front" Mon-Fri 08:00-18:00.' in run("restore saved new").out

@@ -117,6 +117,17 @@ def test_a_limit_that_is_not_repeated_stays(run):
     assert "bob" in admits(run)
 
 
+def test_lift_bar_brings_the_rule_back_and_clear_rule_does_not(run):
+    run("door set s front --only-allowed")
+    run("allow s bob front --until 2091-06-30")
+    assert "edge-iris lift-bar s bob front" in run("disallow s bob front").out
+    run("lift-bar s bob front")
+    assert admits(run) == {"bob": "until 2091-06-30"}
+    run("disallow s bob front")
+    assert "lift-bar would have kept it" in run("clear-rule s bob front").out
+    assert admits(run) == {}
+
+
 def test_groups(run):
     run("door set s front --only-allowed")
     run("group add s Staff alice bob")

@@ -66,7 +66,7 @@ class PairedDoor:
             "site": self.site,
             "key": self.key,
             "serial": self.serial,
-            "fingerprint": PIPELINE_VERSION,
+            "pipeline_version": PIPELINE_VERSION,
             "owners": owners,
             "exported_at": time.time(),
         } | changes

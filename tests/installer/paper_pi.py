@@ -27,7 +27,7 @@ class PowerCut(BaseException):
     pass
 
 
-def checkout(folder, version, fingerprint):
+def checkout(folder, version, pipeline_version):
     """A source tree with the real units, whose package is a note of its version.
 
     The version "released" refuses the white LED's keys, as the first release does.
@@ -35,7 +35,7 @@ def checkout(folder, version, fingerprint):
     for part in ("systemd", "firmware_config"):
         shutil.copytree(PROJECT / part, folder / part)
     shutil.copy(PROJECT / "pyproject.toml", folder)
-    (folder / "README.md").write_text(f"{version} {fingerprint}")
+    (folder / "README.md").write_text(f"{version} {pipeline_version}")
     return folder
 
 
@@ -55,8 +55,8 @@ class PaperPi(Machine):
         self.door.configure(door={"state_dir": str(self.state)})
         self._files = self.door.config
 
-    def export(self, fingerprint):
-        return self.door.export(fingerprint=fingerprint)
+    def export(self, pipeline_version):
+        return self.door.export(pipeline_version=pipeline_version)
 
     def power_on(self):
         if self.current.exists():
@@ -122,8 +122,8 @@ class PaperPi(Machine):
                 sys.exit(f"unknown key {key!r}")
 
     def _running_code(self, release):
-        fingerprint = int((release / "venv/version").read_text().split()[1])
-        return mock.patch.object(installed, "PIPELINE_VERSION", fingerprint)
+        pipeline_version = int((release / "venv/version").read_text().split()[1])
+        return mock.patch.object(installed, "PIPELINE_VERSION", pipeline_version)
 
 
 @contextmanager

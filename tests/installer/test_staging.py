@@ -22,15 +22,18 @@ right_pin = 24
 
 @pytest.fixture
 def new(tmp_path):
-    return checkout(tmp_path / "new", "new", fingerprint=2)
+    return checkout(tmp_path / "new", "new", pipeline_version=2)
 
 
 @pytest.fixture
 def pi(tmp_path):
-    pi, released = PaperPi(tmp_path / "pi"), checkout(tmp_path / "old", "released", fingerprint=1)
+    pi, released = (
+        PaperPi(tmp_path / "pi"),
+        checkout(tmp_path / "old", "released", pipeline_version=1),
+    )
     install(pi, released)
     pi.pair()
-    install(pi, released, pi.export(fingerprint=1))
+    install(pi, released, pi.export(pipeline_version=1))
     pi.config.write_text(f"[door]\nkey_file = 'front.key'\nstate_dir = '{pi.state}'\n{WIRING}")
     pi.config.chmod(0o640)
     return pi
@@ -50,13 +53,13 @@ def test_the_upgrade_stops_and_names_every_step_at_once(pi, new):
     with pytest.raises(InstallError, match=r"(?s)--white-pin 18.*--glints-only.*install.sh BUNDLE"):
         install(pi, new)
     with pytest.raises(InstallError, match="--white-pin 18") as refusal:
-        install(pi, new, pi.export(fingerprint=2))
+        install(pi, new, pi.export(pipeline_version=2))
     assert "install.sh BUNDLE" not in str(refusal.value)
     assert (after_a_reboot(pi), pi.config.read_bytes()) == (("released", 1), before)
 
 
 def test_the_white_led_goes_into_the_config_and_every_output_gets_its_pull(pi, new):
-    install(pi, new, pi.export(fingerprint=2), WHITE_LED)
+    install(pi, new, pi.export(pipeline_version=2), WHITE_LED)
     assert pi.in_service() == ("new", 2)
     assert (pi.door.config.lights.white_pin, pi.door.config.liveness.reflex) == (18, True)
     assert "# The blue wire." in pi.config.read_text()
@@ -66,13 +69,13 @@ def test_the_white_led_goes_into_the_config_and_every_output_gets_its_pull(pi, n
 
 
 def test_glints_alone_can_be_chosen(pi, new):
-    install(pi, new, pi.export(fingerprint=2), GLINTS_ONLY)
+    install(pi, new, pi.export(pipeline_version=2), GLINTS_ONLY)
     assert (pi.in_service(), pi.door.config.liveness.reflex) == (("new", 2), False)
 
 
 def test_a_pin_that_is_taken_is_refused(pi, new):
     with pytest.raises(InstallError, match="GPIO 5 is both"):
-        install(pi, new, pi.export(fingerprint=2), {"lights.white_pin": 5})
+        install(pi, new, pi.export(pipeline_version=2), {"lights.white_pin": 5})
     assert after_a_reboot(pi) == ("released", 1)
 
 
@@ -83,7 +86,7 @@ def test_an_edit_by_hand_is_kept_from_the_old_version_and_reaches_the_new(pi, ne
     with pytest.raises(InstallError, match=r"install\.sh BUNDLE"):
         install(pi, new)
     assert after_a_reboot(pi) == ("released", 1)
-    install(pi, new, pi.export(fingerprint=2))
+    install(pi, new, pi.export(pipeline_version=2))
     assert (pi.in_service(), pi.door.config) == (("new", 2), edited)
 
 
@@ -94,13 +97,13 @@ def test_a_rollback_leaves_a_config_that_the_old_version_reads(pi, new, step, li
     type_in(pi, lines)
     pi.failing = lambda command: step in command and pi.current.readlink() != first
     with pytest.raises(InstallError, match="back on its old version"):
-        install(pi, new, pi.export(fingerprint=2), settings)
+        install(pi, new, pi.export(pipeline_version=2), settings)
     assert (pi.in_service(), pi.config.read_text()) == (("released", 1), before)
 
 
 @pytest.mark.parametrize("rolls_back", [False, True])
 def test_cut_at_any_write_each_version_boots_with_its_own_config(pi, new, rolls_back):
-    first, bundle, seen = pi.current.readlink(), pi.export(fingerprint=2), set()
+    first, bundle, seen = pi.current.readlink(), pi.export(pipeline_version=2), set()
 
     def upgrade():
         pi.failing = lambda words: rolls_back and DOOR in words and pi.current.readlink() != first

@@ -7,12 +7,12 @@ from tests.installer.paper_pi import CONFIG_TXT, PaperPi, after_each_cut, checko
 
 @pytest.fixture
 def old(tmp_path):
-    return checkout(tmp_path / "old", "old", fingerprint=1)
+    return checkout(tmp_path / "old", "old", pipeline_version=1)
 
 
 @pytest.fixture
 def new(tmp_path):
-    return checkout(tmp_path / "new", "new", fingerprint=2)
+    return checkout(tmp_path / "new", "new", pipeline_version=2)
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def fresh(tmp_path):
 def working(fresh, old):
     install(fresh, old)
     fresh.pair()
-    install(fresh, old, fresh.export(fingerprint=1))
+    install(fresh, old, fresh.export(pipeline_version=1))
     assert fresh.in_service() == ("old", 1)
     return fresh
 
@@ -59,7 +59,7 @@ def test_the_pc_tool_comes_only_when_asked_for_and_stays_until_told_to_go(workin
     working.commands.clear()
     with pytest.raises(InstallError, match=r"new version's edge-iris is /.*/venv/bin/edge-iris"):
         install(working, new)
-    install(working, new, working.export(fingerprint=2))
+    install(working, new, working.export(pipeline_version=2))
     assert (tool.is_symlink(), asked_for_flask()) == (True, True)
     install(working, new, pc_tool=False)
     assert not tool.is_symlink()
@@ -83,13 +83,13 @@ def test_a_config_txt_saved_on_windows_is_still_understood(working, old):
 
 
 def test_an_upgrade_swaps_version_and_bundle(working, new):
-    install(working, new, working.export(fingerprint=2))
+    install(working, new, working.export(pipeline_version=2))
     assert working.in_service() == ("new", 2)
 
 
 def test_an_upgrade_within_one_pipeline_needs_no_bundle_and_keeps_one_release(working, tmp_path):
     for version in ("second", "third"):
-        install(working, checkout(tmp_path / version, version, fingerprint=1))
+        install(working, checkout(tmp_path / version, version, pipeline_version=1))
         assert working.in_service() == (version, 1)
     assert len(list(working.releases.iterdir())) == 2
 
@@ -103,7 +103,7 @@ def test_an_upgrade_that_needs_a_bundle_is_refused_without_one(working, new):
 
 def test_an_upgrade_with_the_wrong_bundle_is_refused_by_its_name(working, new):
     with pytest.raises(InstallError, match=r"^2\.bundle was made by another pipeline"):
-        install(working, new, working.export(fingerprint=1))
+        install(working, new, working.export(pipeline_version=1))
     working.power_on()
     assert working.in_service() == ("old", 1)
 
@@ -115,12 +115,12 @@ def test_an_upgrade_that_fails_leaves_the_old_version_and_bundle(working, new, s
         step in command and (step == "pip" or working.current.readlink() != first)
     )
     with pytest.raises(InstallError, match="It broke"):
-        install(working, new, working.export(fingerprint=2))
+        install(working, new, working.export(pipeline_version=2))
     assert working.in_service() == ("old", 1)
 
 
 def test_an_upgrade_cut_at_any_write_leaves_both_or_neither(working, new):
-    bundle, seen = working.export(fingerprint=2), set()
+    bundle, seen = working.export(pipeline_version=2), set()
     for _ in after_each_cut(working, lambda: install(working, new, bundle)):
         working.power_on()
         seen.add(working.in_service())
@@ -131,7 +131,7 @@ def test_an_upgrade_cut_at_any_write_leaves_both_or_neither(working, new):
 
 def test_a_bundle_left_waiting_by_a_cut_is_not_dropped_by_the_next_run(working, new):
     (working.root / "run/systemd/system").rmdir()
-    install(working, new, working.export(fingerprint=2))
+    install(working, new, working.export(pipeline_version=2))
     install(working, new)
     working.power_on()
     assert working.in_service() == ("new", 2)

@@ -150,7 +150,7 @@ def test_a_bundle_that_the_door_refuses_is_reported_with_its_reason(
     run("sync site --wait 60")
     export = export_module.pack_bundle
     monkeypatch.setattr(
-        export_module, "pack_bundle", lambda *a, **k: export(*a, **k | {"fingerprint": 99})
+        export_module, "pack_bundle", lambda *a, **k: export(*a, **k | {"pipeline_version": 99})
     )
     said = run("revoke site bob").out
     assert "made by another pipeline" in said

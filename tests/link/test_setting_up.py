@@ -215,7 +215,7 @@ def test_a_door_follows_the_site_past_a_wrong_address_to_a_new_broker_and_off(
     assert "edge-iris export" in run("resume site ada").out
 
 
-def test_the_link_outlives_a_new_passphrase_a_new_card_and_a_restore(
+def test_the_link_outlives_a_new_passphrase_a_new_sd_card_and_a_restore(
     site, broker, front, started, run, monkeypatch
 ):
     monkeypatch.setattr(vault, "SCRYPT_COST", CHEAP_KDF)
@@ -231,7 +231,7 @@ def test_the_link_outlives_a_new_passphrase_a_new_card_and_a_restore(
     run("backup site --out new.backup")
     with Site.open(site.path, new) as renewed:
         assert not renewed.door("front").trusts_former_key
-        front.new_card(key_file(renewed, "front"))
+        front.new_sd_card(key_file(renewed, "front"))
         front.plug(front.stick(renewed))
     front.log("alarm")
     started(LinkInThread(front))

@@ -19,7 +19,7 @@ GALLERY = b"three eyes " * 20
 
 
 def pack(site_keys, key, **changes):
-    fields = {"serial": 5, "fingerprint": 1, "owners": OWNERS, "gallery": GALLERY}
+    fields = {"serial": 5, "pipeline_version": 1, "owners": OWNERS, "gallery": GALLERY}
     return pack_bundle(site_keys, key, **fields | changes)
 
 
@@ -76,7 +76,7 @@ def test_each_wrong_bundle_is_refused_for_its_own_reason(site_keys, key, opened,
         Fault.OTHER_KEY: pack(site_keys, site_keys.door_key("front")),
         Fault.OTHER_SITE: pack(other_site, other_site.door_key("front")),
         Fault.FORMER_SITE_KEY: pack(other_site, other_site.door_key("front", key.secret)),
-        Fault.OTHER_PIPELINE: pack(site_keys, key, fingerprint=2),
+        Fault.OTHER_PIPELINE: pack(site_keys, key, pipeline_version=2),
     }
     with monkeypatch.context() as newer:
         newer.setattr(header, "BUNDLE_VERSION", 4)

@@ -56,6 +56,7 @@ class Own:
     limits: Limits = Limits()
     needs_group: bool = False
     later_ends: dict = field(default_factory=dict)  # By group: a later end than the group's.
+    not_everyone: bool = False
 
 
 @dataclass
@@ -91,8 +92,11 @@ class Model:
         }
 
     def allow(self, name, door, limits):
-        self.people[name].own[door] = Own(limits)
-        self.people[name].barred.discard(door)
+        person = self.people[name]
+        old = person.own.get(door, Own())
+        lost = old.needs_group or (door in person.barred and old.limits != Limits())
+        person.own[door] = Own(limits, not_everyone=lost or old.not_everyone)
+        person.barred.discard(door)
 
     def allow_until(self, name, door, last):
         """Only the end is given, so all else stays."""
@@ -115,14 +119,16 @@ class Model:
     def bar(self, name, door):
         self.people[name].barred.add(door)
 
+    def lift_bar(self, name, door):
+        self.people[name].barred.discard(door)
+
     def clear_rule(self, name, door):
         person = self.people[name]
         own = person.own.get(door)
-        if door in person.barred:
-            person.barred.remove(door)
-        elif own and own.needs_group:
+        person.barred.discard(door)
+        if own and own.needs_group:
             own.later_ends.clear()
-        elif own and own.limits == Limits():
+        elif own == Own():
             del person.own[door]
         elif own:
             wider = any(r.exceed(own.limits) for r in self._group_rules(person, door).values())
@@ -184,4 +190,4 @@ class Model:
     def _lose(self, person, group, door):
         person.own.get(door, Own()).later_ends.pop(group, None)
         if self.groups[group][door] != Limits():
-            person.own.setdefault(door, Own(needs_group=True))
+            person.own.setdefault(door, Own(needs_group=True)).not_everyone = True

@@ -102,7 +102,7 @@ class Fitted:
     side: Doorside
     key_files: list
     sticks: list = field(default_factory=list)
-    cards: int = 1
+    sd_cards: int = 1
     unknowable: bool = False
     telling: set = field(default_factory=set)  # The sticks that would end that.
 
@@ -209,13 +209,13 @@ class Office(RuleBasedStateMachine):
             self.model.allow_until(name, door, last)
 
     @with_people
-    @rule(who=any_one, door=a_door, how=st.sampled_from(["bar", "clear_rule", "lift"]))
+    @rule(who=any_one, door=a_door, how=st.sampled_from(["bar", "lift_bar", "clear_rule", "lift"]))
     def take_rule_away(self, who, door, how):
         name = pick(self.model.people, who)
-        steps = {"bar": own_rules.disallow, "clear_rule": own_rules.clear_rule}
+        steps = {"bar": own_rules.disallow, "lift": own_rules.lift_limits}
         barred = door in self.model.people[name].barred
-        with self.change(may_widen=how == "lift" or (how == "clear_rule" and barred)):
-            steps.get(how, own_rules.lift_limits)(self.site, name, door)
+        with self.change(may_widen=how == "lift" or (how != "bar" and barred)):
+            (steps.get(how) or getattr(own_rules, how))(self.site, name, door)
             getattr(self.model, how)(name, door)
 
     @with_people
@@ -226,7 +226,7 @@ class Office(RuleBasedStateMachine):
             self.take_rule_away(who, door, "bar")
             self.export_roster()
             self.import_an_export(0, who, None)
-            self.take_rule_away(who, door, "clear_rule")
+            self.take_rule_away(who, door, "lift_bar")
             assert self.next_bundle_passes(door) == before
 
     @with_people
@@ -351,7 +351,7 @@ class Office(RuleBasedStateMachine):
                 if edited:
                     self.model.set_groups(name, names)
 
-    # Sticks, cards and keys
+    # Sticks, SD cards and keys
 
     @rule(door=a_door, carried=st.booleans())
     def export(self, door, carried):
@@ -388,9 +388,9 @@ class Office(RuleBasedStateMachine):
             self.whoever_is_wrongly_admitted_is_in_the_warning()
 
     @rule(door=a_door, old_file=st.none() | any_one, which=any_one, newest_first=st.booleans())
-    def try_an_old_bundle_on_a_new_card(self, door, old_file, which, newest_first):
+    def try_an_old_bundle_on_a_new_sd_card(self, door, old_file, which, newest_first):
         self.export(door, carried=True)
-        self.give_key_file(door, old_file, new_card=True)
+        self.give_key_file(door, old_file, new_sd_card=True)
         self.plug(door, -1 - which)
         self.whoever_is_wrongly_admitted_is_in_the_warning()
         self.read_every_stick(door, newest_first)
@@ -400,15 +400,15 @@ class Office(RuleBasedStateMachine):
         self.export(door, carried=True)
         self.read(door, 0)
 
-    @rule(door=a_door, old_file=st.none() | any_one, new_card=st.booleans())
-    def give_key_file(self, door, old_file, new_card):
+    @rule(door=a_door, old_file=st.none() | any_one, new_sd_card=st.booleans())
+    def give_key_file(self, door, old_file, new_sd_card):
         fitted = self.doors[door]
         if old_file is None:
             fitted.key_files.append(pairing.pair(self.site, door).key)
         else:
             fitted.leave_site_behind()
-        fitted.cards += new_card
-        give = fitted.side.new_card if new_card else fitted.side.give
+        fitted.sd_cards += new_sd_card
+        give = fitted.side.new_sd_card if new_sd_card else fitted.side.give
         give(pick(fitted.key_files, old_file or 0))
 
     @rule(door=a_door)
@@ -447,24 +447,24 @@ class Office(RuleBasedStateMachine):
     @rule(door=a_door)
     def settle(self, door):
         """Whatever has happened, a key file and one round with a stick end every warning."""
-        self.give_key_file(door, None, new_card=False)
+        self.give_key_file(door, None, new_sd_card=False)
         self.update(door)
         status = door_status(self.site, door)
         assert self.doors[door].passes() == self.model.passes(door)
         assert (status.state, status.may_still_admit) == (DoorState.UP_TO_DATE, [])
         assert not status.cautions
         self.read_every_stick(door, newest_first=True)
-        if self.doors[door].cards > 1 and door_status(self.site, door).needs_export:
-            self.update(door)  # A card that the site had never heard from may be the newer one.
+        if self.doors[door].sd_cards > 1 and door_status(self.site, door).needs_export:
+            self.update(door)  # An SD card that was never heard from may be the newer one.
         assert door_status(self.site, door).state == DoorState.UP_TO_DATE
 
 
-def told(shifts, door):
+def told(changes, door):
     return {
-        (shift.name, at)
-        for shift in shifts
+        (change.name, at)
+        for change in changes
         for at in MOMENTS
-        if shift.door == door and any(not times.denial(at) for times in shift.times)
+        if change.door == door and any(not times.denial(at) for times in change.times)
     }
 
 

@@ -9,10 +9,12 @@ from edge_iris.desk import wording
 from edge_iris.desk.http import Pager, back, day_field, field, go, keep_out, notify, offer, site
 from edge_iris.desk.outlines import outlined
 from edge_iris.errors import EdgeIrisError
+from edge_iris.protocol.card_number import parse_card
 from edge_iris.site.access.people_list import StatusFilter, list_people
 from edge_iris.site.access.rule_summary import at_each_door
 from edge_iris.site.access.validity import validity_of
 from edge_iris.site.changes.optimistic_lock import person_token
+from edge_iris.site.doors.card_numbers import set_card
 from edge_iris.site.doors.status import doors_that_may_admit
 from edge_iris.site.doors.why import verdict_on
 from edge_iris.site.gallery import eyes
@@ -122,6 +124,14 @@ def erase_due() -> Response:
         erased = privacy.erase(site(), sorted(due), keep_name=_keeps_name())
     _after_erasing(erased)
     return back()
+
+
+@pages.post("/people/<int:number>/card")
+def save_card(number: int) -> Response:
+    person = set_card(site(), number, parse_card(field("card")) if field("card") else None)
+    return back(
+        f"The card number is {person.card}." if person.card else "They have no card number."
+    )
 
 
 def _keeps_name() -> bool:

@@ -39,16 +39,20 @@ def doors_in_lockdown(site: Site) -> list[str]:
 def add_holiday(site: Site, first: date, last: date | None = None, name: str = "") -> int:
     """Returns how many of its days were not holidays already.
 
-    Adding the same days again makes no second holiday, but can name the first.
+    The same days make a second holiday only under a second name. A first name names the holiday.
     """
     new = _checked(Holiday(first, last or first, clean_name(name) if name.strip() else ""))
     if (new.last - new.first).days >= MAX_DAYS_AT_ONCE:
         raise EdgeIrisError(f"{described(new)} is over {MAX_DAYS_AT_ONCE} days. Check the years.")
     with site.transaction():
-        by_days = {(each.first, each.last): each for each in site.settings.holiday_list}
-        if new.name or (new.first, new.last) not in by_days:
-            by_days[new.first, new.last] = new
-        added = _save(site, by_days.values(), f"added the holiday {described(new)}")
+        holidays = set(site.settings.holiday_list)
+        same_days = {each for each in holidays if (each.first, each.last) == (new.first, new.last)}
+        if new.name or not same_days:
+            holidays -= {
+                each for each in same_days if name_key(each.name) in ("", name_key(new.name))
+            }
+            holidays.add(new)
+        added = _save(site, holidays, f"added the holiday {described(new)}")
         if len(site.settings.holidays) > MAX_HOLIDAYS:
             raise EdgeIrisError(
                 f"A site holds at most {MAX_HOLIDAYS:,} days of holidays. Remove past ones."

@@ -59,7 +59,7 @@ def compare_doors(
     """Over every door that either answer has."""
     whole = GainsAndLosses()
     for number, door in (before | after).items():
-        nobody = AccessList(door.door, door.time_zone)
+        nobody = AccessList(door.door, door.time_zone, holidays=door.holidays)
         part = compare_door(before.get(number, nobody), after.get(number, nobody), now)
         whole.gains += part.gains
         whole.losses += part.losses

@@ -114,8 +114,10 @@ def drop_rules_for(site: Site, door: str) -> None:
 
 def _after_losing(person: PersonRecord, door: str, group: str, rule: Schedule) -> PersonRecord:
     """Losing a group's limited rule must not make someone one of the door's "everyone"."""
-    if rule.time_limited and door not in person.own_rules:
-        return with_rule(person, door, ONLY_THROUGH_GROUPS)
+    own = person.own_rules.get(door)
+    if rule.time_limited and not (own and own.through_groups):
+        left = replace(own, not_everyone=True) if own else ONLY_THROUGH_GROUPS
+        return with_rule(person, door, left)
     return _without_group_dates(person, door, group)
 
 

@@ -31,7 +31,10 @@ def set_rule(site: Site, who: Who, door: str, rule: OwnRule) -> PersonRecord:
         door = site.door(door).name
         checked(rule.schedule)
         change = f'allowed through "{door}" {describe_own_rule(rule)}'
-        return _save(site, with_rule(site.person(who), door, rule), change)
+        person = site.person(who)
+        if not rule.through_groups:
+            rule = replace(rule, not_everyone=_lost_a_limited_rule(person, door))
+        return _save(site, with_rule(person, door, rule), change)
 
 
 def disallow(site: Site, who: Who, door: str) -> PersonRecord:
@@ -60,10 +63,9 @@ def drop_rule(site: Site, who: Who, door: str) -> PersonRecord:
 
 
 def clear_rule(site: Site, who: Who, door: str) -> PersonRecord:
-    """Lift someone's bar for a door or, if they have none, drop their own rule."""
+    """Drop both someone's own rule and their bar for a door. The rule's limits go on holding."""
     with site.transaction():
-        barred = site.door(door).name in site.person(who).barred
-        return (lift_bar if barred else drop_rule)(site, who, door)
+        return lift_bar(site, drop_rule(site, who, door).id, door)
 
 
 def lift_limits(site: Site, who: Who, door: str) -> PersonRecord:
@@ -109,11 +111,18 @@ def _save(site: Site, person: PersonRecord, change: str) -> PersonRecord:
     return person if person == site.person(person.id) else site.save_person(person, change)
 
 
+def _lost_a_limited_rule(person: PersonRecord, door: str) -> bool:
+    """Whether a limited rule at this door was removed or barred. A new rule does not undo that."""
+    own = person.own_rules.get(door, OwnRule())
+    barred = door in person.barred and own.schedule.time_limited
+    return own.through_groups or own.not_everyone or barred
+
+
 def _left_after_dropping(person: PersonRecord, door_rules: DoorRules) -> OwnRule | None:
     own = person.own_rules.get(door_rules.door.name)
     if own and own.through_groups:
         return replace(own, group_dates={})
-    if own is None or not own.schedule.time_limited:
+    if own is None or not (own.schedule.time_limited or own.not_everyone):
         return None
     if any(_wider(rule, own.schedule) for rule in door_rules.group_rules(person).values()):
         return OwnRule(own.schedule, through_groups=True)

@@ -102,7 +102,8 @@ def describe_limits(schedule: Schedule) -> str:
 def describe_own_rule(rule: OwnRule, words: Callable[[Schedule], str] = describe) -> str:
     """All that the rule says. `words` describes one schedule."""
     if not rule.through_groups:
-        return words(rule.schedule)
+        without_it = "; without this rule, only when their groups may pass"
+        return words(rule.schedule) + without_it * rule.not_everyone
     parts = ["only when their groups may pass"]
     if rule.schedule.time_limited:
         parts.append(f"and only {words(rule.schedule)}")

@@ -95,14 +95,14 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
             collected.log_entries += added.entries
             collected.lost_entries += added.lost
             collected.alarms += added.alarms
-        # A config of version 1 has no stamp, so it counts as old if its stick's receipt was old.
+        # A config without a stamp counts as old if the receipt on its stick was old.
         case SavedConfig() as config if config.stamp or door.name not in collected.overtaken:
             collected.configs += _keep_config(site, door, config)
 
 
 def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
     """Returns whether the receipt may be the door's latest."""
-    stamp = receipt.stamp or Stamp(recency.UNSTAMPED, 0, receipt.serial or 0, 0)
+    stamp = receipt.stamp or Stamp.unknown(receipt.serial or 0)
     known_foreign, door = door.foreign_serial, note_foreign(site, door, stamp.lowest_serial)
     is_latest_foreign = 0 < door.foreign_serial == stamp.lowest_serial
     if is_latest_foreign and (receipt.roster or known_foreign != door.foreign_serial):
@@ -140,7 +140,7 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
 
 def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
     """Returns whether the text is new."""
-    stamp = config.stamp or Stamp(recency.UNSTAMPED, 0, 0, 0)
+    stamp = config.stamp or Stamp.unknown()
     door, heard = _hear(door, stamp, config.written_at)
     last = recency.last_of([door.config_heard] if door.config_heard else [], heard)[-1]
     changed = last == heard and config.text != door.config
@@ -154,6 +154,6 @@ def _keep_config(site: Site, door: DoorRecord, config: SavedConfig) -> bool:
 
 def _hear(door: DoorRecord, stamp: Stamp, written_at: float) -> tuple[DoorRecord, Heard]:
     serial = max(door.serial, stamp.lowest_serial)
-    door = replace(door, cards={stamp.sd_card: serial} | door.cards)
+    door = replace(door, sd_cards={stamp.sd_card: serial} | door.sd_cards)
     written = recency.believable(written_at, stamp, time.time())
-    return door, Heard(stamp, written, serial, door.cards[stamp.sd_card])
+    return door, Heard(stamp, written, serial, door.sd_cards[stamp.sd_card])

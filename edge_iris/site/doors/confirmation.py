@@ -12,7 +12,7 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.names import name_key
 from edge_iris.protocol.roster import DoorRoster, unpack_roster
 from edge_iris.site.access.gains_and_losses import AccessChange, compare_door
-from edge_iris.site.access.rules import Access, rules_of_doors
+from edge_iris.site.access.rules import Access, rules_of_doors, why_no_door
 from edge_iris.site.access.who_may_pass import AccessList, Credentials, access_list_of
 from edge_iris.site.doors.copies import foreign_rosters, forget_foreign_rosters
 from edge_iris.site.doors.status import DoorState, door_status
@@ -89,7 +89,7 @@ def who_may_enter(site: Site) -> Entrants:
 def _entrants(site: Site) -> Entrants:
     all_rules = rules_of_doors(site)
     people = [
-        (person, [access for door_rules in all_rules if (access := door_rules.access(person))])
+        (person, [] if why_no_door(person) else [a for r in all_rules if (a := r.access(person))])
         for person in site.people()
         if person.status == PersonStatus.ACTIVE
     ]

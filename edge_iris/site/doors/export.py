@@ -161,7 +161,7 @@ def _plan(site: Site, name: str) -> _BundleInputs:
                 pack_bundle,
                 site.settings.keys,
                 site.door_key(name),
-                fingerprint=pipeline_version.PIPELINE_VERSION,
+                pipeline_version=pipeline_version.PIPELINE_VERSION,
                 tightened_eyes=len(tightened_at(site, access_list)),
                 terms=terms_of(site, access_list),
                 dealt_with=frozenset(dealt_with_at(site, door.id)),

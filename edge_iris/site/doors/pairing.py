@@ -177,7 +177,7 @@ def _with_new_key(site: Site, door: DoorRecord) -> DoorRecord:
         receipts=(),
         confirmed_at=None,
         unusable="",
-        cards={},
+        sd_cards={},
         config_heard=None,
         unheard_since=unheard_since,
     )

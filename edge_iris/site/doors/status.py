@@ -52,7 +52,7 @@ class Doubt(StrEnum):
         "has not been heard from since the restore, and may hold a later bundle. If the passphrase "
         "was changed after the backup, it needs a new key file."
     )
-    CARDS = "has sent receipts that differ, and the site cannot tell which SD card is in use."
+    SD_CARDS = "has sent receipts that differ, and the site cannot tell which SD card is in use."
 
 
 class Leftover(Struct, frozen=True, gc=False):
@@ -212,7 +212,7 @@ def _doubt(site: Site, door: DoorRecord) -> Doubt | None:
         return Doubt.UNKNOWN_BUNDLE
     if door.unheard_since is not None:
         return Doubt.RESTORED
-    return Doubt.CARDS if _receipts_differ(door) else None
+    return Doubt.SD_CARDS if _receipts_differ(door) else None
 
 
 def _receipts_differ(door: DoorRecord) -> bool:

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
-from edge_iris.site.store import bundle_times, exported
-from edge_iris.site.store.bundle_times import BundleTimes
+from edge_iris.site.store import exported
+from edge_iris.site.store.exported import BundleTimes
 
 NO_BUNDLE = 0  # In place of a serial.
 
@@ -21,15 +21,15 @@ _LOGGED_SERIAL = re.compile(r"serial (\d+)")
 
 
 def note_export(site: Site, door: DoorRecord, serial: int, now: float) -> None:
-    bundle_times.put(site.database, door.id, serial, BundleTimes(exported=now))
+    exported.put_times(site.database, door.id, serial, BundleTimes(exported=now))
 
 
 def note_receipt(
     site: Site, door: DoorRecord, serial: int, written_at: float | None, read_at: float
 ) -> None:
     """`written_at` is None if the door's clock cannot be believed."""
-    before = bundle_times.get(site.database, door.id, serial)
-    bundle_times.put(site.database, door.id, serial, _seen(before, written_at, read_at))
+    before = exported.times_of(site.database, door.id, serial)
+    exported.put_times(site.database, door.id, serial, _seen(before, written_at, read_at))
 
 
 def bundles_at(site: Site, door: DoorRecord, moment: float) -> set[int]:
@@ -56,7 +56,7 @@ def bundles_at(site: Site, door: DoorRecord, moment: float) -> set[int]:
 def _all_times(site: Site, door: DoorRecord, moment: float) -> dict[int, BundleTimes]:
     known = dict.fromkeys(map(abs, exported.all_serials(site.database, door.id)), BundleTimes())
     known.pop(NO_BUNDLE, None)
-    known |= bundle_times.of_door(site.database, door.id)
+    known |= exported.times_of_door(site.database, door.id)
     for serial, written_at, read_at in _sightings(site, door, moment):
         known[serial] = _seen(known.get(serial, BundleTimes()), written_at, read_at)
     # A serial is the time of export unless a clock was wrong. Nothing was exported after a later

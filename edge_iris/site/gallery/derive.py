@@ -9,6 +9,7 @@ from edge_iris.errors import ImageError
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.images.pictures import decode_image
 from edge_iris.site.gallery import eyes
+from edge_iris.site.gallery.stored_eye import templates_in
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import Progress, Site
 from edge_iris.site.store.eyes import made_by_another
@@ -115,7 +116,7 @@ def _derive(stored: _Stored) -> _Derived:
     # No door gets a refused eye, but enrolment must still recognise it under another name. So it
     # keeps a template of what can be read now, and the last template that passed.
     poor = [reading.template for reading in readings.values()]
-    traces = ([fuse(poor)] if poor else []) + eyes.templates_in(stored.template)[-1:]
+    traces = ([fuse(poor)] if poor else []) + templates_in(stored.template)[-1:]
     template = b"".join(trace.to_bytes() for trace in traces)
     problem = ", ".join(sorted(set(problems.values())))
     return _Derived(stored.person, stored.eye, images, template, problem)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -15,8 +14,9 @@ from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import NotFoundError, Site, Who
 from edge_iris.site.store import eyes as rows
 from edge_iris.vision import pipeline_version
-from edge_iris.vision.encoding.iris_code import IrisCode
-from edge_iris.vision.encoding.template import EYE_RECORD, EnrolledEye, Template
+
+if TYPE_CHECKING:
+    from edge_iris.vision.encoding.template import Template
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,38 +28,11 @@ class StoredImage:
     template: bytes | None
 
 
-@dataclass(frozen=True)
-class StoredEye:
-    """`traces` is what `stored_template` gives for a refused eye, and is otherwise empty."""
-
-    record: EyeRecord
-    images: list[StoredImage]
-    traces: bytes = b""
-
-    @property
-    def side(self) -> Side | None:
-        return self.record.side
-
-    @property
-    def files(self) -> dict[bytes, ImageRecord]:
-        """Its images' records, by SHA-256."""
-        return {image.record.sha256: image.record for image in self.images}
-
-    @property
-    def templates(self) -> list[Template]:
-        return [Template.from_bytes(image.template) for image in self.images if image.template]
-
-    @cached_property
-    def codes(self) -> list[IrisCode]:
-        traces = [trace.code for trace in templates_in(self.traces)]
-        return [template.code for template in self.templates] + traces
-
-
 class Storable(Protocol):
     """What storing needs of a picture that enrolment has examined."""
 
     sha256: bytes
-    template: Template | None
+    template: "Template | None"
     centre: tuple[float, float]
     visible_light: bool
 
@@ -67,17 +40,6 @@ class Storable(Protocol):
     def file_name(self) -> str: ...
 
     def contents(self) -> bytes: ...
-
-
-def stored_eyes(site: Site, person: PersonRecord) -> list[StoredEye]:
-    return [
-        StoredEye(
-            eye,
-            images_of(site, person.id, eye),
-            stored_template(site, person, eye) if eye.problem else b"",
-        )
-        for eye in person.eyes
-    ]
 
 
 def images_of(site: Site, who: Who, eye: EyeRecord | None = None) -> list[StoredImage]:
@@ -122,16 +84,9 @@ def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
 
 
 def stored_template(site: Site, person: PersonRecord, eye: EyeRecord) -> bytes:
-    """What is stored for the eye, even if it is refused. `templates_in` reads it."""
+    """What is stored for the eye, even if it is refused."""
     stored = rows.template(site.database, eye.id)
     return site.cipher_of(person.id).decrypt(stored, f"eye {eye.id}") if stored else b""
-
-
-def templates_in(stored: bytes) -> list[EnrolledEye]:
-    """A usable eye has one and a refused eye up to two. Another pipeline's layout gives none."""
-    size = EYE_RECORD.itemsize
-    starts = () if len(stored) % size else range(0, len(stored), size)
-    return [EnrolledEye.from_bytes(stored[start : start + size]) for start in starts]
 
 
 def refused_eyes(site: Site) -> list[tuple[PersonRecord, EyeRecord]]:

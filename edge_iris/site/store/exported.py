@@ -1,6 +1,16 @@
-"""What went out to the doors, and which sealed files have come back."""
+"""The bundles that went out and when doors held them, and the sealed files that came back."""
+
+from typing import NamedTuple
 
 from edge_iris.site.store.database import Database
+
+
+class BundleTimes(NamedTuple):
+    """Unix times. The door had the bundle by `held_by`, and still had it at `still_held`."""
+
+    exported: float | None = None
+    held_by: float | None = None
+    still_held: float | None = None
 
 
 def bundles_from(database: Database, door: int, serial: int) -> list[tuple[int, bytes]]:
@@ -44,6 +54,21 @@ def put_bundle(database: Database, door: int, serial: int, record: bytes) -> Non
 def delete_bundles(database: Database, door: int) -> None:
     """Those under the door's present key."""
     database.run("DELETE FROM bundles WHERE door = ? AND serial >= 0", door)
+
+
+def times_of_door(database: Database, door: int) -> dict[int, BundleTimes]:
+    """By serial."""
+    sql = "SELECT serial, exported, held_by, still_held FROM bundle_times WHERE door = ?"
+    return {serial: BundleTimes(*times) for serial, *times in database.rows(sql, door)}
+
+
+def times_of(database: Database, door: int, serial: int) -> BundleTimes:
+    sql = "SELECT exported, held_by, still_held FROM bundle_times WHERE door = ? AND serial = ?"
+    return BundleTimes(*next(iter(database.rows(sql, door, serial)), ()))
+
+
+def put_times(database: Database, door: int, serial: int, times: BundleTimes) -> None:
+    database.run("INSERT OR REPLACE INTO bundle_times VALUES (?, ?, ?, ?, ?)", door, serial, *times)
 
 
 def was_collected(database: Database, tag: bytes) -> bool:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from edge_iris.site.store.database import Database
 
 
-def add_eye(database: Database, person: int, fingerprint: int) -> int:
-    return database.run("INSERT INTO eyes (person, fingerprint) VALUES (?, ?)", person, fingerprint)
+def add_eye(database: Database, person: int, pipeline_version: int) -> int:
+    return database.run(
+        "INSERT INTO eyes (person, fingerprint) VALUES (?, ?)", person, pipeline_version
+    )
 
 
 def template(database: Database, eye: int) -> bytes:
@@ -28,21 +30,21 @@ def person_of(database: Database, eye: int) -> int | None:
     return person
 
 
-def made_by_another(database: Database, fingerprint: int) -> list[tuple[int, int]]:
-    """(person, eye) of each eye that a pipeline with another fingerprint derived."""
+def made_by_another(database: Database, pipeline_version: int) -> list[tuple[int, int]]:
+    """(person, eye) of each eye that another version of the pipeline derived."""
     sql = "SELECT person, id FROM eyes WHERE fingerprint < ?1 OR fingerprint > ?1"
-    return database.rows(sql, fingerprint)
+    return database.rows(sql, pipeline_version)
 
 
 def templates_after(
-    database: Database, eye: int, fingerprint: int, limit: int
+    database: Database, eye: int, pipeline_version: int, limit: int
 ) -> list[tuple[int, int, bytes]]:
     """(eye, person, template) of the next eyes that were stored after `eye`."""
     sql = (
         "SELECT id, person, template FROM eyes "
         "WHERE id > ? AND +fingerprint = ? AND template NOTNULL ORDER BY id LIMIT ?"
     )
-    return database.rows(sql, eye, fingerprint, limit)
+    return database.rows(sql, eye, pipeline_version, limit)
 
 
 def hand_over(database: Database, old: int, new: int) -> None:

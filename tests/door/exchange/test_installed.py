@@ -38,7 +38,10 @@ def from_another_site(door):
         (lambda door: door.export("bob", serial=0), Fault.OLDER),
         (lambda door: door.export("bob", key=door.site.door_key("back")), Fault.OTHER_DOOR),
         (from_another_site, Fault.OTHER_SITE),
-        (lambda door: door.export("bob", fingerprint=PIPELINE_VERSION + 1), Fault.OTHER_PIPELINE),
+        (
+            lambda door: door.export("bob", pipeline_version=PIPELINE_VERSION + 1),
+            Fault.OTHER_PIPELINE,
+        ),
         (lambda door: door.folder / "absent.bundle", Fault.UNREADABLE),
     ],
 )

@@ -94,7 +94,7 @@ def test_a_refused_bundle_shows_on_the_light_and_in_the_receipt(door, stick, sig
         "older": lambda: door.export().read_bytes(),
         "cut short": lambda: door.export(serial=51).read_bytes()[:-1],
         "another door": lambda: door.export(key=door.site.door_key("back")).read_bytes(),
-        "another pipeline": lambda: door.export(serial=51, fingerprint=-1).read_bytes(),
+        "another pipeline": lambda: door.export(serial=51, pipeline_version=-1).read_bytes(),
     }[reason]()
     (stick / "front.bundle").write_bytes(data)
     assert reason in str(plug(door, stick).exception)
@@ -151,7 +151,7 @@ def test_a_damaged_log_does_not_erase_the_copy_on_the_stick(door, stick):
     assert sorted(len(log.entries) for log in logs) == [0, 2]
 
 
-def test_a_new_cards_longer_log_does_not_erase_the_old_cards(door, stick):
+def test_a_new_sd_cards_longer_log_does_not_erase_the_old_sd_cards(door, stick):
     log_entries(door, "ada")
     plug(door, stick)
     door.config.log_file.unlink()

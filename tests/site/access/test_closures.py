@@ -111,6 +111,14 @@ def test_holidays_keep_their_own_names_and_ranges(site):
     assert closures.find_holiday(site, "Christmas", day(26)).first == day(26)
 
 
+def test_a_second_name_for_the_same_days_is_a_second_holiday(site):
+    for name in "", "christmas", "Christmas", "Stocktaking":
+        closures.add_holiday(site, day(24), name=name)
+    assert [each.name for each in site.settings.holiday_list] == ["Christmas", "Stocktaking"]
+    assert closures.remove_holiday(site, closures.find_holiday(site, "Stocktaking")) == 0
+    assert site.settings.holidays == (day(24),)
+
+
 def test_a_slip_in_a_holidays_dates_is_refused(site):
     with pytest.raises(EdgeIrisError, match="before the first"):
         closures.add_holiday(site, day(2), day(1))

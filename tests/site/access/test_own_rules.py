@@ -15,6 +15,7 @@ from edge_iris.site.access.rule_edits import (
     edit_validity,
     save_rule_form,
 )
+from edge_iris.site.access.schedules import describe_own_rule
 from edge_iris.site.changes.saving import changing
 from edge_iris.site.doors.pairing import pair, set_door
 from edge_iris.site.history import history
@@ -96,12 +97,39 @@ def test_a_bar_lies_over_an_own_rule(site):
     assert passes(site) == []
     assert "stays under the bar: Mon-Fri 08:00-18:00" in rule_summary.passage(site, ann, "front")
     groups.leave_group(site, "ann", "staff")
-    own_rules.clear_rule(site, "ann", "front")
+    own_rules.lift_bar(site, "ann", "front")
     assert passes(site) == [DAY]
     own_rules.disallow(site, "ann", "front")
     own_rules.drop_rule(site, "ann", "front")
     own_rules.lift_bar(site, "ann", "front")
     assert passes(site) == []
+
+
+@pytest.mark.parametrize("in_staff", [False, True])
+def test_clearing_drops_the_rule_under_a_bar_and_keeps_its_limits(site, in_staff):
+    set_door(site, "front", everyone=True)
+    if in_staff:
+        in_group(site, "staff")
+    edit_rule(site, "ann", "front", RuleEdit(last="2091-06-30", hours=DAYS))
+    own_rules.disallow(site, "ann", "front")
+    assert not own_rules.clear_rule(site, "ann", "front").barred
+    assert passes(site) == [DAY] * in_staff
+
+
+@pytest.mark.parametrize("lost_by", [None, own_rules.clear_rule, own_rules.disallow, "leaving"])
+def test_a_later_rule_is_no_way_back_to_everyone(site, lost_by):
+    set_door(site, "front", everyone=True)
+    edit_rule(site, "ann", "front", RuleEdit(hours=DAYS))
+    if lost_by == "leaving":
+        in_group(site, "nights", hours=NIGHTS)
+        groups.leave_group(site, "ann", "nights")
+    elif lost_by:
+        lost_by(site, "ann", "front")
+    rule = edit_rule(site, "ann", "front", RuleEdit(afresh=True)).own_rules["front"]
+    assert passes(site) == list(MOMENTS)
+    assert ("without this rule" in describe_own_rule(rule)) == bool(lost_by)
+    own_rules.clear_rule(site, "ann", "front")
+    assert passes(site) == ([] if lost_by else list(MOMENTS))
 
 
 def test_moving_between_limited_groups_is_not_blocked_by_what_leaving_left(site):

@@ -30,7 +30,7 @@ class Doorside:
     def give(self, key):
         write_door_key(self.config.door.key_file, key)
 
-    def new_card(self, key):
+    def new_sd_card(self, key):
         shutil.rmtree(self.config.door.state_dir, ignore_errors=True)
         self.give(key)
 

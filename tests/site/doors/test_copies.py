@@ -54,7 +54,7 @@ def test_a_door_refuses_an_old_copy_which_then_exports_nothing(site, copy, front
     if mishap == "a damaged bundle":
         front.config.bundle_file.write_bytes(b"rot")
     elif mishap == "a new SD card":
-        front.new_card(pairing.pair(site, "front").key)
+        front.new_sd_card(pairing.pair(site, "front").key)
     for _ in range(2):
         stick = front.plug(front.stick(copy))
         assert "out-of-date copy" in front.problems[0]

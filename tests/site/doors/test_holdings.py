@@ -125,12 +125,14 @@ def test_a_new_key_does_not_end_the_warning_of_an_unknown_bundle(site, front, tm
         assert (front.admits(), standing(restored)) == ({"ada", "bob"}, SETTLED)
 
 
-def test_an_old_cards_unknown_bundle_asks_for_the_export_that_ends_the_doubt(site, front, tmp_path):
+def test_an_old_sd_cards_unknown_bundle_asks_for_the_export_that_ends_the_doubt(
+    site, front, tmp_path
+):
     file = saved(site)
     unread = front.plug(front.stick(site))
     with backup.restore(file, tmp_path / "new", PASSPHRASE) as restored:
         confirmation.confirm_restore(restored, confirmation.who_may_enter(restored).token)
-        front.new_card(pairing.pair(restored, "front").key)
+        front.new_sd_card(pairing.pair(restored, "front").key)
         front.update(restored)
         read_folder(restored, unread)
         status = door_status(restored, "front")

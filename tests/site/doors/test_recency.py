@@ -36,25 +36,25 @@ def test_a_door_whose_clock_goes_back_keeps_its_order(site, front, monkeypatch, 
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
-def test_an_old_bundle_on_a_new_card_is_warned_of_until_a_new_one_is_in(site, front, order):
+def test_an_old_bundle_on_a_new_sd_card_is_warned_of_until_a_new_one_is_in(site, front, order):
     old_key, old = site.door_key("front"), front.stick(site)
     revoke(site, "bob")
     sticks = [front.plug(front.stick(site))]
-    front.new_card(old_key)
+    front.new_sd_card(old_key)
     sticks.append(front.plug(old))
     for number in order:
         read_folder(site, sticks[number])
     assert front.admits() == {"ada", "bob"}
-    assert standing(site) == ("exported, not confirmed", {"bob"}, Doubt.CARDS)
+    assert standing(site) == ("exported, not confirmed", {"bob"}, Doubt.SD_CARDS)
     front.update(site)
     assert (front.admits(), standing(site)) == ({"ada"}, SETTLED)
 
 
-def test_a_key_file_written_again_refuses_older_bundles_on_a_new_card(site, front):
+def test_a_key_file_written_again_refuses_older_bundles_on_a_new_sd_card(site, front):
     old = front.stick(site)
     revoke(site, "bob")
     last = front.update(site)
-    front.new_card(pair(site, "front").key)
+    front.new_sd_card(pair(site, "front").key)
     read_folder(site, front.plug(old))
     assert "older" in front.problems[0]
     assert standing(site)[0] == "exported, not confirmed"

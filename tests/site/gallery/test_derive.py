@@ -39,7 +39,7 @@ def test_a_new_pipeline_derives_templates_from_the_images_once(site, upgrade):
     [eye] = site.person("alice").eyes
     store_eye(site, "alice", "left", b"in a form that only the old pipeline read", replaces=eye)
     upgrade()
-    assert at_the_door(site, "front").header.fingerprint == pipeline_version.PIPELINE_VERSION
+    assert at_the_door(site, "front").header.pipeline_version == pipeline_version.PIPELINE_VERSION
     assert who_is(site, 1) == "alice"
     assert refresh_templates(site) == 0
     upgrade()

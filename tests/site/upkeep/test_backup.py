@@ -52,6 +52,12 @@ def test_a_restored_site_has_the_same_people_images_keys_and_erasures(site, save
     assert png(1)[5000:5032] not in saved
 
 
+def test_the_list_to_confirm_gives_no_door_to_someone_without_an_eye(restored):
+    add_person(restored, "dave")
+    shown = confirmation.who_may_enter(restored).people
+    assert {person.name: len(doors) for person, doors in shown} == {"alice": 1, "bob": 1, "dave": 0}
+
+
 def test_nothing_is_exported_until_the_very_list_that_was_shown_is_confirmed(restored):
     with pytest.raises(EdgeIrisError, match="confirm"):
         export_bundle(restored, "front")

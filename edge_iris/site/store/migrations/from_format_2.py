@@ -41,7 +41,8 @@ def _join_own_rules(old: OldSite) -> None:
             }
             for door in (*limits, *extensions, *lapsed)
         }
-        rules |= {door: {"schedule": schedule} for door, schedule in alone.items()}
+        for door, schedule in alone.items():
+            rules[door] = {"schedule": schedule, "not_everyone": door in lapsed}
         if rules:
             old.save_person(person | {"own_rules": rules})
 
