@@ -107,9 +107,8 @@ def confirmed_lockdown(site: Site, door: DoorRecord) -> bool:
     """Whether the bundle that the door last confirmed locks it down."""
     if (serial := door.confirmed_serial) is None or holds_unknown_bundle(site, door):
         return False
-    # An empty row has the same terms as the next one.
-    found = rows.bundles_from(site.database, door.id, serial)
-    return next((each.lockdown for row in found for each in _open(site, door, *row)), False)
+    own = (row for row in rows.bundles_from(site.database, door.id, serial) if row[0] == serial)
+    return any(each.lockdown for row in own for each in _open(site, door, *row))
 
 
 def undelivered(site: Site, door: DoorRecord, *, last_is_current: bool) -> Undelivered:

@@ -167,27 +167,26 @@ class SiteLink:
             )
 
     def look_for_other_copies(self) -> None:
-        """Notes any bundle that another copy has left on the broker, if its door would take it."""
+        """Notes any bundle of another copy that a door holds, or would take from the broker."""
         for line in self._lines.values():
+            door = self.site.door(line.door)
+            serials = {receipt.stamp.lowest_serial for receipt in door.receipts}
             for shelf in self.shelves(line):
                 shelf.survey()
-                for offer in shelf.offers:
-                    door = self.site.door(line.door)
-                    is_last = offer.serial == door.serial and door.exported_content
-                    is_new = offer.serial > door.foreign_serial and not is_last
-                    if (
-                        is_new
-                        and is_foreign(self.site, door, offer.serial)
-                        and self._would_take(door, offer)
-                    ):
-                        with self.site.transaction():
-                            note_foreign(self.site, self.site.door(line.door), offer.serial)
+                serials |= {offer.serial for offer in shelf.offers if self._would_take(door, offer)}
+            serials -= {door.serial} if door.exported_content else set()
+            for serial in serials:
+                if serial > door.foreign_serial and is_foreign(self.site, door, serial):
+                    with self.site.transaction():
+                        note_foreign(self.site, self.site.door(line.door), serial)
 
     def _would_take(self, door: DoorRecord, offer: Offer) -> bool:
         former = () if door.trusts_former_key else self.site.settings.former_keys
         if any(keys.door_key(door.name).site_signing == offer.signer for keys in former):
             return False
-        return not offer.lineage or offer.lineage.knows(door.confirmed_serial or 0)
+        if offer.lineage is None:
+            return not door.software  # Only a door too old to name its version takes such a bundle.
+        return offer.lineage.knows(door.confirmed_serial or 0)
 
     def ask(self, line: DoorLine) -> None:
         line.nudged = True
