@@ -1,6 +1,6 @@
 """Sends live people and fakes through the simulated doorway, one attempt each.
 
-    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...] [--people 25]
+    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...] [--people 10]
 
 Everyone is enrolled by the door's own capture, and frames and irises have their real size. The
 doorway's clock also moves on by the processor time that the door uses here, multiplied by 6 for a
@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -265,19 +265,27 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--visits", type=int, default=1000, help="of each kind")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
-    parser.add_argument("--people", type=int, default=25, help="enrolled, with both eyes")
+    parser.add_argument("--people", type=int, default=10, help="enrolled, with both eyes")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     people = min(options.people, options.visits)
-    sites = {
-        traits: Site(dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2))))
-        for traits in {KINDS[name].enrolled_as for name in options.kinds}
+    eyes = {
+        traits: dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2)))
+        for traits in {_ORDINARY, *(KINDS[name].enrolled_as for name in options.kinds)}
     }
+
+    @cache
+    def site(traits: Traits, identity: int) -> Site:
+        """Only that one person was enrolled with those traits."""
+        return Site(eyes[_ORDINARY] | {identity: eyes[traits][identity]})
 
     # All kinds of one seed go together, since they share their rendered pictures.
     def one_round(seed: int) -> tuple[float, list[Result]]:
-        each = [one_visit(sites[KINDS[k].enrolled_as], k, seed, people) for k in options.kinds]
+        each = [
+            one_visit(site(KINDS[k].enrolled_as, seed % people), k, seed, people)
+            for k in options.kinds
+        ]
         return min(yardstick_seconds(), yardstick_seconds()), each
 
     rounds = map_in_parallel(one_round, range(options.visits), few=2)
@@ -298,7 +306,7 @@ def main() -> int:
         )
         if name == "pi4" and work > TARGET_YARDSTICKS:
             missed.append("processor time")
-    empty_doorway(next(iter(sites.values())))
+    empty_doorway(site(_ORDINARY, 0))
     print(f"A target was MISSED: {', '.join(missed)}." if missed else "All targets met.")
     return 1 if missed else 0
 

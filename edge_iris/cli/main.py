@@ -23,6 +23,7 @@ from edge_iris.cli import (
     operators,
     people,
     privacy,
+    replay,
     roster,
     serve,
     site,
@@ -55,6 +56,7 @@ for module in (
     privacy,
     eyes,
     evaluate,
+    replay,
 ):
     app.add_typer(module.app)
 

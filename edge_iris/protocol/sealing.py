@@ -19,12 +19,13 @@ from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.keys import DoorKey, SiteKeys, derive
 from edge_iris.protocol.link.dialogue import Response
 from edge_iris.protocol.messages import Message
+from edge_iris.protocol.recording import Recording
 
 MAGIC = b"EISEALED"
 SEALED_VERSION = 2
 MAX_SEALED_BYTES = 2**28
 
-Sealable = Message | Response
+Sealable = Message | Response | Recording
 
 _HEADER = struct.Struct(">8sH32s16s32s")  # Magic, version, site, door's key id, one-time key.
 _NONCE = bytes(12)  # Each key seals one message.

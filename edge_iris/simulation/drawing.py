@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from edge_iris.simulation.camera import IRIS_RADIUS_MM, to_light
@@ -18,20 +16,7 @@ from edge_iris.simulation.scene import Scene, Spot
 # A cornea returns as much of a lamp's light as 4 mm² of the face, whose light is about a quarter.
 GLINT_LIGHT = 0.25 * 4 / IRIS_RADIUS_MM**2
 _HALO_SHARE, _HALO_WIDTH = 0.08, 0.05  # What the tear film and the lens scatter around a glint.
-_MIRROR_DEPTH = 0.7  # The cornea's centre of curvature lies this many iris radii behind the iris.
-
-
-@dataclass(frozen=True, slots=True)
-class _Stretchable:
-    """What it takes to redraw the iris around another pupil."""
-
-    tone: Field  # The picture.
-    eyeball: Field  # The same without lids.
-    through: Field  # The share of the eyeball's tone that reaches the picture.
-    across: Field  # Pixels from the pupil's centre.
-    down: Field
-    reach: Field  # Iris radii from the pupil's centre.
-    limbus: Field  # The reach at which the iris ends in the same direction.
+MIRROR_DEPTH = 0.7  # The cornea's centre of curvature lies this many iris radii behind the iris.
 
 
 class Drawing:
@@ -67,17 +52,6 @@ class Drawing:
         self._box = box = np.s_[top:bottom, left:right]
         self._corner = left, top
         self._wet = (lids.opening * (1 - hair))[box]  # Where the eye can mirror anything.
-        places = np.indices(self._wet.shape, np.float32)
-        reach = np.maximum(eyeball.reach[box], 1e-3)
-        self._stretchable = _Stretchable(
-            tone[box].copy(),
-            eyeball.tone[box].copy(),
-            through[box] * uneven[box] * self._wet,
-            places[1] - np.float32(self.pupil_centre[0] - left),
-            places[0] - np.float32(self.pupil_centre[1] - top),
-            reach,
-            reach + eyeball.inside_limbus[box],
-        )
 
     def light(
         self,
@@ -86,28 +60,20 @@ class Drawing:
         daylight: float = 0.0,
         glints: Iterable[Spot] = (),
         outlook: Outlook | None = None,
-        dilation: float | None = None,
-        glance: tuple[float, float] = (0.0, 0.0),
     ) -> Field:
         """The sum of four lights, in a new array.
 
         `lamps` and `daylight` fall on the face, as shares of the lamps' usual light. `glints` are
         the lamps' reflections, placed from the iris centre; they go with `lamps`. The `outlook` is
-        mirrored whether or not the lamps are on. The iris follows the pupil to another `dilation`.
-        `glance` is a small turn of the eye beyond the scene's gaze, which moves the outlook.
+        mirrored whether or not the lamps are on.
         """
         light = self.matt * np.float32(lamps + daylight)
         eye, radius = light[self._box], self.scene.iris_radius
         if not eye.size:
             return light
-        if dilation is not None:
-            eye[:] = self._around_pupil(dilation) * np.float32(lamps + daylight)
         x, y = (at - corner for at, corner in zip(self.scene.centre, self._corner, strict=True))
         if outlook:
-            right, down = (
-                -_MIRROR_DEPTH * radius * math.sin(gaze + turn)
-                for gaze, turn in zip(self.scene.gaze, glance, strict=True)
-            )
+            right, down = (-MIRROR_DEPTH * radius * math.sin(gaze) for gaze in self.scene.gaze)
             view = mirrored(outlook, (x + right, y + down), radius, eye.shape)
             eye += view * self._wet * self.iris[self._box]
         if lamps and (glints := list(glints)):
@@ -116,16 +82,6 @@ class Drawing:
                 add_glint(shine, (x + right * radius, y + down * radius), radius, size, lamps)
             eye += shine * self._wet * np.float32(self.scene.look.glint)
         return light
-
-    def _around_pupil(self, dilation: float) -> Field:
-        """The iris stretched evenly between the limbus and a pupil of another size."""
-        iris, drawn = self._stretchable, self.scene.dilation
-        slack = np.clip((iris.limbus - iris.reach) / np.maximum(iris.limbus - dilation, 0.02), 0, 1)
-        scale = 1 + (drawn - dilation) * slack / np.maximum(iris.reach, dilation)
-        x, y = (at - corner for at, corner in zip(self.pupil_centre, self._corner, strict=True))
-        source = iris.across * scale + np.float32(x), iris.down * scale + np.float32(y)
-        moved = cv2.remap(iris.eyeball, *source, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return to_light(iris.tone + iris.through * (moved - iris.eyeball))
 
 
 def add_glint(

@@ -11,7 +11,7 @@ import numpy as np
 from edge_iris.simulation import reader_head
 from edge_iris.simulation.camera import IRIS_RADIUS_MM, to_light
 from edge_iris.simulation.doorway import Conditions
-from edge_iris.simulation.drawing import Drawing, add_glint
+from edge_iris.simulation.drawing import MIRROR_DEPTH, Drawing, add_glint
 from edge_iris.simulation.fields import Field, blurred, step
 from edge_iris.simulation.outlooks import mirrored
 from edge_iris.simulation.reader_head import LAMP_CM, Place
@@ -25,7 +25,6 @@ IRIS_CM = IRIS_RADIUS_MM / 10
 GLINT_RADIUS = 0.035
 REACH = 3.3, 2.55  # How much of the face is drawn, to each side of the iris and above and below it.
 _CORNEA_CM = 0.78  # Its radius.
-_MIRROR_DEPTH = 0.7  # The cornea's centre of curvature lies this far behind the iris.
 _EYEBALL, _LIDS = 2.03, 3.4  # Their radii of curvature.
 _DRAWN_DILATION = 0.33
 _FIRST_VISIT_SHOT = 100  # Lower shots are for photographs.
@@ -55,7 +54,7 @@ class EyeImage:
         """Each pixel's x and y from the iris's centre."""
         rows, columns = np.indices(self.matt.shape, np.float32)
         (x, y), radius = self.centre, self.radius
-        return (columns - x) / radius, (rows - y) / radius
+        return np.asarray((columns - x) / radius), np.asarray((rows - y) / radius)
 
     @cached_property
     def box(self) -> tuple[slice, slice]:
@@ -214,7 +213,7 @@ class Face:
         mirror, middle = np.zeros_like(bare), len(bare) // 2
         if outlook := conditions.surroundings.outlook:
             right, down = (
-                middle - _MIRROR_DEPTH * self.radius * math.sin(gaze - turn)
+                middle - MIRROR_DEPTH * self.radius * math.sin(gaze - turn)
                 for gaze, turn in zip(self.scene.gaze, glance, strict=True)
             )
             within = step(1 - length(*(each[image.box] for each in image.places)), 0.02)

@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 
 import cv2
@@ -35,10 +34,8 @@ def test_every_visitor_mirrors_the_same_outlook_however_the_head_tilts():
 
 
 def test_the_outlook_lags_behind_a_turning_eye():
-    ahead, turned = (
-        centre_of(EYE.light(lamps=0, outlook=Outlook("window"), glance=(turn, 0)))
-        for turn in (0, 0.1)
-    )
+    eyes = EYE, Drawing(replace(SCENE, gaze=(0.1, 0)))
+    ahead, turned = (centre_of(eye.light(lamps=0, outlook=Outlook("window"))) for eye in eyes)
     # The centre of curvature is 4.1 mm behind the iris, and this picture has 10 px a mm.
     assert turned - ahead == pytest.approx([-4.1, 0], abs=0.5)
 
@@ -53,13 +50,3 @@ def test_a_glint_of_any_size_carries_the_light_of_four_square_millimetres(size):
 def test_a_shut_eye_mirrors_nothing():
     shut = Drawing(replace(SCENE, openness=0))
     assert np.allclose(shut.light(glints=GLINT, outlook=Outlook("window")), shut.matt, atol=0.01)
-
-
-@pytest.mark.parametrize("dilation", [0.25, 0.55])
-def test_the_texture_follows_the_pupil_as_if_it_were_drawn_so(dilation):
-    drawn, moved = Drawing(replace(SCENE, dilation=dilation)), EYE.light(dilation=dilation)
-    pupil = (moved < 0.02) & (EYE.iris > 0.5)
-    assert math.sqrt(pupil.sum() / math.pi) == pytest.approx(59 * dilation, abs=1)
-    ring = (drawn.visible > 0.99) & (EYE.visible > 0.99)
-    assert np.corrcoef(moved[ring], drawn.matt[ring])[0, 1] > 0.9
-    assert np.corrcoef(EYE.matt[ring], drawn.matt[ring])[0, 1] < 0.8

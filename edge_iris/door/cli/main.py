@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from edge_iris.door.cli import admin, aim, camera, courier, link, modes, printing, setup, support
+from edge_iris.door.cli import (
+    admin,
+    aim,
+    camera,
+    courier,
+    link,
+    modes,
+    printing,
+    record,
+    setup,
+    support,
+)
 from edge_iris.door.cli.options import ConfigOption, JsonOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config, ConfigError, Driver
 from edge_iris.door.config_file import load_config, load_wiring
@@ -105,6 +116,7 @@ app.add_typer(admin.app)
 app.add_typer(modes.app)
 app.add_typer(aim.app)
 app.add_typer(camera.app)
+app.add_typer(record.app)
 app.add_typer(setup.app)
 app.add_typer(courier.app)
 app.add_typer(link.app)

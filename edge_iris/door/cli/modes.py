@@ -40,7 +40,7 @@ def unlock(
         raise EdgeIrisError(
             f"--for must be above 0 and at most {MAX_UNLOCK_SECONDS // 3600} hours."
         )
-    reply = ask_daemon(config_in_use(config_file), UnlockRequest(seconds, _administrator()))
+    reply = ask_daemon(config_in_use(config_file), UnlockRequest(seconds, administrator()))
     print(f"The door is {printing.lock_words(msgspec.convert(reply.result, DaemonStatus))}.")
     if seconds:
         print("To lock it sooner: edge-iris-door lock")
@@ -49,7 +49,7 @@ def unlock(
 @app.command()
 def lock(config_file: ConfigOption = DEFAULT_CONFIG) -> None:
     """Lock the running door now, ending an `unlock --for` or the present open hours."""
-    reply = ask_daemon(config_in_use(config_file), LockRequest(_administrator()))
+    reply = ask_daemon(config_in_use(config_file), LockRequest(administrator()))
     print(f"The door is {printing.lock_words(msgspec.convert(reply.result, DaemonStatus))}.")
 
 
@@ -66,7 +66,7 @@ def lockdown(
     if off:
         lift_at_door(config)
     else:
-        lasting = set_at_door(config, _administrator())
+        lasting = set_at_door(config, administrator())
     status = _once_noticed(config, not off)
     if status is None and before.at_door == off:
         _log_without_daemon(config, Kind.LOCKDOWN_LIFTED if off else Kind.LOCKDOWN)
@@ -101,13 +101,13 @@ def _log_without_daemon(config: Config, kind: Kind) -> None:
     # This never creates the log, since the daemon could not write to one that root had made.
     if config.log_file.exists():
         trusted = judge_clock(config, not_before=export_time(config)).trusted
-        reason = f"at the door, by {_administrator()}"
+        reason = f"at the door, by {administrator()}"
         event = Event(kind.value, time.monotonic(), None, reason, None, time.time(), trusted)
         with suppress(audit.LogError):  # The lockdown itself stands, and matters more.
             audit.record(config, [event])
 
 
-def _administrator() -> str:
+def administrator() -> str:
     try:
         return printable(os.environ.get("SUDO_USER") or getpass.getuser())
     except (KeyError, OSError):

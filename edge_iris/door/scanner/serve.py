@@ -1,6 +1,7 @@
 """The scanner's work: keeping the gallery current, and answering each scan and job."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -33,13 +34,22 @@ from edge_iris.door.ipc.requests import (
     Reply,
     ScannerJob,
 )
+from edge_iris.door.record_order import recording_is_wanted
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.file_visit import identify_file
 from edge_iris.door.scanner.lingering import Lingerers
+from edge_iris.door.scanner.recorder import Recorder
 from edge_iris.door.scanner.setup.aim import glimpses
 from edge_iris.door.scanner.setup.focusing import open_in_focus
-from edge_iris.door.scanner.visit import NOT_RECOGNISED, Lookup, Visit, VisitSettings, attend
+from edge_iris.door.scanner.visit import (
+    NOT_RECOGNISED,
+    Lookup,
+    Visit,
+    VisitResult,
+    VisitSettings,
+    attend,
+)
 from edge_iris.errors import EdgeIrisError, ImageError
 from edge_iris.images.formats import is_video
 from edge_iris.protocol.names import printable
@@ -152,7 +162,15 @@ def serve(
             elif doorway is None:
                 send(_judge_file(request, enrolled, config, feedback))
             else:
-                send(_judge_visitor(request, doorway, enrolled, lingerers, config, feedback))
+                settings = VisitSettings.of(config, doorway.optics)
+                if recording_is_wanted(config):
+                    # A replay knows of no lingering eyes, so a recorded visit ignores none.
+                    recorder = Recorder(visit := Visit(settings, enrolled.lookup), doorway.now)
+                    send(_answer(request, attend(doorway, visit, feedback, recorder.see), enrolled))
+                    _keep(recorder, visit, enrolled, config, feedback)
+                else:
+                    visit = Visit(settings, enrolled.lookup, lingerers)
+                    send(_answer(request, attend(doorway, visit, feedback), enrolled))
 
 
 def _opened(
@@ -181,16 +199,19 @@ def _judge_file(
     return enrolled.answer(request.scan, decision.match.index)
 
 
-def _judge_visitor(
-    request: Scan,
-    doorway: Doorway,
-    enrolled: Enrolled,
-    lingerers: Lingerers,
-    config: Config,
-    feedback: Feedback,
-) -> ScanResult:
-    visit = Visit(VisitSettings.of(config, doorway.optics), enrolled.lookup, lingerers)
-    if (verdict := attend(doorway, visit, feedback)) is None:
+def _keep(
+    recorder: Recorder, visit: Visit, enrolled: Enrolled, config: Config, feedback: Feedback
+) -> None:
+    """A recording that cannot be saved must not stop the door."""
+    if visit.verdict and recording_is_wanted(config):
+        try:
+            recorder.save(config, enrolled.owners, feedback.beat)
+        except (EdgeIrisError, OSError) as error:
+            print(printable(f"The recording was not saved: {error}"), file=sys.stderr)
+
+
+def _answer(request: Scan, verdict: VisitResult | None, enrolled: Enrolled) -> ScanResult:
+    if verdict is None:
         return Nobody(request.scan)
     if verdict.admitted:
         return enrolled.answer(request.scan, verdict.admitted.index)
