@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from edge_iris.simulation.camera import GAMMA, to_light
 from edge_iris.simulation.eyes import render
 from edge_iris.simulation.fields import to_bytes
 from edge_iris.simulation.rooms import draw_room
@@ -64,6 +65,71 @@ def behind_glasses(grey, iris, rng):
     return cv2.GaussianBlur(picture, (3, 3), 0.6)
 
 
+def behind_a_lens(pattern: np.ndarray, clear: float = 0.55, opacity: float = 1) -> Alteration:
+    """A printed contact lens, turned by up to 15 degrees. `clear` is in iris radii.
+
+    The pattern is 256x256 with a spread of 1, over an iris of radius 100.
+    """
+
+    def alter(grey, iris, rng):
+        place = cv2.getRotationMatrix2D((128, 128), rng.uniform(-15, 15), iris.radius / 100)
+        place[:, 2] += rng.normal((iris.x - 128, iris.y - 128), iris.radius / 100)
+        rows, columns = np.indices(grey.shape, np.float32)
+        reach = np.hypot(columns - iris.x, rows - iris.y) / iris.radius
+        ring = np.interp(reach, (clear, clear + 0.08, 0.97, 1), (0, opacity, opacity, 0))
+        shade = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), iris.radius / 20)
+        # Lids and lashes lie in front of the lens. They are known by being far from its grey.
+        unlike = (shade / np.median(shade[ring > 0.9 * opacity]) - 1) / 0.3
+        cover = ring * np.exp(-np.square(np.square(unlike)))
+        ink = shade * (1 + 0.15 * cv2.warpAffine(pattern, place, grey.shape[::-1]))
+        return to_bytes((grey + cover * (ink - grey)) / 255)
+
+    return alter
+
+
+def _spokes(seed: int) -> np.ndarray:
+    cells = np.random.default_rng(seed).standard_normal((110, 9), np.float32)
+    polar = cv2.resize(cells, (128, 720), interpolation=cv2.INTER_CUBIC)
+    flags = cv2.WARP_INVERSE_MAP | cv2.WARP_FILL_OUTLIERS | cv2.INTER_LINEAR
+    pattern = cv2.warpPolar(polar, (256, 256), (128, 128), 182, flags)
+    return pattern / pattern.std()
+
+
+def _dots(seed: int, size: float) -> np.ndarray:
+    grain = np.random.default_rng(seed).standard_normal((256, 256), np.float32)
+    pattern = cv2.GaussianBlur(np.sign(cv2.GaussianBlur(grain, (0, 0), size)), (0, 0), 1)
+    return pattern / pattern.std()
+
+
+def mirroring(scene: np.ndarray, grey_levels: float) -> Alteration:
+    """The scene is 256x256, over an iris of radius 100, and lands within a few percent of there."""
+    soft = cv2.GaussianBlur(scene.astype(np.float32), (0, 0), 1.5)
+
+    def alter(grey, iris, rng):
+        scale = iris.radius / 100
+        corner = rng.normal((iris.x, iris.y), 2 * scale) - 128 * scale
+        seen = cv2.warpAffine(soft, np.column_stack([scale * np.eye(2), corner]), grey.shape[::-1])
+        return to_bytes((grey + grey_levels * seen) / 255)
+
+    return alter
+
+
+def faint(grey, iris, rng):
+    """An iris of 100 px, dimmed, under a sensor's noise."""
+    scale = 50 / iris.radius
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    small = cv2.resize(grey.astype(np.float32), None, fx=scale, fy=scale, interpolation=method)
+    grain = cv2.GaussianBlur(rng.standard_normal(small.shape, np.float32), (0, 0), 0.6)
+    return to_bytes((0.6 * small + 1.6 * grain / grain.std()) / 255)
+
+
+def hazy(grey, iris, rng):
+    """70% of the light strays, so that the pupil is grey."""
+    light = to_light(grey / np.float32(255))
+    veiled = 0.3 * light + 0.7 * cv2.GaussianBlur(light, (0, 0), iris.radius / 3)
+    return _noisy(200 * veiled ** (1 / GAMMA), 1, rng)
+
+
 def mostly_covered(grey, iris, rng):
     picture = grey.copy()
     picture[: round(iris.y + 0.45 * iris.radius)] = np.percentile(grey, 80)
@@ -98,6 +164,24 @@ HARDER: dict[str, Alteration] = {
     "tilted 15 degrees": tilted,
     "behind drawn glasses": behind_glasses,
     "a fifth of the exposure": degraded(noise=0.5, exposure=0.2),
+}
+_Y, _X = np.indices((256, 256))
+_PANES = (
+    (abs(_X - 167.5) < 33) & ((_X - 135) % 24 < 18) & (abs(_Y - 124.5) < 50) & ((_Y - 75) % 36 < 28)
+)
+_SLATS = (abs(_X - 127.5) < 78) & (abs(_Y - 129.5) < 60) & (_Y % 14 < 7)
+SURROUNDINGS: dict[str, Alteration] = {
+    "faint": faint,
+    "haze": hazy,
+    "window": mirroring(_PANES, 30),
+    "blinds": mirroring(_SLATS, 10),
+}
+LENSES: dict[str, Alteration] = {
+    "lens with spokes": behind_a_lens(_spokes(0)),
+    "lens with dots": behind_a_lens(_dots(1, 2)),
+    "lens with blots, clear to 62%": behind_a_lens(_dots(2, 3.5), clear=0.62),
+    "sheer lens": behind_a_lens(0.6 * _spokes(3), opacity=0.5),
+    "lens clear to 48% only": behind_a_lens(_spokes(4), clear=0.48),
 }
 DEGRADED: dict[str, Alteration] = {
     "blurred": degraded(blur=0.03),

@@ -1,5 +1,7 @@
 """Galleries of any size, far quicker than rendering each eye."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edge_iris.enrollment.templates import enrol_eye
@@ -21,7 +23,8 @@ def crowd(models: list[EnrolledEye], count: int) -> bytearray:
     records = np.frombuffer(data, EYE_RECORD)
     for index in range(count):
         model = models[index % len(models)]
-        records[index] = (_shuffled(model.code, rng), model.code.weight, _turned(model, rng))
+        code = replace(model.code, planes=_shuffled(model.code, rng))
+        records[index] = (*code.fields, _turned(model, rng))
     return data
 
 

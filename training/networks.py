@@ -1,8 +1,10 @@
-"""The segmenter's two networks."""
+"""The three networks of recognition."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from edge_iris.vision.encoding.coder import MARGIN
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
@@ -82,3 +84,31 @@ class ShippedOutliner(Outliner):
     def forward(self, crop: Tensor) -> tuple[Tensor, Tensor]:
         cells, facts = super().forward(crop)
         return cells.sigmoid(), facts
+
+
+class Coder(nn.Module):
+    """For each of the code's two bands: the strip cleared of lashes, and the trust it deserves."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.near = nn.Sequential(_layer(8, 16), _layer(16, 16))
+        self.around = nn.Sequential(
+            nn.Conv2d(16, 24, (2, 4), (2, 4), bias=False),
+            nn.BatchNorm2d(24),
+            nn.ReLU(inplace=True),
+            _layer(24, 24),
+            _layer(24, 16, dilation=2),
+        )
+        self.head = nn.Conv2d(16, 5, 3, padding=1)
+        with torch.no_grad():  # It starts out trusting whatever the outliner calls visible.
+            self.head.weight.mul_(0.1)
+            self.head.bias.zero_()
+
+    def forward(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        near = self.near(maps)
+        around = functional.interpolate(self.around(near), scale_factor=(2.0, 4.0))
+        answer, maps = (each[..., MARGIN:-MARGIN] for each in (self.head(near + around), maps))
+        corrections, logits = answer.split([2, 3], dim=1)
+        visibility = maps[:, 5:6]  # From -1 to 1.
+        kept, trust = (logits + 4 * visibility - 3).sigmoid().split([1, 2], dim=1)
+        return kept * (maps[:, :4].mean(1, keepdim=True) + corrections), trust * (visibility > -0.6)

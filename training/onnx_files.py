@@ -7,21 +7,27 @@ import torch
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
-from training.networks import Finder, ShippedOutliner
+from training.networks import Coder, Finder, Outliner, ShippedOutliner
+
+_SHIPPED = {
+    Finder: (Finder, ["answer"]),
+    Outliner: (ShippedOutliner, ["answer", "facts"]),
+    Coder: (Coder, ["cleared", "trust"]),
+}
 
 
 def export(network: nn.Module, sample: Tensor, path: Path) -> None:
-    finder = isinstance(network, Finder)
-    shipped = Finder() if finder else ShippedOutliner()
+    build, outputs = _SHIPPED[type(network)]
+    shipped = build()
     shipped.load_state_dict(network.state_dict())
-    axes = {2: "height", 3: "width"} if finder else {}
+    axes = {2: "height", 3: "width"} if build is Finder else {}
     torch.onnx.export(
         shipped.eval(),
         (sample[:1].cpu().contiguous(),),
         path,
         input_names=["picture"],
-        output_names=["answer"] if finder else ["answer", "facts"],
-        dynamic_axes={"picture": axes, "answer": axes},
+        output_names=outputs,
+        dynamic_axes={"picture": axes, outputs[0]: axes},
         opset_version=17,
         dynamo=False,
     )

@@ -1,7 +1,8 @@
-"""Trains one of the segmenter's networks on rendered eyes, and exports it to ONNX.
+"""Trains one of the networks on rendered eyes, and exports it to ONNX.
 
 python -m training.train finder
 python -m training.train outliner
+python -m training.train coder --steps 6000 --batch 4 --pictures 2900
 
 It uses a GPU where there is one, and every core unless `--workers` says otherwise.
 """
@@ -21,8 +22,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from training import examples
-from training.networks import Finder, Outliner
+from training import examples, strips
+from training.coder_loss import coder_loss
+from training.networks import Coder, Finder, Outliner
 from training.onnx_files import export, restore
 
 MODELS = Path(__file__).parent.parent / "edge_iris" / "vision"
@@ -58,14 +60,16 @@ def outliner_loss(output: tuple[Tensor, Tensor], masks: Tensor, facts: Tensor) -
 RECIPES = {
     "finder": (Finder, examples.finder_example, examples.show_finder, finder_loss),
     "outliner": (Outliner, examples.outliner_example, examples.show_outliner, outliner_loss),
+    "coder": (Coder, strips.iris_views, strips.show_coder, coder_loss),
 }
+_RATES = {"finder": 7e-4, "outliner": 7e-4, "coder": 3e-3}  # For a batch of one.
 
 
 @dataclass
 class Batches(Dataset):
     """Batch `step` of a training run, which is the same whichever worker makes it."""
 
-    drawn: list[examples.Example]
+    drawn: list
     show: Callable
     steps: int
     size: int
@@ -78,7 +82,8 @@ class Batches(Dataset):
         shown = [
             self.show(self.drawn[at], rng) for at in rng.integers(len(self.drawn), size=self.size)
         ]
-        return [torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True)]
+        inputs, *answers = (torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True))
+        return [inputs.flatten(0, -4), *answers]  # The coder is shown several views of each iris.
 
 
 def train(
@@ -100,7 +105,7 @@ def train(
         restore(network, Batches(drawn, show, 1, 128)[0][0], resume / f"{name}.onnx")
     network.to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    rate = 7e-4 * batch**0.5
+    rate = _RATES[name] * batch**0.5
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.05)
     losses = []
     for step, parts in enumerate(batches, 1):

@@ -9,12 +9,13 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-Network = Literal["finder", "outliner"]
+Network = Literal["finder", "outliner", "coder"]
 
 
 def run(network: Network, picture: NDArray[np.float32]) -> list[NDArray[np.float32]]:
-    """Each of the network's outputs for one standardised picture."""
-    return [batch[0] for batch in _session(network).run(None, {"picture": picture[None, None]})]
+    """Each of the network's outputs for one standardised picture, or one stack of maps."""
+    inputs = {"picture": picture.reshape(1, -1, *picture.shape[-2:])}
+    return [batch[0] for batch in _session(network).run(None, inputs)]
 
 
 @cache
@@ -23,6 +24,7 @@ def warm_up() -> None:
     blank = np.zeros((CROP_SIZE, CROP_SIZE), np.float32)
     run("finder", blank)
     run("outliner", blank)
+    _session("coder")
     _session("ranker")
 
 

@@ -35,6 +35,10 @@ class Reading:
         return Template(self.code, tile_features(self.strip))
 
     @property
+    def vectors(self) -> NDArray[np.float32]:
+        return self.template.vectors
+
+    @property
     def score(self) -> float:
         """For choosing the best of several readings."""
         return self.quality.score

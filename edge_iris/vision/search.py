@@ -1,12 +1,13 @@
 """Finds a visitor among the enrolled eyes: the GLCM vector ranks, and the iris code decides."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.iris_code import IrisCode, distances_by_shift
+from edge_iris.vision.encoding.iris_code import IrisCode, distances
 from edge_iris.vision.encoding.template import (
     EYE_RECORD,
     EnrolledEye,
@@ -17,20 +18,29 @@ from edge_iris.vision.encoding.template import (
 from edge_iris.vision.matching.prefilter import Prefilter
 from edge_iris.vision.matching.ranking import Ranking
 from edge_iris.vision.matching.tightening import tightened, tightenings
-from edge_iris.vision.pipeline import read_eyes
+from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.threshold import threshold
 
+Probe = Template | Reading  # A reading works out its GLCM features only if they are asked for.
+
 _FIRST_CANDIDATES = 4
-_CHUNK = 512  # Eyes handled at a time, so that the work stays in the processor's cache.
+_CLOSER_LOOKS = 6  # At most so many of a shortlist are compared elastically.
+# Up to here, a quick pass over every code takes less time than the visitor's GLCM features do.
+_MOST_EYES_UNRANKED = 3000
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
     index: int
     distance: float
-    rank: int  # The eye's place in the GLCM ranking, from 1.
-    code: IrisCode  # The enrolled eye's.
+    ranked: int | Callable[[], int] = field(compare=False, repr=False)
+    code: IrisCode = field(repr=False)  # The enrolled eye's.
+
+    @property
+    def rank(self) -> int:
+        """The eye's place in the GLCM ranking, from 1. A small gallery ranks only when asked."""
+        return self.ranked() if callable(self.ranked) else self.ranked
 
 
 class Gallery:
@@ -38,8 +48,7 @@ class Gallery:
 
     def __init__(self, records: EyeRecords) -> None:
         self._records = records
-        self._planes, self._weights = records["planes"], records["weight"]
-        self._ranking, self._prefilter = Ranking(records["centroids"]), Prefilter(self._planes)
+        self._ranking, self._prefilter = Ranking(records["centroids"]), Prefilter(records["planes"])
 
     @classmethod
     def of(cls, eyes: Sequence[EnrolledEye]) -> "Gallery":
@@ -61,42 +70,38 @@ class Gallery:
     def eye(self, index: int) -> EnrolledEye:
         return EnrolledEye.from_bytes(self._records[index].tobytes())
 
-    def rank(self, template: Template) -> NDArray[np.intp]:
+    def rank(self, probe: Probe) -> NDArray[np.intp]:
         """Every eye's index, nearest centroid first."""
-        return np.argsort(self._ranking.remoteness(template), kind="stable")
+        return np.argsort(self._ranking.remoteness(probe.vectors), kind="stable")
 
-    def search(self, template: Template, threshold: float) -> Match | None:
-        """Confirms the first few eyes of the ranking, and all the others if those fail."""
-        if not len(self):
-            return None
-        remoteness = self._ranking.remoteness(template)
-        first = min(_FIRST_CANDIDATES, len(self))
-        candidates = np.argpartition(remoteness, first - 1)[:first]
-        distances = self._distances(template.code, candidates)
-        if distances.min() > threshold:
-            candidates = self.matching(template.code, threshold)
-            if not len(candidates):
-                return None
-            distances = self._distances(template.code, candidates)
-        index = int(candidates[distances.argmin()])
-        rank = 1 + np.count_nonzero(remoteness < remoteness[index])
-        return Match(index, float(distances.min()), int(rank), self.eye(index).code)
+    def search(self, probe: Probe, threshold: float) -> Match | None:
+        """A large gallery tries the first few eyes of the ranking, and then all the others."""
+        if len(self) > _MOST_EYES_UNRANKED:
+            remoteness = self._ranking.remoteness(probe.vectors)
+            first = np.argpartition(remoteness, _FIRST_CANDIDATES)[:_FIRST_CANDIDATES]
+            if match := self._closest(probe, first, threshold):
+                return match
+        return self._closest(probe, self._prefilter.shortlist(probe.code), threshold)
 
     def matching(self, code: IrisCode, threshold: float) -> NDArray[np.intp]:
-        """The index of each eye within `threshold` of `code`."""
-        shortlist = self._prefilter.shortlist(code)
-        return shortlist[self._distances(code, shortlist) <= threshold]
+        """The index of each of the few closest eyes that is within `threshold` of `code`."""
+        eyes = self._prefilter.shortlist(code)
+        return eyes[distances(code, self._records[eyes], _CLOSER_LOOKS) <= threshold]
 
     def distances(self, code: IrisCode) -> NDArray[np.float32]:
-        return self._distances(code, np.arange(len(self)))
+        return distances(code, self._records)
 
-    def _distances(self, code: IrisCode, eyes: NDArray[np.intp]) -> NDArray[np.float32]:
-        distances = np.empty(len(eyes), np.float32)
-        for start in range(0, len(eyes), _CHUNK):
-            some = eyes[start : start + _CHUNK]
-            by_shift = distances_by_shift(code, self._planes[some], self._weights[some])
-            distances[start : start + _CHUNK] = by_shift.min(axis=1)
-        return distances
+    def _closest(self, probe: Probe, eyes: NDArray[np.intp], threshold: float) -> Match | None:
+        apart = distances(probe.code, self._records[eyes], _CLOSER_LOOKS)
+        if apart.min(initial=np.inf) > threshold:
+            return None
+        index = int(eyes[apart.argmin()])
+        ranked = partial(self._place_of, index, probe)
+        return Match(index, float(apart.min()), ranked, self.eye(index).code)
+
+    def _place_of(self, index: int, probe: Probe) -> int:
+        remoteness = self._ranking.remoteness(probe.vectors)
+        return 1 + int(np.count_nonzero(remoteness < remoteness[index]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +117,7 @@ def identify(image: NDArray[np.uint8], gallery: Gallery) -> Decision:
     readings = read_eyes(image)
     for reading in readings:
         if not reading.refusal:
-            match = gallery.search(reading.template, threshold(len(gallery)))
+            match = gallery.search(reading, threshold(len(gallery)))
             if match:
                 return Decision(match, None)
     return Decision(None, readings[0].refusal if readings else Refusal.NO_EYE)

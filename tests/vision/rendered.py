@@ -35,13 +35,13 @@ def gallery():
 
 
 @cache
-def behind_blinds(identity, shot=0, grey=26.0):
-    """The same slats at the same place on every iris."""
+def behind_blinds(identity, shot=0, grey=42.0):
+    """The same slats on the right of every iris."""
     image = picture(identity, shot)
     iris = read_eye(image).eye.iris
     down, across = np.indices(image.shape)
     across, down = (across - iris.x) / iris.radius, (down - iris.y) / iris.radius
-    slats = (abs(across) < 0.8) & (abs(down) < 0.6) & (down % 0.16 < 0.08)
+    slats = (abs(across - 0.4) < 0.4) & (abs(down) < 0.6) & (down % 0.11 < 0.055)
     return (image + grey * slats).clip(0, 255).astype(np.uint8)
 
 

@@ -71,7 +71,7 @@ def test_ranking_is_by_distance_to_the_nearer_centroid():
 
 @pytest.fixture(scope="module")
 def others():
-    return bytes(crowd([enrolled_eye(0), enrolled_eye(1)], 1500))
+    return bytes(crowd([enrolled_eye(0), enrolled_eye(1)], 3100))
 
 
 def test_an_owner_whom_the_ranking_misses_is_still_found(others):
@@ -79,9 +79,9 @@ def test_an_owner_whom_the_ranking_misses_is_still_found(others):
     large = Gallery.from_bytes(others + misfiled.to_bytes())
     probe = template(2, 7, openness=0.55, blur=2.5)
     match = large.search(probe, threshold(len(large)))
-    assert match.index == 1500
+    assert match.index == 3100
     assert match.distance == distance(probe.code, misfiled.code)
-    assert match.rank == large.rank(probe).tolist().index(1500) + 1 == 1501
+    assert match.rank == large.rank(probe).tolist().index(3100) + 1 == 3101
 
 
 def test_the_front_of_a_large_ranking_is_in_the_exact_order(others):
@@ -89,14 +89,14 @@ def test_the_front_of_a_large_ranking_is_in_the_exact_order(others):
     centroids = np.frombuffer(data, EYE_RECORD)["centroids"] / CENTROID_SCALE
     nearest = np.min([np.linalg.norm(centroids - v, axis=-1).min(axis=1) for v in probe.vectors], 0)
     front = Gallery.from_bytes(data).rank(probe)[:20]
-    assert front[0] == 1500
+    assert front[0] == 3100
     assert np.all(np.diff(nearest[front]) > -0.01)
 
 
 def test_the_ranking_alone_admits_nobody(others):
     lookalike = replace(enrolled_eye(3), centroids=enrolled_eye(2).centroids)
     large = Gallery.from_bytes(others + lookalike.to_bytes())
-    assert large.rank(template(2, 7))[0] == 1500
+    assert large.rank(template(2, 7))[0] == 3100
     assert large.search(template(2, 7), threshold(len(large))) is None
 
 

@@ -15,8 +15,8 @@ from edge_iris.images.pictures import read_images
 from edge_iris.images.videos import frames
 from edge_iris.vision.pipeline import read_eyes, refusal_of
 from edge_iris.vision.search import Decision, Gallery
-from edge_iris.vision.threshold import PROBES_PER_ATTEMPT
-from edge_iris.vision.tracking.attempt import VISIT_SECONDS, identify_frames, recogniser
+from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
+from edge_iris.vision.tracking.attempt import VISIT_SECONDS, identify_frames
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,10 @@ def identify_file(
 def _identify_stills(images: Iterable[NDArray[np.uint8]], gallery: Gallery) -> Decision:
     readings = [reading for image in images for reading in read_eyes(image)]
     readings.sort(key=lambda reading: (reading.refusal is not None, -reading.score))
-    probes = [reading.template for reading in readings if not reading.refusal]
-    match = next(filter(None, map(recogniser(gallery), probes[:PROBES_PER_ATTEMPT])), None)
+    probes = [reading for reading in readings if not reading.refusal]
+    limit = threshold(len(gallery))
+    matches = (gallery.search(probe, limit) for probe in probes[:PROBES_PER_ATTEMPT])
+    match = next(filter(None, matches), None)
     return Decision(match, refusal_of(readings[0] if readings else None))
 
 

@@ -1,14 +1,18 @@
 """Fuses the templates of one eye's images into the entry that doors carry."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.glcm_vector import SLICE_COLUMNS, vectors_at
-from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance
+from edge_iris.vision.encoding.iris_code import (
+    IrisCode,
+    best_shift,
+    code_records,
+    evidence_by_shift,
+)
 from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS, EnrolledEye, Template
 
 _REFERENCE_CANDIDATES = 8
@@ -34,16 +38,17 @@ def fuse(templates: Sequence[Template]) -> EnrolledEye:
         [vectors_at(template.tiles, turn) for template, turn in zip(templates, turns, strict=True)]
     )
     centroids = np.rint(_centroids(vectors) * CENTROID_SCALE).clip(-127, 127).astype(np.int8)
-    return EnrolledEye(IrisCode.of(np.sign(votes).astype(np.int8)), centroids)
+    dilation = float(np.mean([code.dilation for code in codes]))
+    return EnrolledEye(IrisCode.of(np.sign(votes).astype(np.int8), dilation), centroids)
 
 
 def _most_typical(codes: Sequence[IrisCode]) -> IrisCode:
     if len(codes) < 3:
         return codes[0]
-    apart = np.zeros((len(codes), len(codes)))
-    for one, other in combinations(range(len(codes)), 2):
-        apart[one, other] = apart[other, one] = distance(codes[one], codes[other])
-    return codes[int(apart.sum(axis=1).argmin())]
+    records = code_records(codes)
+    # A rigid comparison is enough to choose by. Each code's fit to itself is left out.
+    fits = np.array([evidence_by_shift(code, records).max(axis=1) for code in codes])
+    return codes[int((fits.sum(axis=1) - fits.diagonal()).argmax())]
 
 
 def _centroids(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

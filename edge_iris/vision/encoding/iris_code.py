@@ -1,71 +1,70 @@
-"""The iris code that confirms a match: signs of the strip's band-passed texture (after Daugman)."""
+"""The iris code that confirms a match, and the distance between two of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip, smooth_around
+from edge_iris.vision.encoding.bit_planes import (
+    BANDS,
+    PLANES_SHAPE,
+    Planes,
+    agreement,
+    only_rows,
+    turned,
+)
+from edge_iris.vision.encoding.coder import Signs, signs_of
+from edge_iris.vision.encoding.elastic import elastic_fit
+from edge_iris.vision.encoding.evenness import clear_rows, holds_across_iris
+from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
 
-# Wavelengths in columns, at the pupil and at the limbus, and the filter's sigma in octaves.
-_BANDS = (((23, 15.5), 1.0), ((6.6, 8.1), 0.8))
-BANDS = len(_BANDS)
-BITS = BANDS * ROWS * COLUMNS
-PLANES_SHAPE = (2, COLUMNS, BANDS * ROWS // 8)
-SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
-_SHADING_CYCLES = 7  # Fewer than this round the iris are more shading than texture.
-# Noise flips a response that is under this share of its band's mean, so such a bit is left unknown.
-_FRAGILE = np.geomspace([0.63, 0.42], [0.14, 0.09], ROWS, dtype=np.float32).T[..., None]
-_BOLDEST = 2.05
-_USUAL_OVERLAP = 0.4
-LEAST_BITS = BITS // 16
-_INNER_ROWS = np.packbits(np.tile(np.arange(ROWS) < ROWS // 2, BANDS))
+Floats = NDArray[np.floating]
+CODE_FIELDS = [("planes", "u1", PLANES_SHAPE), ("weight", "<f4"), ("dilation", "<f4")]
+CodeRecords = NDArray[np.void]  # With at least CODE_FIELDS.
 
-Signs = NDArray[np.int8]  # (BANDS, ROWS, COLUMNS) of +1, -1, and 0 for a bit that is not known.
+SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
+_LEAST_BITS = BANDS * ROWS * COLUMNS // 16
+_USUAL_BITS = 4000
+_PROMISING = 3.4  # Rigid evidence that earns a closer look. One stranger in 100 shows as much.
+_AT_ONCE = 512  # Codes handled at a time, so that the work stays in the processor's cache.
+_ELASTIC_AT_ONCE = 16
 
 
 @dataclass(frozen=True, slots=True)
 class IrisCode:
-    planes: NDArray[np.uint8]  # Packed bits: where the sign is positive, and where negative.
+    planes: Planes
     weight: float  # Lower the more that neighbouring bits repeat each other, and so prove less.
+    dilation: float  # The pupil's radius over the iris's.
 
     @classmethod
-    def of(cls, signs: Signs) -> "IrisCode":
+    def of(cls, signs: Signs, dilation: float) -> "IrisCode":
         by_column = signs.reshape(-1, COLUMNS).T.copy()
         planes = np.packbits([by_column > 0, by_column < 0]).reshape(PLANES_SHAPE)
-        return cls(planes, _weight(signs))
+        return cls(planes, _weight(signs), dilation)
+
+    @property
+    def fields(self) -> tuple[Planes, float, float]:
+        """The values of CODE_FIELDS."""
+        return self.planes, self.weight, self.dilation
 
     def signs(self) -> Signs:
         positive, negative = np.unpackbits(self.planes, axis=-1).astype(np.int8)
         return np.asarray((positive - negative).T.reshape(BANDS, ROWS, COLUMNS))
 
 
-def _log_gabor(wavelengths: tuple[float, float], bandwidth: float) -> NDArray[np.float32]:
-    """Each row's gain at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
-    frequencies = np.fft.rfftfreq(COLUMNS)[1:].repeat(2)[:-1]
-    octaves = np.log2(np.outer(np.geomspace(*wavelengths, ROWS), frequencies))
-    gain = np.exp(-np.square(octaves / bandwidth) / 2)
-    return np.pad(gain, [(0, 0), (1, 0)]).astype(np.float32)
+def code_of(record: np.void) -> IrisCode:
+    return IrisCode(record["planes"], float(record["weight"]), float(record["dilation"]))
 
 
-def _radial_mean(taps: list[float]) -> NDArray[np.float32]:
-    """The matrix that averages each row with those around it."""
-    rows = np.arange(ROWS)[:, None] + np.arange(len(taps)) - len(taps) // 2
-    return np.asarray(taps @ np.eye(ROWS)[rows.clip(0, ROWS - 1)], np.float32)
+def code_records(codes: Iterable[IrisCode]) -> CodeRecords:
+    return np.array([code.fields for code in codes], CODE_FIELDS)
 
 
-_FILTERS = np.stack([_log_gabor(*band) for band in _BANDS])
-# The coarse band is sharpened across rows, so that they repeat each other less; the fine band is
-# smoothed, against noise.
-_ACROSS_ROWS = np.stack(
-    [
-        (_radial_mean([1]) - 0.5 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.1, 0.8, 0.1]),
-        (_radial_mean([1]) + 0.2 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.15, 0.7, 0.15]),
-    ]
-)
+def encode(strip: Strip) -> IrisCode:
+    return IrisCode.of(signs_of(strip), strip.dilation)
 
 
 def _weight(signs: Signs) -> float:
@@ -73,7 +72,7 @@ def _weight(signs: Signs) -> float:
 
     Over n bits of unrelated codes with autocorrelations a and b, the surplus of agreeing bits has
     variance n sum(a b), which is at most n sqrt(sum(a^2) sum(b^2)). So each code carries
-    sum(a^2)^(-1/4), found from its power spectrum.
+    about sum(a^2)^(-1/4), found from its power spectrum.
     """
     known = np.count_nonzero(signs)
     if not known:
@@ -83,92 +82,93 @@ def _weight(signs: Signs) -> float:
     spectra = [cv2.dft(band, flags=cv2.DFT_COMPLEX_OUTPUT) for band in padded]
     squares = sum(np.square(spectrum) for spectrum in spectra)
     power = np.asarray(squares).reshape(-1, 2) @ np.full(2, 1 / known, np.float32)
-    # The bands repeat each other too, the more so when a blur leaves the fine one nothing else.
-    overlap = 2 * float(np.vdot(*padded)) / known
-    repetition = float(np.mean(power * power)) * (1 + overlap**2) / (1 + _USUAL_OVERLAP**2)
-    # What survives a blur is partly what all eyes share, such as the shading under a lid.
-    by_cycles = power.reshape(-1, COLUMNS).sum(axis=0)
-    shading = 2 * by_cycles[:_SHADING_CYCLES].sum() / by_cycles.sum()
-    return float(repetition**-0.25 / (1 + 2 * shading**2))
+    return weight_for(float(np.mean(power * power)), float(known))
 
 
-def encode(strip: Strip) -> IrisCode:
-    spectra = (cv2.dft(strip.pixels, flags=cv2.DFT_ROWS) * _FILTERS).reshape(-1, COLUMNS)
-    passed = cv2.idft(spectra, flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT).reshape(_FILTERS.shape)
-    usable = strip.usable & ~_too_bold(np.abs(passed[0]), strip.usable.astype(np.float32))
-    response = (_ACROSS_ROWS @ passed) * usable
-    usual = np.abs(response).sum(axis=(1, 2), keepdims=True) / max(int(usable.sum()), 1)
-    least = _FRAGILE * usual
-    return IrisCode.of((response > least).view(np.int8) - (response < -least).view(np.int8))
-
-
-def _too_bold(strength: NDArray[np.float32], usable: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Patches with far more contrast than their row: a reflection, a lash or a lid's shadow."""
-    strength = strength * usable
-    overall = strength.sum() / (usable.sum() + 1)
-    row = (strength.sum(axis=1) + 10 * overall) / (usable.sum(axis=1) + 10)
-    nearby = smooth_around(strength, (15, 5)) / (smooth_around(usable, (15, 5)) + 0.05)
-    return np.asarray(nearby > _BOLDEST * row[:, None])
+def weight_for(repetition: float, known: float) -> float:
+    """Strangers spread a little more than the formula says if blurred, or under heavy lids."""
+    weight: float = 0.81 * repetition**-0.33 * min(known, _USUAL_BITS) ** 0.04
+    return weight
 
 
 def distance(one: IrisCode, other: IrisCode) -> float:
     """0.5 for unrelated eyes, and lower the more surely they are the same."""
-    return float(distances_by_shift(one, other.planes[None], np.array([other.weight])).min())
+    return float(distances(one, code_records([other]))[0])
+
+
+def distances(
+    code: IrisCode, records: CodeRecords, closest: int | None = None
+) -> NDArray[np.float32]:
+    """The distance from `code` to each of many codes.
+
+    A search may save time by asking for the `closest` few alone. All others then count as 0.5.
+    """
+    by_shift = evidence_by_shift(code, records)
+    if closest is not None:
+        by_shift[np.argsort(-by_shift.max(axis=1))[closest:]] = 0
+    return np.asarray(distances_given(code_records([code]), records, by_shift[None])[0])
+
+
+def evidence_by_shift(code: IrisCode, records: CodeRecords) -> Floats:
+    """The rigid evidence for each of many codes (rows), at each shift of `code` (columns)."""
+    turns, weights = turned(code.planes, SHIFTS), np.float32(code.weight) * records["weight"]
+    by_shift = np.empty((len(records), len(SHIFTS)), np.float32)
+    for start in range(0, len(records), _AT_ONCE):
+        some = slice(start, start + _AT_ONCE)
+        by_shift[some] = rigid_evidence(*agreement(turns, records["planes"][some]), weights[some])
+    return by_shift
+
+
+def rigid_evidence(surplus: Floats, compared: Floats, weights: Floats) -> Floats:
+    """In strangers' spreads. The counts have a last axis of shifts, which `weights` lacks."""
+    spreads = surplus / np.sqrt(np.maximum(compared, 1)) * (compared >= _LEAST_BITS)
+    return np.asarray(spreads * weights[..., None])
+
+
+def distances_given(
+    ones: CodeRecords, others: CodeRecords, by_shift: Floats
+) -> NDArray[np.float32]:
+    """The table of distances, from that of rigid evidence. Promising pairs get a closer look."""
+    evidence = by_shift.max(axis=2)
+    promising = np.argwhere(evidence >= _PROMISING)
+    for start in range(0, len(promising), _ELASTIC_AT_ONCE):
+        rows, columns = promising[start : start + _ELASTIC_AT_ONCE].T
+        evidence[rows, columns] = _closer_look(ones[rows], others[columns], by_shift[rows, columns])
+    return np.asarray(np.maximum(0.5 - STRANGER_SPREAD * evidence, 0), np.float32)
 
 
 def best_shift(code: IrisCode, reference: IrisCode) -> int:
     """The columns by which to roll `code` to line it up with `reference`."""
-    by_shift = distances_by_shift(code, reference.planes[None], np.array([reference.weight]))
-    return int(SHIFTS[by_shift.argmin()])
+    return int(SHIFTS[_by_shift(code.planes, reference.planes, 1.0).argmax()])
 
 
 def inner_distance(code: IrisCode, reference: IrisCode) -> float:
-    """Of the inner half of the rows alone, at the rotation that suits the whole."""
-    planes = np.stack([reference.planes, reference.planes & _INNER_ROWS])
-    whole, inner = distances_by_shift(code, planes, np.full(2, reference.weight))
-    return float(inner[whole.argmin()])
+    """Of the inner half of the rows alone, held rigid at the rotation that suits the whole."""
+    inner = only_rows(reference.planes, np.arange(ROWS) < ROWS // 2)
+    by_shift = _by_shift(code.planes, inner, code.weight * reference.weight)
+    return 0.5 - STRANGER_SPREAD * float(by_shift[best_shift(code, reference) + MAX_SHIFT])
 
 
-def distances_by_shift(
-    code: IrisCode, planes: NDArray[np.uint8], weights: NDArray[np.floating]
-) -> NDArray[np.float32]:
-    """From `code` to each of many codes (rows), at each shift (columns)."""
-    surplus, compared = agreement(turned(code.planes, SHIFTS), planes)
-    evidence = surplus / np.sqrt(np.maximum(compared, 1)) * (compared >= LEAST_BITS)
-    evidence *= (np.float32(code.weight) * weights.astype(np.float32))[:, None]
-    return np.asarray(np.maximum(0.5 - STRANGER_SPREAD * evidence, 0), np.float32)
+def _by_shift(one: Planes, other: Planes, weight: float) -> Floats:
+    counts = agreement(turned(one, SHIFTS), other[None])
+    return np.asarray(rigid_evidence(*counts, np.array([weight], np.float32))[0])
 
 
-def turned(planes: NDArray[np.uint8], shifts: NDArray[np.intp]) -> NDArray[np.uint8]:
-    """A copy of the planes for each shift."""
-    twice_round = np.concatenate([planes, planes], axis=1).view(np.uint32)[..., 0]
-    windows = sliding_window_view(twice_round, COLUMNS, axis=1).swapaxes(0, 1)
-    return np.ascontiguousarray(windows[-shifts % COLUMNS])[..., None].view(np.uint8)
-
-
-def agreement(
-    turns: NDArray[np.uint8], codes: NDArray[np.uint8]
-) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    """Agreeing less disagreeing bits, and bits compared, for each code (rows) at each turn.
-
-    Plain Hamming distances, which OpenCV counts in vector code, are enough. With P the distance
-    between planes and M between masks, (P - M) / 2 bits disagree, of (|mask| + |mask| - M) / 2.
-    """
-    probe_masks, masks = turns[:, 0] | turns[:, 1], codes[:, 0] | codes[:, 1]
-    between_planes, between_masks = _hamming(codes, turns), _hamming(masks, probe_masks)
-    compared = (_count(masks)[:, None] + _count(probe_masks[:1]) - between_masks) / 2
-    return compared - (between_planes - between_masks), compared
-
-
-def _count(masks: NDArray[np.uint8]) -> NDArray[np.float32]:
-    words = masks.reshape(len(masks), -1).view(np.uint64)
-    return np.asarray(np.bitwise_count(words).sum(axis=1, dtype=np.uint16), np.float32)
-
-
-def _hamming(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.float32]:
-    flat = rows.reshape(len(rows), -1), columns.reshape(len(columns), -1)
-    # The binding sizes its second output by K, so K is given; its rows then come back sorted.
-    found, order = cv2.batchDistance(*flat, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=len(columns))
-    counts = np.empty(found.shape, np.float32)
-    np.put_along_axis(counts, np.asarray(order, np.intp), found, axis=1)
-    return counts
+def _closer_look(ones: CodeRecords, others: CodeRecords, by_shift: Floats) -> Floats:
+    """Each pair's elastic evidence: that of the inner iris alone, if the match is uneven."""
+    # The sectors are always those of the same one of a pair, so that its order cannot matter.
+    swap = (others["weight"] < ones["weight"])[:, None]
+    pair = ones["planes"], others["planes"]
+    first, second = (np.where(swap[..., None, None], *each) for each in (pair[::-1], pair))
+    weights = ones["weight"] * others["weight"]
+    fit = elastic_fit(first, second, np.where(swap, by_shift[:, ::-1], by_shift), weights)
+    dilation = np.maximum(ones["dilation"], others["dilation"])
+    evidence, uneven = fit.evidence, ~holds_across_iris(fit, dilation)
+    if uneven.any():
+        # A lens turns on the eye, so the inner iris needs a rotation of its own.
+        clear = clear_rows(dilation[uneven])
+        first, second = (only_rows(each[uneven], clear) for each in (first, second))
+        by_shift = np.array(list(map(_by_shift, first, second, weights[uneven])))
+        rigid, elastic = by_shift.max(axis=1), elastic_fit(first, second, by_shift, weights[uneven])
+        evidence[uneven] = np.where(rigid >= _PROMISING, elastic.evidence, rigid)
+    return evidence

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.checked_bytes import unwrapped, wrapped
 from edge_iris.vision.encoding.glcm_vector import TILE_SHAPE, VECTOR_LENGTH, vectors_at_every_tilt
-from edge_iris.vision.encoding.iris_code import PLANES_SHAPE, IrisCode
+from edge_iris.vision.encoding.iris_code import CODE_FIELDS, IrisCode, code_of
 
 CENTROIDS = 2
 CENTROID_SCALE = 400  # A unit vector's entries, times this, fill a signed byte.
 
-_CODE_FIELDS = [("planes", "u1", PLANES_SHAPE), ("weight", "<f4")]
-_TEMPLATE_RECORD = np.dtype([*_CODE_FIELDS, ("tiles", "<f4", TILE_SHAPE)])
-EYE_RECORD = np.dtype([*_CODE_FIELDS, ("centroids", "i1", (CENTROIDS, VECTOR_LENGTH))])
+_TEMPLATE_RECORD = np.dtype([*CODE_FIELDS, ("tiles", "<f4", TILE_SHAPE)])
+EYE_RECORD = np.dtype([*CODE_FIELDS, ("centroids", "i1", (CENTROIDS, VECTOR_LENGTH))])
 
 EyeRecords = NDArray[np.void]  # Of EYE_RECORD.
 
@@ -33,7 +32,7 @@ class Template:
         return vectors_at_every_tilt(self.tiles)
 
     def to_bytes(self) -> bytes:
-        fields = self.code.planes, self.code.weight, self.tiles
+        fields = *self.code.fields, self.tiles
         return wrapped("template", np.array(fields, _TEMPLATE_RECORD).tobytes())
 
     @classmethod
@@ -55,7 +54,7 @@ class EnrolledEye:
     centroids: NDArray[np.int8]
 
     def to_bytes(self) -> bytes:
-        return np.array((self.code.planes, self.code.weight, self.centroids), EYE_RECORD).tobytes()
+        return np.array((*self.code.fields, self.centroids), EYE_RECORD).tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "EnrolledEye":
@@ -65,7 +64,3 @@ class EnrolledEye:
 
 def records_of(eyes: Iterable[EnrolledEye]) -> EyeRecords:
     return np.frombuffer(b"".join(eye.to_bytes() for eye in eyes), EYE_RECORD)
-
-
-def code_of(record: np.void) -> IrisCode:
-    return IrisCode(record["planes"], float(record["weight"]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -13,11 +14,9 @@ ROWS, COLUMNS = 16, 256
 
 _OVERSAMPLING = 2
 _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
-# From pupil (0) to limbus (1). Rows crowd toward the pupil, where the texture is richest and its
-# place most certain, and the outer rim is left out.
 _STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
-_DEPTHS = 0.05 + 0.88 * _STEPS**1.35
-_BETWEEN_ENDS = np.stack([1 - _DEPTHS, _DEPTHS], axis=1)
+_FIRST_DEPTH, _DEPTH_RANGE = 0.05, 0.88  # From the pupil (0) to the limbus (1), less the rim.
+_CROWDING_BY_DILATION = 0.8
 _PULL_TOWARD_PUPIL = 0.2  # The inner iris follows the pupil more stiffly than rubber would.
 
 # Lids and lashes come in from the rim. Near the pupil, the outliner's doubt is mostly of haze.
@@ -37,8 +36,26 @@ class Strip:
     pixels: NDArray[np.float32]
     usable: NDArray[np.bool_]
     brightness: float  # The mean grey level.
+    dilation: float  # The pupil's radius over the iris's.
     fine: NDArray[np.float32]  # Brightness over its mean, as taken, at twice the rows and columns.
     visibility: NDArray[np.float32]  # The outliner's chance that each pixel shows iris.
+
+
+def _crowding(dilation: float | NDArray[np.floating]) -> NDArray[np.float32]:
+    """Rows crowd toward the pupil, where the texture is richest and its place most certain.
+
+    They crowd more round a wide pupil, because the iris inside the collarette shrinks the most.
+    """
+    return np.asarray(1.35 * np.exp(_CROWDING_BY_DILATION * (dilation - 0.42)), np.float32)
+
+
+def rows_within(radius: float, dilation: NDArray[np.floating]) -> NDArray[np.floating]:
+    """How many of the strip's rows lie within `radius` iris radii of the centre."""
+    depth = (
+        np.maximum((radius - dilation) / np.maximum(1 - dilation, 0.01) - _FIRST_DEPTH, 0)
+        / _DEPTH_RANGE
+    )
+    return np.asarray(ROWS * depth ** (1 / _crowding(dilation)))
 
 
 def sheet_points(eye: Eye) -> NDArray[np.float32]:
@@ -50,7 +67,8 @@ def sheet_points(eye: Eye) -> NDArray[np.float32]:
         y=iris.y + _PULL_TOWARD_PUPIL * (pupil.y - iris.y),
     )
     ends = np.stack([pupil.points(_COS, _SIN), outer.points(_COS, _SIN)], axis=1)
-    return np.asarray(_BETWEEN_ENDS @ ends, np.float32)
+    depths = _FIRST_DEPTH + _DEPTH_RANGE * _STEPS ** _crowding(pupil.radius / iris.radius)
+    return np.asarray(np.stack([1 - depths, depths], axis=1) @ ends, np.float32)
 
 
 def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:
@@ -59,11 +77,14 @@ def unwrap(eye: Eye, frame_shape: tuple[int, ...]) -> Strip:
     brightness = float(grey.mean())
     x, y = _reduced(x), _reduced(y)
     in_frame = (x >= 0) & (y >= 0) & (x <= frame_shape[1] - 1) & (y <= frame_shape[0] - 1)
-    return strip_of(grey / (brightness + 0.1), eye.visible.sample(x, y) * in_frame, brightness)
+    visibility, dilation = eye.visible.sample(x, y) * in_frame, eye.pupil.radius / eye.iris.radius
+    return strip_of(
+        np.asarray(grey / (brightness + 0.1), np.float32), visibility, brightness, dilation
+    )
 
 
 def strip_of(
-    fine: NDArray[np.float32], visibility: NDArray[np.float32], brightness: float
+    fine: NDArray[np.float32], visibility: NDArray[np.float32], brightness: float, dilation: float
 ) -> Strip:
     """Also hides what stands far out from its surroundings, and fills in all that is hidden."""
     pixels, usable = log_brightness(_reduced(fine)), visibility > _LEAST_VISIBILITY
@@ -71,7 +92,7 @@ def strip_of(
         departure = np.abs(pixels - _local_mean(pixels, usable, (41, 3)))
         usable &= departure <= _OUTLIER_DEPARTURE * departure[usable].mean()
     pixels = np.where(usable, pixels, _local_mean(pixels, usable, (9, 1)))
-    return Strip(pixels, usable, brightness, fine, visibility)
+    return Strip(pixels, usable, brightness, dilation, fine, visibility)
 
 
 def mean_strip(strips: Sequence[Strip], shifts: Sequence[int]) -> Strip:
@@ -85,11 +106,15 @@ def mean_strip(strips: Sequence[Strip], shifts: Sequence[int]) -> Strip:
         seen = 1e-3 + strip.visibility.repeat(_OVERSAMPLING, 0).repeat(_OVERSAMPLING, 1)
         light += np.roll(strip.fine * seen, _OVERSAMPLING * shift, axis=1)
         weight += np.roll(seen, _OVERSAMPLING * shift, axis=1)
-    return strip_of(light / weight, _reduced(weight) / len(strips), strips[0].brightness)
+    visibility, dilation = (
+        _reduced(weight / np.float32(len(strips))),
+        fmean(s.dilation for s in strips),
+    )
+    return strip_of(light / weight, visibility, strips[0].brightness, dilation)
 
 
 def log_brightness(relative: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.log(relative + _BLACK_LEVEL)
+    return np.asarray(np.log(relative + _BLACK_LEVEL))
 
 
 def _reduced(fine: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -11,9 +11,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.iris_code import LEAST_BITS, SHIFTS, IrisCode
+from edge_iris.vision.encoding.iris_code import (
+    SHIFTS,
+    IrisCode,
+    code_records,
+    distances_given,
+    rigid_evidence,
+)
 from edge_iris.vision.encoding.unwrap import COLUMNS
-from edge_iris.vision.threshold import STRANGER_SPREAD
 
 Floats = NDArray[np.float32]
 
@@ -41,7 +46,7 @@ class _Spectra:
     """The spectra of a few codes' signs, and of their masks."""
 
     def __init__(self, codes: Sequence[IrisCode]) -> None:
-        self._weights = np.array([code.weight for code in codes], np.float32)
+        self._records = code_records(codes)
         signs = np.array([code.signs() for code in codes]).reshape(len(codes), -1, COLUMNS)
         spectra = np.fft.rfft(np.array([signs, np.abs(signs)], np.float32))
         self._spectra = np.ascontiguousarray(spectra.transpose(0, 3, 1, 2), np.complex64)
@@ -52,10 +57,9 @@ class _Spectra:
         return np.concatenate([self._spectra, 1j * self._spectra], axis=2).view(np.float32)
 
     def distances(self, others: "_Spectra") -> Floats:
-        surplus, compared = self._agreement(others)
-        evidence = surplus / np.sqrt(np.maximum(compared, 1)) * (compared >= LEAST_BITS)
-        best = evidence.max(axis=2) * np.outer(self._weights, others._weights)
-        return np.asarray(np.maximum(0.5 - STRANGER_SPREAD * best, 0), np.float32)
+        weights = np.outer(self._records["weight"], others._records["weight"])
+        by_shift = rigid_evidence(*self._agreement(others), weights)
+        return distances_given(self._records, others._records, by_shift)
 
     def _agreement(self, others: "_Spectra") -> tuple[Floats, Floats]:
         """Agreeing less disagreeing bits, and bits compared, shaped (own, other, shift)."""

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.iris_code import BANDS, IrisCode, best_shift, distance
-from edge_iris.vision.encoding.template import EyeRecords, code_of
+from edge_iris.vision.encoding.bit_planes import BANDS
+from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, code_of, distance
+from edge_iris.vision.encoding.template import EyeRecords
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS
 from edge_iris.vision.threshold import evidence_of, threshold
 
@@ -22,10 +23,10 @@ Floats = NDArray[np.float32]
 SECTORS = 16
 _UPRIGHT_SHIFTS = (-4, -2, 0, 2, 4)
 # Strangers' likeness follows this Gumbel distribution on every sensor that was measured.
-_USUAL_LIKENESS, _LIKENESS_SCALE = 1.10, 0.10
+_USUAL_LIKENESS, _LIKENESS_SCALE = 1.15, 0.115
 FALSE_ALARM_RATE = 0.01
-_HARMLESS_LIKENESS = 1.45  # Heavy lids and haze take a clean site's likest few eyes this far.
-_UNMISTAKABLE_LIKENESS = 1.75
+_HARMLESS_LIKENESS = 1.55  # Heavy lids and haze take a clean site's likest few eyes this far.
+_UNMISTAKABLE_LIKENESS = 1.85
 _MOST_PAIRS, _LEAST_BLOCK = 600_000, 16
 _SEEDS, _LARGEST_CORE = 24, 8
 _PAIRS_TRIED_FOR_COPIES, _MOST_COPIES = 512, 2

@@ -75,7 +75,9 @@ def turned_onto(code: IrisCode, other: IrisCode) -> IrisCode:
     _, turned = _correlations(np.sum([[target * spectrum.conj(), target * spectrum]], axis=-1))
     mirrored, shift = divmod(int(turned.argmax()), COLUMNS)
     columns = np.arange(COLUMNS) - shift
-    return IrisCode.of(signs.take(-columns if mirrored else columns, axis=-1, mode="wrap"))
+    return IrisCode.of(
+        signs.take(-columns if mirrored else columns, axis=-1, mode="wrap"), code.dilation
+    )
 
 
 def _correlations(

@@ -7,12 +7,13 @@ the rotations to do. It only ever leaves eyes out: it cannot let a stranger in.
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.iris_code import IrisCode, turned
+from edge_iris.vision.encoding.bit_planes import turned
+from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.unwrap import ROWS
 from edge_iris.vision.networks import best_products
 from edge_iris.vision.threshold import MAX_SHIFT
 
-_LEAST_KEPT, _SHARE_KEPT = 8, 0.02
+_LEAST_KEPT, _SHARE_KEPT = 24, 0.015
 _COLUMN_STEP = 4
 _SHIFTS = np.rint(np.linspace(1 - MAX_SHIFT, MAX_SHIFT - 1, 16)).astype(np.intp)
 _CHUNK = 1024  # Eyes handled at a time, so that the work stays in the processor's cache.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS, Template
+from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS
 from edge_iris.vision.networks import best_products
 
 Centroids = NDArray[np.int8]  # (eyes, centroids, VECTOR_LENGTH)
@@ -24,9 +24,9 @@ class Ranking:
         self._means = (centroids.sum(axis=1, dtype=np.int16) // CENTROIDS).astype(np.int8)
         self._mean_half_squares = _half_squares(self._means)
 
-    def remoteness(self, template: Template) -> NDArray[np.int32]:
+    def remoteness(self, glcm_vectors: NDArray[np.float32]) -> NDArray[np.int32]:
         """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
-        vectors = np.rint(template.vectors * CENTROID_SCALE).clip(-63, 63).astype(np.int8)
+        vectors = np.rint(glcm_vectors * CENTROID_SCALE).clip(-63, 63).astype(np.int8)
         if len(self._centroids) <= _RANKED_EXACTLY:
             return self._exactly(slice(None), vectors)
         remoteness = self._mean_half_squares + _BEYOND_EXACT

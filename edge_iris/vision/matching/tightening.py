@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.encoding.iris_code import BANDS, IrisCode, distance, distances_by_shift
-from edge_iris.vision.encoding.template import EnrolledEye, EyeRecords, code_of, records_of
+from edge_iris.vision.encoding.bit_planes import BANDS
+from edge_iris.vision.encoding.iris_code import IrisCode, code_of, distance, distances
+from edge_iris.vision.encoding.template import EnrolledEye, EyeRecords, records_of
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS
 from edge_iris.vision.matching.likeness import (
     FALSE_ALARM_RATE,
@@ -77,7 +78,7 @@ def still_matching(
     """
     records = records_of([*matches, *others])
     records = tightened(records, tightenings(records))
-    evidence = np.array([evidence_of(distance(code, code_of(record))) for record in records])
+    evidence = np.array([evidence_of(apart) for apart in distances(code, records)])
     needed = evidence_of(limit)
 
     def holds(n: int) -> bool:
@@ -92,9 +93,9 @@ def still_matching(
 
 
 def _break_the_model(strangers: EyeRecords, site_eyes: int) -> bool:
-    distances = _closest_first(strangers)
-    by_chance = stranger_rate(distances[0]) * math.comb(site_eyes, 2)
-    return by_chance < FALSE_ALARM_RATE or _reach(distances, 0.02) > _HARMLESS_REACH
+    closest = _closest_first(strangers)
+    by_chance = stranger_rate(closest[0]) * math.comb(site_eyes, 2)
+    return by_chance < FALSE_ALARM_RATE or _reach(closest, 0.02) > _HARMLESS_REACH
 
 
 def _least_costly(strangers: EyeRecords) -> tuple[NDArray[np.uint8], float]:
@@ -103,12 +104,14 @@ def _least_costly(strangers: EyeRecords) -> tuple[NDArray[np.uint8], float]:
     one, other = np.triu_indices(len(strangers), 1)
     heat = np.square(evidence[..., one, other]).mean(axis=(0, 3))
     heat += np.roll(heat, -1, axis=1)
+    # A match must hold in the inner iris, so the cooler half of that ring is never hidden.
+    heat[0, heat[0] <= np.median(heat[0])] = 0
     margin, choices = _MARGIN + _FEW_PAIRS_MARGIN / math.sqrt(len(one)), []
     for share in _SHARES_HIDDEN:
         kept, masked = _as_planes(heat <= np.quantile(heat, 1 - share)), strangers.copy()
         masked["planes"] &= kept
-        distances = _closest_first(masked)
-        factor = margin * max(_reach(distances, 0.02), _reach(distances, 0.005), 1)
+        closest = _closest_first(masked)
+        factor = margin * max(_reach(closest, 0.02), _reach(closest, 0.005), 1)
         choices.append((math.sqrt(np.bitwise_count(masked["planes"]).sum()) / factor, kept, factor))
     return max(choices, key=lambda choice: choice[0])[1:]
 
@@ -119,16 +122,12 @@ def _as_planes(cells: NDArray[np.bool_]) -> NDArray[np.uint8]:
 
 
 def _closest_first(strangers: EyeRecords) -> list[float]:
-    planes, weights = strangers["planes"], strangers["weight"]
-    rows = [
-        distances_by_shift(code_of(strangers[n]), planes[:n], weights[:n]).min(axis=1)
-        for n in range(1, len(strangers))
-    ]
+    rows = [distances(code_of(strangers[n]), strangers[:n]) for n in range(1, len(strangers))]
     return sorted(np.concatenate(rows).tolist())
 
 
-def _reach(distances: list[float], share: float) -> float:
+def _reach(closest: list[float], share: float) -> float:
     """How many times the modelled evidence the closest `share` of the pairs show."""
-    rank = int(share * len(distances))
-    modelled = distance_at((rank + 1) / (len(distances) + 1))
-    return evidence_of(distances[rank]) / evidence_of(modelled)
+    rank = int(share * len(closest))
+    modelled = distance_at((rank + 1) / (len(closest) + 1))
+    return evidence_of(closest[rank]) / evidence_of(modelled)

@@ -67,8 +67,8 @@ def test_a_door_of_one_eye_learns_from_the_whole_site_and_does_not_forget(site):
 
 
 def test_enrolling_clean_eyes_afterwards_does_not_end_it(site):
-    sides = {"left": 4, "right": 5}
-    faint = {side: encode_png(behind_blinds(eye, grey=13.0)) for side, eye in sides.items()}
+    sides = {"left": 0, "right": 2}
+    faint = {side: encode_png(behind_blinds(eye, grey=34.0)) for side, eye in sides.items()}
     enrol_files(site, [(f"eyes/ada/{side}/0.png", data) for side, data in faint.items()])
     warning = tightening_warning(site)
     enrol(site, bob=20, cy=21)

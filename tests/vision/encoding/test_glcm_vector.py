@@ -10,7 +10,7 @@ ALL = np.ones(PIXELS.shape, bool)
 
 
 def strip(pixels, usable):
-    return Strip(pixels, usable, 100, fine=None, visibility=None)
+    return Strip(pixels, usable, 100, 0.4, fine=None, visibility=None)
 
 
 def test_tile_contrast_follows_scikit_image():

@@ -1,0 +1,46 @@
+"""The rule that a match must hold across the iris.
+
+A patterned contact lens gives all who wear that make the same outer iris, but it leaves the middle
+clear so that they can see. The inner iris must therefore bear out what the outer iris says.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_iris.vision.encoding.elastic import Fit
+from edge_iris.vision.encoding.unwrap import ROWS, rows_within
+
+Rows = NDArray[np.bool_]  # For each pair, which of its rows are meant.
+
+# In iris radii. A print fades in between these two.
+_CLEAR_RADIUS, _INNER_RADIUS = 0.56, 0.61
+_LEAST_INNER_ROWS = 4
+_ROW_MIDDLES = np.arange(ROWS) + 0.5
+_OUTER_ROWS = _ROW_MIDDLES > ROWS // 2
+
+# Agreement runs from 0 for strangers to 1 for copies.
+_LEAST_AGREEMENT, _LEAST_SHARE = 0.2, 0.5
+_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 3.0, 0.06, 1.1
+
+
+def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """For each pair, given the wider of its two pupils.
+
+    The inner iris must always agree somewhat. Round a wide pupil a print reaches the inner rows
+    too, so more is asked where the outer iris looks printed. A print agrees almost bit for bit and
+    yet gives little evidence, because it has few sound bits and does not stretch with the iris.
+    """
+    count = rows_within(_INNER_RADIUS, dilation).clip(_LEAST_INNER_ROWS, ROWS // 2)
+    inner, outer = _agreement(fit, count[:, None] > _ROW_MIDDLES), _agreement(fit, _OUTER_ROWS)
+    always = np.minimum(_LEAST_AGREEMENT, _LEAST_SHARE * outer)
+    if_printed = _FOR_OUTER_AGREEMENT * outer - _FOR_EVIDENCE * fit.evidence - _ALLOWANCE
+    return np.asarray(inner >= np.maximum(always, if_printed))
+
+
+def clear_rows(dilation: NDArray[np.floating]) -> Rows:
+    """The rows that a lens leaves clear, by which its wearer can still be known."""
+    return np.asarray(rows_within(_CLEAR_RADIUS, dilation)[:, None] > _ROW_MIDDLES)
+
+
+def _agreement(fit: Fit, rows: Rows) -> NDArray[np.floating]:
+    return np.asarray((fit.surplus * rows).sum(axis=1) / ((fit.compared * rows).sum(axis=1) + 1))
