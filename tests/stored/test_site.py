@@ -12,6 +12,7 @@ import pytest
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.rules import Rules
+from edge_iris.site.access.own_rules import clear_rule
 from edge_iris.site.access.rules import access_of
 from edge_iris.site.doors import confirmation
 from edge_iris.site.doors.status import door_statuses
@@ -87,6 +88,14 @@ def test_after_any_commands_the_same_people_pass_at_the_same_times(tmp_path):
             for person in site.people()
             for access in access_of(site, person.id)
         }
+
+
+def test_whoever_had_lost_a_limited_rule_does_not_become_one_of_everyone(tmp_path):
+    """In 0.2.0, each of these had lost one, and had been given a rule without limits since."""
+    with Site.open(copy("site", tmp_path, SECOND / "rules"), PASSPHRASE) as site:
+        for name, door in ("p1", "c"), ("p32", "b"), ("p39", "d"):
+            assert site.door(door).everyone
+            assert clear_rule(site, name, door).own_rules[door].through_groups
 
 
 def test_holidays_a_lockdown_the_link_and_an_exported_roster_carry_over(tmp_path):

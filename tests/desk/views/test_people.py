@@ -41,6 +41,16 @@ def test_names_are_never_markup(clerk, site):
     assert clerk.post("/people", name=MARKUP).mimetype == "text/plain"
 
 
+def test_the_page_says_what_dropping_a_rule_would_leave(clerk, site):
+    enrol(site, ada=1)
+    pair(site, "front", everyone=True)
+    own_rules.allow(site, "ada", "front", Schedule(last_day=date(2091, 6, 30)))
+    own_rules.drop_rule(site, "ada", "front")
+    own_rules.allow(site, "ada", "front")
+    assert "without this rule, only when their groups may pass" in clerk.open("/people/1")
+    assert "ada may not pass" in clerk.send("/people/1/clear", door="front")
+
+
 def test_rename_consent_and_status(clerk, site):
     enrol(site, ada=1)
     assert "1 with no consent on record" in clerk.open("/")
