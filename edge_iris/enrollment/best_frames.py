@@ -13,7 +13,7 @@ from edge_iris.images.pictures import encode_png
 from edge_iris.images.videos import frames
 from edge_iris.vision.encoding.iris_code import IrisCode, distance
 from edge_iris.vision.eye import Boundary
-from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.matching.same_eye import group_by_eye, matches
 from edge_iris.vision.pipeline import read_eyes
 from edge_iris.vision.refusal import Refusal
 
@@ -50,7 +50,7 @@ def sightings_in(video: bytes, name: str) -> list[FilmedEye]:
 def eyes_among(sightings: Sequence[FilmedEye]) -> list[list[FilmedEye]]:
     """The good sightings of each eye in order of time, the eye that is seen most first."""
     good = [each for each in sightings if not each.refusal]
-    groups = groups_of(good, lambda one, other: same_eye(one.code, other.code))
+    groups = group_by_eye(good, lambda each: each.code)
     eyes = [eye for group in groups for eye in _split_at_fade(group)]
     eyes.sort(key=len, reverse=True)
     return [eye for eye in eyes if len(eye) >= min(_LEAST_SIGHTINGS, len(eyes[0]) / 4)]
@@ -96,7 +96,7 @@ def best_of(eye: Sequence[FilmedEye], most: int = _FRAMES_KEPT) -> list[FilmedEy
     kept: list[FilmedEye] = []
     for n in sorted(leaders, key=oddness.__getitem__):
         # Each must match all the others, since a chain of matches can lead to someone else.
-        if all(same_eye(eye[n].code, other.code) for other in kept):
+        if all(matches(eye[n].code, (other.code for other in kept))):
             kept.append(eye[n])
     return sorted(kept, key=lambda each: each.frame)
 

@@ -12,9 +12,12 @@ from edge_iris.images.pictures import decode_image
 from edge_iris.site.gallery.stored_eye import StoredEye
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.encoding.fusion import fuse
+from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.matching.lookalikes import turned_onto
-from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.matching.same_eye import groups_of, matches
 from edge_iris.vision.pipeline import choose_eye, read_eyes, refusal_of
+
+_InFolder = tuple[tuple[str, ...] | None, IrisCode]
 
 
 def examine(pictures: Sequence[Picture], known: OnRecord, confirmed: Confirmed) -> list[OfferedEye]:
@@ -94,8 +97,13 @@ def _folders_agree(
     # None stands for the stored person, and for each folder that holds one of their files.
     members = [(None if p.folder in theirs else p.folder, codes[p.sha256]) for p in good]
     members += [(None, code) for eye in stored for code in eye.codes]
-    groups = groups_of(members, lambda a, b: a[0] == b[0] or same_eye(a[1], b[1], strictly=True))
+    groups = groups_of(members, _tied)
     return sum(bool(theirs) or any(f is not None for f, _ in group) for group in groups) == 1
+
+
+def _tied(one: _InFolder, others: list[_InFolder]) -> list[bool]:
+    same = matches(one[1], (code for _, code in others), strictly=True)
+    return [match or folder == one[0] for match, (folder, _) in zip(same, others, strict=True)]
 
 
 def _fuse(eye: OfferedEye) -> None:
@@ -110,7 +118,7 @@ def _fuse(eye: OfferedEye) -> None:
 
 def _check_pair(eyes: Sequence[OfferedEye], *, ask: bool) -> None:
     first, second = sorted(eyes, key=lambda eye: (-len(eye.pictures), eye.side or "~"))
-    if same_eye(turned_onto(first.code, second.code), second.code, strictly=True):
+    if any(matches(turned_onto(first.code, second.code), [second.code], strictly=True)):
         refuse(second.pictures, objections.turned_copy(of_stored=False))
     elif ask and not (first.side and second.side):
         refuse(first.pictures, objections.one_of_two_eyes("first"))

@@ -16,7 +16,7 @@ from edge_iris.protocol.messages import Side
 from edge_iris.site.gallery.stored_eye import StoredEye
 from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.template import EnrolledEye
-from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.matching.same_eye import groups_of, matches
 
 SIDES: tuple[Side, Side] = ("left", "right")
 
@@ -128,9 +128,8 @@ def sort_replacements(
 def shows(pictures: Sequence[Picture], stored: StoredEye, *, by_side: bool = False) -> bool:
     """Whether any of the pictures shows that eye."""
     return any(
-        same_eye(code, picture.code, strictly=by_side and _opposed(stored.side, picture.side))
+        any(matches(picture.code, stored.codes, by_side and _opposed(stored.side, picture.side)))
         for picture in pictures
-        for code in stored.codes
     )
 
 
@@ -148,8 +147,9 @@ def _group(
     return known, new
 
 
-def _match(one: Picture, other: Picture) -> bool:
-    return same_eye(one.code, other.code, strictly=_opposed(one.side, other.side))
+def _match(one: Picture, others: list[Picture]) -> list[bool]:
+    opposed = [_opposed(one.side, other.side) for other in others]
+    return matches(one.code, (other.code for other in others), opposed)
 
 
 def _opposed(one: Side | None, other: Side | None) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from itertools import compress
 
 from edge_iris.enrollment.objections import EYES_IN_TURN, SEVERAL_PEOPLE
 from edge_iris.enrollment.pictures import Picture
@@ -14,7 +15,7 @@ from edge_iris.images.formats import is_video
 from edge_iris.images.pictures import decode_image
 from edge_iris.images.videos import frames
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.matching.same_eye import same_eye
+from edge_iris.vision.matching.same_eye import matches
 from edge_iris.vision.pipeline import Reading, read_eyes
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.segmentation.locate import overlap
@@ -112,8 +113,8 @@ class Tryout:
         if not readings:
             return seen[0]
         if self._gallery is None:
-            code = readings[0].code
-            return self._enrol(good[0], [each for each in readings if same_eye(each.code, code)])
+            same = matches(readings[0].code, (each.code for each in readings))
+            return self._enrol(good[0], list(compress(readings, same)))
         probes, recognise = readings[:PROBES_PER_ATTEMPT], recogniser(self._gallery)
         found = next((n for n, probe in enumerate(probes) if recognise(probe.template)), None)
         tried = self._tried(probes if found is None else [probes[found]], found is not None)

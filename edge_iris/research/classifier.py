@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from edge_iris.library.gallery import Gallery
 from edge_iris.library.reading import UNREADABLE, EyeSource, UnusableImage, read_many
 from edge_iris.vision.encoding.template import Template
-from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.matching.same_eye import group_by_eye
 
 _UNRELATED = 0.5  # The distance between eyes that have nothing in common.
 
@@ -42,7 +42,7 @@ class IrisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             by_label.setdefault(number, []).extend(eyes[:1])
         self._gallery = Gallery()
         for number, templates in by_label.items():
-            for eye in groups_of(templates, lambda one, other: same_eye(one.code, other.code)):
+            for eye in group_by_eye(templates, lambda each: each.code):
                 self._gallery.add(number, eye)
         return self
 

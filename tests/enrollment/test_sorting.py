@@ -1,5 +1,6 @@
 """Here a picture is a letter, and two pictures match when their letters do."""
 
+from itertools import repeat
 from types import SimpleNamespace
 
 import pytest
@@ -18,8 +19,12 @@ def _letters_match():
         """A capital is a weak likeness of its small letter."""
         return one == other or (one.lower() == other.lower() and not strictly)
 
+    def matches(one, others, strictly):
+        each = repeat(strictly) if isinstance(strictly, bool) else strictly
+        return list(map(same, repeat(one), others, each))
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sorting, "same_eye", same)
+        patch.setattr(sorting, "matches", matches)
         yield
 
 
@@ -113,7 +118,10 @@ def test_an_eye_of_unknown_side_learns_it():
 
 
 def test_pictures_that_match_only_through_a_third_are_one_eye():
-    assert groups_of([1, 9, 3, 2], lambda a, b: abs(a - b) <= 1) == [[1, 3, 2], [9]]
+    assert groups_of([1, 9, 3, 2], lambda a, others: [abs(a - b) <= 1 for b in others]) == [
+        [1, 3, 2],
+        [9],
+    ]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

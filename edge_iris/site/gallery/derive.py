@@ -15,7 +15,7 @@ from edge_iris.site.site import Progress, Site
 from edge_iris.site.store.eyes import made_by_another
 from edge_iris.vision import pipeline_version
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.matching.same_eye import groups_of, same_eye
+from edge_iris.vision.matching.same_eye import group_by_eye
 from edge_iris.vision.pipeline import Reading, choose_eye, read_eyes, refusal_of
 from edge_iris.vision.refusal import Refusal
 
@@ -133,7 +133,7 @@ def _still_usable(readings: dict[int, Reading]) -> list[int]:
         return sum(not readings[number].refusal for number in group)
 
     eyes_found = [n for n, reading in readings.items() if reading.refusal is not Refusal.NO_EYE]
-    groups = groups_of(eyes_found, lambda a, b: same_eye(readings[a].code, readings[b].code))
+    groups = group_by_eye(eyes_found, lambda number: readings[number].code)
     usable = [group for group in groups if passing(group) or len(group) > 1]
     return max(usable, key=lambda group: (passing(group), len(group)), default=[])
 
