@@ -121,6 +121,7 @@ def test_lift_bar_brings_the_rule_back_and_clear_rule_does_not(run):
     run("door set s front --only-allowed")
     run("allow s bob front --until 2091-06-30")
     assert "edge-iris lift-bar s bob front" in run("disallow s bob front").out
+    assert run("people s bob --json").json[0]["own_rules"] == {"front": "until 2091-06-30"}
     run("lift-bar s bob front")
     assert admits(run) == {"bob": "until 2091-06-30"}
     run("disallow s bob front")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.rules import DoorRules, access_of, rules_of_doors
-from edge_iris.site.access.schedules import describe_limits, written
+from edge_iris.site.access.schedules import describe_limits, describe_own_rule, written
 from edge_iris.site.access.validity import validity_of
 from edge_iris.site.doors import holdings, inbox
 from edge_iris.site.gallery import eyes
@@ -154,6 +154,7 @@ def summary(site: Site, person: PersonRecord) -> dict[str, object]:
             {"door": a.door, "when": list(map(describe_limits, a.schedules)), "through": a.through}
             for a in access_of(site, person.id)
         ],
+        "own_rules": {door: describe_own_rule(rule) for door, rule in person.own_rules.items()},
         "barred_from": person.barred,
         "eyes": [
             {
