@@ -6,7 +6,7 @@ As a library it reads and compares eyes: `edge_iris.match("a.png", "b.png").same
 import os
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Gallery",
     "Identification",
