@@ -8,6 +8,7 @@ counting bits. The counts are whole numbers, so rounding makes them exact.
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,7 +49,9 @@ class _Spectra:
     def __init__(self, codes: Sequence[IrisCode]) -> None:
         self._records = code_records(codes)
         signs = np.array([code.signs() for code in codes]).reshape(len(codes), -1, COLUMNS)
-        spectra = np.fft.rfft(np.array([signs, np.abs(signs)], np.float32))
+        both = np.array([signs, np.abs(signs)], np.float32)
+        whole = cv2.dft(both.reshape(-1, COLUMNS), flags=cv2.DFT_ROWS | cv2.DFT_COMPLEX_OUTPUT)
+        spectra = whole.view(np.complex64).reshape(both.shape)[..., : len(_CYCLES)]
         self._spectra = np.ascontiguousarray(spectra.transpose(0, 3, 1, 2), np.complex64)
 
     @cached_property
