@@ -1,9 +1,9 @@
 """A quick search for the codes most like a new one: upright, turned by any angle, or mirrored.
 
 Turning a picture rolls its code's columns, and mirroring it reverses them. So the cross-spectrum of
-two codes gives their correlation at every angle, and its power does not depend on the angle at
-all. The power is cheap and picks candidates, and their correlations pick the shortlists.
-`iris_code.distance` then decides.
+two codes gives their correlation at every angle. The few upright angles are worked out for every
+code. The other angles are worked out only where the cross-spectrum's power, which no angle changes,
+is high. This draws up shortlists, and `iris_code.distance` then decides.
 """
 
 from dataclasses import dataclass
@@ -21,9 +21,11 @@ TURNED_VIEWS = 2 * -(-COLUMNS // (2 * MAX_SHIFT + 1))
 _RINGS = 8
 _CYCLES = np.arange(8, 36)  # Round the iris. Finer detail needs a closer alignment than this has.
 _UPRIGHT = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
+_ANGLES = 2 * np.pi / COLUMNS * np.outer(_UPRIGHT[::2], _CYCLES)
+_COSINES, _SINES = np.cos(_ANGLES, dtype=np.float32), np.sin(_ANGLES, dtype=np.float32)
 _BLOCK = 1024  # Codes handled at a time, so that the work stays in the processor's cache.
 _CANDIDATES_A_BLOCK = 32
-_LISTED_UPRIGHT, _LISTED_TURNED = 12, 2  # For every 10,000 codes.
+_LISTED_UPRIGHT, _LISTED_TURNED = 24, 2  # For every 10,000 codes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +54,19 @@ class LookalikeIndex:
         mirrored = straight.conj()
         # Complex products, written as real ones so that a block is read only once.
         probes = np.stack([straight, mirrored, 1j * straight, 1j * mirrored], 1).view(np.float32)
-        places, found = [], []
+        upright, places, found = [], [], []
         for start, block in zip(range(0, self._count, _BLOCK), self._blocks, strict=True):
             products = probes @ block[..., : self._count - start]
+            upright.append((_COSINES @ products[:, 0] - _SINES @ products[:, 2]).max(axis=0))
             power = np.einsum("cve,cve->ve", products, products)
             best = _largest((power[:2] + power[2:]).max(axis=0), _CANDIDATES_A_BLOCK)
             places += (start + best).tolist()
             found.append(products[..., best].T)
         parts = np.concatenate(found)
-        upright, turned = _correlations(parts[:, :2] + 1j * parts[:, 2:])
+        turned = _turned_correlations(parts[:, :2] + 1j * parts[:, 2:])
         more = 1 + self._count // 10_000
         return Shortlists(
-            [places[n] for n in _largest(upright, more * _LISTED_UPRIGHT)],
+            _largest(np.concatenate(upright), more * _LISTED_UPRIGHT).tolist(),
             [places[n] for n in _largest(turned.max(axis=(1, 2)), more * _LISTED_TURNED)],
         )
 
@@ -72,7 +75,7 @@ def turned_onto(code: IrisCode, other: IrisCode) -> IrisCode:
     """The code that its picture would give if mirrored or turned to fit `other`, never upright."""
     signs = code.signs()
     spectrum, target = _spectrum(signs), _spectrum(other.signs())
-    _, turned = _correlations(np.sum([[target * spectrum.conj(), target * spectrum]], axis=-1))
+    turned = _turned_correlations(np.sum([[target * spectrum.conj(), target * spectrum]], axis=-1))
     mirrored, shift = divmod(int(turned.argmax()), COLUMNS)
     columns = np.arange(COLUMNS) - shift
     return IrisCode.of(
@@ -80,19 +83,16 @@ def turned_onto(code: IrisCode, other: IrisCode) -> IrisCode:
     )
 
 
-def _correlations(
-    cross_spectra: NDArray[np.complex64],
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Takes each pair's cross-spectrum, straight and mirrored.
+def _turned_correlations(cross_spectra: NDArray[np.complex64]) -> NDArray[np.float32]:
+    """From each pair's straight and mirrored cross-spectra, its correlation at each shift.
 
-    Returns its best upright correlation, and its correlation at each other shift both ways round.
+    The upright shifts are left out.
     """
     padded = np.zeros((*cross_spectra.shape[:2], COLUMNS // 2 + 1), np.complex64)
     padded[..., _CYCLES] = cross_spectra
     by_shift = np.fft.irfft(padded).astype(np.float32, copy=False)
-    upright = by_shift[:, 0, _UPRIGHT].max(axis=1)
     by_shift[:, 0, _UPRIGHT] = -np.inf
-    return upright, by_shift
+    return by_shift
 
 
 def _largest(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
