@@ -1,6 +1,6 @@
 """A folder of real eyes, made harder in the ways that a doorway would.
 
-    python -m benchmarks.hard_frames FOLDER [--visits 60] [--pairs-of 760]
+    python -m benchmarks.hard_frames FOLDER [--visits 60] [--images 760]
 
 Every eye is enrolled from its first images. The others come back altered.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.alterations import DEGRADED, HARDER, USELESS, Alteration
+from benchmarks.alterations import HARDER, USELESS, Alteration
 from benchmarks.crowd import crowd
 from edge_iris.images.parallel import map_in_parallel
 from edge_iris.images.pictures import read_image
@@ -26,7 +26,7 @@ from edge_iris.vision.encoding.iris_code import distance
 from edge_iris.vision.encoding.template import EnrolledEye
 from edge_iris.vision.pipeline import Reading, read_eye, refusal_of
 from edge_iris.vision.search import Gallery, identify
-from edge_iris.vision.threshold import distance_at, threshold
+from edge_iris.vision.threshold import threshold
 
 LARGE_GALLERY = 20_000
 
@@ -91,17 +91,6 @@ def report_useless(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -> None
         )
 
 
-def report_model(shots: list[Shot]) -> None:
-    for name, alteration in DEGRADED.items():
-        frames = (shot.altered(alteration) for shot in shots)
-        strangers = _pairs(list(map_in_parallel(read_eye, frames)), shots).strangers
-        counts = (
-            f"{np.count_nonzero(strangers <= distance_at(rate))} ({rate * len(strangers):.1f})"
-            for rate in (1e-3, 1e-4, 1e-5)
-        )
-        print(f"{name}: strangers' pairs passing (predicted) {', '.join(counts)}", flush=True)
-
-
 def report_large_gallery(visits: list[Shot], enrolled: dict[str, EnrolledEye]) -> None:
     """Whether ranking and screening lose an owner whom a full comparison would admit."""
     eyes, limit = list(enrolled.values()), threshold(LARGE_GALLERY)
@@ -125,14 +114,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--visits", type=int, default=60, help="for each alteration")
-    parser.add_argument("--pairs-of", type=int, default=760, help="the most images to read")
+    parser.add_argument("--images", type=int, default=760, help="the most images to read")
     options = parser.parse_args()
-    shots = read_shots(options.folder, options.pairs_of)
+    shots = read_shots(options.folder, options.images)
     enrolled, visits = enrol_first(shots)
     some = [visits[n] for n in np.random.default_rng(0).permutation(len(visits))[: options.visits]]
     report_harder(some, enrolled)
     report_useless(some, enrolled)
-    report_model(shots)
     report_large_gallery(visits, enrolled)
 
 

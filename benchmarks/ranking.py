@@ -2,8 +2,9 @@
 
     python -m benchmarks.ranking
 
-Without the ranking, no GLCM features are computed, and every search is the quick pass over all
-codes. Times are as in `benchmarks.speed`.
+The first way is the door's, which ranks a gallery of over 3,000 eyes. In the second, no GLCM
+features are computed, and every search is the quick pass over all codes. Times are as in
+`benchmarks.speed`.
 """
 
 from functools import partial
@@ -20,11 +21,11 @@ from edge_iris.vision.search import Gallery, identify
 from edge_iris.vision.threshold import threshold
 
 
-def with_ranking(image: np.ndarray, gallery: Gallery) -> bool:
+def as_the_door_does(image: np.ndarray, gallery: Gallery) -> bool:
     return identify(image, gallery).match is not None
 
 
-def without_ranking(image: np.ndarray, gallery: Gallery) -> bool:
+def unranked(image: np.ndarray, gallery: Gallery) -> bool:
     return len(gallery.matching(read_eye(image).code, threshold(len(gallery)))) > 0
 
 
@@ -33,14 +34,14 @@ def main() -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     table = Table()
-    for eyes in (100, 2_000, 20_000):
+    for eyes in (100, 4_000, 20_000):
         gallery = Gallery.from_bytes(crowd(models, eyes - 1) + owner.to_bytes())
         for who, identity in (("owner", OWNER), ("stranger", STRANGER)):
-            for way, decide in (("with", with_ranking), ("without", without_ranking)):
+            for way, decide in (("as the door does", as_the_door_does), ("unranked", unranked)):
                 work = partial(decide, photograph(identity, 9), gallery)
                 if work() != (identity == OWNER):
                     raise SystemExit("A wrong decision: these times would mean nothing.")
-                table.time(f"{eyes:,} eyes, {who}, {way} ranking", work, 50)
+                table.time(f"{eyes:,} eyes, {who}, {way}", work, 50)
 
 
 if __name__ == "__main__":

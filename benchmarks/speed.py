@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed [--largest 100000] [--image FILE] [--open-iris PYTHON]
 
-Times are medians, in milliseconds and in yardsticks: a Gaussian blur (sigma 5) of a 640x480
-float32 image, timed in turn with each piece of work. Exits 1 if a target is missed.
+Times are medians of processor time, in milliseconds and in yardsticks: a Gaussian blur (sigma 5)
+of a 640x480 float32 image, timed in turn with each piece of work. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -63,7 +63,7 @@ TARGETS = {
     "An owner among 100 eyes": 3.3,
     "A stranger among 100 eyes": 3.3,
     "An owner among 20,000 eyes": 5,
-    "A stranger among 20,000 eyes": 12,
+    "A stranger among 20,000 eyes": 8,
 }
 _YARDSTICK_IMAGE = np.random.default_rng(0).random((480, 640), np.float32)
 
@@ -88,9 +88,9 @@ def yardstick() -> None:
 
 
 def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def time_stages(table: Table, image: np.ndarray) -> None:

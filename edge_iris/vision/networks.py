@@ -28,13 +28,18 @@ def warm_up() -> None:
     _session("ranker")
 
 
-def best_products(centroids: NDArray[np.int8], vectors: NDArray[np.int8]) -> NDArray[np.int32]:
+def unsigned(centroids: NDArray[np.int8]) -> NDArray[np.uint8]:
+    """The form in which `best_products` takes them: each value plus 128."""
+    return np.asarray(centroids.view(np.uint8) ^ 128, np.uint8)
+
+
+def best_products(centroids: NDArray[np.uint8], vectors: NDArray[np.int8]) -> NDArray[np.int32]:
     """Each centroid's largest dot product with any of the vectors, both given as rows.
 
     The vectors must stay within 63 of zero, or processors without VNNI saturate.
     """
-    unsigned = (centroids.view(np.uint8) ^ 128).reshape(-1, vectors.shape[1])
-    inputs = {"centroids": unsigned, "vectors": np.ascontiguousarray(vectors.T)}
+    rows = centroids.reshape(-1, vectors.shape[1])
+    inputs = {"centroids": rows, "vectors": np.ascontiguousarray(vectors.T)}
     return np.asarray(_session("ranker").run(None, inputs)[0].reshape(centroids.shape[:-1]))
 
 

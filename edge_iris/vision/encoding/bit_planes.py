@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS
@@ -21,8 +20,12 @@ def turned(planes: Planes, shifts: NDArray[np.intp]) -> Planes:
 
 def each_turned(planes: Planes, shifts: NDArray[np.intp]) -> Planes:
     """The same for many codes, each with its own row of shifts."""
-    twice_round = np.concatenate([planes, planes], axis=2).view(np.uint32)[..., 0]
-    windows = sliding_window_view(twice_round, COLUMNS, axis=2).swapaxes(1, 2)
+    twice_round = np.ascontiguousarray(np.concatenate([planes, planes], axis=2))
+    by_code, by_plane, by_column, _ = twice_round.strides
+    # A view of each code from every first column, with a column's four bytes as one word.
+    strides = by_code, by_column, by_plane, by_column
+    shape = len(planes), COLUMNS, 2, COLUMNS
+    windows: NDArray[np.uint32] = np.ndarray(shape, np.uint32, twice_round, strides=strides)
     chosen = windows[np.arange(len(planes))[:, None], -shifts % COLUMNS]
     return np.ascontiguousarray(chosen)[..., None].view(np.uint8)
 
@@ -54,5 +57,5 @@ def _hamming(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.
     # The binding sizes its second output by K, so K is given; its rows then come back sorted.
     found, order = cv2.batchDistance(*flat, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=len(columns))
     counts = np.empty(found.shape, np.float32)
-    np.put_along_axis(counts, np.asarray(order, np.intp), found, axis=1)
+    counts[np.arange(len(rows))[:, None], np.asarray(order, np.intp)] = found
     return counts

@@ -85,7 +85,9 @@ def balanced_signs(strength: NDArray[np.float32]) -> Signs:
     """
     rows = strength.reshape(-1, COLUMNS)
     ordered = np.sort(rows)
-    each = np.minimum((ordered > 1).sum(axis=1), (ordered < -1).sum(axis=1))
+    # In order, a value is paired with its opposite number from the other end.
+    half = COLUMNS // 2
+    each = ((ordered[:, :half] < -1) & (ordered[:, : half - 1 : -1] > 1)).sum(axis=1)
     places = np.arange(len(rows))
     low, high = ordered[places, each][:, None], ordered[places, -1 - each][:, None]
     return np.asarray((rows > high).view(np.int8) - (rows < low).view(np.int8)).reshape(

@@ -27,7 +27,7 @@ _ROW_MOVES = np.arange(-_ROW_REACH, _ROW_REACH + 1)
 _UNMOVED_ROWS = _ROW_MOVES.repeat(len(_COLUMN_MOVES)) == 0
 _ROW_SPREAD = 0.8
 _STEP_CHANCE = 0.11  # That a sector lies one column, or one row, to a given side of the one before.
-_EXPECTED_GAIN = 1.0  # The ratios are those of a match with this much more evidence than is rigid.
+_EXPECTED_GAIN = 0.7  # The ratios are those of a match with this much more evidence than is rigid.
 _ONES = np.ones(COLUMNS // 2 // _SECTORS, np.float32)
 
 
@@ -73,7 +73,7 @@ def elastic_fit(
         surplus * weights[:, None, None] / np.sqrt(bits) - compared * expected / (2 * bits)
     )
     log_ratio, places = _over_all_placings(logs)
-    pairs, sectors = np.ogrid[: len(ones), :_SECTORS]
+    pairs, sectors = np.arange(len(ones))[:, None], np.arange(_SECTORS)
     row_compared, row_against = (
         _by_row(each[pairs, places, sectors]) for each in (known, differing)
     )

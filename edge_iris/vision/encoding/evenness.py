@@ -7,6 +7,7 @@ clear so that they can see. The inner iris must therefore bear out what the oute
 import numpy as np
 from numpy.typing import NDArray
 
+from edge_iris.vision.encoding.bit_planes import BANDS, Planes
 from edge_iris.vision.encoding.elastic import Fit
 from edge_iris.vision.encoding.unwrap import ROWS, rows_within
 
@@ -17,10 +18,12 @@ _CLEAR_RADIUS, _INNER_RADIUS = 0.56, 0.61
 _LEAST_INNER_ROWS = 4
 _ROW_MIDDLES = np.arange(ROWS) + 0.5
 _OUTER_ROWS = _ROW_MIDDLES > ROWS // 2
+_ZONES = np.tile([_ROW_MIDDLES < _LEAST_INNER_ROWS, _OUTER_ROWS], BANDS)
+_ZONE_WORDS = np.packbits(_ZONES).view(np.uint32)
 
 # Agreement runs from 0 for strangers to 1 for copies.
-_LEAST_AGREEMENT, _LEAST_SHARE = 0.2, 0.5
-_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 3.0, 0.06, 1.1
+_LEAST_AGREEMENT, _LEAST_SHARE, _PLAIN_SHARE = 0.2, 0.5, 0.85
+_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 3.0, 0.06, 1.15
 
 
 def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bool_]:
@@ -35,6 +38,15 @@ def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bo
     always = np.minimum(_LEAST_AGREEMENT, _LEAST_SHARE * outer)
     if_printed = _FOR_OUTER_AGREEMENT * outer - _FOR_EVIDENCE * fit.evidence - _ALLOWANCE
     return np.asarray(inner >= np.maximum(always, if_printed))
+
+
+def plainly_holds(one: Planes, other: Planes) -> bool:
+    """Whether two lined-up codes agree about as well beside the pupil as in the outer iris."""
+    (positive, negative), theirs = one.view(np.uint32), np.ascontiguousarray(other).view(np.uint32)
+    known = (positive | negative) & (theirs[0] | theirs[1]) & _ZONE_WORDS
+    compared, differing = np.bitwise_count([known, (positive ^ theirs[0]) & known]).sum(axis=1)
+    inner, outer = (compared - 2.0 * differing) / (compared + 10)
+    return bool(inner >= _PLAIN_SHARE * outer)
 
 
 def clear_rows(dilation: NDArray[np.floating]) -> Rows:

@@ -17,7 +17,7 @@ from edge_iris.vision.encoding.bit_planes import (
 )
 from edge_iris.vision.encoding.coder import Signs, signs_of
 from edge_iris.vision.encoding.elastic import elastic_fit
-from edge_iris.vision.encoding.evenness import clear_rows, holds_across_iris
+from edge_iris.vision.encoding.evenness import clear_rows, holds_across_iris, plainly_holds
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
 
@@ -29,6 +29,7 @@ SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 _LEAST_BITS = BANDS * ROWS * COLUMNS // 16
 _USUAL_BITS = 4000
 _PROMISING = 3.4  # Rigid evidence that earns a closer look. One stranger in 100 shows as much.
+_AMPLE = 14.0  # Nearly twice what the largest site asks for, so a closer look could add nothing.
 _AT_ONCE = 512  # Codes handled at a time, so that the work stays in the processor's cache.
 _ELASTIC_AT_ONCE = 16
 
@@ -79,10 +80,10 @@ def _weight(signs: Signs) -> float:
         return 0.0
     padded = np.zeros((BANDS, 3 * ROWS // 2, COLUMNS), np.float32)
     padded[:, :ROWS] = signs
-    spectra = [cv2.dft(band, flags=cv2.DFT_COMPLEX_OUTPUT) for band in padded]
-    squares = sum(np.square(spectrum) for spectrum in spectra)
-    power = np.asarray(squares).reshape(-1, 2) @ np.full(2, 1 / known, np.float32)
-    return weight_for(float(np.mean(power * power)), float(known))
+    coarse, fine = (cv2.mulSpectrums(each, each, 0, conjB=True) for each in map(cv2.dft, padded))
+    power = (coarse + fine) / known
+    # OpenCV's packed spectrum holds one of each two mirrored frequencies.
+    return weight_for(2 * float(np.vdot(power, power)) / power.size, float(known))
 
 
 def weight_for(repetition: float, known: float) -> float:
@@ -128,9 +129,13 @@ def rigid_evidence(surplus: Floats, compared: Floats, weights: Floats) -> Floats
 def distances_given(
     ones: CodeRecords, others: CodeRecords, by_shift: Floats
 ) -> NDArray[np.float32]:
-    """The table of distances, from that of rigid evidence. Promising pairs get a closer look."""
+    """The table of distances, from that of rigid evidence. Pairs in doubt get a closer look."""
     evidence = by_shift.max(axis=2)
-    promising = np.argwhere(evidence >= _PROMISING)
+    doubtful = evidence >= _PROMISING
+    for row, column in np.argwhere(evidence >= _AMPLE).tolist():
+        one = turned(ones["planes"][row], SHIFTS[by_shift[row, column].argmax(keepdims=True)])[0]
+        doubtful[row, column] = not plainly_holds(one, others["planes"][column])
+    promising = np.argwhere(doubtful)
     for start in range(0, len(promising), _ELASTIC_AT_ONCE):
         rows, columns = promising[start : start + _ELASTIC_AT_ONCE].T
         evidence[rows, columns] = _closer_look(ones[rows], others[columns], by_shift[rows, columns])

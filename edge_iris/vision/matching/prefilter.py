@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from edge_iris.vision.encoding.bit_planes import turned
 from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.encoding.unwrap import ROWS
-from edge_iris.vision.networks import best_products
+from edge_iris.vision.networks import best_products, unsigned
 from edge_iris.vision.threshold import MAX_SHIFT
 
-_LEAST_KEPT, _SHARE_KEPT = 24, 0.015
+_LEAST_KEPT, _SHARE_KEPT = 16, 0.007
 _COLUMN_STEP = 4
 _SHIFTS = np.rint(np.linspace(1 - MAX_SHIFT, MAX_SHIFT - 1, 16)).astype(np.intp)
 _CHUNK = 1024  # Eyes handled at a time, so that the work stays in the processor's cache.
@@ -26,11 +26,11 @@ _PAIR_SUMS = (
 class Prefilter:
     def __init__(self, planes: NDArray[np.uint8]) -> None:
         self._count = len(planes)
-        self._chunks = [_sketch(planes[n : n + _CHUNK]) for n in range(0, len(planes), _CHUNK)]
-        self._lengths = [
-            np.sqrt(np.einsum("ev,ev->e", chunk, chunk, dtype=np.int16) + np.float32(1))
-            for chunk in self._chunks
-        ]
+        self._chunks: list[tuple[NDArray[np.uint8], NDArray[np.floating]]] = []
+        for start in range(0, len(planes), _CHUNK):
+            sketches = _sketch(planes[start : start + _CHUNK])
+            squares = np.einsum("ev,ev->e", sketches, sketches, dtype=np.int16)
+            self._chunks.append((unsigned(sketches), np.sqrt(squares + np.float32(1))))
 
     def shortlist(self, code: IrisCode) -> NDArray[np.intp]:
         """The indices, in order, of the codes most like this one."""
@@ -38,10 +38,7 @@ class Prefilter:
         if kept >= self._count:
             return np.arange(self._count)
         probes = _sketch(turned(code.planes, _SHIFTS))
-        likeness = [
-            best_products(chunk, probes) / lengths
-            for chunk, lengths in zip(self._chunks, self._lengths, strict=True)
-        ]
+        likeness = [best_products(chunk, probes) / lengths for chunk, lengths in self._chunks]
         return np.sort(np.argpartition(np.concatenate(likeness), -kept)[-kept:])
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.template import CENTROID_SCALE, CENTROIDS
-from edge_iris.vision.networks import best_products
+from edge_iris.vision.networks import best_products, unsigned
 
 Centroids = NDArray[np.int8]  # (eyes, centroids, VECTOR_LENGTH)
 
@@ -21,8 +21,8 @@ class Ranking:
 
     def __init__(self, centroids: Centroids) -> None:
         self._centroids, self._half_squares = centroids, _half_squares(centroids)
-        self._means = (centroids.sum(axis=1, dtype=np.int16) // CENTROIDS).astype(np.int8)
-        self._mean_half_squares = _half_squares(self._means)
+        means = (centroids.sum(axis=1, dtype=np.int16) // CENTROIDS).astype(np.int8)
+        self._means, self._mean_half_squares = unsigned(means), _half_squares(means)
 
     def remoteness(self, glcm_vectors: NDArray[np.float32]) -> NDArray[np.int32]:
         """Rises with the Euclidean distance to each eye's nearer centroid, at the best tilt."""
@@ -40,7 +40,8 @@ class Ranking:
     def _exactly(
         self, eyes: slice | NDArray[np.intp], vectors: NDArray[np.int8]
     ) -> NDArray[np.int32]:
-        by_centroid = self._half_squares[eyes] - best_products(self._centroids[eyes], vectors)
+        products = best_products(unsigned(self._centroids[eyes]), vectors)
+        by_centroid = self._half_squares[eyes] - products
         return np.asarray(np.minimum.reduce(list(by_centroid.T)))
 
 
