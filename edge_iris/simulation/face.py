@@ -102,7 +102,7 @@ class EyeImage:
 def _drawn(scene: Scene) -> EyeImage:
     drawing = Drawing(scene)
     x, y = (at - middle for at, middle in zip(drawing.pupil_centre, scene.centre, strict=True))
-    hairless = np.maximum(drawing.visible, np.maximum(drawing.pupil, 1 - drawing.iris))
+    hairless = np.minimum(drawing.visible + drawing.pupil + 1 - drawing.iris, 1)
     return EyeImage(
         drawing.matt, drawing.opening * hairless, scene.iris_radius, (x, y), scene.dilation
     )

@@ -5,23 +5,18 @@ from enum import Enum, auto
 
 from edge_iris.door.hardware.camera import Frame
 from edge_iris.door.scanner.controls import Lamps
-from edge_iris.vision.encoding.iris_code import IrisCode, distance, inner_distance
+from edge_iris.vision.encoding.iris_code import IrisCode
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness.glint_sequence import Challenge, Lamp, Liveness, glint_jump
-from edge_iris.vision.liveness.known_iris import LEAST_LIKENESS, KnownIris
+from edge_iris.vision.liveness.known_iris import LEAST_LIKENESS, KnownIris, is_wholly
 from edge_iris.vision.liveness.reflex import ReflexTest
 from edge_iris.vision.liveness.shading import light_turned, read_shading, relief
 from edge_iris.vision.pipeline import Reading
-from edge_iris.vision.threshold import distance_at, evidence_of
-from edge_iris.vision.tracking.attempt import readings_match
 from edge_iris.vision.tracking.glints import read_cornea
 from edge_iris.vision.tracking.picture import Grey, Region, moved
 from edge_iris.vision.tracking.shots import EyeShot, take_shot
 from edge_iris.vision.tracking.tones import Light
 
-_LEAST_EVIDENCE = evidence_of(distance_at(1e-4))
-_LEAST_INNER_EVIDENCE = 3.0  # A stranger's inner iris shows this once in 700 times.
-_LEAST_INNER_SHARE = 0.45  # Of the whole iris's evidence. An owner's inner half gives about 0.7.
 _BLINKING = 0.7  # Share of the recognised frame's usable iris.
 _SECONDS_BETWEEN_SHOTS = 0.06
 _MOST_BACKLOG = 1  # A shot costs as much as several steps, so it waits for a recent frame.
@@ -122,7 +117,7 @@ class Proof:
             self._step(frame.began, frame.lamp, seen)
         if self._reflex is Liveness.UNDECIDED:
             if shot:
-                self.pupil.add(frame.began, frame.lamp, shot.reading.eye, shot.trust())
+                self.pupil.add(frame.began, frame.lamp, shot.reading.eye)
             self._reflex = self.pupil.liveness(frame.began)
         return shot
 
@@ -136,17 +131,9 @@ class Proof:
         return shot
 
     def _is_the_owners(self, reading: Reading) -> bool:
-        whole = evidence_of(distance(reading.code, self._enrolled))
-        inner = evidence_of(inner_distance(reading.code, self._enrolled))
-        return (
-            # Skin between the lashes of a falling lid would pass for glints.
-            reading.quality.usable >= _BLINKING * self._probe.quality.usable
-            and readings_match(self._probe, reading)
-            # A print of half the owner's iris and half the forger's own would match both eyes.
-            and whole >= _LEAST_EVIDENCE
-            # Through a wide hole, the iris that moves is the forger's, and only the rim matches.
-            and inner >= max(_LEAST_INNER_EVIDENCE, _LEAST_INNER_SHARE * whole)
-        )
+        # Skin between the lashes of a falling lid would pass for glints.
+        is_open = reading.quality.usable >= _BLINKING * self._probe.quality.usable
+        return is_open and is_wholly(reading.code, self._enrolled)
 
     def _follow(self, frame: Frame) -> tuple[Grey, Eye] | None:
         """Part of the frame and the owner's eye in it, if that still shows the known texture."""

@@ -1,10 +1,12 @@
-"""Follows a recognised iris from frame to frame, and tells cheaply whether it is still the same."""
+"""Whether the iris under test is still the recognised one: by its code, and cheaply in between."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance, inner_distance
 from edge_iris.vision.eye import Boundary
+from edge_iris.vision.threshold import distance_at, evidence_of
 from edge_iris.vision.tracking.alignment import align, detail_of, patch_of, patch_points
 from edge_iris.vision.tracking.picture import Grey
 from edge_iris.vision.tracking.shots import EyeShot
@@ -12,8 +14,32 @@ from edge_iris.vision.tracking.tones import Light
 
 LEAST_LIKENESS = 0.3
 
+_LEAST_EVIDENCE = evidence_of(distance_at(1e-4))
+_LEAST_INNER_EVIDENCE = 3.0  # A stranger's inner iris shows this once in 700 times.
+_LEAST_INNER_SHARE = 0.4  # Of the whole iris's evidence.
+_SECTORS = 8
+_HALVES = np.stack([np.roll(np.arange(_SECTORS) < _SECTORS // 2, n) for n in range(_SECTORS)])
+_HALF_IN_VIEW, _LEAST_OF_BEST_HALF = 0.5, 0.33
 _CLEAR_OF_PUPIL = 0.12  # Iris radii. Every eye has the pupil's edge.
 _BOLD = 2.0  # Times the usual detail: a glint or a lash, which must not outweigh the texture.
+
+
+def is_wholly(code: IrisCode, enrolled: IrisCode) -> bool:
+    """Whether all of an iris is the enrolled one, so that the part that moves is not a forger's."""
+    whole = evidence_of(distance(code, enrolled))
+    if whole < _LEAST_EVIDENCE:
+        return False
+    # Through a wide hole in a print, only the rim matches.
+    inner = evidence_of(inner_distance(code, enrolled))
+    if inner < max(_LEAST_INNER_EVIDENCE, _LEAST_INNER_SHARE * whole):
+        return False
+    # Beside half a print, only one side does.
+    products = np.roll(code.signs(), best_shift(code, enrolled), axis=-1) * enrolled.signs()
+    by_sector = products.reshape(-1, _SECTORS, products.shape[-1] // _SECTORS)
+    surplus, compared = (_HALVES @ each.sum(axis=(0, 2)) for each in (by_sector, abs(by_sector)))
+    in_view = compared >= _HALF_IN_VIEW * compared.max()
+    agreement = surplus[in_view] / compared[in_view]
+    return bool(agreement.min() >= _LEAST_OF_BEST_HALF * agreement.max())
 
 
 class KnownIris:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from edge_iris.vision.eye import Cutout, Eye
+from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness.glint_sequence import Lamp, Liveness
 from edge_iris.vision.liveness.stretch import TextureStretch, measure_stretch
 
@@ -13,7 +13,7 @@ FIRST_LOOK_SECONDS = 0.5
 LIGHT_SECONDS = 2.5
 
 LEAST_NARROWING = 0.04  # Of the pupil's radius. A pupil at rest swings by 2%.
-_ENOUGH_PAIRS = 5
+_ENOUGH_PAIRS = 5  # Fewer may be the outline's noise.
 _SHARP = 0.014  # Blur, in iris radii. A pupil outlined through more seems to change as it clears.
 _MOST_FOCUSING_SECONDS = 0.5
 
@@ -44,7 +44,7 @@ class ReflexTest:
         comparable = lamp in self._resting or not self._resting
         return comparable and seconds >= self.lit_at + FIRST_LOOK_SECONDS
 
-    def add(self, seconds: float, lamp: Lamp, eye: Eye, trust: Cutout | None = None) -> None:
+    def add(self, seconds: float, lamp: Lamp, eye: Eye) -> None:
         if self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS:
             self._resting[lamp] = eye
             if eye.blur <= _SHARP:
@@ -54,7 +54,7 @@ class ReflexTest:
             narrowing = 1 - _dilation(eye) / _dilation(wide)
             self.narrowing = max(self.narrowing, narrowing)
             if narrowing >= LEAST_NARROWING:
-                self._stretches.append(measure_stretch(wide, eye, trust))
+                self._stretches.append(measure_stretch(wide, eye))
 
     @property
     def stretch(self) -> TextureStretch | None:

@@ -29,6 +29,7 @@ _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
 # Shares of an even stretch. The outer iris of a real eye moves less than rubber would.
 _LEAST_BY_RING = np.array([0.5, 0.28])
+_LEAST_OF_CELL = 0.7  # Of its ring's least share.
 _LEAST_OF_MOST = 0.4  # The quarter that moves least, against the one that moves most.
 _IN_VIEW = 0.1  # Of the best quarter's precision. A quarter with less is behind a lid.
 _DOUBT = 2.5  # Standard errors.
@@ -49,7 +50,8 @@ class TextureStretch:
     def pooled(cls, stretches: Collection["TextureStretch"]) -> "TextureStretch":
         precisions = np.sum([each.precisions for each in stretches], axis=0)
         moved = np.sum([each.shares * each.precisions for each in stretches], axis=0)
-        return cls(moved / precisions, precisions)
+        # The pairs share their two earlier pictures, whose noise does not average away.
+        return cls(moved / precisions, precisions * min(1, 4 / (len(stretches) + 2)))
 
     @property
     def rings(self) -> NDArray[np.float64]:
@@ -69,11 +71,11 @@ class TextureStretch:
 
     def lags(self) -> bool:
         cells_at_most = self.shares + _DOUBT / np.sqrt(self.precisions)
-        return bool((cells_at_most.min(axis=1) < _LEAST_BY_RING).any())
+        return bool((cells_at_most.min(axis=1) < _LEAST_OF_CELL * _LEAST_BY_RING).any())
 
 
-def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> TextureStretch:
-    """Compares one eye before and after its pupil narrowed. `trust` weighs the later picture."""
+def measure_stretch(wide: Eye, narrow: Eye) -> TextureStretch:
+    """Compares one eye before and after its pupil narrowed."""
     inside, rim = narrow.pupil.points(_COS, _SIN), narrow.iris.points(_COS, _SIN)
     points = inside[:, None] + _DEPTHS * (rim - inside)[:, None]
     wanted, seen = _tones(narrow).sample(*points), _clear(narrow, points)
@@ -84,8 +86,6 @@ def measure_stretch(wide: Eye, narrow: Eye, trust: Cutout | None = None) -> Text
     pull = _SLACK * radius * (_pupil_in_radii(wide) - _pupil_in_radii(narrow))
     tones = _tones(wide)
     weight = seen * _clear(wide, rigid + pull)
-    if trust:
-        weight *= trust.sample(*points)
     total = smooth_around(weight, (31, 7)) + 1e-3
 
     def detail(values: Values) -> Values:

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.iris_code import distance
-from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.encoding.texture_contrast import texture_level
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.search import Decision, Gallery, Match
+from edge_iris.vision.search import Decision, Gallery, Match, Probe
 from edge_iris.vision.segmentation.locate import overlap
 from edge_iris.vision.segmentation.segment import MOST_EYES
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
@@ -26,7 +25,7 @@ _GONE_SECONDS, _GONE_FRAMES = 1.0, 3  # Both must pass: longer than any blink, a
 _MORE_SECONDS_PER_PROBE = 0.14
 _MOST_AVERAGED = 32
 
-Recogniser = Callable[[Template], Match | None]
+Recogniser = Callable[[Probe], Match | None]
 
 
 class Attempt:
@@ -91,7 +90,7 @@ class Attempt:
                 continue
             probes.append(probe)
             self.searched.append(probe)
-            match = self._recognise(probe.template)
+            match = self._recognise(probe)
             self._count_search(seconds, (match, probe) if match else None)
         if self._recognise_both and len(probes) == MOST_EYES and not self.over:
             self._count_search(seconds, self._recognise_both(*probes))

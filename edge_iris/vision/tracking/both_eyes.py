@@ -45,7 +45,7 @@ def pair_recogniser(gallery: Gallery, owners: Sequence[Hashable]) -> PairRecogni
         if not found:
             return None
         joint, index, code, better = min(found, key=lambda each: each[0])
-        rank = 1 + gallery.rank(better.template).tolist().index(index)
+        rank = 1 + gallery.rank(better).tolist().index(index)
         return Match(index, joint, rank, code), better
 
     return recognise

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_iris.vision.eye import Boundary, Cutout, Eye
+from edge_iris.vision.eye import Boundary, Eye
 from edge_iris.vision.segmentation.locate import shrink
 
 Grey = NDArray[np.uint8]
@@ -91,9 +91,8 @@ class Exposure(Protocol):
 
 def moved(eye: Eye, right: float, down: float) -> Eye:
     pupil, iris = (replace(at, x=at.x + right, y=at.y + down) for at in (eye.pupil, eye.iris))
-    detail, visible = (moved_cutout(each, right, down) for each in (eye.detail, eye.visible))
+    detail, visible = (
+        replace(cutout, left=cutout.left + round(right), top=cutout.top + round(down))
+        for cutout in (eye.detail, eye.visible)
+    )
     return replace(eye, pupil=pupil, iris=iris, detail=detail, visible=visible)
-
-
-def moved_cutout(cutout: Cutout, right: float, down: float) -> Cutout:
-    return replace(cutout, left=cutout.left + round(right), top=cutout.top + round(down))

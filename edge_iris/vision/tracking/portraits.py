@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.iris_code import distance
-from edge_iris.vision.encoding.template import Template
 from edge_iris.vision.pipeline import Reading, read_eye
 from edge_iris.vision.refusal import Refusal
-from edge_iris.vision.search import Match
+from edge_iris.vision.search import Match, Probe
 from edge_iris.vision.threshold import threshold
 from edge_iris.vision.tracking.attempt import readings_match
 
@@ -70,7 +69,7 @@ class Portraits:
             self._batch = []
             self._keep(best(*CROP))
 
-    def recognise(self, probe: Template) -> Match | None:
+    def recognise(self, probe: Probe) -> Match | None:
         """Searches these images alone, for the fresh try."""
         codes = (each.reading.code for each in self.kept)
         code = min(codes, key=lambda each: distance(probe.code, each))

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge_iris.vision.eye import Boundary, Cutout
+from edge_iris.vision.eye import Boundary
 from edge_iris.vision.pipeline import Reading, read_found_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segmentation.segment import follow_eye
 from edge_iris.vision.tracking.following import can_be_averaged
-from edge_iris.vision.tracking.picture import Exposure, Grey, Region, moved, moved_cutout
+from edge_iris.vision.tracking.picture import Exposure, Grey, Region, moved
 from edge_iris.vision.tracking.tones import Light, light_of
 from edge_iris.vision.tracking.unlit import LEAST_LAMP_SHARE, Subtraction, Unlit, window_around
 
@@ -50,14 +50,6 @@ class EyeShot:
         if self.subtraction is None:
             return self.image[window].copy()
         return self.subtraction.applied(self.image, window)
-
-    def trust(self) -> Cutout | None:
-        """From 1 down to 0 where the scene had edges, in the frame's pixels."""
-        if self.subtraction is None:
-            return None
-        left, top = self.region.left, self.region.top
-        local = moved_cutout(self.reading.eye.visible, -left, -top)
-        return moved_cutout(self.subtraction.trust(local), left, top)
 
 
 def take_shot(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from edge_iris.vision.eye import Boundary, Cutout
+from edge_iris.vision.eye import Boundary
 from edge_iris.vision.tracking.alignment import align, detail_of, patch_of, resampled
 from edge_iris.vision.tracking.picture import Grey
 from edge_iris.vision.tracking.remnant import remnant
@@ -19,7 +19,6 @@ LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a scree
 
 _CLIPPED = 250  # A grey too near white to be known.
 _PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
-_HARMFUL_EDGE = 0.25  # Of the lamps' light on the eye.
 _BRIGHTEST_SCENE = 1.2  # Of the eye's light.
 _NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
 _MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
@@ -77,18 +76,6 @@ class Subtraction:
         grey = gamma_encoded(np.maximum(own, pedestal / 4))
         grey[image[window] >= _CLIPPED] = 255
         return grey
-
-    def trust(self, like: Cutout) -> Cutout:
-        """From 1 down to 0 along the scene's edges, which no alignment takes away exactly."""
-        size, zoom = len(like.values), self.unlit.iris.radius / self.iris.radius
-        pitch = like.side / size
-        left = self.unlit.iris.x + zoom * (like.left + (pitch - 1) / 2 - self.iris.x)
-        top = self.unlit.iris.y + zoom * (like.top + (pitch - 1) / 2 - self.iris.y)
-        grey = resampled(self.unlit.image, left, top, zoom * pitch, (size, size))
-        stray = cv2.blur(light_of(grey), (3, 3)) * np.float32(self.gain / self.unlit.gain)
-        edges = cv2.morphologyEx(stray, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-        harmful = _HARMFUL_EDGE * self.eye_light * self.lamp_share
-        return replace(like, values=np.asarray(1 / (1 + (edges / harmful) ** 4), np.float32))
 
     def agrees_with(self, other: "Subtraction") -> bool:
         """Whether another unlit frame would take the same from the lit one.
