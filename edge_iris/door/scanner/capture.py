@@ -34,8 +34,8 @@ EYE_SECONDS = 20.0
 # It goes off early enough for the pupil to widen again before the fresh try.
 _WHITE_IMAGES = (1, 2)
 _LENSES = (
-    "its pupil narrowed, but the iris did not move with it, as happens under a patterned contact "
-    "lens. Take out any such lenses, and capture again."
+    "Nothing was saved: the pupil narrowed, but the iris did not move with it, as happens under a "
+    "patterned contact lens. Take out any such lenses, shade the face, and capture again."
 )
 
 
@@ -121,7 +121,8 @@ def _try_afresh(
         if admitted or no_reflex:
             return admitted
     if Outcome.COVERED in outcomes:
-        raise EyeMissed(_LENSES)
+        feedback.guide(Cue.REFUSED)
+        raise EdgeIrisError(_LENSES)  # Lenses come in pairs, so the other eye is not kept either.
     if {Outcome.NO_GLINTS, Outcome.FLAT} & set(outcomes):
         raise EyeMissed(
             "it did not follow the lights. Take off any glasses, or test the lights with: "

@@ -28,8 +28,8 @@ _IN_CELL = np.equal.outer(np.arange(2 * _SECTORS), _CELL.ravel()).astype(np.floa
 _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
 # Shares of an even stretch. The outer iris of a real eye moves less than rubber would.
-_LEAST_BY_RING = np.array([0.5, 0.28])
-_LEAST_OF_CELL = 0.7  # Of its ring's least share.
+_LEAST_BY_RING = np.array([0.5, 0.36])
+_LEAST_OF_CELL = 0.65  # Of its ring's least share.
 _LEAST_OF_MOST = 0.4  # The quarter that moves least, against the one that moves most.
 _IN_VIEW = 0.1  # Of the best quarter's precision. A quarter with less is behind a lid.
 _DOUBT = 2.5  # Standard errors.

@@ -8,7 +8,7 @@ import pytest
 
 from edge_iris.simulation.eyes import photograph
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.encoding.iris_code import IrisCode, distance
+from edge_iris.vision.encoding.iris_code import distance
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import STRANGER_SPREAD, evidence_of, threshold
@@ -33,7 +33,7 @@ def weakened(identity, share):
     own, wanted = reading(identity), share * evidence_of(threshold(len(EYES)))
     enrolled, low, high = gallery().eye(EYES.index(identity)).code, 0.0, own.code.weight
     for _ in range(12):
-        code = IrisCode(own.code.planes, (low + high) / 2)
+        code = replace(own.code, weight=(low + high) / 2)
         too_weak = evidence_of(distance(code, enrolled)) < wanted
         low, high = (code.weight, high) if too_weak else (low, code.weight)
     return replace(own, code=code)
