@@ -24,7 +24,9 @@ import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from benchmarks.crowd import crowd, rendered_eye
+import numpy as np
+
+from benchmarks.crowd import rendered_eye
 from benchmarks.door_relock import OPEN_SECONDS, TimedPins
 from edge_iris.door.exchange.installed import open_installed, signed_header
 from edge_iris.door.hardware.pins import Input
@@ -39,7 +41,7 @@ from edge_iris.site.link.mosquitto import write_broker
 from edge_iris.site.link.session import SiteLink
 from edge_iris.site.people.editing import add_person
 from edge_iris.site.site import Site
-from edge_iris.vision.encoding.template import EYE_RECORD
+from edge_iris.vision.encoding.template import records_of
 from tests.door.running import CAMERA, DoorInThread, SteeredCamera, wait_until
 from tests.link.rig import HOST, PC_COMMAND, LinkInProcess, LinkInThread, Mosquitto, free_port
 from tests.site.doors.doorside import Doorside
@@ -54,8 +56,13 @@ spawn = multiprocessing.get_context("spawn")
 
 
 def fill(site, people):
-    data, size = crowd([rendered_eye(n) for n in range(4)], 2 * people), EYE_RECORD.itemsize
-    templates = (bytes(data[start : start + size]) for start in range(0, len(data), size))
+    """Each eye has random bits under one rendered eye's lids, so no two look alike."""
+    records, rng = records_of([rendered_eye(0)]).repeat(2 * people), np.random.default_rng(0)
+    planes = records["planes"]
+    usable = planes[:, 0] | planes[:, 1]
+    signs = rng.integers(256, size=usable.shape, dtype=np.uint8)
+    planes[:, 0], planes[:, 1] = usable & signs, usable & ~signs
+    templates = (record.tobytes() for record in records)
     with site.transaction():
         for number in range(people):
             person = add_person(site, f"Person {number}")

@@ -6,7 +6,7 @@ The site is that of desk.py, linked through a real Mosquitto. One of its five do
 on simulated pins, and the server builds and sends bundles for all five.
 
 Each operator opens a screen every 2 s on average, and keeps it live as the page's script does.
-After one screen in 30, those who may do so end someone's dates. Meanwhile the door's tamper switch
+After one screen in 30, those who may do so suspend someone. Meanwhile the door's tamper switch
 opens now and then, and is timed until a webhook has the alert. Times run to the last byte, and
 leave out the browser's drawing. Then the door's link is killed, and timed in the same way. Last,
 all ten ask for screens without a pause, while the server's memory is watched. Exits 1 on any miss.
@@ -94,7 +94,7 @@ class Colleague:
             seconds[label].append(time.monotonic() - began)
             if count % SCREENS_A_CHANGE == 0 and self.role is not Role.AUDITOR:
                 began, person = time.monotonic(), self.chance.randrange(2, people)
-                self.ask(f"people/{person}/dates", {"until": "2091-01-01"})
+                self.ask(f"people/{person}/suspend", {})
                 seconds[None].append(time.monotonic() - began)
             self._keep_live(path, page, self.chance.uniform(0, 2 * THINK_SECONDS))
             if time.monotonic() > until:
@@ -193,7 +193,7 @@ def measure(folder, people, duration, requests):
         for label in filter(seconds.get, SCREENS):
             yield f"{label}, ms", 1e3 * np.array(seconds[label]), 95, 1e3 * PAGE_TARGET
         if seconds[None]:
-            yield "a loss, until doors answer, s", seconds[None], 95, None
+            yield "the form that suspends, s", seconds[None], 95, None
         yield "an alarm to the webhook, s", alarms, 100, ALARM_SECONDS
 
         began = time.monotonic()

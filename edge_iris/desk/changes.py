@@ -102,7 +102,7 @@ def _tell(effect: Effect) -> None:
     linked = is_linked(site())
     delivered = None
     if linked and effect.cannot_wait:
-        delivered = session().syncer.send_now(effect, session().report)
+        delivered = session().syncer.send_now(effect)
     behind = [] if linked else effect.may_still_admit or effect.to_export
     export = Remedy(Step.EXPORT, behind[0] if len(behind) == 1 else "") if behind else None
     losses = sentences(site(), effect.losses, "lose")
@@ -127,6 +127,12 @@ def _tell(effect: Effect) -> None:
 def _tell_delivered(delivered: Delivered) -> None:
     if delivered.confirmed:
         notify(f"Confirmed by: {', '.join(delivered.confirmed)}.")
+    if delivered.under_way:
+        text = (
+            f"Still on its way to: {', '.join(delivered.under_way)}. "
+            "The overview warns of each door until it has confirmed."
+        )
+        notify(text, "warn")
     if delivered.waiting:
         text = (
             f"Not confirmed by: {', '.join(delivered.waiting)}. The bundle waits on the broker. "

@@ -64,7 +64,7 @@ def pack_bundle(
     serial: int,
     pipeline_version: int,
     owners: Sequence[Person],
-    gallery: bytes,
+    gallery: bytes | memoryview,
     exported_at: float = 0.0,
     tightened_eyes: int = 0,
     terms: Terms = _NO_TERMS,
@@ -73,10 +73,9 @@ def pack_bundle(
     lineage: Lineage | None = None,
 ) -> bytes:
     """Without a `lineage`, the bundle replaces any with a lower serial."""
-    places = {person: place for place, person in enumerate(dict.fromkeys(owners))}
-    roster = msgspec.msgpack.encode(
-        _BundleRoster(list(places), [places[owner] for owner in owners], terms, dealt_with)
-    )
+    places: dict[Person, int] = {}
+    owner_of_eye = [places.setdefault(owner, len(places)) for owner in owners]
+    roster = msgspec.msgpack.encode(_BundleRoster(list(places), owner_of_eye, terms, dealt_with))
     if len(roster) + len(gallery) > MAX_BUNDLE_BYTES:
         raise EdgeIrisError(
             f'{len(places):,} people are too many for door "{key.door}": a bundle holds at most '
@@ -86,7 +85,10 @@ def pack_bundle(
     stream = _key_stream(key, salt)
     handover = pack_handover(former_keys, key)
     known = msgspec.msgpack.encode(lineage or Lineage(serial))
-    rest = handover, known, stream.update(roster), stream.update(gallery)
+    rest = [handover, known, stream.update(roster)]
+    # One long call to the cipher would keep the program's other threads waiting.
+    for start in range(0, len(gallery), _CHUNK_BYTES):
+        rest.append(stream.update(gallery[start : start + _CHUNK_BYTES]))
     for part in rest:
         digest.update(part)
     header = Header(

@@ -6,7 +6,7 @@ and reads what it changes inside that transaction, so programs that share a site
 
 import difflib
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -35,6 +35,7 @@ from edge_iris.site.store.vault import Cipher, DamagedError, WrappedKey
 
 DATABASE_NAME = "site.db"
 _KEYS_REPLACED = "erasures that kept the name"
+_UNLOCKED_TRIES = 4
 
 Who = int | str  # A person's id, or their name, staff number or label.
 Progress = Callable[[int, int], None]  # Called with the steps done and the total.
@@ -120,10 +121,12 @@ class Site:
     def with_retry(self, work: Callable[[], T]) -> T:
         """Run long work without locking the site, so that other programs need not wait for it.
 
-        If the work raises OvertakenError, it runs again, this time as one transaction.
+        If the work raises OvertakenError, it runs again. The last try is one transaction, which
+        keeps everyone else waiting, but cannot be overtaken.
         """
-        with suppress(OvertakenError):
-            return work()
+        for _ in range(_UNLOCKED_TRIES):
+            with suppress(OvertakenError):
+                return work()
         with self.transaction():
             return work()
 
@@ -211,6 +214,10 @@ class Site:
         with self.reading():
             return list(self._loaded().people.by_id.values())
 
+    def people_by_id(self) -> Mapping[int, PersonRecord]:
+        """Only for use inside `reading` or a transaction."""
+        return self._loaded().people.by_id
+
     def named(self, name: str) -> list[PersonRecord]:
         """Everybody who has this name today."""
         with self.reading():
@@ -296,8 +303,13 @@ class Site:
 
     def cipher_of(self, person: int) -> Cipher:
         """Each person's images and templates are encrypted under a key of their own."""
-        wrapped = people_rows.key(self.database, person)
-        return Cipher(self.vault.records.decrypt(wrapped, f"key {person}"))
+        return self.ciphers_of([person])[person]
+
+    def ciphers_of(self, people: Sequence[int]) -> dict[int, Cipher]:
+        keys, decrypt = people_rows.keys(self.database, people), self.vault.records.decrypt
+        return {
+            person: Cipher(decrypt(keys.get(person, b""), f"key {person}")) for person in people
+        }
 
     def name_tag(self, name: str) -> bytes:
         return self.vault.tag("name", spelling_key(name).encode(errors="surrogatepass"))

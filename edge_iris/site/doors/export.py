@@ -25,7 +25,12 @@ from edge_iris.site.doors.status import DoorStatus, door_status
 from edge_iris.site.doors.timeline import note_export
 from edge_iris.site.gallery.derive import refresh_templates
 from edge_iris.site.gallery.eyes import refused_eyes_warning
-from edge_iris.site.gallery.galleries import check_strangers, gallery_of, tightened_gallery
+from edge_iris.site.gallery.galleries import (
+    check_strangers,
+    current_check,
+    gallery_of,
+    tightened_records,
+)
 from edge_iris.site.gallery.tightened import StrangersCheck, last_check, tightening_warning
 from edge_iris.site.history import note_traffic
 from edge_iris.site.records import DoorRecord, PersonRecord
@@ -144,11 +149,7 @@ def site_gallery(site: Site, progress: Progress | None = None) -> tuple[Gallery,
 def _plan(site: Site, name: str) -> _BundleInputs:
     check_strangers(site)  # The long part is done first, so that the transaction stays short.
     with site.transaction():
-        check, door, access_list = (
-            check_strangers(site),
-            site.door(name),
-            access_list_of(site, name),
-        )
+        check, door, access_list = current_check(site), site.door(name), access_list_of(site, name)
         lineage = lineage_of(site, door)
         return _BundleInputs(
             door=door,
@@ -174,9 +175,10 @@ def _plan(site: Site, name: str) -> _BundleInputs:
 def _pack(
     site: Site, plan: _BundleInputs, serial: int, at: float, progress: Progress | None
 ) -> bytes:
-    gallery = tightened_gallery(site, plan.people, plan.check, progress).to_bytes()
-    access_list = plan.access_list
-    owners = [access_list.person(p.id) for p in plan.people for _ in access_list.people[p.id].eyes]
+    gallery = tightened_records(site, plan.people, plan.check, progress).view("u1").data
+    access_list, owners = plan.access_list, []
+    for person in plan.people:
+        owners += [access_list.person(person.id)] * len(access_list.people[person.id].eyes)
     return plan.pack(serial=serial, exported_at=at, owners=owners, gallery=gallery)
 
 

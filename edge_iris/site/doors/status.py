@@ -233,7 +233,7 @@ def _enrolled_in_visible_light(site: Site) -> list[tuple[int, str]]:
 
 def _leftovers(site: Site, lost: dict[int, Privilege], access_list: AccessList) -> list[Leftover]:
     """The revoked come first, then the erased. After a lockdown the list has everybody."""
-    people = site.derived("by id", lambda: {person.id: person for person in site.people()})
+    people = site.people_by_id()
     found = [_leftover(n, people.get(n), what, access_list) for n, what in lost.items()]
     found.sort(key=lambda left: (left.why != "revoked", left.why != "erased", left.name))
     for place, left in enumerate(found[:NAMES_SHOWN]):

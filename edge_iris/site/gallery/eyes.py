@@ -74,18 +74,17 @@ def owner_of(site: Site, image: int) -> tuple[PersonRecord, EyeRecord]:
     raise NotFoundError(f"The site has no image number {image}.")
 
 
-def fused_templates(site: Site, person: PersonRecord) -> list[bytes]:
+def fused_templates(site: Site, *people: PersonRecord) -> list[bytes]:
     """The template of each usable eye, in order, as `EnrolledEye.from_bytes` reads it."""
-    cipher = site.cipher_of(person.id)
-    return [
-        cipher.decrypt(rows.template(site.database, eye.id), f"eye {eye.id}")
-        for eye in person.usable_eyes
-    ]
+    ciphers = site.ciphers_of([person.id for person in people])
+    owners = {eye.id: person.id for person in people for eye in person.usable_eyes}
+    stored = rows.templates(site.database, list(owners))
+    return [ciphers[owner].decrypt(stored.get(n, b""), f"eye {n}") for n, owner in owners.items()]
 
 
 def stored_template(site: Site, person: PersonRecord, eye: EyeRecord) -> bytes:
     """What is stored for the eye, even if it is refused."""
-    stored = rows.template(site.database, eye.id)
+    stored = rows.templates(site.database, [eye.id]).get(eye.id)
     return site.cipher_of(person.id).decrypt(stored, f"eye {eye.id}") if stored else b""
 
 

@@ -17,33 +17,41 @@ from edge_iris.vision.encoding.template import EYE_RECORD, EyeRecords
 from edge_iris.vision.matching.tightening import Tightening, tightened, tightenings
 from edge_iris.vision.search import Gallery
 
-_PEOPLE_AT_ONCE = 50
+_PEOPLE_AT_ONCE = 100
 _PAUSE_SECONDS = 0.0002  # Lets another thread take the site, whose lock keeps no queue.
 
 
 def gallery_of(site: Site, people: Sequence[PersonRecord]) -> Gallery:
     """A gallery of these people's usable eyes, in order. Call it inside a transaction."""
-    return tightened_gallery(site, people, check_strangers(site))
+    return Gallery(tightened_records(site, people, check_strangers(site)))
 
 
-def tightened_gallery(
+def tightened_records(
     site: Site,
     people: Sequence[PersonRecord],
     check: StrangersCheck,
     progress: Progress | None = None,
-) -> Gallery:
+) -> EyeRecords:
     """Outside a transaction, it raises OvertakenError if their eyes change meanwhile."""
     origins = _origins(people)
     needed = [
         Tightening(np.flatnonzero(np.isin(origins, list(group.origins))), group.kept, group.factor)
         for group in check.groups
     ]
-    return Gallery(tightened(_records(site, people, progress), needed))
+    return tightened(_records(site, people, progress), needed)
 
 
 def check_strangers(site: Site) -> StrangersCheck:
     """Compares the site's eyes with each other again if any has changed, revoked ones included."""
     return site.with_retry(lambda: _check(site))
+
+
+def current_check(site: Site) -> StrangersCheck:
+    """The last check. Raises OvertakenError if any eye has changed since."""
+    with site.reading():
+        if (check := last_check(site)).basis != _evidence(site)[1]:
+            raise OvertakenError
+        return check
 
 
 def _check(site: Site) -> StrangersCheck:
@@ -107,11 +115,12 @@ def _records(
 ) -> EyeRecords:
     data = bytearray()
     for first in range(0, len(people), _PEOPLE_AT_ONCE):
+        some = people[first : first + _PEOPLE_AT_ONCE]
         with site.reading():
-            for person in (some := people[first : first + _PEOPLE_AT_ONCE]):
-                if (now := site.find_person(person.id)) is None or now.eyes != person.eyes:
-                    raise OvertakenError
-                data += b"".join(fused_templates(site, person))
+            now = site.people_by_id()
+            if any(each.id not in now or now[each.id].eyes != each.eyes for each in some):
+                raise OvertakenError
+            data += b"".join(fused_templates(site, *some))
         if progress:
             progress(first + len(some), len(people))
         time.sleep(_PAUSE_SECONDS)

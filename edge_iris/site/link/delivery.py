@@ -4,6 +4,7 @@ The site knows which bundle each door should hold, and which it has confirmed. W
 it sends, whatever the change was. Only how long the sender waits for an answer varies.
 """
 
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ from edge_iris.site.link.line import DoorLine
 from edge_iris.site.link.mosquitto import make_broker_save
 from edge_iris.site.link.session import SiteLink
 from edge_iris.site.records import DoorRecord
-from edge_iris.site.site import Progress
+from edge_iris.site.site import Progress, Site
 
 _BUSY_SECONDS = 60.0  # How long a door that answers may take to fetch and install a bundle.
 _LISTEN_SECONDS = 0.5
@@ -35,16 +36,17 @@ _MOST_SENDS = 3  # A door's receipt can call for a second bundle, as after a res
 
 @dataclass(slots=True)
 class Delivered:
-    """Each door is in one of the first three lists. A door finds a `waiting` bundle on the broker.
+    """Each door is in one of the first four lists. A door finds a `waiting` bundle on the broker.
 
-    The `cut_off` doors went silent while they had more to send. `unheard` says why the site could
-    not open or store a door's answer. `problem` says why the broker could not be used, or why
-    nothing could be exported.
+    A bundle that is `under_way` is still being sent or installed. The `cut_off` doors went silent
+    while they had more to send. `unheard` says why the site could not open or store a door's
+    answer. `problem` says why the broker could not be used, or why nothing could be exported.
     """
 
     confirmed: list[str] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
     unsent: list[str] = field(default_factory=list)
+    under_way: list[str] = field(default_factory=list)
     cut_off: list[str] = field(default_factory=list)
     unheard: list[str] = field(default_factory=list)
     warnings: list[tuple[str, Remedy | None]] = field(default_factory=list)
@@ -105,6 +107,20 @@ def deliver(
             clear_home_topics(link)
             round_.make_lasting()
     return round_.outcome(collect)
+
+
+def has_confirmed(site: Site, name: str, after: float = math.inf) -> bool:
+    """Whether the door holds the bundle that it should, or any with a serial above `after`."""
+    status = door_status(site, name)
+    later = not status.doubt and (status.door.confirmed_serial or 0) > after
+    return later or status.state == DoorState.UP_TO_DATE
+
+
+def waits_on_broker(link: SiteLink, name: str, after: float = math.inf) -> bool:
+    """Whether the broker has such a bundle for the door."""
+    status = door_status(link.site, name)
+    serial, shelves = status.door.serial, link.shelves(link.line(name))
+    return (serial > after or not status.needs_export) and any(s.labels(serial) for s in shelves)
 
 
 class _Round:
@@ -183,17 +199,16 @@ class _Round:
         if self._link.problem and not delivered.problem:  # Only a former broker answered.
             delivered.warnings.append((self._link.problem, None))
         for line in self._lines:
-            name, shelves = line.door, self._link.shelves(line)
-            status = door_status(self._site, name)
+            name = line.door
             if collect and line.has_more and not line.online:
                 delivered.cut_off.append(name)
             if line.answer is None and line.trouble:
                 delivered.unheard.append(
                     f'Nothing could be collected from "{name}". {line.trouble}'
                 )
-            if status.state == DoorState.UP_TO_DATE:
+            if has_confirmed(self._site, name):
                 delivered.confirmed.append(name)
-            elif not status.needs_export and any(s.labels(status.door.serial) for s in shelves):
+            elif waits_on_broker(self._link, name):
                 delivered.waiting.append(name)
             else:
                 delivered.unsent.append(name)

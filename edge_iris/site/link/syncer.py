@@ -5,23 +5,24 @@ import time
 from contextlib import suppress
 
 from edge_iris.errors import EdgeIrisError, Remedy, Step
-from edge_iris.site.changes.saving import Effect
+from edge_iris.site.changes.saving import Effect, update_after_sending
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.copies import reason_to_confirm
-from edge_iris.site.doors.status import doors_behind
+from edge_iris.site.doors.status import DoorStatus, door_statuses, doors_behind
 from edge_iris.site.history import latest_line
-from edge_iris.site.link.delivery import Delivered, deliver, send_change
+from edge_iris.site.link.delivery import Delivered, deliver, has_confirmed, waits_on_broker
 from edge_iris.site.link.session import SiteLink
-from edge_iris.site.site import Progress, Site
+from edge_iris.site.site import Site
 
 _LOOK_SECONDS = 0.5
 _QUIET_SECONDS = 1.0  # A run of changes, such as an enrolment's, makes one bundle.
 _PATIENT_SECONDS = 30.0  # A longer run is sent at this interval.
 _RETRY_SECONDS = 10.0
+_FORM_SECONDS = 4.0  # How long whoever took access away waits for the doors. Sending goes on after.
 
 
 class _GiveWayError(Exception):
-    """Interrupts a round of sending, between one door and the next."""
+    """Interrupts a round of sending between two doors, so that a new loss can go first."""
 
 
 class Syncer:
@@ -29,7 +30,10 @@ class Syncer:
 
     def __init__(self, site: Site) -> None:
         self.news = 0
-        self._site, self._closed, self._urgent = site, threading.Event(), threading.Lock()
+        self._site, self._closed, self._woken = site, threading.Event(), threading.Event()
+        self._asked = self._served = (
+            0  # Counts of urgent changes, and of those that have been sent.
+        )
         self._failure: EdgeIrisError | None = None
         self._failed_on = 0
         self.link = SiteLink(site, lambda _: self.announce())
@@ -38,6 +42,7 @@ class Syncer:
 
     def close(self) -> None:
         self._closed.set()
+        self._woken.set()
         self._thread.join()
         # A change of the last second has not been sent yet.
         connected = self.link.connection and self.link.connection.connected
@@ -61,23 +66,66 @@ class Syncer:
         # A failure on an earlier connection says nothing of this one.
         return self._failure if self._failed_on == self._connections_made() else None
 
-    def send_now(self, effect: Effect, progress: Progress | None = None) -> Delivered:
-        """Sends a change at once. A round that is under way gives way to it."""
-        with self._urgent:
-            return send_change(self.link, effect, progress)
+    def send_now(self, effect: Effect) -> Delivered:
+        """Has a change sent at once, waits a few seconds at most, and brings `effect` up to date.
+
+        One thread does all the sending, so the changes of several operators share their bundles.
+        """
+        site, link, delivered = self._site, self.link, Delivered()
+        with site.reading():
+            # Any bundle after these has the change, whatever colleagues have changed since.
+            serials = {n: site.door(n).serial for n in (*effect.awaited, *doors_behind(site))}
+            self._asked = number = self._asked + 1
+        self._woken.set()
+
+        def unconfirmed() -> list[str]:
+            for removed in serials.keys() - {door.name for door in site.doors()}:
+                del serials[removed]
+            return [n for n, serial in serials.items() if not has_confirmed(site, n, serial)]
+
+        def is_under_way(name: str) -> bool:
+            if self._served < number:
+                return True
+            return link.line(name).may_answer and waits_on_broker(link, name, serials[name])
+
+        def is_over() -> bool:
+            if self._served < number:
+                return False
+            with site.reading():
+                return not any(map(is_under_way, unconfirmed()))
+
+        link.wait_until(is_over, _FORM_SECONDS)
+        with site.reading():
+            left = unconfirmed()
+            for name, serial in serials.items():
+                if name not in left:
+                    delivered.confirmed.append(name)
+                elif is_under_way(name):
+                    delivered.under_way.append(name)
+                elif waits_on_broker(link, name, serial):
+                    delivered.waiting.append(name)
+                else:
+                    delivered.unsent.append(name)
+            update_after_sending(effect, site)
+        return delivered
 
     def _run(self) -> None:
         seen = synced = None
         changed_at = settled_at = tried_at = time.monotonic()
-        while not self._closed.wait(_LOOK_SECONDS):
+        while not self._closed.is_set():
+            self._woken.wait(_LOOK_SECONDS)
+            self._woken.clear()
             with suppress(EdgeIrisError, _GiveWayError):  # `problem` reports the link's errors.
                 basis, now = self._basis(), time.monotonic()
                 if basis != seen:
                     seen, changed_at = basis, now
                     self.announce()
-                if basis == synced and not (self._failure and now - tried_at > _RETRY_SECONDS):
+                urgent = self._served < self._asked
+                retry = self._failure and now - tried_at > _RETRY_SECONDS
+                quiet = now - changed_at >= _QUIET_SECONDS or now - settled_at >= _PATIENT_SECONDS
+                if basis == synced and not (urgent or retry):
                     settled_at = now
-                elif now - changed_at >= _QUIET_SECONDS or now - settled_at >= _PATIENT_SECONDS:
+                elif urgent or quiet:
                     self._sync()
                     synced, settled_at, tried_at = basis, time.monotonic(), time.monotonic()
 
@@ -100,14 +148,26 @@ class Syncer:
         return connection.made if (connection := self.link.connection) else 0
 
     def _sync(self) -> None:
-        self._give_way()
-        failure, made = None, self._connections_made()
+        asked, failure, made = self._asked, None, self._connections_made()
+
+        def give_way(done: int, total: int) -> None:
+            if self._closed.is_set() or (self._asked > asked and done < total):
+                raise _GiveWayError
+
+        give_way(0, 0)
         if is_linked(self._site):
-            failure = deliver(self.link, wait=0, progress=lambda *_: self._give_way()).problem
+            failure = deliver(self.link, self._doors_in_turn(), wait=0, progress=give_way).problem
         if (str(failure), made) != (str(self._failure), self._failed_on):
             self._failure, self._failed_on = failure, made
             self.announce()
+        self._served = asked
 
-    def _give_way(self) -> None:
-        if self._closed.is_set() or self._urgent.locked():
-            raise _GiveWayError
+    def _doors_in_turn(self) -> list[str]:
+        """Losses come first, at doors that are online, and then whichever has waited longest."""
+
+        def turn(status: DoorStatus) -> tuple[bool, bool, float]:
+            online = self.link.line(status.door.name).online
+            return not status.loss_pending, not online, status.door.exported_at or 0.0
+
+        with self._site.reading():
+            return [status.door.name for status in sorted(door_statuses(self._site), key=turn)]

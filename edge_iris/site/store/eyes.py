@@ -11,9 +11,9 @@ def add_eye(database: Database, person: int, pipeline_version: int) -> int:
     )
 
 
-def template(database: Database, eye: int) -> bytes:
-    stored: bytes = database.value("SELECT template FROM eyes WHERE id = ?", eye)
-    return stored
+def templates(database: Database, eyes: Sequence[int]) -> dict[int, bytes]:
+    marks = ",".join("?" * len(eyes))
+    return dict(database.rows(f"SELECT id, template FROM eyes WHERE id IN ({marks})", *eyes))
 
 
 def set_template(database: Database, eye: int, stored: bytes) -> None:

@@ -1,6 +1,6 @@
 """The rows of people: each one's key and record."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 
 from edge_iris.site.store.database import Database
 
@@ -9,9 +9,9 @@ def add(database: Database) -> int:
     return database.run("INSERT INTO people DEFAULT VALUES")
 
 
-def key(database: Database, person: int) -> bytes:
-    wrapped: bytes = database.value("SELECT key FROM people WHERE id = ?", person)
-    return wrapped
+def keys(database: Database, people: Sequence[int]) -> dict[int, bytes]:
+    marks = ",".join("?" * len(people))
+    return dict(database.rows(f"SELECT id, key FROM people WHERE id IN ({marks})", *people))
 
 
 def set_key(database: Database, person: int, wrapped: bytes) -> None:
