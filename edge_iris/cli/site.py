@@ -39,7 +39,7 @@ from edge_iris.site.doors.status import door_statuses
 from edge_iris.site.link.health import Concern, concerns, reminders
 from edge_iris.site.records import PersonStatus
 from edge_iris.site.site import Site, require_room_for_site, require_site
-from edge_iris.site.team.operators import operators
+from edge_iris.site.team.operators import restored_operators_warning
 from edge_iris.site.upkeep import backup as backups
 from edge_iris.site.upkeep.passphrase import BACKUPS_OUTDATED, change_passphrase, handover_warning
 from edge_iris.site.upkeep.privacy import due_for_erasure
@@ -157,8 +157,8 @@ def restore(
     with site:
         say(f"Restored {path} as it was on {when(site.settings.restored_from)}.", "green")
         tell_gains_and_losses(site, effect_of_restore(site))
-        if names := [operator.name for operator in operators(site)]:
-            say(f"These operators can sign in, with that day's passwords: {', '.join(names)}.")
+        if warning := restored_operators_warning(site):
+            say(warning)
     say("Anyone revoked or erased since then is back, so it exports nothing until you confirm it.")
     say("If the passphrase was changed after this backup, each door needs a new key file.")
     next_step("confirm", path)

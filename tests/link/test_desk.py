@@ -11,7 +11,7 @@ from edge_iris.door.exchange.installed import signed_header
 from edge_iris.door.exchange.outgoing import waiting_captures
 from edge_iris.door.hardware.pins import Input
 from edge_iris.protocol.stick import save_capture
-from edge_iris.site.link import syncer, words
+from edge_iris.site.link import delivery, syncer, words
 from edge_iris.site.people import editing
 from tests.desk.conftest import app, cheap_passphrases, clerk, clock, desk  # noqa: F401
 from tests.door.running import wait_until
@@ -27,6 +27,7 @@ LIVE = {"X-Requested-With": "live"}
 def quick_syncs(monkeypatch):
     monkeypatch.setattr(syncer, "_LOOK_SECONDS", 0.05)
     monkeypatch.setattr(syncer, "_QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(syncer, "_FORM_SECONDS", 60)
 
 
 def shown(clerk, url, text):
@@ -53,6 +54,31 @@ def test_a_loss_goes_at_once_and_the_rest_by_itself_until_the_desk_locks(
     editing.resume(site, "ada")
     clerk.send("/unlock", passphrase=PASSPHRASE)
     wait_until(lambda: front.admits() == {"ada", "bob"})
+
+
+def test_slow_sending_holds_up_no_form_and_losses_share_a_bundle(
+    site, broker, front, started, clerk, monkeypatch
+):
+    started(LinkInThread(front)).wait_for_broker()
+    shown(clerk, "/doors", "Online")
+    wait_until(lambda: standing(site) == UP_TO_DATE)
+    may_export, exports, export = threading.Event(), [], delivery.export_bundle
+
+    def slow_export(*arguments):
+        may_export.wait(60)
+        exports.append(export(*arguments))
+        return exports[-1]
+
+    monkeypatch.setattr(delivery, "export_bundle", slow_export)
+    monkeypatch.setattr(syncer, "_FORM_SECONDS", 0.1)
+    for number in (1, 2):
+        said = clerk.send(f"/people/{number}/revoke")
+        assert "Still on its way to: front." in said
+        assert "may still admit them: front" in said
+    assert front.admits() == {"ada", "bob"}
+    may_export.set()
+    wait_until(lambda: standing(site) == UP_TO_DATE)
+    assert (front.admits(), len(exports)) == (set(), 1)
 
 
 def test_with_the_broker_down_it_saves_says_so_and_sends_later(site, broker, front, started, clerk):

@@ -15,6 +15,7 @@ from edge_iris.site.site import Site
 from edge_iris.site.team import alert_rules
 from edge_iris.site.team.alert_services import add_service, load_memory
 from edge_iris.site.team.operators import Role, add_operator
+from edge_iris.site.upkeep.passphrase import change_passphrase
 from tests.desk.team import PASSWORD, signed_in
 from tests.door.running import wait_until
 from tests.link.inboxes import Mailbox, Webhook
@@ -108,6 +109,17 @@ def test_an_alert_is_retried_across_a_restart_and_then_never_again(site, serve, 
     serve()
     wait_until(lambda: len(hook.titles) > 1)
     assert hook.titles[:2] == [FAKE, FORCED]
+
+
+def test_a_new_passphrase_from_a_command_gets_a_last_alert(site, serve, hook):
+    pair(site, "front")
+    serve().close()  # An ordinary stop sends none.
+    serve()
+    show_fake(site)
+    wait_until(lambda: hook.titles)
+    change_passphrase(site, PASSPHRASE, "another long passphrase")
+    wait_until(lambda: len(hook.titles) > 1)
+    assert hook.titles == [FAKE, "alerts have stopped"]
 
 
 def test_the_commands_keep_the_url_secret_and_say_whether_it_works(site, started, run):

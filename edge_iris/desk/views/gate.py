@@ -24,6 +24,7 @@ from edge_iris.site.changes.saving import effect_of_restore
 from edge_iris.site.changes.wording import no_gain_or_loss, sentences
 from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.site import DATABASE_NAME, Site, require_room_for_site
+from edge_iris.site.team.operators import restored_operators_warning
 from edge_iris.site.upkeep import backup
 from edge_iris.site.upkeep.passphrase import mark_handed_over
 
@@ -122,6 +123,7 @@ def _restore(*, beside: bool) -> Response:
     with _one_at_a_time, upload.stream if upload else path_field("file").open("rb") as file:
         restored = backup.restore(file, folder, request.form["passphrase"], progress)  # type: ignore[arg-type]
     warning = mark_handed_over(restored, session().site) if beside else ""
+    warning = f"{warning} {restored_operators_warning(restored)}".strip()
     if desk().team:  # Colleagues are at work on the site that is being served.
         restored.close()
         text = f"The backup is restored to {folder}. To use it, serve that folder instead."

@@ -94,6 +94,15 @@ class AlertRules:
                     text = f"{whose} iris was shown {at}, and refused because it was not live."
                     self._post(service, title, text, Tone.RAISED)
 
+    def note_new_passphrase(self, services: Sequence[AlertService]) -> None:
+        """The last alert of a program that can no longer read the site."""
+        text = (
+            "The site's passphrase was changed. No more alerts are sent, and no door is kept in "
+            "step, until the server or the desk is started with the new one."
+        )
+        for service in services:
+            self._post(service, "alerts have stopped", text, Tone.RAISED)
+
     def _is_new_fake(self, door: str, now: float) -> bool:
         if is_new := now - self._last_fake.get(door, -math.inf) >= _ONE_FAKE_IN_SECONDS:
             self._last_fake[door] = now

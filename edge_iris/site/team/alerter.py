@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
@@ -32,6 +33,7 @@ _LISTEN_SECONDS = 0.1
 _LOOK_SECONDS = 1.0
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1.0, 30.0
 _PARTING_SECONDS = 2.0
+_LAST_ALERT_SECONDS = 10.0
 
 _log = logging.getLogger(__name__)
 
@@ -77,6 +79,7 @@ class _Duty:
         self._rules = AlertRules(site.path.absolute().name, self._memory)
         self._entries = LogFollower(site, events=LOGGED_EVENTS, place=self._memory.log_place)
         self._changed = threading.Condition()  # It also guards the memory.
+        self._services: Sequence[AlertService] = ()
         self._wanted: set[int] = set()
         self._senders: dict[int, threading.Thread] = {}
 
@@ -90,6 +93,9 @@ class _Duty:
                         if not self._look():
                             return
                 self._save()
+            with suppress(EdgeIrisError):
+                if self._site.passphrase_changed_elsewhere:
+                    self._send_last_alert()
         finally:
             self._part()
 
@@ -102,6 +108,7 @@ class _Duty:
         known = {key for key in [*self._memory.raised] if self._is_known(key)}
         entries = self._entries.news()
         with self._changed:
+            self._services = services
             self._wanted, now = {service.id for service in services}, time.monotonic()
             self._rules.follow_concerns(services, found, known.__contains__, now)
             self._rules.follow_log(services, entries, now)
@@ -148,6 +155,7 @@ class _Duty:
             if send(client, alert):
                 retry = _FIRST_RETRY_SECONDS
                 with self._changed, suppress(ValueError):  # A full outbox may have dropped it.
+                    self._changed.notify_all()
                     outbox.remove(alert)
             else:
                 if retry == _FIRST_RETRY_SECONDS:
@@ -167,6 +175,14 @@ class _Duty:
                 if alert_services(self._site):
                     save_memory(self._site, msgpack.decode(encoded, type=AlertMemory))
                 self._saved = encoded
+
+    def _send_last_alert(self) -> None:
+        """The site is now under keys that this program lacks, so this alert cannot be stored."""
+        with self._changed:
+            self._rules.note_new_passphrase(self._services)
+            self._changed.notify_all()
+            outboxes = self._memory.outbox.values()
+            self._changed.wait_for(lambda: not any(outboxes), _LAST_ALERT_SECONDS)
 
     def _part(self) -> None:
         """An alert that is still on its way after a moment stays in the outbox for next time."""

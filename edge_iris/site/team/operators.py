@@ -46,6 +46,12 @@ def operators(site: Site) -> list[Operator]:
     return [operator for _, operator in sorted(_stored(site).items())]
 
 
+def restored_operators_warning(site: Site) -> str:
+    """A backup also brings back removed operators and old passwords. Empty if it has none."""
+    names = ", ".join(f"{each.name} ({each.role})" for each in operators(site))
+    return names and f"These operators can sign in, with that day's passwords: {names}."
+
+
 def find_operator(site: Site, name: str) -> Operator | None:
     return _stored(site).get(name_key(name))
 

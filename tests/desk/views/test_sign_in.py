@@ -97,6 +97,14 @@ def test_a_new_passphrase_from_a_command_closes_the_site(served, site):
     assert served.extensions["desk"].site is None
 
 
+def test_a_restore_names_the_operators_that_it_brings_back(served, site):
+    admin = signed_in(served, "admin")
+    admin.send("/site/backup", file="backup")
+    operators.remove_operator(site, "reception")
+    said = admin.send("/site/restore", file="backup", folder="beside", passphrase=PASSPHRASE)
+    assert "passwords: admin (admin), auditor (auditor), reception (reception)." in said
+
+
 def test_operators_change_their_own_password_and_admins_manage_the_others(served, site):
     new = dict.fromkeys(("new", "again"), "another long password")
     auditor, admin = signed_in(served, "auditor"), signed_in(served, "admin")

@@ -1,5 +1,7 @@
 """A bundle is packed without holding the site, so others may change it meanwhile."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from edge_iris.site.doors.export import export_bundle
@@ -22,3 +24,16 @@ def test_a_change_made_while_a_bundle_is_packed_is_in_it(site, tmp_path, change)
     (stick := door.stick()).joinpath("front.bundle").write_bytes(made.bundle)
     read_folder(site, door.plug(stick))
     assert (door.admits(), standing(site)) == ({"ada"}, ("up to date", set(), None))
+
+
+def test_an_export_that_is_overtaken_still_lets_colleagues_work(site):
+    enrol(site, ada=1, bob=2, cy=3)
+    pair(site, "front", everyone=True)
+    leavers = ["bob", "cy"]
+    with ThreadPoolExecutor(1) as colleague:
+
+        def revoke_next(*_):
+            if leavers:
+                colleague.submit(revoke, site, leavers.pop()).result(timeout=30)
+
+        assert export_bundle(site, "front", revoke_next).status.people == 1
