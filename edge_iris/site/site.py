@@ -61,6 +61,7 @@ class _Loaded:
     settings: Settings
     people: Directory
     derived: dict[object, object] = field(default_factory=dict)
+    of_people: dict[object, dict[int, object]] = field(default_factory=dict)
 
 
 class Site:
@@ -276,6 +277,8 @@ class Site:
         record = self.encrypt(person, f"person {person.id}")
         people_rows.set_record(self.database, person.id, record)
         loaded.people.save(person)
+        for results in loaded.of_people.values():
+            results.pop(person.id, None)
         loaded.derived.clear()
         return person
 
@@ -287,6 +290,7 @@ class Site:
         people_rows.delete(self.database, numbers)
         for number in numbers:
             loaded.people.drop(number)
+        loaded.of_people.clear()
         loaded.derived.clear()
 
     def replace_keys_of(self, people: Iterable[PersonRecord]) -> None:
@@ -299,7 +303,8 @@ class Site:
     @property
     def erasures(self) -> int:
         """Rises whenever any program erases someone, or only their eyes."""
-        return people_rows.count_deleted(self.database) + (self.value(_KEYS_REPLACED, int) or 0)
+        deleted = self.derived("people deleted", lambda: people_rows.count_deleted(self.database))
+        return deleted + (self.value(_KEYS_REPLACED, int) or 0)
 
     def cipher_of(self, person: int) -> Cipher:
         """Each person's images and templates are encrypted under a key of their own."""
@@ -327,6 +332,15 @@ class Site:
             if key not in derived:
                 derived[key] = work_out()
             return cast(T, derived[key])
+
+    def of_each_person(self, work_out: Callable[[PersonRecord], T]) -> list[T]:
+        """`work_out` of everybody, in order. A result is cached until that one record changes."""
+        with self.reading():
+            loaded = self._loaded()
+            people, results = loaded.people.by_id, loaded.of_people.setdefault(work_out, {})
+            for number in people.keys() - results.keys():
+                results[number] = work_out(people[number])
+            return cast(list[T], [results[number] for number in people])
 
     def encrypt(self, record: object, place: str) -> bytes:
         return self.vault.records.encrypt(msgpack.encode(record), place)

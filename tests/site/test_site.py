@@ -9,7 +9,7 @@ from edge_iris.site.access.groups import add_group, join_group, set_groups
 from edge_iris.site.doors.pairing import pair
 from edge_iris.site.gallery.eyes import fused_templates
 from edge_iris.site.history import history
-from edge_iris.site.people.editing import add_person, revoke
+from edge_iris.site.people.editing import add_person, rename, revoke
 from edge_iris.site.site import Site
 from edge_iris.site.store import database
 from edge_iris.site.store.vault import DamagedError
@@ -136,3 +136,21 @@ def test_a_full_disk_loses_nothing_that_was_there(site):
         enrol(site, bob=2)
     assert [person.name for person in site.people()] == ["alice"]
     assert who_is(site, 1) == "alice"
+
+
+def test_what_is_worked_out_of_each_person_follows_every_change(site):
+    def name(person):
+        return person.name
+
+    for each in ("ada", "bob", "cy"):
+        add_person(site, each)
+    assert site.of_each_person(name) == ["ada", "bob", "cy"]
+    rename(site, "ada", "ann")
+    with pytest.raises(KeyboardInterrupt), site.transaction():
+        rename(site, "cy", "undone")
+        assert site.of_each_person(name) == ["ann", "bob", "undone"]
+        raise KeyboardInterrupt
+    assert site.of_each_person(name) == ["ann", "bob", "cy"]
+    with Site.open(site.path, PASSPHRASE) as other_program:
+        rename(other_program, "bob", "bo")
+    assert site.of_each_person(name) == ["ann", "bo", "cy"]

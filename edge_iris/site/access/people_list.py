@@ -65,6 +65,10 @@ class Tally:
 
 
 def tally_people(site: Site) -> Tally:
+    return site.derived("tally", lambda: _tally(site))
+
+
+def _tally(site: Site) -> Tally:
     everybody = site.people()
     active = [person for person in everybody if person.status == PersonStatus.ACTIVE]
     return Tally(

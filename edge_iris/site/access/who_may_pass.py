@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from edge_iris.protocol.card_number import Card
 from edge_iris.protocol.rules import Person, Rules, Schedule
-from edge_iris.site.access.rules import DoorRules, recognisable, rules_key
+from edge_iris.site.access.rules import DoorRules, rules_key, why_no_door
 from edge_iris.site.records import DoorRecord, PersonRecord
 from edge_iris.site.site import Site
 
@@ -71,12 +71,18 @@ def _credentials(site: Site) -> tuple[list[PersonRecord], list[tuple[int, Creden
     places: dict[object, int] = {}
     examples: list[PersonRecord] = []
     holders = []
-    for person in recognisable(site):
-        place = places.setdefault(rules_key(person), len(examples))
+    for person, key, holder in filter(None, site.of_each_person(_as_doors_know)):
+        place = places.setdefault(key, len(examples))
         if place == len(examples):
             examples.append(person)
-        eyes = person.usable_eyes
-        templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
-        holder = Credentials(person.name, templates, origins, person.reflex_waived, person.card)
         holders.append((person.id, holder, place))
     return examples, holders
+
+
+def _as_doors_know(person: PersonRecord) -> tuple[PersonRecord, bytes, Credentials] | None:
+    if why_no_door(person):
+        return None
+    eyes = person.usable_eyes
+    templates, origins = tuple([e.id for e in eyes]), tuple([e.origin for e in eyes])
+    holder = Credentials(person.name, templates, origins, person.reflex_waived, person.card)
+    return person, rules_key(person), holder

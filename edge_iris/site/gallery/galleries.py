@@ -80,9 +80,11 @@ def _evidence(site: Site) -> tuple[list[PersonRecord], bytes]:
     """Everybody with an eye, and a checksum that changes whenever one of their templates does."""
 
     def work_out() -> tuple[list[PersonRecord], bytes]:
-        people = sorted((p for p in site.people() if p.usable_eyes), key=_latest_origin)
-        templates = [eye.id for person in people for eye in person.usable_eyes]
-        return people, hashlib.sha256(msgpack.encode(templates)).digest()
+        entries = sorted(filter(None, site.of_each_person(_with_eyes)), key=lambda entry: entry[0])
+        templates = [number for _, numbers, _ in entries for number in numbers]
+        return [person for *_, person in entries], hashlib.sha256(
+            msgpack.encode(templates)
+        ).digest()
 
     return site.derived("evidence", work_out)
 
@@ -102,8 +104,10 @@ def _left_behind(
     )
 
 
-def _latest_origin(person: PersonRecord) -> int:
-    return max(eye.origin for eye in person.usable_eyes)
+def _with_eyes(person: PersonRecord) -> tuple[int, list[int], PersonRecord] | None:
+    """Their latest eye's origin, which gives the order of enrolment, and their templates' ids."""
+    eyes = person.usable_eyes
+    return (max(eye.origin for eye in eyes), [eye.id for eye in eyes], person) if eyes else None
 
 
 def _origins(people: Sequence[PersonRecord]) -> list[int]:

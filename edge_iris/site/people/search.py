@@ -140,7 +140,8 @@ def _by_likeness(site: Site) -> dict[str, list[PersonRecord]]:
 
 
 def _entries(site: Site) -> list[tuple[str, PersonRecord]]:
-    return sorted(((_haystack(each), each) for each in site.people()), key=lambda entry: entry[0])
+    entries = zip(site.of_each_person(_haystack), site.people(), strict=True)
+    return sorted(entries, key=lambda entry: entry[0])
 
 
 def _haystack(person: PersonRecord) -> str:
