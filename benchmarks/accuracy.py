@@ -2,12 +2,12 @@
 
     python -m benchmarks.accuracy FOLDER... [--altered GROUP...] [--images N]
 
-Pairs: every two images are compared as `match` would, and a refused image misses all of its pairs.
-Strangers' pairs that pass at three modelled rates are counted whatever the gate said.
+Pairs: every two images are compared at the threshold of `match`, whatever the quality gate said.
+The strangers' pairs that pass at three modelled rates are set beside the model's prediction.
 
 The door: every second person is enrolled from each eye's first 3 images, or 2 if it has no more
-than 3. Every other image is one visit. A site of one is the same with each person enrolled alone,
-so that no other eye of the site can tighten the threshold.
+than 3. Every other image is one visit, and a refused image counts as a miss. A site of one is the
+same with one person enrolled, so that no other eye of the site can tighten the threshold.
 
 An alteration is made to every image, enrolment's too. It is a composite, not a photograph.
 """
@@ -61,19 +61,17 @@ def read(alteration: Alteration | None, numbered: tuple[int, Shot]) -> Shot:
 def report_pairs(shots: list[Shot]) -> None:
     eyes = np.array([shot.sample.eye for shot in shots])
     table = all_distances([shot.template and shot.template.code for shot in shots])
-    strangers = Scores.of_all_pairs(table, eyes).strangers
-    refused = [not shot.accepted for shot in shots]
-    table[refused], table[:, refused] = np.nan, np.nan
-    gated = Scores.of_all_pairs(table, eyes)
+    scores = Scores.of_all_pairs(table, eyes)
+    strangers = scores.strangers
     by_eye = (table[np.ix_(eyes == eye, eyes == eye)] for eye in np.unique(eyes))
     owners = [own[np.triu_indices(len(own), 1)] for own in by_eye if len(own) > 1]
     worst = max(np.mean(~(own <= threshold(1))) for own in owners)
-    missed_at = gated.missed_at(1e-4)
+    missed_at = scores.missed_at(1e-4)
     print(
-        f"  owners' pairs missed: {_share(gated.owners > threshold(1))}; worst eye {worst:.0%}; "
+        f"  owners' pairs missed: {_share(scores.owners > threshold(1))}; worst eye {worst:.0%}; "
         f"at a false match rate of 1e-4 {'unknown' if missed_at is None else f'{missed_at:.2%}'}"
     )
-    print(f"  strangers' pairs that match: {_share(gated.strangers <= threshold(1))}")
+    print(f"  strangers' pairs that match: {_share(strangers <= threshold(1))}")
     counts = (
         f"{np.count_nonzero(strangers <= distance_at(rate))} ({rate * len(strangers):.1f})"
         for rate in (1e-3, 1e-4, 1e-5)

@@ -15,15 +15,15 @@ Rows = NDArray[np.bool_]  # For each pair, which of its rows are meant.
 
 # In iris radii. A print fades in between these two.
 _CLEAR_RADIUS, _INNER_RADIUS = 0.56, 0.61
-_LEAST_INNER_ROWS = 4
+_LEAST_INNER_ROWS, _MOST_INNER_ROWS = 4, 7
 _ROW_MIDDLES = np.arange(ROWS) + 0.5
-_OUTER_ROWS = _ROW_MIDDLES > ROWS // 2
+_OUTER_ROWS = (_ROW_MIDDLES > _MOST_INNER_ROWS) & (_ROW_MIDDLES < 13)  # Lids spoil those beyond.
 _ZONES = np.tile([_ROW_MIDDLES < _LEAST_INNER_ROWS, _OUTER_ROWS], BANDS)
 _ZONE_WORDS = np.packbits(_ZONES).view(np.uint32)
 
 # Agreement runs from 0 for strangers to 1 for copies.
-_LEAST_AGREEMENT, _LEAST_SHARE, _PLAIN_SHARE = 0.2, 0.5, 0.85
-_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 3.0, 0.06, 1.15
+_LEAST_AGREEMENT, _LEAST_SHARE, _PLAIN_SHARE = 0.22, 0.55, 0.85
+_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 2.0, 0.05, 0.43
 
 
 def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bool_]:
@@ -33,7 +33,7 @@ def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bo
     too, so more is asked where the outer iris looks printed. A print agrees almost bit for bit and
     yet gives little evidence, because it has few sound bits and does not stretch with the iris.
     """
-    count = rows_within(_INNER_RADIUS, dilation).clip(_LEAST_INNER_ROWS, ROWS // 2)
+    count = rows_within(_INNER_RADIUS, dilation).clip(_LEAST_INNER_ROWS, _MOST_INNER_ROWS)
     inner, outer = _agreement(fit, count[:, None] > _ROW_MIDDLES), _agreement(fit, _OUTER_ROWS)
     always = np.minimum(_LEAST_AGREEMENT, _LEAST_SHARE * outer)
     if_printed = _FOR_OUTER_AGREEMENT * outer - _FOR_EVIDENCE * fit.evidence - _ALLOWANCE

@@ -88,7 +88,7 @@ def _weight(signs: Signs) -> float:
 
 def weight_for(repetition: float, known: float) -> float:
     """Strangers spread a little more than the formula says if blurred, or under heavy lids."""
-    weight: float = 0.81 * repetition**-0.33 * min(known, _USUAL_BITS) ** 0.04
+    weight: float = 0.803 * repetition**-0.33 * min(known, _USUAL_BITS) ** 0.04
     return weight
 
 
