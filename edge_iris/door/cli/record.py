@@ -1,6 +1,7 @@
 """`record`: keeps what the camera sees of the next few visits, for `edge-iris replay`."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from edge_iris.door.cli.options import ConfigOption
 from edge_iris.door.config import DEFAULT_CONFIG, Config
 from edge_iris.door.config_file import load_config
 from edge_iris.door.cues import Cue
+from edge_iris.door.daemon import stopped_by_signals
 from edge_iris.door.ipc.requests import AnnounceRequest
 from edge_iris.door.ipc.socket import ask_daemon
 from edge_iris.door.record_order import order_recordings, recordings, withdraw_order
@@ -44,14 +46,15 @@ def record(
     for path in _hand_over(config, out):
         print(printable(f"{path} was left by an earlier recording."))
     print("Recording. Visitors' eyes are kept, so tell them. Ctrl-C stops.", flush=True)
-    try:
-        order_recordings(config, visits, 60 * minutes)
-        _wait(config, visits, time.monotonic() + 60 * minutes)
-    except KeyboardInterrupt:
-        pass
-    finally:
-        withdraw_order(config)
-    if not (saved := _hand_over(config, out)):
+    # A dropped SSH connection must neither leave the door recording nor leave recordings on it.
+    with stopped_by_signals(None) as stopped:
+        try:
+            order_recordings(config, visits, 60 * minutes)
+            _wait(config, visits, time.monotonic() + 60 * minutes, stopped)
+        finally:
+            withdraw_order(config)
+            saved = _hand_over(config, out)
+    if not saved:
         raise EdgeIrisError(
             "Nothing was recorded. Nobody tried the door in time, or its SD card is full."
         )
@@ -60,9 +63,9 @@ def record(
     print("Next, on the PC: edge-iris replay SITE FILE")
 
 
-def _wait(config: Config, visits: int, until: float) -> None:
+def _wait(config: Config, visits: int, until: float, stopped: Callable[[], bool]) -> None:
     told = 0
-    while told < visits and time.monotonic() < until:
+    while told < visits and time.monotonic() < until and not stopped():
         time.sleep(_POLL_SECONDS)
         if (count := len(recordings(config))) > told:
             told = count

@@ -23,8 +23,9 @@ SENSORS = Path("/sys/class/video4linux")
 FRAME_TIMEOUT_SECONDS = 3.0
 _SWITCHING_SHARE = 0.22  # Of each frame is kept free of exposure, for the lights to change in.
 _TURN_SECONDS = 0.001  # The longest that other Python code may keep the camera's thread waiting.
-# A large sensor is binned two by two if its irises stay at least 120 pixels across.
-_LEAST_BINNED_WIDTH, _LEAST_BINNED_IRIS = 3000, 240
+# A large sensor is binned two by two if its irises stay at least 110 pixels across. The usual 275
+# measures as little as 220 on an installer who has a small iris and stands a little far off.
+_LEAST_BINNED_WIDTH, LEAST_BINNED_IRIS = 3000, 220
 _MOST_WIDTH, _MOST_HEIGHT = 2304, 1536  # Of a frame, unless the config asks for more.
 _MOST_GAIN = 16.0
 _MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual.
@@ -124,7 +125,7 @@ class PiCamera:
         camera = self._camera
         full_width, full_height = camera.sensor_resolution
         # Binned, the sensor is read four times as fast, and its whole field fits in memory.
-        large = full_width >= _LEAST_BINNED_WIDTH and config.iris_pixels >= _LEAST_BINNED_IRIS
+        large = full_width >= _LEAST_BINNED_WIDTH and config.iris_pixels >= LEAST_BINNED_IRIS
         self.binning = binning = 2 if large else 1
         size = tuple(
             min(wanted or most * binning, full) // (2 * binning) * 2

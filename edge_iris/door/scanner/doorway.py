@@ -7,13 +7,16 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 
-from edge_iris.door.calibration import Focus
+import msgspec
+
+from edge_iris.door.calibration import Focus, stored_focus
 from edge_iris.door.config import Config
 from edge_iris.door.hardware.camera import Camera, CameraError, Frame
 from edge_iris.door.hardware.lights import GpioSwitch, LampStep, Lights, Switch
 from edge_iris.door.hardware.pi_camera import PiCamera
 from edge_iris.door.scanner.controls import Controls, DoorOptics, Lamps
 from edge_iris.door.scanner.feedback import Feedback
+from edge_iris.errors import EdgeIrisError
 from edge_iris.vision.liveness.glint_sequence import Lamp
 
 FRAMES_PER_GLANCE = 3
@@ -159,11 +162,13 @@ class Doorway:
 
 
 def open_doorway(config: Config) -> Doorway:
-    switch = GpioSwitch(
-        config
-    )  # This comes first, to put out a lamp that a killed scanner left on.
+    # This comes first, to put out a lamp that a killed scanner left on.
+    switch = GpioSwitch(config)
     try:
-        return Doorway(PiCamera(config.camera), switch, config)
-    except CameraError:
+        # The iris's size decides the binning, and `check` knows it better than the config does.
+        focus = stored_focus(config) or Focus.nominal(config.camera)
+        camera = PiCamera(msgspec.structs.replace(config.camera, iris_pixels=focus.iris_pixels))
+        return Doorway(camera, switch, config)
+    except EdgeIrisError:
         switch.close()
         raise

@@ -1,15 +1,20 @@
 import random
 import sys
+from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from edge_iris.door.config import CameraConfig
+from edge_iris.door.calibration import Focus, store_focus
+from edge_iris.door.config import CameraConfig, DoorConfig
 from edge_iris.door.hardware.camera import CameraError
 from edge_iris.door.hardware.lights import Lights
 from edge_iris.door.hardware.pi_camera import PiCamera
+from edge_iris.door.scanner.setup.focusing import open_in_focus
+from edge_iris.simulation.doorway import CONFIG
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.tracking.tones import light_of
@@ -39,6 +44,16 @@ def test_it_bins_the_sensor_unless_that_leaves_too_small_an_iris(
     assert (configuration["sensor"]["output_size"], configuration["main"]["size"]) == (mode, size)
     assert (picamera.controls["ScalerCrop"], picamera.controls["ScalerCrops"]) == (crop, [crop])
     assert camera.binning == SENSOR[0] / mode[0]
+
+
+@pytest.mark.parametrize(("measured", "in_a_frame"), [(160, 160), (230, 115), (290, 145)])
+def test_the_iris_that_check_measured_decides_the_binning(
+    chip, picamera, tmp_path, measured, in_a_frame
+):
+    config = replace(CONFIG, door=DoorConfig(state_dir=tmp_path))
+    store_focus(config, Focus(9.0, measured))
+    with closing(open_in_focus(config)) as doorway:
+        assert doorway.optics.iris_pixels == in_a_frame
 
 
 def test_the_whole_field_comes_30_times_a_second(picamera):

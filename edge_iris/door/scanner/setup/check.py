@@ -7,6 +7,7 @@ from statistics import median
 from edge_iris.door.calibration import Focus, store_focus, stored_focus
 from edge_iris.door.config import Config
 from edge_iris.door.cues import Cue
+from edge_iris.door.hardware.pi_camera import LEAST_BINNED_IRIS
 from edge_iris.door.ipc.findings import DoorwayReport, Finding
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
@@ -167,6 +168,9 @@ def _settle_focus(
         remedy = f"See that {config.door.state_dir} can be written, and has room."
         return Finding("focus", False, f"cannot be stored: {error.strerror}", remedy)
     lens = "fixed lens" if position is None else f"lens at {position:.1f}"
+    if doorway.camera.binning > 1 and measured.iris_pixels < LEAST_BINNED_IRIS:
+        remedy = "Restart the daemon, which will then use every pixel of the sensor."
+        return Finding("focus", False, f"stored, but too small to bin: {lens}, {detail}", remedy)
     return Finding("focus", True, f"stored: {lens}, {detail}")
 
 

@@ -87,6 +87,16 @@ def test_the_iris_is_measured_for_the_guidance(config):
     assert doorway.optics.iris_pixels == pytest.approx(2 * Face(2, 0, (0, 0, 15)).radius, rel=0.04)
 
 
+def test_an_iris_too_small_to_bin_is_stored_and_asks_for_a_restart(config):
+    class FocusedFar(FixedLens):
+        def set_lens(self, dioptres):
+            super().set_lens(100 / 22)
+
+    findings, _ = checked(config, FocusedFar(visitors.one_eye(2, 0, head=visitors.at_distance(22))))
+    assert "Restart the daemon" in findings["focus"].remedy
+    assert stored_focus(config).iris_pixels == pytest.approx(275 * 15 / 22, rel=0.1)
+
+
 def test_with_nobody_there_the_focus_stays_and_the_pictures_are_still_saved(config):
     positions = []
 
