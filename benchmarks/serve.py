@@ -6,10 +6,11 @@ The site is that of desk.py, linked through a real Mosquitto. One of its five do
 on simulated pins, and the server builds and sends bundles for all five.
 
 Each operator opens a screen every 2 s on average, and keeps it live as the page's script does.
-After one screen in 30, those who may do so suspend someone. Meanwhile the door's tamper switch
-opens now and then, and is timed until a webhook has the alert. Times run to the last byte, and
-leave out the browser's drawing. Then the door's link is killed, and timed in the same way. Last,
-all ten ask for screens without a pause, while the server's memory is watched. Exits 1 on any miss.
+After one screen in 30, those who may do so suspend someone, and watch the real door's page until it
+is up to date. Meanwhile the door's tamper switch opens now and then, and is timed until a webhook
+has the alert. Times run to the last byte, and leave out the browser's drawing. Then the door's link
+is killed, and timed in the same way. Last, all ten ask for screens without a pause, while the
+server's memory is watched. Exits 1 on any miss.
 """
 
 import argparse
@@ -49,6 +50,7 @@ PASSWORD = "a benchmark's password"
 THINK_SECONDS, SCREENS_A_CHANGE = 2.0, 30
 PULSE_SECONDS, REST_FACTOR, LONGEST_REST = 0.25, 4, 2.0  # As in static/live.js.
 ALARM_SECONDS, SILENT_SECONDS, GROWTH_MB = 2, 60, 10
+FORM, CONFIRMED = "a suspension's form, s", "until the real door has it, s"
 SCREENS = {label: path for label, path in PAGES.items() if path != "site/confirm"}
 SCREENS["history of a door"] = "site/history?door=lab&since=2020-01-01"
 
@@ -93,12 +95,18 @@ class Colleague:
             page = self.ask(path)
             seconds[label].append(time.monotonic() - began)
             if count % SCREENS_A_CHANGE == 0 and self.role is not Role.AUDITOR:
-                began, person = time.monotonic(), self.chance.randrange(2, people)
-                self.ask(f"people/{person}/suspend", {})
-                seconds[None].append(time.monotonic() - began)
+                self._suspend(self.chance.randrange(2, people), seconds)
             self._keep_live(path, page, self.chance.uniform(0, 2 * THINK_SECONDS))
             if time.monotonic() > until:
                 return
+
+    def _suspend(self, person, seconds):
+        began = time.monotonic()
+        self.ask(f"people/{person}/suspend", {})
+        seconds[FORM].append(time.monotonic() - began)
+        while b"Up to date" not in self.ask("doors/front", sender="live"):
+            time.sleep(2 * PULSE_SECONDS)
+        seconds[CONFIRMED].append(time.monotonic() - began)
 
     def _keep_live(self, path, page, seconds):
         shown, until = int(re.search(rb'data-news="(\d+)"', page)[1]), time.monotonic() + seconds
@@ -192,8 +200,8 @@ def measure(folder, people, duration, requests):
         print(f"  The server used {share:.0%} of a core.")
         for label in filter(seconds.get, SCREENS):
             yield f"{label}, ms", 1e3 * np.array(seconds[label]), 95, 1e3 * PAGE_TARGET
-        if seconds[None]:
-            yield "the form that suspends, s", seconds[None], 95, None
+        for label in filter(seconds.get, (FORM, CONFIRMED)):
+            yield label, seconds[label], 100, None
         yield "an alarm to the webhook, s", alarms, 100, ALARM_SECONDS
 
         began = time.monotonic()
