@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from flask import g, url_for
 
 from edge_iris.errors import Remedy, Step
+from edge_iris.site.doors.pairing import farewell_bundle
 
 _PAGES = {
     Step.CREATE_SITE: "gate.door",
@@ -50,6 +51,8 @@ def link_to(remedy: Remedy) -> Link:
     if remedy.subject and "session" in g:
         if page == "people.index" and (person := g.session.site.find_person(remedy.subject)):
             return Link(remedy.step, url_for("people.show", number=person.id))
+        if remedy.step == Step.EXPORT and farewell_bundle(g.session.site, remedy.subject):
+            return Link("Save its empty bundle", url_for("doors.empty_bundle", name=remedy.subject))
         if remedy.step in (Step.WRITE_KEY, Step.EXPORT):
             return Link(remedy.step, url_for("doors.show", name=remedy.subject))
     return Link(remedy.step, url_for(page))

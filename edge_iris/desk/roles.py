@@ -49,7 +49,8 @@ _TABLE = {
     _ADMIN: {
         "alerts": "add index remove send_test",
         "closures": "add_holidays lift remove_holidays",
-        "doors": "config configure export export_all key pair read_stick remove replace_key",
+        "doors": "config configure empty_bundle export export_all key pair read_stick remove "
+        "replace_key",
         "enrol": "enrol_captures",
         "gate": "restore",
         "groups": "add allow disallow remove",

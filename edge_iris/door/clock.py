@@ -12,6 +12,7 @@ import msgspec
 from edge_iris.door.config import Config
 from edge_iris.door.stored import StoredFileError, load_stored
 from edge_iris.protocol.atomic import write_atomically
+from edge_iris.protocol.messages import EARLIEST_TIME
 
 SYSTEM = Path("/")
 CONFIRMATION_VERSION = 1
@@ -25,6 +26,11 @@ REMEDY = (
     "Connect the door to a time server, fit a clock battery, or set the time and then run: "
     "edge-iris-door clock --confirm"
 )
+_EARLY = "it reads more than a day earlier than the bundle's export"
+_EARLY_REMEDY = (
+    "If the PC's clock was wrong, correct it, and run sync or export a new bundle. Otherwise set "
+    "the door's time and run: edge-iris-door clock --confirm"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,26 +39,44 @@ class Trust:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class BundleTimes:
+    """When the door's bundle was exported, by the PC's clock, and installed, by the door's."""
+
+    exported_at: float = 0.0
+    installed_at: float = 0.0
+
+
+_NO_BUNDLE = BundleTimes()
+
+
 class _Confirmation(msgspec.Struct):
     version: int
     boot: str
     offset: float
 
 
-def judge_clock(config: Config, not_before: float = 0.0) -> Trust:
-    """`not_before` is a time that is known to have passed."""
+def judge_clock(config: Config, bundle: BundleTimes = _NO_BUNDLE) -> Trust:
+    """If the clock reads earlier than the bundle's export, it or the PC's clock is wrong.
+
+    NTP or a person settles which. A battery clock does not, since it keeps a wrong time too.
+    """
     now = time.time()
-    if now < not_before - PAST_SLACK_SECONDS:
+    latest = now + PAST_SLACK_SECONDS
+    if latest < max(EARLIEST_TIME, min(bundle.exported_at, bundle.installed_at)):
         return Trust(False, f"the clock reads earlier than the bundle's arrival. {REMEDY}")
     if _set_by_ntp(now):
         return Trust(True, "set by NTP")
-    if _agrees_with_battery_clock(now):
+    before_export = latest < bundle.exported_at
+    if not before_export and _agrees_with_battery_clock(now):
         return Trust(True, "kept by a battery clock")
     try:
         if _confirmed(config):
-            return Trust(True, "confirmed by a person")
+            return Trust(True, "confirmed by a person" + f", though {_EARLY}" * before_export)
     except StoredFileError as error:
         return Trust(False, f"its confirmation cannot be used. {error} {REMEDY}")
+    if before_export:
+        return Trust(False, f"{_EARLY}. {_EARLY_REMEDY}")
     return Trust(
         False, f"since boot the time has not come from NTP, a battery clock or a person. {REMEDY}"
     )
@@ -73,11 +97,11 @@ class ClockWatch:
         self,
         config: Config,
         report: Callable[[str], None],
-        not_before: Callable[[], float] = lambda: 0.0,
+        bundle_times: Callable[[], BundleTimes] = BundleTimes,
     ) -> None:
-        self._not_before = not_before
+        self._bundle_times = bundle_times
         self._config, self._report = config, report
-        self._judged = (_offset(), judge_clock(config, not_before()))
+        self._judged = (_offset(), judge_clock(config, bundle_times()))
 
     @property
     def trust(self) -> Trust:
@@ -93,7 +117,10 @@ class ClockWatch:
     def watch(self, stop: threading.Event) -> None:
         while not stop.wait(LOOK_SECONDS):
             offset_before, trust_before = self._judged
-            offset, trust = self._judged = _offset(), judge_clock(self._config, self._not_before())
+            offset, trust = self._judged = (
+                _offset(),
+                judge_clock(self._config, self._bundle_times()),
+            )
             if abs(offset - offset_before) >= JUMP_SECONDS:
                 self._report(f"jumped by {offset - offset_before:+.0f} s")
             if trust != trust_before:

@@ -36,10 +36,14 @@ def believable(written_at: float, stamp: Stamp, now: float) -> float | None:
     return written_at if exported_at < written_at <= now + _CLOCKS_DIFFER_SECONDS else None
 
 
-def last_of(known: Sequence[Heard], new: Heard) -> tuple[Heard, ...]:
-    """Every message that may be the door's latest, with the likeliest at the end."""
+def last_of(known: Sequence[Heard], new: Heard, *, live: bool = False) -> tuple[Heard, ...]:
+    """Every message that may be the door's latest, with the likeliest at the end.
+
+    A `live` message has just come from the door. It is kept even if its counts are old, as they
+    are when an earlier image of the SD card has been put back.
+    """
     kept = [old for old in known if not _precedes(old, new)]
-    if not any(_precedes(new, old) for old in kept):
+    if live or not any(_precedes(new, old) for old in kept):
         kept.append(new)
     if len({each.stamp.sd_card for each in kept}) == 1 and new.stamp.known:
         kept.sort(key=lambda each: each.stamp.number)

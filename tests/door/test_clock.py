@@ -4,7 +4,7 @@ import time
 import pytest
 
 from edge_iris.door import clock
-from edge_iris.door.clock import ClockWatch, confirm_clock, judge_clock
+from edge_iris.door.clock import BundleTimes, ClockWatch, confirm_clock, judge_clock
 
 YEAR = 365 * 86_400
 NTP_STAMP = "run/systemd/timesync/synchronized"
@@ -42,11 +42,24 @@ def test_a_battery_clock_counts_only_if_it_kept_the_time(door, jump_clock, readi
 
 
 def test_a_clock_that_reads_1970_is_not_trusted_whoever_vouches_for_it(door, jump_clock):
-    exported_at = time.time()
-    jump_clock(60 - exported_at)
+    bundle = BundleTimes(exported_at=time.time(), installed_at=60)
+    jump_clock(60 - time.time())
     put(RTC, "60")
     confirm_clock(door.config)
-    assert "earlier than the bundle" in judge_clock(door.config, exported_at).reason
+    assert "earlier than the bundle" in judge_clock(door.config, bundle).reason
+
+
+@pytest.mark.parametrize("witness", ["nobody", "NTP", "a person"])
+def test_a_battery_clock_alone_does_not_outweigh_the_bundles_export(door, jump_clock, witness):
+    bundle = BundleTimes(exported_at=time.time() + YEAR, installed_at=time.time())
+    put(RTC, f"{int(time.time())}\n")
+    if witness == "NTP":
+        put(NTP_STAMP)
+    elif witness == "a person":
+        confirm_clock(door.config)
+    trust = judge_clock(door.config, bundle)
+    assert trust.trusted == (witness != "nobody")
+    assert ("earlier than the bundle's export" in trust.reason) == (witness != "NTP")
 
 
 @pytest.mark.parametrize("lapse", ["reboot", "jump"])

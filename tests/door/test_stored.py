@@ -11,7 +11,7 @@ from edge_iris import __version__
 from edge_iris.door.clock import confirm_clock, judge_clock
 from edge_iris.door.exchange.installed import install_bundle, open_installed, signed_header
 from edge_iris.door.exchange.link.brokers import BrokerChoice
-from edge_iris.door.exchange.memory import recall
+from edge_iris.door.exchange.memory import recall, sole_link
 from edge_iris.door.exchange.missed import NotStored
 from edge_iris.door.exchange.outgoing import sealed_receipt
 from edge_iris.door.last_good import config_or_last_good, keep_as_last_good
@@ -106,6 +106,16 @@ def test_a_flag_that_the_sd_card_refuses_goes_to_the_run_folder(door, monkeypatc
         assert flag.read() == ""
     flag.clear()
     assert flag.read() is None
+
+
+def test_the_link_starts_on_a_read_only_sd_card_and_still_refuses_a_second(door, monkeypatch):
+    def read_only(path):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
+
+    with sole_link(door.config):
+        monkeypatch.setattr(Path, "touch", read_only)
+    with sole_link(door.config), pytest.raises(EdgeIrisError, match="already running"):
+        sole_link(door.config).__enter__()
 
 
 def test_a_bundle_that_cannot_be_stored_shuts_the_door_until_it_is(door):

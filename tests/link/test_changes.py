@@ -228,6 +228,7 @@ def test_a_door_that_was_off_at_its_removal_is_emptied_later(site, broker, front
     said = run("door remove site front --yes").out
     assert "goes on admitting ada, bob" in said
     assert "lose" not in said
+    assert "still admits people" in run("status site").out
     run("export site front --out front.bundle")
     by_stick = install_bundle(site.path.with_name("front.bundle"), front.config, dry_run=True)
     assert by_stick.header.people == 0

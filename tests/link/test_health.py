@@ -1,7 +1,10 @@
 """What `status` says of real doors on a real broker."""
 
+import shutil
 from contextlib import closing
+from types import SimpleNamespace
 
+from edge_iris.door.exchange import outgoing
 from edge_iris.door.hardware.pins import Input
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.link import line
@@ -65,3 +68,23 @@ def test_a_gain_that_needs_an_untrusted_clock_says_so(broker, front, started, ru
     run("disallow site bob front")
     assert "will refuse" in run("allow site bob front --hours Mon-Fri").out
     assert "will refuse" not in run("allow site bob front --always").out
+
+
+def test_an_old_image_of_the_sd_card_is_noticed_whatever_the_clocks_say(
+    broker, front, started, run, tmp_path, monkeypatch
+):
+    state = front.config.door.state_dir
+    image = shutil.copytree(state, tmp_path / "image")
+    with closing(LinkInThread(front).wait_for_broker()):
+        run("sync site --wait 60")
+        run("revoke site bob")
+        run("sync site --wait 60")
+    broker.forget()
+    shutil.rmtree(state)
+    shutil.copytree(image, state)
+    assert front.admits() == {"ada", "bob"}
+    monkeypatch.setattr(outgoing, "time", SimpleNamespace(time=lambda: 60.0))
+    started(LinkInThread(front)).wait_for_broker()
+    assert ("loss unconfirmed", "front", None) in needs(run)
+    run("sync site --wait 60")
+    assert front.admits() == {"ada"}

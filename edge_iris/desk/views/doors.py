@@ -1,6 +1,8 @@
 """Doors: pairing, bundles, keys, and what comes back on the stick."""
 
-from flask import Blueprint, render_template, request
+import io
+
+from flask import Blueprint, render_template, request, send_file
 from werkzeug import Response
 
 from edge_iris.desk.http import (
@@ -34,6 +36,7 @@ from edge_iris.site.doors.time_zones import local_time_zone, time_zones
 from edge_iris.site.doors.why import admitted_at
 from edge_iris.site.link.removal import retire_door
 from edge_iris.site.records import PersonRecord
+from edge_iris.site.site import NotFoundError
 from edge_iris.text.lists import counted
 
 pages = Blueprint("doors", __name__)
@@ -177,6 +180,13 @@ def remove(name: str) -> Response:
             "This bundle admits nobody. Take it to the door.", name + BUNDLE_SUFFIX, removal.bundle
         )
     return go("doors.index")
+
+
+@pages.get("/doors/<name>/empty-bundle")
+def empty_bundle(name: str) -> Response:
+    if (bundle := pairing.farewell_bundle(site(), name)) is None:
+        raise NotFoundError(f'No removed door "{name}" waits for an empty bundle.')
+    return send_file(io.BytesIO(bundle), "application/octet-stream", True, name + BUNDLE_SUFFIX)
 
 
 @pages.post("/stick")

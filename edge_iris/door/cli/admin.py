@@ -14,7 +14,7 @@ from edge_iris.door.cli.times import local_time, parse_moment
 from edge_iris.door.clock import confirm_clock, describe, judge_clock
 from edge_iris.door.config import DEFAULT_CONFIG
 from edge_iris.door.events import Kind
-from edge_iris.door.exchange.installed import export_time
+from edge_iris.door.exchange.installed import bundle_times
 from edge_iris.door.ipc.socket import follow_events, read_status
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.messages import LogEntry, with_gaps
@@ -101,7 +101,7 @@ def clock(
     config = config_in_use(config_file)
     if confirm:
         confirm_clock(config)
-    trust = judge_clock(config, not_before=export_time(config))
+    trust = judge_clock(config, bundle_times(config))
     report = f"The clock reads {local_time(time.time(), zone=True)}, and is {describe(trust)}"
     if confirm and not trust.trusted:
         raise EdgeIrisError(report)

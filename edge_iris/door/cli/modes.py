@@ -16,7 +16,7 @@ from edge_iris.door.cli.times import parse_duration
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import DEFAULT_CONFIG, Config
 from edge_iris.door.events import Event, Kind
-from edge_iris.door.exchange.installed import export_time, signed_header
+from edge_iris.door.exchange.installed import bundle_times, signed_header
 from edge_iris.door.ipc.requests import MAX_UNLOCK_SECONDS, DaemonStatus, LockRequest, UnlockRequest
 from edge_iris.door.ipc.socket import ANSWER_SECONDS, NotRunning, ask_daemon, read_status
 from edge_iris.door.lockdown import lift_at_door, read_lockdown, set_at_door
@@ -100,7 +100,7 @@ def _once_noticed(config: Config, on: bool) -> DaemonStatus | None:
 def _log_without_daemon(config: Config, kind: Kind) -> None:
     # This never creates the log, since the daemon could not write to one that root had made.
     if config.log_file.exists():
-        trusted = judge_clock(config, not_before=export_time(config)).trusted
+        trusted = judge_clock(config, bundle_times(config)).trusted
         reason = f"at the door, by {administrator()}"
         event = Event(kind.value, time.monotonic(), None, reason, None, time.time(), trusted)
         with suppress(audit.LogError):  # The lockdown itself stands, and matters more.

@@ -12,7 +12,7 @@ from edge_iris.door.cli.printing import finding_lines, lockdown_words, people_an
 from edge_iris.door.cli.times import local_time
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
-from edge_iris.door.exchange.installed import export_time, installed_header, signed_header
+from edge_iris.door.exchange.installed import bundle_times, installed_header, signed_header
 from edge_iris.door.hardware.gpio import GpioPins
 from edge_iris.door.hardware.panel.messages import PanelLink, PanelMessage
 from edge_iris.door.hardware.pins import Input
@@ -125,7 +125,7 @@ def _try_each(
 
 
 def try_clock(config: Config) -> Finding:
-    trust = judge_clock(config, not_before=export_time(config))
+    trust = judge_clock(config, bundle_times(config))
     now = local_time(time.time(), zone=True)
     if trust.trusted:
         return Finding("clock", True, f"{now}, {trust.reason}")
@@ -163,7 +163,7 @@ def try_modes(config: Config) -> Iterator[Finding]:
         yield Finding("holiday", True, "today weekly hours admit nobody")
     if spans := config.open_hours.spans:
         hours = format_hours(spans)
-        if header and judge_clock(config, not_before=export_time(config)).trusted:
+        if header and judge_clock(config, bundle_times(config)).trusted:
             waiting = status and status.open_hours_obstacle
             yield Finding("open hours", True, hours + (f"; not now: {waiting}" if waiting else ""))
         else:

@@ -20,7 +20,7 @@ from edge_iris.door.controller.status import status_of
 from edge_iris.door.controller.supervisor import DoorwayFactory, Supervisor
 from edge_iris.door.controller.systemd import Notifier
 from edge_iris.door.events import Event, Kind
-from edge_iris.door.exchange.installed import export_time
+from edge_iris.door.exchange.installed import bundle_times
 from edge_iris.door.hardware.files_camera import VisitorQueue
 from edge_iris.door.hardware.panel.messages import PanelLink, PanelMessage, PanelSignal, ReadSettled
 from edge_iris.door.hardware.pins import Debouncer, Input, Output, Pins
@@ -92,7 +92,7 @@ class Controller:
         self._clock = ClockWatch(
             door.config,
             lambda text: self._inbox.put(ReportEvent(Kind.CLOCK, text)),
-            lambda: export_time(door.config),
+            lambda: bundle_times(door.config),
         )
         self._state = StateWatch(door.config, self._inbox.put)
         self._signals, self._systemd = LightAndBuzzer(pins), Notifier()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge_iris.door.clock import BundleTimes
 from edge_iris.door.config import Config
 from edge_iris.door.exchange.memory import recall, remember, sole_writer
 from edge_iris.door.exchange.missed import forget_missed, missed_flags, missed_serial, note_missed
@@ -18,7 +19,6 @@ from edge_iris.protocol.atomic import atomic_writer, remove_partials
 from edge_iris.protocol.bundle import Bundle, open_bundle, read_header, refuse_older
 from edge_iris.protocol.header import Header
 from edge_iris.protocol.keys import DoorKey, read_door_key
-from edge_iris.protocol.messages import EARLIEST_TIME
 from edge_iris.protocol.names import name_key
 from edge_iris.protocol.refusals import BundleError, from_old_copy
 from edge_iris.protocol.sealing import SealError, address_of, capture_id, read_sealed
@@ -51,16 +51,11 @@ def signed_header(config: Config) -> Header | None:
         return None
 
 
-def export_time(config: Config) -> float:
-    """A time that has surely passed: the earlier of the bundle's export and its installation.
-
-    So one wrong clock, the PC's or the door's, cannot make the door distrust a right time.
-    """
+def bundle_times(config: Config) -> BundleTimes:
     with suppress(OSError):
         if header := signed_header(config):
-            installed_at = config.bundle_file.stat().st_mtime
-            return max(EARLIEST_TIME, min(header.exported_at, installed_at))
-    return EARLIEST_TIME
+            return BundleTimes(header.exported_at, config.bundle_file.stat().st_mtime)
+    return BundleTimes()
 
 
 def bundle_stamps(config: Config) -> object:

@@ -4,7 +4,7 @@ import os
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -70,10 +70,14 @@ def sole_writer(config: Config) -> Iterator[None]:
 def sole_link(config: Config) -> Iterator[None]:
     """Refuses a second link, which would download into the same file and answer twice."""
     config.door.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (path := config.door.state_dir / "link.lock").touch()
+    path = config.door.state_dir / "link.lock"
     with ExitStack() as held:
         try:
-            held.enter_context(_locked(path, wait=False))
+            # The link must run on a read-only SD card too, so that it can report the fault.
+            with suppress(OSError):
+                path.touch()
+            with suppress(FileNotFoundError):
+                held.enter_context(_locked(path, wait=False))
         except BlockingIOError:
             raise EdgeIrisError(
                 f"A link is already running for the door in {config.door.state_dir}."

@@ -13,7 +13,7 @@ from edge_iris import __version__
 from edge_iris.door.audit import MERGED, export_log
 from edge_iris.door.clock import judge_clock
 from edge_iris.door.config import Config
-from edge_iris.door.exchange.installed import export_time, lowest_serial, open_installed, read_key
+from edge_iris.door.exchange.installed import bundle_times, lowest_serial, open_installed, read_key
 from edge_iris.door.exchange.memory import Memory, recall, remember, sole_writer
 from edge_iris.errors import EdgeIrisError
 from edge_iris.protocol.link.dialogue import LogMark
@@ -45,7 +45,7 @@ def sealed_receipt(config: Config, problem: str = "", *, roster_bytes: int = 0) 
             stamp=_next_stamp(config),
             software=__version__,
             unusable=unusable,
-            clock_trusted=judge_clock(config, export_time(config)).trusted,
+            clock_trusted=judge_clock(config, bundle_times(config)).trusted,
             roster=roster if len(roster) <= roster_bytes else b"",
         )
         return seal(read_key(config), receipt)

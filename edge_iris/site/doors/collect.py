@@ -45,7 +45,8 @@ class Collected:
 def collect(site: Site, files: Iterable[tuple[str, bytes]], *, live: bool = False) -> Collected:
     """Take sealed files, given as (a name for messages, content). Each is one transaction.
 
-    `live` logs come an entry at a time, and would swamp the history if each were noted there.
+    `live` files are a door's answer on the link, so they cannot be old. Their logs come an entry at
+    a time, and would swamp the history if each were noted there.
     """
     collected = Collected()
     for name, data in files:
@@ -85,7 +86,7 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
     rows.mark_collected(site.database, tag)
     match opened.message:
         case Receipt() as receipt:
-            if not _confirm(site, door, receipt, opened.site_keys):
+            if not _confirm(site, door, receipt, opened.site_keys, live):
                 collected.overtaken.add(door.name)
             collected.receipts += 1
         case Log() as log:
@@ -100,7 +101,7 @@ def _take(site: Site, name: str, data: bytes, collected: Collected, live: bool) 
             collected.configs += _keep_config(site, door, config)
 
 
-def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> bool:
+def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int, live: bool) -> bool:
     """Returns whether the receipt may be the door's latest."""
     stamp = receipt.stamp or Stamp.unknown(receipt.serial or 0)
     known_foreign, door = door.foreign_serial, note_foreign(site, door, stamp.lowest_serial)
@@ -115,7 +116,8 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
     if receipt.serial:
         written_at = None if receipt.clock_trusted is False else heard.written_at
         note_receipt(site, door, receipt.serial, written_at, time.time())
-    receipts = recency.last_of(door.receipts, heard)
+    receipts = recency.last_of(door.receipts, heard, live=live)
+    held = "no bundle" if receipt.serial is None else f"bundle {receipt.serial}"
     if heard in receipts:
         since_restore = max(heard.written_at or 0, stamp.lowest_serial / 1000)
         door = replace(
@@ -129,12 +131,10 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int) -> 
             trusts_former_key=any(r.site_keys < len(site.settings.former_keys) for r in receipts),
             unheard_since=door.unheard_since if since_restore < (door.unheard_since or 0) else None,
         )
-    site.save_traffic(door)
-    held = "no bundle" if receipt.serial is None else f"bundle {receipt.serial}"
-    if heard in receipts:
         note_traffic(site, f'read a receipt: "{door.name}" holds {held}')
     else:
         note_traffic(site, f'passed over an older receipt, from when "{door.name}" held {held}')
+    site.save_traffic(door)
     return heard in receipts
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING
@@ -27,6 +27,9 @@ from edge_iris.site.site import Site
 
 if TYPE_CHECKING:
     from edge_iris.site.link.session import SiteLink
+
+# A removed door cannot confirm anything, so the reminder about it has to end by itself.
+_REMOVED_DOOR_DAYS = 30
 
 
 class ConcernKind(StrEnum):
@@ -96,6 +99,15 @@ def reminders(
             ("timed", door.id), partial(has_time_limits, site, door.name)
         ):
             found.append((untrusted_clock_warning([door.name]), None))
+    for door in () if only else site.settings.removed_doors.values():
+        # Its removal gave it a new key, so that is the day on which it was removed.
+        if door.farewell and (date.today() - door.key_made_on).days <= _REMOVED_DOOR_DAYS:
+            text = (
+                f'"{door.name}" was removed before it had confirmed its empty bundle. Unless it '
+                "has had that bundle or is switched off, it still admits people, even those "
+                "revoked since."
+            )
+            found.append((text, Remedy(Step.EXPORT, door.name)))
     if text := certificates_warning(site):
         found.append((text, Remedy(Step.REWRITE_BROKER)))
     if link and (text := expiry_warning(link)):

@@ -65,6 +65,16 @@ def test_the_config_comes_back_and_a_door_can_be_removed(clerk, site):
     assert "No doors yet" in clerk.send("/doors/front/remove")
 
 
+def test_the_overview_keeps_offering_a_removed_doors_empty_bundle(clerk, site):
+    enrol(site, ada=1)
+    pair(site, "front", everyone=True)
+    clerk.send("/doors/front/export")
+    clerk.send("/doors/front/remove")
+    offered = clerk.saved()
+    assert "even those revoked since. Save its empty bundle" in clerk.open("/")
+    assert clerk.client.get("/doors/front/empty-bundle").data == offered
+
+
 def test_settings_change_only_what_was_touched(clerk, site):
     pair(site, "front", everyone=True)
     clerk.open("/doors/front")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from edge_iris.door.clock import confirm_clock, judge_clock
-from edge_iris.door.exchange.installed import export_time, signed_header
+from edge_iris.door.exchange.installed import bundle_times, signed_header
 from edge_iris.errors import EdgeIrisError
 from edge_iris.site.access.closures import set_lockdown
 from edge_iris.site.access.own_rules import set_validity
@@ -116,7 +116,7 @@ def test_an_export_with_the_clock_a_year_ahead_harms_nothing(site, front, tmp_pa
     with clock_ahead(YEAR):
         stick = front.stick(site)
     read_folder(site, front.plug(stick))
-    assert judge_clock(front.config, export_time(front.config)).trusted
+    assert judge_clock(front.config, bundle_times(front.config)).trusted
     with Site.open(shutil.copytree(site.path, tmp_path / "copy"), PASSPHRASE) as copy:
         revoke(site, "bob")
         front.update(site)
