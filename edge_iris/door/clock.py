@@ -12,14 +12,13 @@ import msgspec
 from edge_iris.door.config import Config
 from edge_iris.door.stored import StoredFileError, load_stored
 from edge_iris.protocol.atomic import write_atomically
-from edge_iris.protocol.messages import EARLIEST_TIME
+from edge_iris.protocol.messages import EARLIEST_TIME, PAST_SLACK_SECONDS
 
 SYSTEM = Path("/")
 CONFIRMATION_VERSION = 1
 JUMP_SECONDS = 2.0
 TOLERANCE_SECONDS = 120.0
 DRIFT = 2e-4  # Between two cheap crystals, in seconds a second.
-PAST_SLACK_SECONDS = 24 * 3600  # A clock may have been set in the wrong time zone.
 LOOK_SECONDS = 1.0
 
 REMEDY = (

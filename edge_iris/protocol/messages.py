@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 Side = Literal["left", "right"]
 EARLIEST_TIME = 1_704_067_200  # 2024-01-01. A clock that reads earlier is wrong.
+PAST_SLACK_SECONDS = 24 * 3600  # How far a door's clock may lag the PC's, as in a wrong time zone.
 GAP = "gap"  # The event that stands in a log for what was lost.
 MERGE_REACH = 100  # Repeats are merged only into this many of a log's last entries.
 

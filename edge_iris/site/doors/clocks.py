@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from edge_iris.protocol.messages import EARLIEST_TIME
+from msgspec.structs import replace
+
+from edge_iris.protocol.messages import EARLIEST_TIME, PAST_SLACK_SECONDS
 from edge_iris.site.access.who_may_pass import access_list_of
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
@@ -14,6 +16,13 @@ def earliest_door_time(door: DoorRecord) -> float:
     """A time that has passed at the door, even if this computer's clock runs ahead."""
     written = min((receipt.written_at or 0 for receipt in door.receipts), default=0)
     return min(time.time(), max(written, EARLIEST_TIME))
+
+
+def with_clock_report(door: DoorRecord, trusted: bool | None) -> DoorRecord:
+    """A bundle that is dated in the future makes a door doubt a right clock, so it is replaced."""
+    if trusted is False and (door.exported_at or 0) > time.time() + PAST_SLACK_SECONDS:
+        door = replace(door, exported_content=b"")
+    return replace(door, clock_trusted=trusted)
 
 
 def has_time_limits(site: Site, door: str, people: Iterable[int] | None = None) -> bool:

@@ -12,6 +12,7 @@ from edge_iris.protocol.messages import Capture, Log, Receipt, SavedConfig, Stam
 from edge_iris.protocol.sealing import SealError
 from edge_iris.protocol.stick import CAPTURE_SUFFIX
 from edge_iris.site import recency
+from edge_iris.site.doors.clocks import with_clock_report
 from edge_iris.site.doors.copies import keep_foreign_roster, note_foreign
 from edge_iris.site.doors.opening import HandedOverError, ReplacedKeyError, opener
 from edge_iris.site.doors.timeline import note_receipt
@@ -121,12 +122,11 @@ def _confirm(site: Site, door: DoorRecord, receipt: Receipt, site_keys: int, liv
     if heard in receipts:
         since_restore = max(heard.written_at or 0, stamp.lowest_serial / 1000)
         door = replace(
-            door,
+            with_clock_report(door, receipt.clock_trusted),
             receipts=receipts,
             confirmed_at=time.time(),
             software=receipt.software,
             unusable=receipt.unusable,
-            clock_trusted=receipt.clock_trusted,
             awaits_key=False,
             trusts_former_key=any(r.site_keys < len(site.settings.former_keys) for r in receipts),
             unheard_since=door.unheard_since if since_restore < (door.unheard_since or 0) else None,

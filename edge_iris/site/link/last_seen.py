@@ -3,9 +3,9 @@
 import time
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from edge_iris.protocol.link.dialogue import LiveState
+from edge_iris.site.doors.clocks import with_clock_report
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.site.store import values
@@ -68,8 +68,8 @@ def _following(before: Troubles, state: LiveState | None) -> Troubles:
 
 
 def _with_clock(door: DoorRecord, state: LiveState | None) -> DoorRecord:
-    known = state and state.clock_trusted is not None
-    return replace(door, clock_trusted=state.clock_trusted) if state and known else door
+    trusted = state.clock_trusted if state else None
+    return door if trusted is None else with_clock_report(door, trusted)
 
 
 def _save(site: Site, name: str, value: object) -> None:

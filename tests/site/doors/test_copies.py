@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from edge_iris.door import clock
 from edge_iris.door.clock import confirm_clock, judge_clock
 from edge_iris.door.exchange.installed import bundle_times, signed_header
 from edge_iris.errors import EdgeIrisError
@@ -123,6 +124,23 @@ def test_an_export_with_the_clock_a_year_ahead_harms_nothing(site, front, tmp_pa
         for _ in range(3):
             front.plug(front.stick(copy))
     assert (front.admits(), standing(site)) == ({"ada"}, SETTLED)
+
+
+def test_a_door_with_a_battery_clock_gets_a_new_bundle_after_one_from_next_year(
+    site, front, tmp_path, monkeypatch
+):
+    def trusted():
+        return judge_clock(front.config, bundle_times(front.config)).trusted
+
+    monkeypatch.setattr(clock, "SYSTEM", tmp_path)
+    (battery := tmp_path / "sys/class/rtc/rtc0").mkdir(parents=True)
+    (battery / "since_epoch").write_text(str(int(time.time())))
+    with clock_ahead(YEAR):
+        stick = front.stick(site)
+    read_folder(site, front.plug(stick))
+    assert (trusted(), door_status(site, "front").needs_export) == (False, True)
+    front.update(site)
+    assert (trusted(), standing(site)) == (True, SETTLED)
 
 
 def test_a_visit_that_is_over_only_by_the_pcs_clock_is_still_a_loss(site, front):
