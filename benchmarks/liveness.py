@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 import cv2
 import numpy as np
@@ -274,16 +274,17 @@ def main() -> int:
         traits: dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2)))
         for traits in {_ORDINARY, *(KINDS[name].enrolled_as for name in options.kinds)}
     }
-
-    @cache
-    def site(traits: Traits, identity: int) -> Site:
-        """Only that one person was enrolled with those traits."""
-        return Site(eyes[_ORDINARY] | {identity: eyes[traits][identity]})
+    # At each site, only the one person who visits was enrolled with those traits.
+    sites = {
+        (traits, identity): Site(eyes[_ORDINARY] | {identity: eyes[traits][identity]})
+        for traits in eyes
+        for identity in range(people)
+    }
 
     # All kinds of one seed go together, since they share their rendered pictures.
     def one_round(seed: int) -> tuple[float, list[Result]]:
         each = [
-            one_visit(site(KINDS[k].enrolled_as, seed % people), k, seed, people)
+            one_visit(sites[KINDS[k].enrolled_as, seed % people], k, seed, people)
             for k in options.kinds
         ]
         return min(yardstick_seconds(), yardstick_seconds()), each
@@ -306,7 +307,7 @@ def main() -> int:
         )
         if name == "pi4" and work > TARGET_YARDSTICKS:
             missed.append("processor time")
-    empty_doorway(site(_ORDINARY, 0))
+    empty_doorway(sites[_ORDINARY, 0])
     print(f"A target was MISSED: {', '.join(missed)}." if missed else "All targets met.")
     return 1 if missed else 0
 
