@@ -79,13 +79,13 @@ def show(name: str) -> str:
         status = door_status(site(), name)
         now = minute_in(status.door.time_zone)
         holidays = site().settings.holidays
-        wanted = "at" in request.args and not in_background()  # The answer is not a live part.
-        asked = admitted_at(site(), name, field("at")) if wanted else None
-        rows: list[tuple[PersonRecord, object]] = (
-            [(site().person(number), asked.word(number)) for number in asked.certain]
-            if asked
-            else list(on_access_list(site(), name))
-        )
+        asked, rows = None, list[tuple[PersonRecord, object]]()
+        if not in_background():  # The list of people is not a live part of the page.
+            if "at" in request.args:
+                asked = admitted_at(site(), name, field("at"))
+                rows += [(p, asked.word(p.id)) for p in site().people() if p.id in asked.certain]
+            else:
+                rows += on_access_list(site(), name)
         people = sorted(rows, key=lambda row: row[0].name.casefold())
         return render_template(
             "door.html",
