@@ -3,6 +3,7 @@
 python -m training.train finder
 python -m training.train outliner
 python -m training.train coder --steps 6000 --batch 4 --pictures 2900
+python -m training.train coder --steps 1500 --batch 4 --pictures 2900 --rate 8e-4 --resume FOLDER
 
 It uses a GPU where there is one, and every core unless `--workers` says otherwise.
 """
@@ -87,7 +88,14 @@ class Batches(Dataset):
 
 
 def train(
-    name: str, steps: int, batch: int, pictures: int, workers: int, resume: Path | None, out: Path
+    name: str,
+    steps: int,
+    batch: int,
+    pictures: int,
+    workers: int,
+    rate: float | None,
+    resume: Path | None,
+    out: Path,
 ) -> None:
     build, draw, show, loss_of = RECIPES[name]
     start = time.monotonic()
@@ -105,8 +113,8 @@ def train(
         restore(network, Batches(drawn, show, 1, 128)[0][0], resume / f"{name}.onnx")
     network.to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    rate = _RATES[name] * batch**0.5
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.05)
+    peak_rate = (rate or _RATES[name]) * batch**0.5
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak_rate, steps, pct_start=0.05)
     losses = []
     for step, parts in enumerate(batches, 1):
         inputs, *answers = (part.to(device, non_blocking=True) for part in parts)
@@ -133,6 +141,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--pictures", type=int, default=30_000)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--rate", type=float, help="the peak learning rate, for a batch of one")
     parser.add_argument("--resume", type=Path, help="a folder of weights to start from")
     parser.add_argument("--out", type=Path, default=MODELS)
     train(**vars(parser.parse_args()))

@@ -116,7 +116,11 @@ class _LocalDoor:
             program = ["sudo", "edge-iris-door"]
         words = [*program, command, "--config", str(self._config), "--", argument]
         harmless = {key: value for key, value in os.environ.items() if "EDGE_IRIS_" not in key}
-        if subprocess.run(words, stdout=subprocess.DEVNULL, env=harmless, check=False).returncode:
+        # Under a stricter umask, this user could not read the files that the door's user writes.
+        ran = subprocess.run(
+            words, stdout=subprocess.DEVNULL, env=harmless, umask=0o022, check=False
+        )
+        if ran.returncode:
             raise EdgeIrisError(f"The door's {command} failed, for the reason given.")
 
 

@@ -7,12 +7,13 @@ from edge_iris.cli.terminal import next_step, say, warn
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.pairing import visible_light_warning
 from edge_iris.site.doors.status import DoorStatus, doors_needing_export, lockdowns
-from edge_iris.site.gallery.eyes import refused_eyes_warning
+from edge_iris.site.gallery.eyes import refused_eyes, refused_eyes_warning, stale_eyes
 from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.link.health import Concern
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import Site
 from edge_iris.text.command_advice import advised
+from edge_iris.text.lists import counted
 
 
 def export_command(site: Site, door: str) -> tuple[object, ...]:
@@ -63,7 +64,12 @@ def warn_of_tightening(site: Site) -> None:
 
 
 def warn_of_failed_eyes(site: Site) -> None:
-    if warning := refused_eyes_warning(site):
+    if (refused := refused_eyes(site)) and stale_eyes(site):
+        warn(
+            f"Another version of Edge Iris refused {counted(len(refused), 'eye')}, which no door "
+            "gets. This version may accept them. To find out, run: edge-iris refresh SITE"
+        )
+    elif warning := refused_eyes_warning(site):
         warn(warning)
 
 

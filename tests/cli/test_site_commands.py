@@ -16,6 +16,8 @@ from edge_iris.protocol.bundle import open_bundle
 from edge_iris.protocol.keys import read_door_key
 from edge_iris.protocol.messages import Log, LogEntry, Receipt, SavedConfig
 from edge_iris.site.access.schedules import describe
+from edge_iris.site.gallery.eyes import store_eye
+from edge_iris.site.site import Site
 from edge_iris.site.store import vault
 from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from tests.cli.commands import run_command
@@ -321,3 +323,16 @@ def test_an_empty_bundle_is_blamed_on_the_rules_only_if_someone_has_an_eye(run):
     run("init t")
     run("pair t side --out side.key --everyone")
     assert "no active person has a usable eye" in run("export t side --out side.bundle").err
+
+
+def test_status_offers_refresh_for_an_eye_that_another_version_refused(run, monkeypatch):
+    with Site.open(Path("s"), PASSPHRASE) as opened:
+        [eye] = opened.person("alice").eyes
+        store_eye(opened, "alice", "left", b"", replaces=eye, problem="no iris texture")
+    assert "Enrol new ones" in run("status s").err
+    monkeypatch.setattr("edge_iris.vision.pipeline_version.PIPELINE_VERSION", PIPELINE_VERSION + 1)
+    advice = run("status s").err
+    assert "edge-iris refresh" in advice
+    assert "Enrol new ones" not in advice
+    run("refresh s")
+    assert "refused" not in run("status s").err

@@ -1,5 +1,6 @@
 """Types the commands of the pages on fitting and keeping a door, as they stand there."""
 
+import os
 import re
 import shlex
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from edge_iris.cli import local
 from edge_iris.cli import main as pc_tool
 from edge_iris.door.cli import main as door_tool
 from edge_iris.door.config_file import load_config
@@ -124,6 +126,26 @@ def test_one_pi_and_no_pc_from_capture_to_the_first_entry(reader):
     assert "Next" not in reader.output["add"]
     config = load_config(reader.pi.config)
     assert (open_installed(config).owners, waiting_captures(config)) == ((), [])
+
+
+def test_one_pis_user_can_read_what_the_door_writes_whatever_their_umask(reader, monkeypatch):
+    for line in commands("one-pi.md"):
+        if " aim" in line:
+            break
+        reader.follow(line)
+    modes, read_folder = set(), local.read_folder
+
+    def note_modes(site, folder):
+        modes.update(path.stat().st_mode & 0o777 for path in folder.rglob("*.sealed"))
+        return read_folder(site, folder)
+
+    monkeypatch.setattr(local, "read_folder", note_modes)
+    usual = os.umask(0o077)
+    try:
+        CliRunner().invoke(pc_tool.app, ["local", "update", "home", f"--config={reader.pi.config}"])
+    finally:
+        os.umask(usual)
+    assert modes == {0o644}
 
 
 def test_a_door_of_another_site_is_refused_before_anyone_is_asked_to_look(reader, door):

@@ -30,6 +30,7 @@ from edge_iris.site.changes.wording import sentences
 from edge_iris.site.doors import confirmation
 from edge_iris.site.doors.copies import needs_confirmation
 from edge_iris.site.doors.status import door_statuses
+from edge_iris.site.gallery.eyes import stale_eyes
 from edge_iris.site.gallery.tightened import tightening_warning
 from edge_iris.site.history import Change, actors, history, write_csv
 from edge_iris.site.logs.reading import latest_alarms
@@ -51,6 +52,7 @@ def overview() -> str:
             enrolled=tally.recognisable,
             without_consent=tally.without_consent,
             failing=tally.failing,
+            untried=bool(tally.failing and stale_eyes(site())),
             tightening=tightening_warning(site()),
             due=len(privacy.due_for_erasure(site())),
             statuses=door_statuses(site()),

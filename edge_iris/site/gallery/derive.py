@@ -12,7 +12,6 @@ from edge_iris.site.gallery import eyes
 from edge_iris.site.gallery.stored_eye import templates_in
 from edge_iris.site.records import EyeRecord, ImageRecord, PersonRecord
 from edge_iris.site.site import Progress, Site
-from edge_iris.site.store.eyes import made_by_another
 from edge_iris.vision import pipeline_version
 from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.matching.same_eye import group_by_eye
@@ -37,18 +36,13 @@ class _Derived:
     problem: str
 
 
-def stale_eyes(site: Site) -> list[tuple[int, int]]:
-    """The person's id and the eye's id for each template that another pipeline made."""
-    return made_by_another(site.database, pipeline_version.PIPELINE_VERSION)
-
-
 def refresh_templates(site: Site, progress: Progress | None = None) -> int:
     """Bring every template up to this pipeline, and say how many eyes that took.
 
     Each eye is saved as it is done. One that is no longer usable keeps its images and gets a
     `problem`, and the next pipeline tries it again. `eyes.refused_eyes` lists those.
     """
-    stale = stale_eyes(site)
+    stale = eyes.stale_eyes(site)
     for done, derived in enumerate(map_in_parallel(_derive, _load_all(site, stale), few=50), 1):
         _save(site, derived)
         if progress:

@@ -88,6 +88,11 @@ def stored_template(site: Site, person: PersonRecord, eye: EyeRecord) -> bytes:
     return site.cipher_of(person.id).decrypt(stored, f"eye {eye.id}") if stored else b""
 
 
+def stale_eyes(site: Site) -> list[tuple[int, int]]:
+    """The person's id and the eye's id for each template that another pipeline made."""
+    return rows.made_by_another(site.database, pipeline_version.PIPELINE_VERSION)
+
+
 def refused_eyes(site: Site) -> list[tuple[PersonRecord, EyeRecord]]:
     """The eyes that were usable when they were enrolled and no longer are. No door gets them."""
     return site.derived(

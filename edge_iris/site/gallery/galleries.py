@@ -8,8 +8,7 @@ import numpy as np
 from msgspec import msgpack
 
 from edge_iris.errors import EdgeIrisError
-from edge_iris.site.gallery.derive import stale_eyes
-from edge_iris.site.gallery.eyes import fused_templates
+from edge_iris.site.gallery.eyes import fused_templates, stale_eyes
 from edge_iris.site.gallery.tightened import StrangersCheck, TightenedEyes, last_check, save_check
 from edge_iris.site.records import PersonRecord
 from edge_iris.site.site import OvertakenError, Progress, Site

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.channel import is_visible_light
-from edge_iris.vision.encoding.texture_contrast import roughness, texture_level
+from edge_iris.vision.encoding.texture_contrast import contrast_above_noise, roughness
 from edge_iris.vision.encoding.unwrap import Strip
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.refusal import Refusal
@@ -22,7 +22,7 @@ LEAST_TEXTURE = 0.006
 
 _HEAVY_BLUR_SHARPNESS, _LEAST_VEILED_CERTAINTY = 0.17, 0.25
 _WHITE, _ALL_CLIPPED = 250, 0.85
-# A dark iris is under both: a grey level, and a share of the brightest skin's or sclera's.
+# An iris is dark if it is under this grey level, and under this share of the brightest skin's.
 _DARK_LEVEL, _DARK_SHARE = 72, 0.36
 _CLEAR_ROUGHNESS = 2.0  # A close, well-lit photograph can show the fibres even of a dark iris.
 
@@ -37,7 +37,7 @@ class Quality:
     in_frame: float  # Share of the iris's width or height that the frame holds.
     certainty: float  # The segmenter's, that this is an iris at all.
     clipped: float  # Share of the visible iris that is plain white.
-    texture: float  # Its contrast above the noise.
+    texture: float  # The iris's contrast above the noise.
     needs_infrared: bool  # It is a dark iris in visible light, so its contrast is not its own.
 
     @property
@@ -96,7 +96,7 @@ def assess(eye: Eye, strip: Strip, frame: NDArray[np.uint8]) -> Quality:
         in_frame=min(spans) / (2 * iris.radius),
         certainty=eye.certainty,
         clipped=_clipped(eye),
-        texture=texture_level(eye, strip),
+        texture=contrast_above_noise(eye, strip),
         needs_infrared=_needs_infrared(eye, frame),
     )
 

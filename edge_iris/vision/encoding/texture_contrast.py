@@ -55,7 +55,7 @@ def _resized(values: NDArray[np.float32], side: int) -> NDArray[np.float32]:
     return np.asarray(cv2.resize(values, (side, side), interpolation=cv2.INTER_AREA))
 
 
-def texture_level(eye: Eye, strip: Strip) -> float:
+def contrast_above_noise(eye: Eye, strip: Strip) -> float:
     """The contrast at the scale of crypts that noise does not explain; 0 for a smooth iris.
 
     Noise is about as strong at every wavelength, and texture is far stronger at long ones.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.iris_code import distance
-from edge_iris.vision.encoding.texture_contrast import texture_level
+from edge_iris.vision.encoding.texture_contrast import contrast_above_noise
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Decision, Gallery, Match, Probe
@@ -104,7 +104,7 @@ class Attempt:
 def _gated(mean: Reading) -> Reading:
     if mean.refusal is None:
         return mean
-    quality = replace(mean.quality, texture=texture_level(mean.eye, mean.strip))
+    quality = replace(mean.quality, texture=contrast_above_noise(mean.eye, mean.strip))
     return replace(mean, quality=quality, refusal=quality.refusal)
 
 

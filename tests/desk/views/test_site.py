@@ -1,8 +1,10 @@
 import pytest
 
 from edge_iris.site.doors.pairing import pair
+from edge_iris.site.gallery.eyes import store_eye
 from edge_iris.site.people import editing
 from edge_iris.site.site import Site
+from edge_iris.vision import pipeline_version
 from tests.site.samples import PASSPHRASE, enrol, rules_at
 
 
@@ -62,3 +64,16 @@ def test_a_change_of_passphrase(clerk, site):
     )
     assert "Changed the passphrase" in page
     Site.open(site.path, "a new passphrase").close()
+
+
+def test_nobody_is_told_to_enrol_again_before_this_version_has_tried_their_eye(
+    clerk, site, monkeypatch
+):
+    enrol(site, ada=1)
+    store_eye(site, "ada", "left", b"", replaces=site.person("ada").eyes[0], problem="blurred")
+    clerk.open("/")
+    assert "Enrol new images" in clerk.html
+    monkeypatch.setattr(pipeline_version, "PIPELINE_VERSION", pipeline_version.PIPELINE_VERSION + 1)
+    clerk.open("/")
+    assert "tries them again" in clerk.html
+    assert "Enrol new images" not in clerk.html
