@@ -133,7 +133,7 @@ class Proof:
     def _is_the_owners(self, reading: Reading) -> bool:
         # Skin between the lashes of a falling lid would pass for glints.
         is_open = reading.quality.usable >= _BLINKING * self._probe.quality.usable
-        return is_open and is_wholly(reading.code, self._enrolled)
+        return is_open and is_wholly(reading.code, self._enrolled, self._probe.code)
 
     def _follow(self, frame: Frame) -> tuple[Grey, Eye] | None:
         """Part of the frame and the owner's eye in it, if that still shows the known texture."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance, inner_distance
 from edge_iris.vision.eye import Boundary
-from edge_iris.vision.threshold import distance_at, evidence_of
+from edge_iris.vision.threshold import distance_at, evidence_of, threshold
 from edge_iris.vision.tracking.alignment import align, detail_of, patch_of, patch_points
 from edge_iris.vision.tracking.picture import Grey
 from edge_iris.vision.tracking.shots import EyeShot
@@ -15,6 +15,7 @@ from edge_iris.vision.tracking.tones import Light
 LEAST_LIKENESS = 0.3
 
 _LEAST_EVIDENCE = evidence_of(distance_at(1e-4))
+_SURE_EVIDENCE = evidence_of(threshold(1))
 _LEAST_INNER_EVIDENCE = 3.0  # A stranger's inner iris shows this once in 700 times.
 _LEAST_INNER_SHARE = 0.4  # Of the whole iris's evidence.
 _SECTORS = 8
@@ -24,10 +25,13 @@ _CLEAR_OF_PUPIL = 0.12  # Iris radii. Every eye has the pupil's edge.
 _BOLD = 2.0  # Times the usual detail: a glint or a lash, which must not outweigh the texture.
 
 
-def is_wholly(code: IrisCode, enrolled: IrisCode) -> bool:
+def is_wholly(code: IrisCode, enrolled: IrisCode, recognised: IrisCode) -> bool:
     """Whether all of an iris is the enrolled one, so that the part that moves is not a forger's."""
     whole = evidence_of(distance(code, enrolled))
     if whole < _LEAST_EVIDENCE:
+        return False
+    # A forger's own eye may match that weakly, but it cannot also match the print that was shown.
+    if whole < _SURE_EVIDENCE and evidence_of(distance(code, recognised)) < _SURE_EVIDENCE:
         return False
     # Through a wide hole in a print, only the rim matches.
     inner = evidence_of(inner_distance(code, enrolled))
