@@ -4,8 +4,9 @@ A real iris does not stretch like rubber, and its outline is never found exactly
 lines all of it up. Choosing the best place for each sector would favour strangers too. Instead,
 every smooth way of placing the sectors is given a chance beforehand, and the likelihood ratios of
 all of them are averaged by those chances (the forward algorithm of a hidden Markov model). For
-strangers that average is 1 for each rotation, exactly as for a rigid comparison. The same model of
-strangers, and the same threshold, therefore hold for both.
+strangers that average is about 1 for each rotation, as for a rigid comparison, so one model of
+strangers and one threshold serve both. It is not exactly 1, because the strength of match that the
+ratios expect is taken from the pair. docs/performance.md checks the model on real eyes.
 """
 
 from dataclasses import dataclass

@@ -33,6 +33,8 @@ def fuse(templates: Sequence[Template]) -> EnrolledEye:
         [np.roll(code.signs(), shift, axis=-1) for code, shift in zip(codes, shifts, strict=True)],
         axis=0,
     )
+    # Between lashes, each image knows a few bright bits. Together they would be alike in all eyes.
+    votes[3 * np.abs(votes) < len(codes)] = 0
     turns = np.rint(shifts / SLICE_COLUMNS).astype(np.intp)[:, None]
     vectors = np.concatenate(
         [vectors_at(template.tiles, turn) for template, turn in zip(templates, turns, strict=True)]

@@ -29,6 +29,7 @@ SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 _LEAST_BITS = BANDS * ROWS * COLUMNS // 16
 _USUAL_BITS = 4000
 _PROMISING = 3.4  # Rigid evidence that earns a closer look. One stranger in 100 shows as much.
+_HARMLESS = 4.2  # Far too little for any match, whether it is even or not.
 _AMPLE = 14.0  # Nearly twice what the largest site asks for, so a closer look could add nothing.
 _AT_ONCE = 512  # Codes handled at a time, so that the work stays in the processor's cache.
 _ELASTIC_AT_ONCE = 16
@@ -168,7 +169,8 @@ def _closer_look(ones: CodeRecords, others: CodeRecords, by_shift: Floats) -> Fl
     weights = ones["weight"] * others["weight"]
     fit = elastic_fit(first, second, np.where(swap, by_shift[:, ::-1], by_shift), weights)
     dilation = np.maximum(ones["dilation"], others["dilation"])
-    evidence, uneven = fit.evidence, ~holds_across_iris(fit, dilation)
+    evidence = fit.evidence
+    uneven = (evidence > _HARMLESS) & ~holds_across_iris(fit, dilation)
     if uneven.any():
         # A lens turns on the eye, so the inner iris needs a rotation of its own.
         clear = clear_rows(dilation[uneven])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.iris_code import IrisCode, distance
 from edge_iris.vision.encoding.template import CENTROID_SCALE, Template
 from edge_iris.vision.threshold import threshold
 from tests.vision.rendered import template
@@ -35,3 +35,12 @@ def test_noisy_tilted_images_fuse_into_a_better_code_than_any_one():
 def test_the_same_images_give_the_same_entry():
     templates = [template(1, shot) for shot in range(4)]
     assert fuse(templates).to_bytes() == fuse(templates).to_bytes()
+
+
+def test_a_bit_that_under_a_third_of_the_images_know_is_left_unknown():
+    whole = template(1)
+    signs = whole.code.signs()
+    signs[..., :60] = 0
+    covered = Template(IrisCode.of(signs, whole.code.dilation), whole.tiles)
+    assert fuse([whole, covered, covered]).code.signs()[..., :60].any()
+    assert not fuse([whole, covered, covered, covered]).code.signs()[..., :60].any()
