@@ -37,7 +37,7 @@ def _arguments() -> argparse.Namespace:
     liveness.add_argument(
         "--glints-only",
         action="store_true",
-        help="for an upgrade: do without a white LED; a print with its pupil cut out then gets in",
+        help="for an upgrade: do without a white LED; a printed contact lens then gets in",
     )
     parser.add_argument(
         "--pc-tool",

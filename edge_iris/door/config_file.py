@@ -185,8 +185,8 @@ def _check_lights(config: Config) -> None:
     if config.liveness.reflex and config.lights.white_pin is None:
         raise NoWhiteLight(
             "liveness needs a white LED, to test the pupil's reflex. Fit one and set [lights] "
-            "white_pin, or choose glints alone with [liveness] reflex = false, which lets a print "
-            "with its pupil cut out open the door."
+            "white_pin, or choose glints alone with [liveness] reflex = false, which lets a "
+            "printed contact lens open the door."
         )
 
 

@@ -26,7 +26,7 @@ _OTHER_VERSION = (Fault.OTHER_PIPELINE, Fault.NEWER_FORMAT)
 _NO_WHITE_LIGHT = f"""\
 This version tests the pupil's reflex to a white LED, and the door has none. Do one of these:
 - Fit the LED (docs/install.md) and name its GPIO: sudo ./install.sh --white-pin {WHITE_LIGHT_PIN}
-- Choose glints alone, which a print with its pupil cut out passes: sudo ./install.sh --glints-only
+- Choose glints alone, which a printed contact lens passes: sudo ./install.sh --glints-only
 The installer then sets [lights] white_pin or [liveness] reflex = false in the config."""
 
 Amendments = dict[str, int | bool | None]

@@ -97,7 +97,7 @@ class Interview:
 
     def _ask_white_light(self) -> None:
         while not typer.confirm("Fitted: a white LED, for the pupil's reflex?", default=True):
-            typer.echo("Without it, A PRINT WITH ITS PUPIL CUT OUT OPENS THE DOOR.")
+            typer.echo("Without it, A PRINTED CONTACT LENS OPENS THE DOOR.")
             if typer.confirm("Test glints alone?"):
                 self.table("liveness")["reflex"] = False
                 self.table("lights").pop("white_pin", None)

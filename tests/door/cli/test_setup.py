@@ -104,7 +104,7 @@ def test_liveness_goes_off_only_when_the_risk_is_accepted(run, config_file):
 
 def test_the_reflex_goes_off_only_when_the_risk_is_accepted(run, config_file):
     result = run(*STRIKE, *[""] * 4, "n", "", "n", "y", *THE_REST_AS_SUGGESTED[6:], "n")
-    assert result.output.count("PUPIL CUT OUT OPENS THE DOOR") == 2
+    assert result.output.count("CONTACT LENS OPENS THE DOOR") == 2
     liveness = load_config(config_file).liveness
     assert (liveness.enabled, liveness.reflex) == (True, False)
 
