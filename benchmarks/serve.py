@@ -6,11 +6,11 @@ The site is that of desk.py, linked through a real Mosquitto. One of its five do
 on simulated pins, and the server builds and sends bundles for all five.
 
 Each operator opens a screen every 2 s on average, and keeps it live as the page's script does.
-After one screen in 30, those who may do so suspend someone, and watch the real door's page until it
-is up to date. Meanwhile the door's tamper switch opens now and then, and is timed until a webhook
-has the alert. Times run to the last byte, and leave out the browser's drawing. Then the door's link
-is killed, and timed in the same way. Last, all ten ask for screens without a pause, while the
-server's memory is watched. Exits 1 on any miss.
+After one screen in 30, those who may do so suspend someone, and watch that page until the real
+door has confirmed. Meanwhile the door's tamper switch opens now and then, and is timed until a
+webhook has the alert. Times run to the last byte, and leave out the browser's drawing. Then the
+door's link is killed, and timed in the same way. Last, all ten ask for screens without a pause,
+while the server's memory is watched. Exits 1 on any miss.
 """
 
 import argparse
@@ -104,7 +104,7 @@ class Colleague:
         began = time.monotonic()
         self.ask(f"people/{person}/suspend", {})
         seconds[FORM].append(time.monotonic() - began)
-        while b"Up to date" not in self.ask("doors/front", sender="live"):
+        while re.search(rb"admitted by:[^<]*front", self.ask(f"people/{person}", sender="live")):
             time.sleep(2 * PULSE_SECONDS)
         seconds[CONFIRMED].append(time.monotonic() - began)
 

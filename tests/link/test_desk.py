@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from edge_iris.door.exchange.installed import signed_header
+from edge_iris.door.exchange.link.fetching import Fetcher
 from edge_iris.door.exchange.outgoing import waiting_captures
 from edge_iris.door.hardware.pins import Input
 from edge_iris.protocol.stick import save_capture
@@ -17,7 +18,7 @@ from tests.desk.conftest import app, cheap_passphrases, clerk, clock, desk  # no
 from tests.door.running import wait_until
 from tests.link.rig import LinkInThread
 from tests.site.doors.doorside import standing
-from tests.site.samples import PASSPHRASE, capture
+from tests.site.samples import PASSPHRASE, capture, enrol
 
 UP_TO_DATE = "up to date", set(), None
 LIVE = {"X-Requested-With": "live"}
@@ -79,6 +80,31 @@ def test_slow_sending_holds_up_no_form_and_losses_share_a_bundle(
     may_export.set()
     wait_until(lambda: standing(site) == UP_TO_DATE)
     assert (front.admits(), len(exports)) == (set(), 1)
+
+
+def test_a_run_of_losses_does_not_keep_a_slow_door_starting_again(
+    site, broker, front, started, clerk, monkeypatch
+):
+    enrol(site, cy=3, di=4)
+    started(LinkInThread(front)).wait_for_broker()
+    wait_until(lambda: standing(site) == UP_TO_DATE and "di" in front.admits())
+    may_fetch, fetch_part = threading.Event(), Fetcher._part
+    monkeypatch.setattr(Fetcher, "_part", lambda *a: may_fetch.wait(60) and fetch_part(*a))
+    monkeypatch.setattr(syncer, "_FORM_SECONDS", 0.1)
+
+    def revoke(number):
+        """Returns whether that has made a new bundle."""
+        before, sender = (
+            site.door("front").serial,
+            clerk.client.application.extensions["desk"]._opened.syncer,
+        )
+        assert "Still on its way to: front." in clerk.send(f"/people/{number}/revoke")
+        wait_until(lambda: sender._served == sender._asked)
+        return site.door("front").serial > before
+
+    assert [revoke(number) for number in (1, 2, 3)] == [True, True, False]
+    may_fetch.set()
+    wait_until(lambda: front.admits() == {"di"} and standing(site) == UP_TO_DATE)
 
 
 def test_with_the_broker_down_it_saves_says_so_and_sends_later(site, broker, front, started, clerk):

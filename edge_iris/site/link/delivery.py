@@ -27,7 +27,7 @@ from edge_iris.site.link.session import SiteLink
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Progress, Site
 
-_BUSY_SECONDS = 60.0  # How long a door that answers may take to fetch and install a bundle.
+BUSY_SECONDS = 60.0  # How long a door that answers may take to fetch and install a bundle.
 _LISTEN_SECONDS = 0.5
 _HURRIED_CONNECT_SECONDS = 1.0
 _HURRIED_ANSWER_SECONDS = 0.25
@@ -120,7 +120,12 @@ def waits_on_broker(link: SiteLink, name: str, after: float = math.inf) -> bool:
     """Whether the broker has such a bundle for the door."""
     status = door_status(link.site, name)
     serial, shelves = status.door.serial, link.shelves(link.line(name))
-    return (serial > after or not status.needs_export) and any(s.labels(serial) for s in shelves)
+    return any(
+        after < offer.serial <= serial or (offer.serial == serial and not status.needs_export)
+        for shelf in shelves
+        for offer in shelf.offers
+        if offer.whole
+    )
 
 
 class _Round:
@@ -184,7 +189,7 @@ class _Round:
             settled &= not (collect and line.has_more)
             if settled and (heard or not collect):
                 continue
-            in_time = now - self._last_sent < _BUSY_SECONDS
+            in_time = now - self._last_sent < BUSY_SECONDS
             if wait is not None:
                 in_time = now - self.began < wait
             given_up = (

@@ -8,11 +8,18 @@ from edge_iris.errors import EdgeIrisError, Remedy, Step
 from edge_iris.site.changes.saving import Effect, update_after_sending
 from edge_iris.site.doors.broker import is_linked
 from edge_iris.site.doors.copies import reason_to_confirm
-from edge_iris.site.doors.status import DoorStatus, door_statuses, doors_behind
+from edge_iris.site.doors.status import DoorStatus, door_status, door_statuses, doors_behind
 from edge_iris.site.history import latest_line
-from edge_iris.site.link.delivery import Delivered, deliver, has_confirmed, waits_on_broker
+from edge_iris.site.link.delivery import (
+    BUSY_SECONDS,
+    Delivered,
+    deliver,
+    has_confirmed,
+    waits_on_broker,
+)
 from edge_iris.site.link.session import SiteLink
-from edge_iris.site.site import Site
+from edge_iris.site.site import NotFoundError, Site
+from edge_iris.site.store.exported import serials_after
 
 _LOOK_SECONDS = 0.5
 _QUIET_SECONDS = 1.0  # A run of changes, such as an enrolment's, makes one bundle.
@@ -31,9 +38,8 @@ class Syncer:
     def __init__(self, site: Site) -> None:
         self.news = 0
         self._site, self._closed, self._woken = site, threading.Event(), threading.Event()
-        self._asked = self._served = (
-            0  # Counts of urgent changes, and of those that have been sent.
-        )
+        self._asked = self._served = 0  # How many urgent changes were made, and were sent.
+        self._held_back = frozenset[str]()  # The doors that the last round found busy.
         self._failure: EdgeIrisError | None = None
         self._failed_on = 0
         self.link = SiteLink(site, lambda _: self.announce())
@@ -84,9 +90,9 @@ class Syncer:
             return [n for n, serial in serials.items() if not has_confirmed(site, n, serial)]
 
         def is_under_way(name: str) -> bool:
-            if self._served < number:
-                return True
-            return link.line(name).may_answer and waits_on_broker(link, name, serials[name])
+            if waits_on_broker(link, name, serials[name]):
+                return link.line(name).may_answer
+            return self._served < self._asked or name in self._held_back
 
         def is_over() -> bool:
             if self._served < number:
@@ -120,7 +126,7 @@ class Syncer:
                 if basis != seen:
                     seen, changed_at = basis, now
                     self.announce()
-                urgent = self._served < self._asked
+                urgent = self._served < self._asked or not all(map(self._is_busy, self._held_back))
                 retry = self._failure and now - tried_at > _RETRY_SECONDS
                 quiet = now - changed_at >= _QUIET_SECONDS or now - settled_at >= _PATIENT_SECONDS
                 if basis == synced and not (urgent or retry):
@@ -155,12 +161,31 @@ class Syncer:
                 raise _GiveWayError
 
         give_way(0, 0)
+        doors = self._doors_in_turn()
+        busy = frozenset(filter(self._is_busy, doors))
         if is_linked(self._site):
-            failure = deliver(self.link, self._doors_in_turn(), wait=0, progress=give_way).problem
+            doors = [name for name in doors if name not in busy]
+            failure = deliver(self.link, doors, wait=0, progress=give_way).problem
         if (str(failure), made) != (str(self._failure), self._failed_on):
             self._failure, self._failed_on = failure, made
             self.announce()
-        self._served = asked
+        self._held_back, self._served = busy, asked
+
+    def _is_busy(self, name: str) -> bool:
+        """Whether the door should be left to finish fetching a bundle that is already outdated.
+
+        A new bundle makes a door start again. That may happen once, but if it happened at each of
+        a long run of changes, none of them would reach the door.
+        """
+        with suppress(NotFoundError), self._site.reading():
+            door, line = self._site.door(name), self.link.line(name)
+            age = abs(time.time() - (door.exported_at or 0))
+            if line.online and (answer := line.answer) and age < BUSY_SECONDS:
+                failed, shelves = answer.stalled | answer.refused, self.link.shelves(line)
+                fetching = any(shelf.labels(door.serial) - failed for shelf in shelves)
+                sent = serials_after(self._site.database, door.id, door.confirmed_serial or 0, 2)
+                return fetching and len(sent) > 1 and door_status(self._site, name).needs_export
+        return False
 
     def _doors_in_turn(self) -> list[str]:
         """Losses come first, at doors that are online, and then whichever has waited longest."""
