@@ -24,8 +24,9 @@ def face(*, left, right):
 
 
 def jpeg(picture, number=0):
-    """No two numbers in a row of a hundred give the same frame."""
+    """No two numbers in a row of a hundred give the same frame, nor the same crop of an eye."""
     moved = np.roll(picture, (number % 10, number // 10 % 10), axis=(0, 1))
+    moved = cv2.add(moved, np.full_like(moved, number % 7))
     pixels = moved[..., ::-1] if moved.ndim == 3 else moved
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
 

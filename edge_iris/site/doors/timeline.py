@@ -13,7 +13,7 @@ from edge_iris.site.logs.reading import audit_log
 from edge_iris.site.records import DoorRecord
 from edge_iris.site.site import Site
 from edge_iris.site.store import exported
-from edge_iris.site.store.exported import BundleTimes
+from edge_iris.site.store.exported import BundleTimesRow
 
 NO_BUNDLE = 0  # In place of a serial.
 
@@ -21,7 +21,7 @@ _LOGGED_SERIAL = re.compile(r"serial (\d+)")
 
 
 def note_export(site: Site, door: DoorRecord, serial: int, now: float) -> None:
-    exported.put_times(site.database, door.id, serial, BundleTimes(exported=now))
+    exported.put_times(site.database, door.id, serial, BundleTimesRow(exported=now))
 
 
 def note_receipt(
@@ -53,12 +53,12 @@ def bundles_at(site: Site, door: DoorRecord, moment: float) -> set[int]:
     return found
 
 
-def _all_times(site: Site, door: DoorRecord, moment: float) -> dict[int, BundleTimes]:
-    known = dict.fromkeys(map(abs, exported.all_serials(site.database, door.id)), BundleTimes())
+def _all_times(site: Site, door: DoorRecord, moment: float) -> dict[int, BundleTimesRow]:
+    known = dict.fromkeys(map(abs, exported.all_serials(site.database, door.id)), BundleTimesRow())
     known.pop(NO_BUNDLE, None)
     known |= exported.times_of_door(site.database, door.id)
     for serial, written_at, read_at in _sightings(site, door, moment):
-        known[serial] = _seen(known.get(serial, BundleTimes()), written_at, read_at)
+        known[serial] = _seen(known.get(serial, BundleTimesRow()), written_at, read_at)
     # A serial is the time of export unless a clock was wrong. Nothing was exported after a later
     # bundle, or after its door had it.
     earliest = float("inf")
@@ -82,7 +82,7 @@ def _sightings(
             yield int(serial[1]), entry.time.timestamp(), entry.time.timestamp()
 
 
-def _seen(times: BundleTimes, written_at: float | None, read_at: float) -> BundleTimes:
+def _seen(times: BundleTimesRow, written_at: float | None, read_at: float) -> BundleTimesRow:
     held_by = min(filter(None, (times.held_by, written_at, read_at)))
     still_held = max(filter(None, (times.still_held, written_at)), default=None)
     return times._replace(held_by=held_by, still_held=still_held)

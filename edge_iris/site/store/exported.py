@@ -5,7 +5,7 @@ from typing import NamedTuple
 from edge_iris.site.store.database import Database
 
 
-class BundleTimes(NamedTuple):
+class BundleTimesRow(NamedTuple):
     """Unix times. The door had the bundle by `held_by`, and still had it at `still_held`."""
 
     exported: float | None = None
@@ -56,18 +56,18 @@ def delete_bundles(database: Database, door: int) -> None:
     database.run("DELETE FROM bundles WHERE door = ? AND serial >= 0", door)
 
 
-def times_of_door(database: Database, door: int) -> dict[int, BundleTimes]:
+def times_of_door(database: Database, door: int) -> dict[int, BundleTimesRow]:
     """By serial."""
     sql = "SELECT serial, exported, held_by, still_held FROM bundle_times WHERE door = ?"
-    return {serial: BundleTimes(*times) for serial, *times in database.rows(sql, door)}
+    return {serial: BundleTimesRow(*times) for serial, *times in database.rows(sql, door)}
 
 
-def times_of(database: Database, door: int, serial: int) -> BundleTimes:
+def times_of(database: Database, door: int, serial: int) -> BundleTimesRow:
     sql = "SELECT exported, held_by, still_held FROM bundle_times WHERE door = ? AND serial = ?"
-    return BundleTimes(*next(iter(database.rows(sql, door, serial)), ()))
+    return BundleTimesRow(*next(iter(database.rows(sql, door, serial)), ()))
 
 
-def put_times(database: Database, door: int, serial: int, times: BundleTimes) -> None:
+def put_times(database: Database, door: int, serial: int, times: BundleTimesRow) -> None:
     database.run("INSERT OR REPLACE INTO bundle_times VALUES (?, ?, ?, ?, ?)", door, serial, *times)
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from edge_iris.door.policy.attempts import SECONDS_PER_GUESS
+from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import TRIES, Lingerers
 from edge_iris.door.scanner.visit import NOT_LIVE, Lookup
 from edge_iris.simulation import fakes, visitors
@@ -29,6 +31,8 @@ class Watched:
         self._doorway = simulated_doorway(self.camera, 1)
         self._recognise = ada_and_bob().recognise
         assert all(self.scan().reason in reasons for _ in range(TRIES))
+        # The policy pauses after a failure, in which a pupil that saw the white LED widens again.
+        self._doorway.rest(SECONDS_PER_GUESS, Feedback())
 
     def scan(self):
         def counted(probe):
