@@ -8,7 +8,7 @@ import pytest
 
 from edge_iris.simulation.eyes import photograph
 from edge_iris.vision.encoding.fusion import fuse
-from edge_iris.vision.encoding.iris_code import distance
+from edge_iris.vision.encoding.iris_code import IrisCode, distance
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery
 from edge_iris.vision.threshold import STRANGER_SPREAD, evidence_of, threshold
@@ -31,11 +31,16 @@ def gallery():
 def weakened(identity, share):
     """With that share of the evidence which one eye needs alone."""
     own, wanted = reading(identity), share * evidence_of(threshold(len(EYES)))
-    enrolled, low, high = gallery().eye(EYES.index(identity)).code, 0.0, own.code.weight
+    enrolled, low, high = gallery().eye(EYES.index(identity)).code, 0.0, 0.5
+    signs = own.code.signs()
+    luck = np.random.default_rng(identity).random(signs.shape)
     for _ in range(12):
-        code = replace(own.code, weight=(low + high) / 2)
+        flipped = (low + high) / 2
+        spoiled = IrisCode.of(np.where(luck < flipped, -signs, signs), own.code.dilation)
+        code = replace(own.code, planes=spoiled.planes)
         too_weak = evidence_of(distance(code, enrolled)) < wanted
-        low, high = (code.weight, high) if too_weak else (low, code.weight)
+        low, high = (low, flipped) if too_weak else (flipped, high)
+    assert evidence_of(distance(code, enrolled)) == pytest.approx(wanted, abs=0.2)
     return replace(own, code=code)
 
 
