@@ -39,7 +39,10 @@ app.add_typer(
     local_app, name="local", help="For a site on its door's own Pi.", rich_help_panel="Doors"
 )
 
-DoorConfigFile = Annotated[Path, Option("--config", metavar="FILE", help="The door's config file.")]
+# Only the door's own commands read the file, through sudo. This user usually cannot.
+DoorConfigFile = Annotated[
+    Path, Option("--config", metavar="FILE", readable=False, help="The door's config file.")
+]
 
 
 @local_app.command()

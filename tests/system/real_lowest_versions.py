@@ -21,7 +21,7 @@ _TESTS = """
     door/test_daemon.py door/cli/test_setup.py door/hardware/test_gpio.py door/hardware/panel
     desk/test_server.py desk/views/test_people.py site/roster cli/test_site_commands.py
     cli/test_roster.py cli/test_evaluate.py desk/test_team_server.py link/test_setting_up.py
-    research/test_transformers.py vision/test_pipeline_version.py link/test_alerts.py
+    research/test_transformers.py vision/test_pipeline_version.py link/test_served.py
     link/test_failing_sd_card.py
 """
 
