@@ -24,7 +24,8 @@ OLDEST, NEWEST = "3.11", "3.14"
     ],
 )
 def test_every_dependency_has_a_wheel(platform, python, monkeypatch):
-    if python == NEWEST:
+    # Those wheels of onnxruntime, and OpenCV's for Intel Macs, begin at macOS 14.
+    if python == NEWEST or platform == INTEL_MAC:
         monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "14.0")
     wanted = f"--python-version={python}", f"--python-platform={platform}", "--only-binary=:all:"
     resolved = uv("pip", "compile", "pyproject.toml", *wanted)
