@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from edge_iris.site.records import PersonRecord, PersonStatus
 from edge_iris.site.site import Site
-from edge_iris.site.store import values
 from edge_iris.text.lists import NAMES_SHOWN, listed
 
 _NAME = "leavers left in"
@@ -77,10 +76,9 @@ def dismiss_left_in(site: Site, up_to: float = math.inf) -> int:
 
 
 def _stored(site: Site) -> list[LeftIn]:
-    stored = values.get(site.database, _NAME)
-    return site.decrypt(stored, _NAME, list[LeftIn]) if stored else []
+    return site.value(_NAME, list[LeftIn]) or []
 
 
 def _save(site: Site, left_in: list[LeftIn]) -> None:
     if left_in != _stored(site):
-        values.put(site.database, _NAME, site.encrypt(left_in, _NAME))
+        site.save_value(_NAME, left_in)
