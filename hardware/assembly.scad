@@ -21,7 +21,7 @@ module parts_in_hood() {
         cube([mirror_size.x, mirror_size.y, 2], center = true);
     color("red") for (x = [-lamp_offset, lamp_offset])
         aimed_at_eye([x, 0, 0]) led(lamp_diameter, lamp_length);
-    color("white") aimed_at_eye([0, -white_led_offset, 0]) led(led_diameter, 8.6);
+    color("white") for (place = white_leds) aimed_at_eye(place) led(led_diameter, 8.6);
     color("lime") translate(signal_light) led(led_diameter, 8.6);
 }
 

@@ -12,7 +12,7 @@ module hood() {
         translate([0, 0, face_front - filter_thickness])
             cylinder(d = filter_diameter + gap, h = filter_thickness + 0.1);
         for (x = [-lamp_offset, lamp_offset]) lamp_hole(x);
-        aimed_at_eye([0, -white_led_offset, 0]) led_hole(led_diameter);
+        for (place = white_leds) aimed_at_eye(place) led_hole(led_diameter);
         translate(signal_light) led_hole(led_diameter);
         // The screws come from behind and end inside the plate, so none shows at the front.
         for (screw = case_screws) translate([screw.x, screw.y, face_back - 0.1])

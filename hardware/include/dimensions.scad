@@ -4,17 +4,18 @@
 $fn = 32;
 gap = 0.4;  // Added to every hole that takes a part. Raise it if your printer prints holes small.
 
-// The door's software assumes these three.
+// The door's software assumes the first three of these.
 eye_distance = 150;
 lamp_offset = 60;       // From the lens to each infrared lamp.
-white_led_offset = 50;  // From the lens down to the white LED.
+white_led_offset = 50;  // From the lens down to the row of white LEDs.
+white_led_pitch = 12;   // Between its three.
 
 // Bought parts.
 filter_diameter = 25;
 filter_thickness = 3.5;
 lamp_diameter = 3;
 lamp_length = 4.5;  // From its flange to its tip.
-led_diameter = 5;   // The white LED and the signal light.
+led_diameter = 5;   // The white LEDs and the signal light.
 mirror_size = [40, 20];
 buzzer_diameter = 12;
 camera_holes = [[-10.5, 0], [10.5, 0], [-10.5, 12.5], [10.5, 12.5]];
@@ -33,6 +34,7 @@ hood_depth = 70;     // With the small opening, this keeps a face 50 mm from the
 hood_opening_bottom = -48;
 mirror_height = 27;  // From the lens up to the mirror's middle.
 signal_light = [34, 27];
+white_leds = [for (n = [-1, 0, 1]) [n * white_led_pitch, -white_led_offset, 0]];
 
 // The case behind it.
 case_back = -23;  // A screw of 25 mm passes through the case and goes 3.5 mm into the hood.

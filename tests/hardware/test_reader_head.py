@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from edge_iris.door.config import CameraConfig
-from edge_iris.simulation.reader_head import LAMP_CM, WHITE_CM
+from edge_iris.simulation.reader_head import LAMP_CM, WHITE_CM, WHITE_LEDS
 from edge_iris.vision.liveness.glint_sequence import LONGEST_JUMP, SHORTEST_JUMP
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.skipif(
 
 EYE = np.array([0, 0, 10 * CameraConfig().focus_cm])
 LAMPS = np.array([[-10 * LAMP_CM, 0, 0], [10 * LAMP_CM, 0, 0]])
-WHITE_LED = np.array([0, -10 * WHITE_CM, 0])
+WHITE_PLACES = np.array([[x, -10 * WHITE_CM, 0] for x in np.linspace(-12, 12, WHITE_LEDS)])
 # Where a visitor may stop: 12 to 22 cm away, up to 6 cm aside and 4 cm up or down.
 EYE_PLACES = np.array(list(itertools.product([-60, 0, 60], [-40, 0, 40], [120, 150, 220])))
 
@@ -65,7 +65,7 @@ def lamp_tip(lamp):
     return toward_eye(lamp, dimension("face_back") + dimension("lamp_length"))
 
 
-@pytest.mark.parametrize("place", [*LAMPS, WHITE_LED])
+@pytest.mark.parametrize("place", [*LAMPS, *WHITE_PLACES])
 def test_each_light_has_a_bore_where_the_simulator_puts_it_which_points_at_the_eye(place):
     assert not is_blocked(toward_eye(place, -10), EYE)
     for aside in ([4, 0, 0], [-4, 0, 0], [0, 4, 0], [0, -4, 0]):
@@ -83,7 +83,7 @@ def test_the_lamps_move_the_glint_by_a_jump_that_liveness_accepts():
 
 
 def test_the_hood_blocks_no_light_wherever_the_visitor_stops():
-    lights = [*map(lamp_tip, LAMPS), toward_eye(WHITE_LED, 7)]
+    lights = [*map(lamp_tip, LAMPS), *(toward_eye(place, 7) for place in WHITE_PLACES)]
     assert not any(is_blocked(light, eye) for light in lights for eye in EYE_PLACES)
     assert is_blocked(lights[0], [-200, 0, 100])
 
