@@ -95,6 +95,7 @@ def run_demo(folder: Path, tell: Narrator) -> None:
             door.wait_for(Kind.READY)
             tell.detail("The front door has its signed bundle, and is locked and watching.")
             door.visit("Ada", "Ada looks into the camera.", admitted=True)
+            door.visit("Ben", "Ben looks into the camera, wearing glasses.", admitted=True)
             door.visit("stranger", "A stranger looks into the camera.", admitted=False)
             door.visit("print", "The stranger holds up a print of Ada's eye.", admitted=False)
             door.visit(
@@ -102,7 +103,6 @@ def run_demo(folder: Path, tell: Narrator) -> None:
                 "The stranger cuts out the print's pupil, and looks through the hole.",
                 admitted=False,
             )
-            door.visit("Ben", "Ben looks into the camera, wearing glasses.", admitted=True)
             tell.scene("Ben leaves the firm. The office revokes him and sends a new bundle.")
             revoke(site, "Ben")
             send_bundle()

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from edge_iris.door.config import Config, Driver, LightsConfig, LockConfig
-from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, Frame
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, MOST_GAIN, Frame
 from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.simulation import reader_head as head
 from edge_iris.simulation.camera import GAMMA, grain, to_light
@@ -27,7 +27,7 @@ CONFIG = Config(
 )
 
 _PERIOD = 1 / FRAMES_PER_SECOND
-_LEVELS = 4096
+_WHITE = 2**16 - 1
 # A Pi 4 joins these points of a tone curve by straight lines, so its darkest tones are linear.
 _KNOTS = np.r_[0:16384:1024, 16384:32768:2048, 32768:65537:4096] / 65536
 
@@ -40,6 +40,7 @@ class Surroundings:
     outlook: Outlook | None = None
     filter_lux: float = head.BAND_PASS_LUX
     haze: float = 0.03
+    white_leds: int = head.WHITE_LEDS
 
     @property
     def daylight(self) -> float:
@@ -98,19 +99,20 @@ def photographed(
     step: int = 1,
 ) -> Grey:
     """A sight's light as the camera gives it. Each pixel is the mean of `step` by `step`."""
-    veil = haze * float(np.minimum(light[::8, ::8], 2).mean())
-    scale = gain / head.USUAL_GAIN
-    exposed = light * np.float32((1 - haze) * scale) + np.float32(veil * scale)
+    veil = haze * cv2.mean(np.minimum(light[::8, ::8], 2))[0]
+    scale = _WHITE * gain / head.USUAL_GAIN
+    exposed = cv2.addWeighted(light, (1 - haze) * scale, light, 0, veil * scale)
     # A gain under 1 is a shorter exposure, which leaves as many electrons in a white pixel.
-    electron = max(gain, 1) / head.FULL_WELL / step**2
-    spread = cv2.sqrt(np.maximum(exposed, 0) * electron + electron * electron * head.READ_NOISE**2)
-    levels = (exposed + spread * grain(light.shape, rng)).clip(0, 1) * (_LEVELS - 1)
-    return np.asarray(_tone_curve().take(levels.astype(np.int16)), np.uint8)
+    electron = _WHITE * max(gain, 1) / head.FULL_WELL / step**2
+    variance = cv2.addWeighted(exposed, electron, exposed, 0, (electron * head.READ_NOISE) ** 2)
+    noise = cv2.sqrt(np.abs(variance, out=variance)) * grain(light.shape, rng)
+    levels = np.asarray(cv2.add(exposed, noise, dtype=cv2.CV_16U), np.uint16)  # This clips them.
+    return np.asarray(_tone_curve().take(levels, mode="clip"), np.uint8)
 
 
 @cache
 def _tone_curve() -> Grey:
-    tones = np.interp((np.arange(_LEVELS) + 0.5) / _LEVELS, _KNOTS, _KNOTS ** (1 / GAMMA))
+    tones = np.interp(np.linspace(0, 1, _WHITE + 1), _KNOTS, _KNOTS ** (1 / GAMMA))
     return np.asarray(np.rint(255 * tones), np.uint8)
 
 
@@ -133,8 +135,9 @@ class SimulatedCamera:
     """Both the camera and the lights' switch.
 
     Its clock moves on while the door waits for a frame, and by the processor time that the door
-    uses, multiplied by `slowdown`. Frames are delivered meanwhile, as a real camera's thread does
-    from another core. With `real_time`, waiting also takes real time.
+    uses, multiplied by `slowdown`. Frames are delivered meanwhile, as a real camera's thread does.
+    That thread's work is charged as if it shared the door's one core, and `copying_seconds` is what
+    it costs to take one frame from a real camera. With `real_time`, waiting also takes real time.
     """
 
     can_focus = True
@@ -148,6 +151,7 @@ class SimulatedCamera:
         surroundings: Surroundings | None = None,
         *,
         slowdown: float = 0.0,
+        copying_seconds: float = 0.0,
         real_time: bool = False,
         lens_error: float = 0.0,
     ) -> None:
@@ -157,6 +161,7 @@ class SimulatedCamera:
         self.processor_seconds = 0.0  # What the door has used, without the rendering.
         self._surroundings = surroundings or Surroundings()
         self._slowdown, self._real_time = slowdown, real_time
+        self._copying_seconds, self._camera_seconds = copying_seconds, 0.0
         self._lens_error = lens_error  # Dioptres by which the lens falls short of its setting.
         self._seed, self._time, self._frames = seed, 0.0, 0
         self._deliver: Callable[[Frame], None] = lambda frame: None
@@ -183,7 +188,11 @@ class SimulatedCamera:
                 self._frames += 1
                 self._time = self._frames * _PERIOD
                 self._lamps.append(self.lamp)
-                self._deliver(self._expose())
+                frame, started = self._expose(), time.thread_time()
+                self._deliver(frame)
+                work = self._copying_seconds + time.thread_time() - started
+                self.processor_seconds += work
+                self._camera_seconds += work
         finally:
             self._time, self._delivering = max(until, self._time), False
             self._counted = time.thread_time()
@@ -196,7 +205,7 @@ class SimulatedCamera:
             time.sleep(max(0.0, self._due - time.monotonic()))
 
     def set_gain(self, gain: float) -> None:
-        self._change(replace(self._settings[-1], gain=min(max(gain, 0.05), 16)))
+        self._change(replace(self._settings[-1], gain=min(max(gain, 0.05), MOST_GAIN)))
 
     def set_lens(self, dioptres: float) -> None:
         self._change(replace(self._settings[-1], focus_cm=self._focus_at(dioptres)))
@@ -221,7 +230,8 @@ class SimulatedCamera:
     def _count_work(self) -> None:
         work = time.thread_time() - self._counted
         self.processor_seconds += work
-        self._time += self._slowdown * work
+        camera_share = self._slowdown * self._camera_seconds / (max(self._frames, 1) * _PERIOD)
+        self._time += self._slowdown * work / max(1 - camera_share, 0.1)
 
     def _focus_at(self, dioptres: float) -> float:
         return 100 / max(dioptres - self._lens_error, 0.1)

@@ -27,6 +27,7 @@ REACH = 3.3, 2.55  # How much of the face is drawn, to each side of the iris and
 _CORNEA_CM = 0.78  # Its radius.
 _EYEBALL, _LIDS = 2.03, 3.4  # Their radii of curvature.
 _DRAWN_DILATION = 0.33
+_DILATION_STEP = 0.001  # A fourteenth of a pixel. Pupils that round alike share one drawing.
 _FIRST_VISIT_SHOT = 100  # Lower shots are for photographs.
 _PUPIL_SHIFT = 0.1  # A pupil's centre moves by about this share of the change in its radius.
 
@@ -108,6 +109,12 @@ def _drawn(scene: Scene) -> EyeImage:
     )
 
 
+@lru_cache(maxsize=512)
+def _with_pupil(image: EyeImage, steps: int, unevenness: tuple[float, float, float]) -> Field:
+    (usual, by_x, by_y), (x, y) = unevenness, (each[image.box] for each in image.places)
+    return image.around_pupil(steps * _DILATION_STEP, usual + by_x * x + by_y * y)
+
+
 def _size(radius: float) -> tuple[int, int]:
     return 2 * round(REACH[0] * radius) + 1, 2 * round(REACH[1] * radius) + 1
 
@@ -121,7 +128,7 @@ class Face:
         self.radius = (
             reader_head.FOCAL_PIXELS * IRIS_CM / place[2] * float(build.uniform(0.94, 1.06))
         )
-        self._unevenness = build.uniform(0, 0.9), build.normal(0, 0.2, 2)
+        self._unevenness = build.uniform(0, 0.9), build.normal(0, 0.2), build.normal(0, 0.2)
         # Infrared spreads under the skin and the sclera, which softens their shading.
         self._relief = build.uniform(0.35, 0.7)
         self._fallen: dict[object, Field] = {}
@@ -170,9 +177,8 @@ class Face:
         image = self.image(openness)
         matt = image.matt.copy()
         if dilation is not None:
-            (usual, (by_x, by_y)), (x, y) = self._unevenness, image.places
-            unevenness = usual + float(by_x) * x[image.box] + float(by_y) * y[image.box]
-            matt[image.box] = image.around_pupil(dilation, unevenness)
+            steps = round(dilation / _DILATION_STEP)
+            matt[image.box] = _with_pupil(image, steps, self._unevenness)
         return matt
 
     def photograph(self, glints: Iterable[Spot] = (), dilation: float | None = None) -> Field:

@@ -212,9 +212,12 @@ def print_over_an_eye(
 
     def light_of(seconds: float, now: Conditions) -> Field:
         dilation = widened * dilation_of(seed, traits, face.place, seconds, now)
-        eye = wearer.surface(dilation) * wearer.falling_on_eye(now)
-        if on_the_eye:
-            return wearer.under_cornea(eye * through + paper * face.falling(now), now)
-        return wearer.under_cornea(eye, now) * through + paper * face.falling(now)
+        eye = wearer.surface(dilation)
+        eye *= wearer.falling_on_eye(now)
+        if not on_the_eye:
+            wearer.under_cornea(eye, now)
+        eye *= through
+        eye += paper * face.falling(now)
+        return wearer.under_cornea(eye, now) if on_the_eye else eye
 
     return forger.shows(light_of)

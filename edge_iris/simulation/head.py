@@ -39,7 +39,7 @@ class Head:
         distance = reader_head.WORKING_CM * rng.uniform(0.88, 1.15)
         usual = rng.uniform(-1.5, 1.5), rng.uniform(-1, 1), distance
         self.seed, self.place = seed, place or usual
-        self._sway = rng.uniform(0.2, 1.2, 4), rng.uniform(0, math.tau, 4)
+        self._waves = np.transpose([rng.uniform(0.2, 1.2, 4), rng.uniform(0, math.tau, 4)]).tolist()
 
     @classmethod
     def anywhere(cls, seed: int) -> "Head":
@@ -54,8 +54,7 @@ class Head:
 
     def sway(self, seconds: float) -> list[float]:
         """Four slow waves between -1 and 1: sideways, up, nearer and tilt."""
-        hertz, phase = self._sway
-        return [float(wave) for wave in np.sin(math.tau * hertz * seconds + phase)]
+        return [math.sin(math.tau * hertz * seconds + phase) for hertz, phase in self._waves]
 
     def showing(self, eyes: Sequence[tuple[Face, EyeLight]]) -> Sight:
         """The head with these eyes, from the moment at which it steps up."""
@@ -88,19 +87,17 @@ class Head:
         layers = []
         for face, light_of in eyes:
             onto = self._onto_frame(face.place, face.scene.centre, 1.0, seconds, scale)
-            middle = onto @ (*face.scene.centre, 1)
-            corner, size = np.array([region.left, region.top]), (region.width, region.height)
-            gap = abs(corner + np.divide(size, 2) - middle)
-            reach = np.multiply(REACH, face.radius * scale)
-            if (gap < reach + np.divide(size, 2)).all():
-                own = light_of(seconds, conditions) * np.float32(
-                    reader_head.transmission(face.place)
-                )
-                if (gap + np.divide(size, 2) < reach).all():
-                    return projected(own, onto, region)
-                layers.append(
-                    (projected(own, onto, region), projected(_fade(face.size), onto, region))
-                )
+            x, y = (onto @ (*face.scene.centre, 1)).tolist()
+            half_width, half_height = region.width / 2, region.height / 2
+            # How far the drawing reaches beyond the region's middle.
+            across = REACH[0] * face.radius * scale - abs(region.left + half_width - x)
+            down = REACH[1] * face.radius * scale - abs(region.top + half_height - y)
+            if across > -half_width and down > -half_height:
+                own = projected(light_of(seconds, conditions), onto, region)
+                own *= reader_head.transmission(face.place)
+                if across > half_width and down > half_height:
+                    return own
+                layers.append((own, projected(_fade(face.size), onto, region)))
         lamps = reader_head.lamp_light(conditions.lamp, self.place) if conditions.lamp else 0.0
         falling = (lamps + conditions.surroundings.daylight) * reader_head.transmission(self.place)
         zoom = FOCAL_PIXELS * IRIS_CM / self.place[2] / _HEAD.iris_radius
@@ -117,12 +114,19 @@ class Head:
         across, down, _, tilt = self.sway(seconds)
         x, y, z = place
         # A face that turns toward a lens from off its axis is drawn out in that direction.
-        turn = cv2.getRotationMatrix2D((0, 0), 1.5 * tilt, zoom * scale)[:, :2]
-        shape = np.diag([math.hypot(1, x / z), math.hypot(1, y / z)]) @ turn
-        shape = shape * (z / math.hypot(*place))
-        aside = np.array([x, y]) + 0.2 * IRIS_CM * np.array([across, down])
-        middle = np.divide(FRAME_SIZE, 2) + FOCAL_PIXELS * scale / z * aside
-        return np.column_stack([shape, middle - shape @ centre])
+        wider, taller = math.hypot(1, x / z), math.hypot(1, y / z)
+        size, turn = zoom * scale * z / math.hypot(*place), math.radians(1.5 * tilt)
+        cos, sin = size * math.cos(turn), size * math.sin(turn)
+        rows = []
+        for (a, b), extent, aside in zip(
+            ((wider * cos, wider * sin), (-taller * sin, taller * cos)),
+            FRAME_SIZE,
+            (x + 0.2 * IRIS_CM * across, y + 0.2 * IRIS_CM * down),
+            strict=True,
+        ):
+            middle = extent / 2 + FOCAL_PIXELS * scale / z * aside
+            rows.append((a, b, middle - a * centre[0] - b * centre[1]))
+        return np.array(rows)
 
 
 @cache

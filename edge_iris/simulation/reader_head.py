@@ -25,8 +25,9 @@ USUAL_GAIN = 4.0  # It exposes an eye well under one lamp at the working distanc
 
 LAMP_CM = 6.0  # The infrared lamps are this far to each side of the lens.
 LAMP_HALF_ANGLE = 20.0  # Degrees off a beam's axis at which it has half its strength.
-WHITE_CM = 5.0  # The white LED is this far below the lens.
-WHITE_CANDELA, WHITE_HALF_ANGLE = 3.5, 30.0
+WHITE_LEDS = 3  # They stand side by side, and are taken as one place.
+WHITE_CM = 5.0  # They are this far below the lens.
+WHITE_CANDELA, WHITE_HALF_ANGLE = 3.5, 30.0  # Of each.
 
 # The daylight on a face, in lux, that is as bright to the camera as one lamp, behind each filter.
 LONG_PASS_LUX = 1100.0  # A common 720 nm long-pass.
@@ -42,6 +43,7 @@ def lamp_light(side: int, at: Place) -> float:
 
 @lru_cache(maxsize=8)
 def white_lux(at: Place) -> float:
+    """The light of one white LED."""
     return WHITE_CANDELA * 1e4 * _beam((0, WHITE_CM, 0), WHITE_HALF_ANGLE, at)
 
 

@@ -7,6 +7,7 @@ Vision, 2012). The latency and the speed are typical of the literature. Nothing 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Reflex:
     phase: float = 0.0  # Of the resting pupil's swing.
 
     @classmethod
+    @lru_cache(maxsize=16)
     def of(cls, seed: int, age: float, ambient_lux: float, white_lux: float) -> "Reflex":
         """A person of `age` years, with so much light on their face and so much from the LED."""
         rng = np.random.default_rng([seed, 13])

@@ -74,7 +74,8 @@ def living(face: Face, head: Head, traits: Traits = Traits()) -> EyeLight:
         dilation = dilation_of(head.seed, traits, head.place, seconds, conditions)
         light = face.surface(dilation, openness)
         if ink:
-            light += (ink[0] - light) * ink[1] * face.image(openness).bare
+            box = face.image().box
+            light[box] += (ink[0] - light[box]) * ink[1] * face.image(openness).bare[box]
         light *= face.falling_on_eye(conditions, openness)
         face.under_cornea(light, conditions, (x, y), openness)
         if porch is not None and openness == 1:
@@ -87,14 +88,15 @@ def living(face: Face, head: Head, traits: Traits = Traits()) -> EyeLight:
 def dilation_of(
     seed: int, traits: Traits, place: Place, seconds: float, conditions: Conditions
 ) -> float:
-    reflex = Reflex.of(seed, traits.age, conditions.surroundings.lux, white_lux(place))
+    around = conditions.surroundings
+    reflex = Reflex.of(seed, traits.age, around.lux, around.white_leds * white_lux(place))
     reflex = reflex if traits.has_reflex else replace(reflex, amplitude=0)
     return reflex.dilation(seconds, [(seconds + on, seconds + off) for on, off in conditions.white])
 
 
 def _patterned_lens(face: Face, make: int, rng: np.random.Generator) -> tuple[Field, Field]:
     """The light of its ink, and how much that covers. Every lens of a make has the same print."""
-    x, y = face.image().places
+    x, y = (each[face.image().box] for each in face.image().places)
     out, bearing = cv2.cartToPolar(x, y)
     spokes = np.random.default_rng([make, 20]).standard_normal((6, 110), np.float32)
     around = (bearing + np.float32(rng.uniform(-0.26, 0.26))) * np.float32(110 / (2 * np.pi))

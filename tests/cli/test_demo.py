@@ -29,10 +29,10 @@ def demo(tmp_path_factory):
 def test_the_owner_gets_in_and_the_stranger_print_and_revoked_person_do_not(demo):
     assert re.findall(r"Unlocked for \w+|stays locked: \w+ \w+", demo[1]) == [
         "Unlocked for Ada",
+        "Unlocked for Ben",
         "stays locked: this eye",
         "stays locked: the iris",
         "stays locked: the iris",
-        "Unlocked for Ben",
         "stays locked: this eye",
     ]
 
