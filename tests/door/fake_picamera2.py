@@ -7,6 +7,7 @@ import math
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -119,21 +120,28 @@ class FakePicamera2:
         self.held += 1
         metadata = {"SensorTimestamp": round(self.readout_of(number) * 1e9)} | self.controls
         return SimpleNamespace(
-            make_array=lambda stream: self._array(number),
+            array=self.buffer_of(number),
             get_metadata=lambda: metadata,
             release=lambda: setattr(self, "held", self.held - 1),
         )
 
-    def _array(self, number):
+    def buffer_of(self, number):
         main = self.camera_configuration()["main"]
         width, height = main["size"]
         picture = self.scene(number, width, height)
         if main["format"] not in ("YUV420", "NV12"):
-            return picture
+            return picture.copy()
         stride = width + PADDING * (main["format"] == "YUV420")
         planes = np.full((height * 3 // 2, stride), 222, np.uint8)
         planes[:height, :width] = picture
         return planes
+
+
+@contextmanager
+def mapped_array(request, stream):
+    """The buffer is the camera's own, which the next frame overwrites."""
+    yield request
+    request.array.fill(77)
 
 
 def fit_camera(monkeypatch, sensors):
@@ -142,7 +150,8 @@ def fit_camera(monkeypatch, sensors):
         (sensors / f"v4l-subdev{number}/name").write_text(f"{name}\n")
     monkeypatch.setattr(camera, "SENSORS", sensors)
     fake = FakePicamera2()
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=fake))
+    library = SimpleNamespace(Picamera2=fake, MappedArray=mapped_array)
+    monkeypatch.setitem(sys.modules, "picamera2", library)
     monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(Transform=dict))
     clocks = {7: lambda: fake.time}  # Frames are stamped by CLOCK_BOOTTIME and no other.
     fake_time = SimpleNamespace(

@@ -91,13 +91,11 @@ class DoorInThread:
 
 
 class DoorInProcess:
-    """`edge-iris-door run --json`."""
+    """`edge-iris-door run --json`, or another `command` that takes a config and prints events."""
 
-    def __init__(self, config_file, **options):
+    def __init__(self, config_file, command=(*COMMAND, "run", "--json", "--config"), **options):
         self.events = Heard()
-        self.process = subprocess.Popen(
-            [*COMMAND, "run", "--json", "--config", config_file], stdout=subprocess.PIPE, **options
-        )
+        self.process = subprocess.Popen([*command, config_file], stdout=subprocess.PIPE, **options)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 

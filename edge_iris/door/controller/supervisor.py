@@ -31,6 +31,12 @@ from edge_iris.door.ipc.messages import (
 from edge_iris.door.ipc.requests import BundleInUse
 from edge_iris.images.parallel import ONE_THREAD
 
+# Left alone, glibc gives each thread a heap, and keeps what a bundle or a recording once needed.
+_SMALL_HEAP = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**21),
+    "MALLOC_TRIM_THRESHOLD_": str(2**22),
+}
 POLL_SECONDS = 0.1
 FIRST_RESTART_SECONDS = 0.1
 SLOWEST_RESTART_SECONDS = 30.0
@@ -141,7 +147,7 @@ def _load_time_zones(names: tuple[str, ...]) -> None:
 
 def _environment() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
-    return inherited | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return inherited | ONE_THREAD | _SMALL_HEAP | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def _exit_report(status: int | None) -> str:

@@ -29,6 +29,7 @@ from edge_iris.door.ipc.messages import (
     BundleUnusable,
     FromScanner,
     Guidance,
+    LivenessHealth,
     Lost,
     Nobody,
     Ready,
@@ -281,6 +282,8 @@ class Controller:
                 self._bundle = None
                 self._reporter.health("bundle", reason)
                 self._step(CalendarChanged(None))
+            case LivenessHealth(fault):
+                self._reporter.health("liveness", fault)
             case Lockdown() | BundleChanged() | ReadSettled():
                 self._step(message)
             case PanelLink(fault):

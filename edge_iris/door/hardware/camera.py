@@ -9,6 +9,7 @@ from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.tracking.picture import FramePicture
 
 FRAMES_PER_SECOND = 30  # Any faster, and a rolling shutter leaves no time to switch the lamps in.
+MOST_GAIN = 16.0
 
 
 class CameraError(EdgeIrisError):

@@ -1,8 +1,10 @@
 """A Raspberry Pi camera, set up for a near eye under infrared."""
 
+import mmap
 import sys
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.door.config import CameraConfig
-from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, CameraError, Frame
+from edge_iris.door.hardware.camera import FRAMES_PER_SECOND, MOST_GAIN, CameraError, Frame
 from edge_iris.vision.channel import to_grey
 from edge_iris.vision.tracking.picture import WholePicture
 from edge_iris.vision.tracking.tones import GAMMA, TOE
@@ -27,7 +29,7 @@ _TURN_SECONDS = 0.001  # The longest that other Python code may keep the camera'
 # measures as little as 220 on an installer who has a small iris and stands a little far off.
 _LEAST_BINNED_WIDTH, LEAST_BINNED_IRIS = 3000, 220
 _MOST_WIDTH, _MOST_HEIGHT = 2304, 1536  # Of a frame, unless the config asks for more.
-_MOST_GAIN = 16.0
+_MOST_SPARE_FRAMES = 3
 _MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual.
 _NO_DENOISING = 0  # libcamera's NoiseReductionModeEnum.Off.
 _WHITE = 65535  # In a tuning file.
@@ -40,14 +42,16 @@ class PiCamera:
     def __init__(self, config: CameraConfig) -> None:
         try:
             from libcamera import Transform
-            from picamera2 import Picamera2
+            from picamera2 import MappedArray, Picamera2
         except (ImportError, ValueError) as error:  # ValueError: a numpy that is not the system's.
             raise CameraError(
                 f"Cannot load picamera2 ({error}). Install it with: sudo apt install "
                 "python3-picamera2, and use a venv made with --system-site-packages that keeps "
                 "the system's numpy."
             ) from None
+        self._mapped = MappedArray
         self._exposure = config.exposure_ms / 1000
+        self._spare: deque[mmap.mmap] = deque(maxlen=_MOST_SPARE_FRAMES)
         self._brightness: deque[float] = deque(maxlen=6)
         self._delivered, self._closing = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
@@ -108,7 +112,7 @@ class PiCamera:
     def set_gain(self, gain: float) -> None:
         # No sensor has a gain under 1, so less light than that comes from a shorter exposure.
         self._set(
-            AnalogueGain=float(np.clip(gain, 1, _MOST_GAIN)),
+            AnalogueGain=float(np.clip(gain, 1, MOST_GAIN)),
             ExposureTime=round(self._exposure * 1e6 * float(np.clip(gain, 0.05, 1))),
         )
 
@@ -185,7 +189,10 @@ class PiCamera:
                 f"The camera sent no frame for {FRAME_TIMEOUT_SECONDS:g} seconds. {_CABLE}"
             ) from None
         try:
-            image = _grey(request.make_array("main"), self._format, self._size)
+            # Only the brightness is copied out of the camera's buffer, and only once.
+            with self._mapped(request, "main") as buffer:
+                image = self._new_image()
+                image[:] = _grey(buffer.array, self._format, self._size)
             metadata = request.get_metadata()
         finally:
             request.release()
@@ -198,6 +205,17 @@ class PiCamera:
             ended=readout_began + self._last_row_after,
             gain=metadata.get("AnalogueGain", 1.0) * exposure / self._exposure,
         )
+
+    def _new_image(self) -> NDArray[np.uint8]:
+        """Frames that came from the heap would splinter it, so each has pages of its own.
+
+        They are used again once nothing refers to the image, since fresh pages are slow.
+        """
+        width, height = self._size
+        pages = self._spare.pop() if self._spare else mmap.mmap(-1, width * height)
+        image = np.frombuffer(pages, np.uint8)
+        weakref.finalize(image, self._spare.append, pages)
+        return image.reshape(height, width)
 
     def _dark_frame_is_due(self) -> bool:
         changes = [(new > 2 * old) - (old > 2 * new) for old, new in pairwise(self._brightness)]
@@ -230,9 +248,9 @@ def _grey(array: NDArray[np.uint8], form: str, size: tuple[int, int]) -> NDArray
     width, height = size
     match form:
         case "YUV420" | "NV12":  # Rows are padded, and the colour planes follow below.
-            return array[:height, :width].copy()
+            return array[:height, :width]
         case "YUYV":
-            return np.ascontiguousarray(array[:, :width, 0])
+            return array[:, :width, 0]
         case "RGB888" | "XRGB8888":  # In memory these run blue, green, red.
             return to_grey(np.ascontiguousarray(array[..., 2::-1]))
         case "BGR888" | "XBGR8888":

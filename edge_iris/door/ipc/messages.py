@@ -41,6 +41,12 @@ class Guidance(Struct, frozen=True, tag=True):
     cue: Cue
 
 
+class LivenessHealth(Struct, frozen=True, tag=True):
+    """`fault` says which test has begun to stop everyone. None means that someone has passed."""
+
+    fault: str | None
+
+
 class Recognised(Struct, frozen=True, tag=True):
     scan: int
     person: Person
@@ -74,6 +80,7 @@ FromScanner = (
     | BundleInUse
     | BundleUnusable
     | Guidance
+    | LivenessHealth
     | ScanResult
     | Note
     | Glimpse

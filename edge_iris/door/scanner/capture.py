@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from dataclasses import replace
 
 from edge_iris.door.config import Config
 from edge_iris.door.cues import Cue
@@ -111,7 +112,9 @@ def _try_afresh(
         feedback.guide(Cue.FURTHER)
         doorway.rest(PAUSE_SECONDS, feedback)
         settings = VisitSettings.of(config, doorway.optics, wait_seconds=EYE_SECONDS / FRESH_TRIES)
-        verdict = attend(doorway, Visit(settings, Lookup(eye.recognise)), feedback)
+        # A patterned lens can pass for an iris while the pupil has moved only a little.
+        visit = Visit(replace(settings, patient=True), Lookup(eye.recognise))
+        verdict = attend(doorway, visit, feedback)
         outcomes.append(verdict.liveness if verdict else None)
         admitted = bool(verdict and verdict.admitted)
         # A waiver for someone in patterned lenses would admit whoever wears the same make.

@@ -1,5 +1,6 @@
 """The proof that a recognised eye is live: it follows the lamps, and its pupil answers a light."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -31,6 +32,26 @@ class Outcome(Enum):
     COVERED = auto()  # The pupil answered, and the iris was not seen to move with it.
 
 
+FAILURES_FOR_A_FAULT = 3
+_FAILED_TESTS = {
+    Outcome.NO_GLINTS: "showed no glint that follows the lamps, as when a lamp is dead",
+    Outcome.FLAT: "failed the shading test, whose pass mark may not suit this door",
+    Outcome.NO_REFLEX: "showed no reflex, as when the white light is dead or the day too bright",
+    Outcome.COVERED: "showed no iris that moves with its pupil, as in a poor or bright light",
+}
+
+
+def lasting_fault(latest: Collection[Outcome]) -> str | None:
+    """A test that stops one known eye after another must not do so in silence."""
+    first, *others = set(latest)
+    if others or first is Outcome.LIVE or len(latest) < FAILURES_FOR_A_FAULT:
+        return None
+    return (
+        f"The last {len(latest)} eyes that were recognised {_FAILED_TESTS[first]}. Either someone "
+        "is showing fakes, or owners are being shut out. Run: edge-iris-door check"
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class LitStep:
     """What one lit frame showed, for `check` and for a replay's timeline."""
@@ -51,7 +72,14 @@ class Proof:
     """
 
     def __init__(
-        self, probe: Reading, enrolled: IrisCode, unlit: Frame, *, reflex: bool, shading: bool
+        self,
+        probe: Reading,
+        enrolled: IrisCode,
+        unlit: Frame,
+        *,
+        reflex: bool,
+        shading: bool,
+        patient: bool = False,
     ) -> None:
         self._probe, self._enrolled, self._unlit = probe, enrolled, unlit
         self._iris, self._tests_shading = probe.eye.iris, shading
@@ -63,7 +91,8 @@ class Proof:
         self._in_daylight = False
         self._began: float | None = None
         self._waited = 0.0
-        self.pupil = ReflexTest(probe.eye)
+        self.pupil = ReflexTest(probe.eye, patient=patient)
+        self.shot: EyeShot | None = None  # Any that was taken of the last frame, whoever's it is.
         self.steps: list[LitStep] = []
 
     @property
@@ -93,14 +122,21 @@ class Proof:
             return Outcome.LIVE
         return Outcome.COVERED if self.pupil.surely_narrowed else Outcome.NO_REFLEX
 
-    def see(self, frame: Frame) -> EyeShot | None:
-        """Takes the next frame, and returns the shot of the owner's eye if it took one."""
+    def see(self, frame: Frame, *, overexposed: bool = False) -> EyeShot | None:
+        """Takes the next frame, and returns the shot of the owner's eye if it took one.
+
+        An `overexposed` frame is left out. Only earlier frames may decide that: if its own look
+        did, a fake could hide its wrong guesses.
+        """
+        self.shot = None
         self._began = frame.began if self._began is None else self._began
         self._waited = frame.began - self._began
         if frame.white and self.pupil.lit_at is None:
             self.pupil.lit_at = frame.began
         if frame.lamp is None:
             self._unlit = frame
+            return None
+        if overexposed:
             return None
         stepping = self._challenge.liveness is Liveness.UNDECIDED
         may_shoot = frame.backlog <= _MOST_BACKLOG or self._known is None
@@ -123,7 +159,7 @@ class Proof:
 
     def _shoot(self, frame: Frame) -> EyeShot | None:
         self._shot_at = frame.began
-        shot = take_shot(frame, self._iris, [self._unlit])
+        self.shot = shot = take_shot(frame, self._iris, [self._unlit])
         if shot is None or not shot.is_usable or not self._is_the_owners(shot.reading):
             return None
         self._known, self._iris = KnownIris(shot, frame.gain), shot.reading.eye.iris

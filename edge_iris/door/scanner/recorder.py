@@ -4,7 +4,9 @@ import secrets
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -30,6 +32,9 @@ from edge_iris.protocol.sealing import seal
 from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.tracking.alignment import resampled
 from edge_iris.vision.tracking.picture import FramePicture, Grey, Region
+
+# The longest visit reads about 12 MB. Sealing holds three compressed copies of them for a moment.
+_MOST_KEPT_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,48 +80,57 @@ def _edges(region: Region) -> tuple[int, ...]:
     return region.left, region.top, region.left + region.width, region.top + region.height
 
 
+class _RegionStore:
+    """Another core compresses each region at once, which saves memory and delays no visit.
+
+    A visit's frames refer to this, so it must not refer to the visit: the circle would keep them.
+    """
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self._compressor = ThreadPoolExecutor(1)  # Its thread ends with the store.
+
+    def keep(
+        self, regions: dict[Region, Future[RecordedRegion]], region: Region, grey: Grey
+    ) -> None:
+        self.bytes += grey.size
+        if self.bytes <= _MOST_KEPT_BYTES:
+            place = region.left, region.top, region.width, region.height, region.step
+            regions[region] = self._compressor.submit(
+                lambda: RecordedRegion(*place, zlib.compress(grey.tobytes(), 1))
+            )
+
+
 class Recorder:
     """Give `attend` its `see`. A visit that outgrows the limits is kept only as far as they go."""
 
     def __init__(self, visit: Visit, now: Callable[[], float]) -> None:
-        self._visit, self._now = visit, now
-        self._frames: list[tuple[Frame, _StoredPicture, float]] = []
-        self._bytes = 0
+        self._visit, self._now, self._store = visit, now, _RegionStore()
+        self._frames: list[tuple[RecordedFrame, dict[Region, Future[RecordedRegion]]]] = []
+        self._shape: tuple[int, ...] = (0, 0)
 
     def see(self, frame: Frame) -> None:
-        if self._bytes >= MOST_RECORDED_BYTES or len(self._frames) == MOST_RECORDED_FRAMES:
+        if self._store.bytes >= _MOST_KEPT_BYTES or len(self._frames) == MOST_RECORDED_FRAMES:
             self._visit.see(frame)
             return
-        stored, started = _StoredPicture(frame.picture.shape), self._now()
-
-        def note(region: Region, grey: Grey) -> None:
-            if self._bytes + grey.size <= MOST_RECORDED_BYTES:
-                stored.regions[region] = grey
-            self._bytes += grey.size
-
-        self._visit.see(replace(frame, picture=_NotedPicture(frame.picture, note)))
-        self._frames.append((replace(frame, picture=stored), stored, self._now() - started))
+        regions: dict[Region, Future[RecordedRegion]] = {}
+        self._shape, started = frame.picture.shape, self._now()
+        picture = _NotedPicture(frame.picture, partial(self._store.keep, regions))
+        self._visit.see(replace(frame, picture=picture))
+        timing, lights = (frame.began, frame.ended, frame.gain), (int(frame.lamp or 0), frame.white)
+        noted = RecordedFrame(*timing, *lights, frame.backlog, self._now() - started, ())
+        self._frames.append((noted, regions))
 
     def save(self, config: Config, owners: Sequence[Person], beat: Callable[[], None]) -> None:
         """Seals the finished visit for the site. `owners` says whose each eye of the gallery is."""
         verdict, frames = self._visit.verdict, []
         assert verdict
-        for frame, stored, busy in self._frames:
-            regions = tuple(
-                RecordedRegion(
-                    r.left, r.top, r.width, r.height, r.step, zlib.compress(g.tobytes(), 1)
-                )
-                for r, g in stored.regions.items()
-            )
-            stored.regions.clear()
-            timing, lights = (
-                (frame.began, frame.ended, frame.gain),
-                (int(frame.lamp or 0), frame.white),
-            )
-            frames.append(RecordedFrame(*timing, *lights, frame.backlog, busy, regions))
+        for frame, regions in self._frames:
+            compressed = tuple(each.result() for each in regions.values())
+            frames.append(msgspec.structs.replace(frame, regions=compressed))
             beat()
         known = {owner.id: owner for owner in owners if owner.id is not None}
-        height, width = self._frames[0][1].shape
+        height, width = self._shape
         recording = Recording(
             recorded_at=time.time(),
             software=__version__,

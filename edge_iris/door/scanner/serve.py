@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
@@ -16,6 +17,7 @@ from edge_iris.door.ipc.messages import (
     BundleUnusable,
     FromScanner,
     Guidance,
+    LivenessHealth,
     Loading,
     Nobody,
     Ready,
@@ -39,6 +41,7 @@ from edge_iris.door.scanner.doorway import Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.file_visit import identify_file
 from edge_iris.door.scanner.lingering import Lingerers
+from edge_iris.door.scanner.proof import FAILURES_FOR_A_FAULT, Outcome, lasting_fault
 from edge_iris.door.scanner.recorder import Recorder
 from edge_iris.door.scanner.setup.aim import glimpses
 from edge_iris.door.scanner.setup.focusing import open_in_focus
@@ -133,7 +136,7 @@ def serve(
         guide=lambda cue: send(Guidance(cue)),
         say=lambda text: send(Note(text)),
     )
-    lingerers = Lingerers()
+    lingerers, outcomes = Lingerers(), deque[Outcome](maxlen=FAILURES_FOR_A_FAULT)
     with _opened(config, factory) as doorway:
         send(Ready())
         while True:
@@ -168,9 +171,15 @@ def serve(
                     recorder = Recorder(visit := Visit(settings, enrolled.lookup), doorway.now)
                     send(_answer(request, attend(doorway, visit, feedback, recorder.see), enrolled))
                     _keep(recorder, visit, enrolled, config, feedback)
+                    del recorder
                 else:
                     visit = Visit(settings, enrolled.lookup, lingerers)
                     send(_answer(request, attend(doorway, visit, feedback), enrolled))
+                if visit.verdict and visit.verdict.liveness:
+                    outcomes.append(visit.verdict.liveness)
+                    if (fault := lasting_fault(outcomes)) or outcomes[-1] is Outcome.LIVE:
+                        send(LivenessHealth(fault))
+                del visit  # It holds some frames, and a gallery that the next bundle replaces.
 
 
 def _opened(

@@ -5,6 +5,7 @@ do next, what to tell the visitor, and at last its verdict. So the same code run
 the simulator and on a recording. It first watches for an eye, then recognises it, then proves it.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -32,6 +33,8 @@ NOT_LIVE = "not live"
 WAIT_SECONDS = 0.8
 
 _LEAST_POOR_GLANCES = 8  # Anyone seen for less only passed by, and is neither refused nor logged.
+_MOST_OUTSHONE = 8  # Glances in a row. Waiting will not dim the sun.
+_READ_SECONDS = 0.3
 _ONE_EYE_SECONDS = 0.5  # If the first eye has not been recognised by then, the other is read too.
 # Someone out of range is guided first. After this many seconds they are searched for all the same,
 # since a lens other than the one that the config describes must not shut everyone out.
@@ -67,6 +70,7 @@ class VisitSettings:
     reflex: bool
     shading: bool
     wait_seconds: float = WAIT_SECONDS
+    patient: bool = False  # The reflex is judged only once most of it has come.
 
     @classmethod
     def of(
@@ -99,6 +103,7 @@ class Visit:
         self._watch = Watch(settings.optics, ignored=lingerers)
         self._attempt = Attempt(lookup.recognise, settings.seconds, lookup.recognise_both)
         self._troubles: Counter[Refusal] = Counter()
+        self._outshone = 0
         self._last_seen: list[Reading] = []
         self._deadline: float | None = None
         self.eye_came_at: float | None = None
@@ -118,17 +123,26 @@ class Visit:
             self._deadline = frame.ended + self.settings.wait_seconds
         self.reading = None
         if self.proof:
-            if shot := self.proof.see(frame):
+            if shot := self.proof.see(frame, overexposed=self._watch.is_overexposed(frame)):
                 self._last_seen, self.reading = [shot.reading], shot.reading
-                self._watch.adjust_to(shot, frame.gain)
+            # A shot too blurred or bright to be known as the owner's is the one that needs this.
+            if self.proof.shot and self.proof.shot.reading.quality.is_eye:
+                self._watch.adjust_to(self.proof.shot, frame)
             if self.proof.decided or frame.ended > self._deadline:
                 self._end()
+        elif frame.ended < self._reads_from():
+            self._watch.skip()
         elif view := self._watch.see(frame):
             self._recognise(view)
         # This is reached only if the lamps stay dark or the computer falls far behind.
         if frame.ended > self._deadline + 1 and not self.over:
             self._end()
         self.cue = self.settings.optics.advice(self.reading) if self.reading else None
+
+    def _reads_from(self) -> float:
+        """Reading an eye is dear, so only the last frames before a search are read."""
+        due = min(self._attempt.next_search_at, self._deadline or math.inf)
+        return due - _READ_SECONDS
 
     def _recognise(self, view: View) -> None:
         now, optics, attempt = view.lit.ended, self.settings.optics, self._attempt
@@ -138,6 +152,7 @@ class Visit:
                 self.eye_came_at, self._deadline = now, now + self.settings.seconds
             if trouble := optics.trouble(self.reading):
                 self._troubles[trouble] += 1
+            self._outshone = self._outshone + 1 if trouble is Refusal.OUTSHONE else 0
         if self.eye_came_at is None:
             self.over = now >= (self._deadline or now)
             return
@@ -150,11 +165,13 @@ class Visit:
         if attempt.found and self.settings.liveness:
             match, probe = attempt.found
             reflex = self.settings.reflex and not self._lookup.waived(match)
+            shading, patient = self.settings.shading, self.settings.patient
             self.proof = Proof(
-                probe, match.code, view.unlit, reflex=reflex, shading=self.settings.shading
+                probe, match.code, view.unlit, reflex=reflex, shading=shading, patient=patient
             )
             self._deadline = now + self.settings.seconds
-        elif attempt.over:
+            self._watch.skip()  # It need hold no more frames.
+        elif attempt.over or (self._outshone >= _MOST_OUTSHONE and not attempt.searched):
             self._end()
 
     def _end(self) -> None:

@@ -4,18 +4,20 @@ A visit, `capture`, `check` and `aim` all see through a `Watch`. It is given fra
 camera or clock of its own.
 """
 
+import math
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
 
-from edge_iris.door.hardware.camera import Frame
+from edge_iris.door.hardware.camera import MOST_GAIN, Frame
 from edge_iris.door.scanner.controls import Controls, DoorOptics, Lamps
 from edge_iris.door.scanner.doorway import FRAMES_PER_GLANCE, Doorway
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.lingering import Lingerers
 from edge_iris.vision.eye import Boundary
+from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segmentation.locate import locate_in_view, overlap
@@ -32,9 +34,10 @@ _CLOSER_LOOK_EVERY = 4  # Searches of a lit face that find no eye. It may be too
 _LIT_GREY = 35
 _MOST_BLURRED = 8  # Glances in a row.
 _MOST_TRIED = 3  # Places that a search may outline in vain.
-# The brightest of the skin and sclera beside the iris. The other lamp may make it twice as bright.
+# The brightest of the skin and sclera beside the iris.
 _GOOD_GREY, _DARKEST_GREY, _BRIGHTEST_GREY = 180, 125, 225
 _MOST_BRIGHTENING = 8  # At one go.
+_MUCH_MORE_GAIN, _MOST_GAIN_DELAY_SECONDS = 1.3, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,8 @@ class Watch:
         self.gain: float | None = None
         self.lens: float | None = None
         self._optics, self._ignored, self._reach = optics, ignored, reach
+        self._lights: dict[Lamp | None, float] = {}  # On the eye, under each lamp.
+        self._gain_asked_at = -math.inf
         self._tracks: list[Track] = []
         self._before: Frame | None = None
         self._lit: Frame | None = None
@@ -87,12 +92,27 @@ class Watch:
             self._ignored.look([shot.reading for shot in seen])
         shots.sort(key=lambda shot: best_first(shot.reading))
         if shots or seen:
-            self.adjust_to((shots or seen)[0], lit.gain)
+            self.adjust_to((shots or seen)[0], lit)
         return View(lit, frame, shots)
 
-    def adjust_to(self, shot: EyeShot, gain: float) -> None:
-        """Exposes and focuses for this eye. A lamp is three times brighter at 12 cm than at 22."""
-        self.gain = _gain_for(shot.image[window_around(shot.iris, 1.6, 0.8)], gain) or self.gain
+    def skip(self) -> None:
+        """Call this for a frame that is not shown, so that those around it make no view."""
+        self._before = self._lit = None
+
+    def is_overexposed(self, frame: Frame) -> bool:
+        """Whether a much lower gain has been asked for, and is still on its way."""
+        on_its_way = frame.began < self._gain_asked_at + _MOST_GAIN_DELAY_SECONDS
+        return on_its_way and frame.gain > _MUCH_MORE_GAIN * (self.gain or frame.gain)
+
+    def adjust_to(self, shot: EyeShot, lit: Frame) -> None:
+        """Exposes and focuses for this eye.
+
+        A lamp is three times brighter at 12 cm than at 22, and off the axis one lamp far outshines
+        the other. The gain suits the brighter one, since a white sclera hides shading and glints.
+        """
+        self._lights[lit.lamp] = _light_in(shot.image[window_around(shot.iris, 1.6, 0.8)], lit.gain)
+        if gain := _gain_for(max(self._lights.values()), self.gain or lit.gain):
+            self.gain, self._gain_asked_at = gain, lit.ended
         # If following the iris's size leaves it blurred, the config may have the wrong size.
         self._blurred = self._blurred + 1 if shot.reading.refusal is Refusal.BLURRED else 0
         if self._blurred == _MOST_BLURRED:
@@ -137,6 +157,9 @@ class Watch:
                     self._tracks = [track, *self._tracks][: 2 * MOST_EYES]
                 else:
                     misses += 1
+        if not self._tracks:
+            self._lights.clear()
+            self.lens = self.lens and self._optics.lens_position
         return seen, heeded
 
     def _search(self, lit: Frame) -> list[Boundary]:
@@ -146,24 +169,33 @@ class Watch:
         overview = lit.picture.read(Region.whole(lit.picture.shape, step))
         if not self._tracks:
             # An empty doorway is dark, and turning it up would dazzle the next face.
-            gain = _gain_for(overview, lit.gain)
+            gain = _gain_for(_light_in(overview, lit.gain), lit.gain)
             self.gain = min(gain, self._optics.usual_gain) if gain else self.gain
-            self.lens = self.lens and self._optics.lens_position
         in_vain = not self._tracks and overview[::4, ::4].max() >= _LIT_GREY
         self._searches_in_vain = self._searches_in_vain + 1 if in_vain else 0
         if step > 1 and (self._searches_in_vain + 1) % (_CLOSER_LOOK_EVERY + 1) == 0:
             closer = lit.picture.read(Region.whole(lit.picture.shape, step // 2))
-            return locate_in_view(closer, step // 2)
-        return locate_in_view(overview, step)
+            places = locate_in_view(closer, step // 2)
+        else:
+            places = locate_in_view(overview, step)
+        # Of two eyes, the one nearer the axis is better lit, and less likely to leave the picture.
+        middle = lit.picture.shape[1] / 2
+        likeliest = sorted(places[:MOST_EYES], key=lambda place: abs(place.x - middle))
+        return likeliest + places[MOST_EYES:]
 
 
-def _gain_for(region: Grey, gain: float) -> float | None:
-    """None if the gain will do. It scales the frame's own gain, so that it cannot overshoot."""
+def _light_in(region: Grey, gain: float) -> float:
+    """That of its brightest parts, as a gain of 1 would show it."""
     greys = np.sort(region[::4, ::4], axis=None, kind="stable")
     bright = max(int(greys[int(0.95 * len(greys))]), 1) if len(greys) else _GOOD_GREY
-    if _DARKEST_GREY <= bright <= _BRIGHTEST_GREY:
+    return float(bright**GAMMA / gain)
+
+
+def _gain_for(light: float, gain: float) -> float | None:
+    """None if this gain will do."""
+    if _DARKEST_GREY**GAMMA <= light * gain <= _BRIGHTEST_GREY**GAMMA:
         return None
-    return float(gain * min((_GOOD_GREY / bright) ** GAMMA, _MOST_BRIGHTENING))
+    return float(min(_GOOD_GREY**GAMMA / light, _MOST_BRIGHTENING * gain, MOST_GAIN))
 
 
 def views(doorway: Doorway, watch: Watch, feedback: Feedback, seconds: float) -> Generator[View]:

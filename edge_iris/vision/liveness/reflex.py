@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 
 from edge_iris.vision.eye import Eye
 from edge_iris.vision.liveness.glint_sequence import Lamp, Liveness
+from edge_iris.vision.liveness.pupil_edge import with_exact_pupil
 from edge_iris.vision.liveness.stretch import TextureStretch, measure_stretch
 
 # Seconds from the light. No pupil moves in the first 0.2, few have moved enough to measure before
 # 0.5, and a slow one has most of its answer by 1.5.
 LATENCY_SECONDS = 0.2
 FIRST_LOOK_SECONDS = 0.5
+_MOST_OF_ANSWER_SECONDS = 1.5
 LIGHT_SECONDS = 2.5
+_SLOWING = 1.12  # Each look comes this many times later, since the pupil moves less and less.
 
 LEAST_NARROWING = 0.04  # Of the pupil's radius. A pupil at rest swings by 2%.
 _ENOUGH_PAIRS = 5  # Fewer may be the outline's noise.
@@ -28,7 +31,9 @@ class ReflexTest:
 
     recognised: Eye
     lit_at: float | None = None
+    patient: bool = False  # It waits for most of the answer, which is measured far better.
     narrowing: float = 0.0  # The largest share of its radius that the pupil has lost.
+    _next_look: float = FIRST_LOOK_SECONDS
     _resting: dict[Lamp, Eye] = field(default_factory=dict)
     _stretches: list[TextureStretch] = field(default_factory=list)
 
@@ -42,15 +47,17 @@ class ReflexTest:
         if self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS:
             return lamp not in self._resting or self._resting[lamp].blur > _SHARP
         comparable = lamp in self._resting or not self._resting
-        return comparable and seconds >= self.lit_at + FIRST_LOOK_SECONDS
+        return comparable and seconds - self.lit_at >= self._next_look
 
     def add(self, seconds: float, lamp: Lamp, eye: Eye) -> None:
+        eye = with_exact_pupil(eye)
         if self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS:
             self._resting[lamp] = eye
             if eye.blur <= _SHARP:
                 self._resting = {at: old for at, old in self._resting.items() if old.blur <= _SHARP}
         elif self.wants(seconds, lamp):
-            wide = self._resting.get(lamp, self.recognised)
+            self._next_look = _SLOWING * (seconds - self.lit_at)
+            wide = self._resting.get(lamp) or with_exact_pupil(self.recognised)
             narrowing = 1 - _dilation(eye) / _dilation(wide)
             self.narrowing = max(self.narrowing, narrowing)
             if narrowing >= LEAST_NARROWING:
@@ -66,10 +73,12 @@ class ReflexTest:
         return len(self._stretches) >= _ENOUGH_PAIRS
 
     def liveness(self, now: float) -> Liveness:
+        lit_for = 0.0 if self.lit_at is None else now - self.lit_at
+        if self.patient and lit_for < _MOST_OF_ANSWER_SECONDS:
+            return Liveness.UNDECIDED
         if (stretch := self.stretch) and stretch.follows:
             return Liveness.LIVE
-        late = self.lit_at is not None and now > self.lit_at + LIGHT_SECONDS
-        return Liveness.NOT_LIVE if late else Liveness.UNDECIDED
+        return Liveness.NOT_LIVE if lit_for > LIGHT_SECONDS else Liveness.UNDECIDED
 
 
 def _dilation(eye: Eye) -> float:

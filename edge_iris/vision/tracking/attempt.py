@@ -1,5 +1,6 @@
 """Recognises a visitor from many frames, within one attempt's budget of gallery searches."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from edge_iris.vision.search import Decision, Gallery, Match, Probe
 from edge_iris.vision.segmentation.locate import overlap
 from edge_iris.vision.segmentation.segment import MOST_EYES
 from edge_iris.vision.threshold import PROBES_PER_ATTEMPT, threshold
-from edge_iris.vision.tracking.averaging import averaged
+from edge_iris.vision.tracking.averaging import Texture, averaged
 from edge_iris.vision.tracking.both_eyes import PairRecogniser
 from edge_iris.vision.tracking.following import Follower, can_be_averaged
 
@@ -43,7 +44,7 @@ class Attempt:
     ) -> None:
         self._recognise, self._seconds, self._recognise_both = recognise, seconds, recognise_both
         self._searches = 0
-        self._readings: deque[Reading] = deque(maxlen=_MOST_AVERAGED)
+        self._textures: deque[Texture] = deque(maxlen=_MOST_AVERAGED)
         self._waiting: list[Reading] = []
         self._began: float | None = None
         self._seen_at = self._searched_at = 0.0
@@ -60,15 +61,19 @@ class Attempt:
         if self._began is None:
             return
         self._unseen += not has_eye
-        self._readings += good
+        self._textures += (Texture(reading.strip, reading.code) for reading in good)
         self._waiting += good
         gone = seconds - self._seen_at > _GONE_SECONDS and self._unseen >= _GONE_FRAMES
         if gone or seconds - self._began > self._seconds:
             self.finish()
-        elif not self.searched or (
-            seconds - self._searched_at >= _MORE_SECONDS_PER_PROBE * self._searches
-        ):
+        elif seconds >= self.next_search_at:
             self._search(seconds)
+
+    @property
+    def next_search_at(self) -> float:
+        if not self.searched:
+            return -math.inf
+        return self._searched_at + _MORE_SECONDS_PER_PROBE * self._searches
 
     def finish(self) -> None:
         """Searches with any frames that were still waiting for their turn."""
@@ -85,7 +90,7 @@ class Attempt:
                 return
             anchor = max(waiting, key=lambda reading: (not reading.refusal, reading.score))
             waiting = [other for other in waiting if not overlap(other.eye.iris, anchor.eye.iris)]
-            probe = _gated(averaged(anchor, self._readings))
+            probe = _gated(averaged(anchor, self._textures))
             if probe.refusal:
                 continue
             probes.append(probe)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from edge_iris.vision.encoding.iris_code import IrisCode, best_shift, distance, encode
-from edge_iris.vision.encoding.unwrap import mean_strip
+from edge_iris.vision.encoding.unwrap import Strip, mean_strip
 from edge_iris.vision.pipeline import Reading
 from edge_iris.vision.threshold import distance_at
 
@@ -12,23 +13,30 @@ from edge_iris.vision.threshold import distance_at
 _ALIKE = distance_at(0.01)
 
 
-def averaged(anchor: Reading, seen: Iterable[Reading]) -> Reading:
+class Texture(NamedTuple):
+    """All that a mean needs of a reading, in a third of its memory."""
+
+    strip: Strip
+    code: IrisCode
+
+
+def averaged(anchor: Reading, seen: Iterable[Reading | Texture]) -> Reading:
     """`anchor`, with the mean of its strip and those of `seen` that show the very same eye.
 
     `seen` may hold any readings of a visit, of either eye. No gallery has a say in the result, so
     searching with it costs one of an attempt's probes, like any other template.
     """
-    others = [reading for reading in seen if reading is not anchor]
+    others = [reading for reading in seen if reading.strip is not anchor.strip]
     mean = anchor
     for _ in range(2):  # The first mean tells more of the frames from another eye's.
         mean = _mean(anchor, mean.code, others)
     return mean
 
 
-def _mean(anchor: Reading, code: IrisCode, others: list[Reading]) -> Reading:
+def _mean(anchor: Reading, code: IrisCode, others: list[Reading | Texture]) -> Reading:
     same = [reading for reading in others if distance(reading.code, code) <= _ALIKE]
     if not same:
         return anchor
     shifts = [0, *(best_shift(reading.code, code) for reading in same)]
-    strip = mean_strip([reading.strip for reading in (anchor, *same)], shifts)
+    strip = mean_strip([anchor.strip, *(reading.strip for reading in same)], shifts)
     return replace(anchor, strip=strip, code=encode(strip))

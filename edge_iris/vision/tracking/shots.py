@@ -11,7 +11,7 @@ from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segmentation.segment import follow_eye
 from edge_iris.vision.tracking.following import can_be_averaged
 from edge_iris.vision.tracking.picture import Exposure, Grey, Region, moved
-from edge_iris.vision.tracking.tones import Light, light_of
+from edge_iris.vision.tracking.tones import light_of
 from edge_iris.vision.tracking.unlit import LEAST_LAMP_SHARE, Subtraction, Unlit, window_around
 
 REACH = 2.2, 2.0  # Iris radii across and down: the outliner's view of an eye that has moved.
@@ -66,9 +66,9 @@ def take_shot(
         image = lit.picture.read(region)
         if (eye := follow_eye(image, region.local(found))) is None:
             return None
-    strays = [Unlit(each.picture.read(region), each.gain, eye.iris) for each in unlit]
     subtraction, is_clear, seen = None, True, image
-    if not _are_dark(strays, image, lit.gain, eye.iris):
+    if not _are_dark(unlit, region, image, lit.gain, eye.iris):
+        strays = [Unlit(each.picture.read(region), each.gain, eye.iris) for each in unlit]
         subtraction, *others = (Subtraction.of(image, lit.gain, eye.iris, s) for s in strays)
         is_clear = all(map(subtraction.agrees_with, others))
         if subtraction.lamp_share >= LEAST_LAMP_SHARE:
@@ -83,11 +83,13 @@ def take_shot(
     return EyeShot(reading, region, image, subtraction, is_clear)
 
 
-def _are_dark(strays: Sequence[Unlit], image: Grey, gain: float, iris: Boundary) -> bool:
-    def light(grey: Grey, its_gain: float) -> Light:
-        return light_of(grey[window_around(iris, _CORNEA, _CORNEA)][::3, ::3]) / its_gain
-
-    lit = light(image, gain)
+def _are_dark(
+    unlit: Sequence[Exposure], region: Region, image: Grey, gain: float, iris: Boundary
+) -> bool:
+    """`image` is that region of the lit frame. Only the cornea is read of the unlit ones."""
+    within = Region.around(iris, _CORNEA, _CORNEA, image.shape)
+    cornea = replace(within, left=region.left + within.left, top=region.top + within.top)
+    lit = light_of(image[within.slices][::3, ::3]) / gain
     most = _DARK * np.maximum(lit, lit.mean())
-    brighter = (np.count_nonzero(light(each.image, each.gain) > most) for each in strays)
-    return all(count <= _MOST_SMALL_LAMPS * lit.size for count in brighter)
+    strays = (light_of(each.picture.read(cornea)[::3, ::3]) / each.gain for each in unlit)
+    return all(np.count_nonzero(stray > most) <= _MOST_SMALL_LAMPS * lit.size for stray in strays)

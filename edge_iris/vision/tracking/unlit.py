@@ -20,6 +20,7 @@ LEAST_LAMP_SHARE = 0.2  # Of the eye's light. Under it lie full sun, and a scree
 _CLIPPED = 250  # A grey too near white to be known.
 _PEDESTAL = 0.03  # Of the eye's light. Without it, noise in a black pupil would show as grey.
 _BRIGHTEST_SCENE = 1.2  # Of the eye's light.
+_SMALL_LAMP, _LAMP_CONTRAST = 0.25, 1.2  # In iris radii, and times the eye's light.
 _NEGLIGIBLE = 0.018  # Of the lamps' light on the eye: well under the faintest iris's texture.
 _MOST_CHANGE = 0.5  # Between two unlit frames, as a share of the detail in them.
 
@@ -68,13 +69,17 @@ class Subtraction:
         taken = boost * self.gain / self.unlit.gain
         own = np.asarray(cv2.addWeighted(light, boost, stray, -taken, pedestal), np.float32)
         here = replace(self.iris, x=self.iris.x - columns.start, y=self.iris.y - rows.start)
+        unknown = image[window] >= _CLIPPED
         if own[cornea := window_around(here, 1, 1)].size:
             # Daylight shows the face as the lamps do. Only what the cornea adds is the scene.
             daylight = float(np.median(stray[::8, ::8] / np.maximum(own[::8, ::8], pedestal)))
             scene = (stray[cornea] - daylight * own[cornea]) * np.float32(taken)
             own[cornea] -= remnant(own[cornea], scene, here.radius)
+            # A small lamp's reflection is too bright to take away, and would leave a black spot.
+            around = cv2.blur(scene, (int(_SMALL_LAMP * here.radius) | 1,) * 2)
+            unknown[cornea] |= scene - around > _LAMP_CONTRAST * self.eye_light
         grey = gamma_encoded(np.maximum(own, pedestal / 4))
-        grey[image[window] >= _CLIPPED] = 255
+        grey[unknown] = 255  # White is masked as a glint.
         return grey
 
     def agrees_with(self, other: "Subtraction") -> bool:

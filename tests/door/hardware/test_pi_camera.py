@@ -203,3 +203,13 @@ def test_queued_frames_are_tied_to_the_lamp_that_really_lit_them(picamera, heigh
         assert lights.step_of(frame).lamp is [lamp for at, lamp in switched if at <= opened][-1]
     if work_seconds < 0.02:
         assert picamera.numbers[-1] - picamera.numbers[3] == 26  # No frame was lost.
+
+
+def test_a_part_of_a_frame_that_is_kept_is_not_overwritten_by_later_frames(picamera):
+    picamera.scene = lambda number, width, height: np.full((height, width), 50 + number, np.uint8)
+    camera = PiCamera(SMALL)
+    kept = camera.read().picture.pixels[2:4]
+    greys = kept.copy()
+    for _ in range(8):
+        assert camera.read().picture.pixels[2, 0] != greys[0, 0]
+    np.testing.assert_array_equal(kept, greys)

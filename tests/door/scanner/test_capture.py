@@ -111,9 +111,10 @@ def test_from_a_face_each_eye_is_cut_out_under_its_own_side_with_a_range_of_pupi
     assert min(left) < 0.9 * max(left)
 
 
-def test_someone_in_patterned_lenses_is_told_to_take_them_out_and_is_offered_no_waiver(door):
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_someone_in_patterned_lenses_is_told_to_take_them_out_and_is_offered_no_waiver(door, seed):
     with pytest.raises(EdgeIrisError, match="Take out any such lenses") as refusal:
-        take(door, person(LEFT_EYE, 1, Traits(lenses=1)))
+        take(door, person(LEFT_EYE, seed, Traits(lenses=1)))
     assert "waive" not in str(refusal.value)
     assert not find_captures(door.config.captures_dir)
 

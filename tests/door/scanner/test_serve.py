@@ -1,5 +1,6 @@
 """The scanner's answers to scans, from an installed bundle."""
 
+import gc
 import os
 from queue import Queue
 
@@ -8,7 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from edge_iris.door.config import LivenessConfig
-from edge_iris.door.ipc.messages import Nobody, Recognised, Rejected, Scan
+from edge_iris.door.ipc.messages import LivenessHealth, Nobody, Recognised, Rejected, Scan
+from edge_iris.door.ipc.requests import BundleInUse
 from edge_iris.door.scanner.serve import VIDEO, serve
 from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.rules import Person
@@ -16,6 +18,7 @@ from edge_iris.simulation import fakes, visitors
 from edge_iris.simulation.doorway import CONFIG, SimulatedCamera, simulated_doorway
 from edge_iris.simulation.eyes import photograph
 from edge_iris.simulation.visitors import Traits
+from edge_iris.vision.search import Gallery
 from tests.door.paired import IDENTITIES
 from tests.recordings import film, record_2011
 
@@ -63,6 +66,49 @@ def test_someone_who_is_revoked_while_they_are_scanned_is_not_recognised(door):
         return ada(*moment)
 
     assert answer(replace(CONFIG, door=door.config.door), Scan(1), sight) == Nobody(1)
+
+
+def test_a_test_that_stops_one_owner_after_another_is_a_fault_until_someone_passes(door):
+    door.install(ADA, BOB)
+    # To the door, a film under a lens is an owner whose eye has less relief than is asked.
+    sights = [fakes.recorded_reflex(IDENTITIES["bob"], seed, "flat") for seed in (1, 2, 3)]
+    sights.append(visitors.person(IDENTITIES["bob"], 1))
+    camera, requests, heard = SimulatedCamera(sights[0]), Queue(), []
+
+    def send(message):
+        if isinstance(message, LivenessHealth):
+            heard.append(message.fault)
+        if isinstance(message, Recognised | Rejected):
+            heard.append(type(message))
+            more = message.scan < len(sights)
+            camera.sight = visitors.arriving(camera.now(), sights[message.scan % len(sights)])
+            requests.put(Scan(message.scan + 1) if more else None)
+
+    requests.put(Scan(1))
+    config = replace(CONFIG, door=door.config.door)
+    serve(config, lambda _: simulated_doorway(camera, 1), requests, send)
+    fault = heard.pop(3)
+    assert heard == [Rejected, Rejected, Rejected, Recognised, None]
+    assert "failed the shading test" in fault
+    assert "edge-iris-door check" in fault
+
+
+def test_a_visit_does_not_keep_the_gallery_that_the_next_bundle_replaces(door):
+    door.install(ADA, BOB)
+    requests, galleries = Queue(), []
+
+    def send(message):
+        if isinstance(message, Recognised):
+            door.install(BOB)
+        if isinstance(message, BundleInUse):
+            galleries.append(sum(type(each) is Gallery for each in gc.get_objects()))
+            requests.put(Scan(1) if len(galleries) == 1 else None)
+
+    camera = SimulatedCamera(visitors.person(IDENTITIES["bob"], 1))
+    gc.collect()
+    config = replace(CONFIG, door=door.config.door)
+    serve(config, lambda _: simulated_doorway(camera, 1), requests, send)
+    assert galleries[1] <= galleries[0]
 
 
 def filmed(door, *names):

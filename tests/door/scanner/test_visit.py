@@ -92,6 +92,21 @@ def test_an_owner_is_let_in_wherever_they_stop(place):
     assert seconds < 4
 
 
+@pytest.mark.parametrize(("cm", "seed"), [(10, 12), (10, 14), (12, 10), (12, 14), (22, 0), (22, 6)])
+def test_the_exposure_and_focus_catch_up_with_someone_who_is_recognised_while_they_settle(cm, seed):
+    assert visit_of(person(BOB, seed, head=at_distance(cm, seed)))[0].admitted.index == 1
+
+
+@pytest.mark.parametrize(
+    ("age", "surroundings"),
+    [(80, Surroundings(300)), (35, Surroundings(500)), (35, Surroundings(white_leds=1))],
+    ids=["old in 300 lux", "a lobby", "one LED"],
+)
+@pytest.mark.parametrize("seed", [2, 3])
+def test_the_white_light_draws_a_reflex_up_to_its_limit(age, surroundings, seed):
+    assert visit_of(person(BOB, seed, Traits(age=age)), CONFIG, surroundings)[0].admitted
+
+
 @pytest.mark.parametrize(
     "fake",
     [
@@ -153,7 +168,8 @@ def test_a_stranger_in_the_same_patterned_lenses_as_a_waived_owner_stays_out():
 
 
 def test_a_glowing_film_of_a_reflex_is_never_searched_for():
-    verdict, *_ = visit_of(fakes.recorded_reflex(BOB, 0))
+    verdict, seconds, _ = visit_of(fakes.recorded_reflex(BOB, 0))
+    assert seconds < 2
     assert refused_as(verdict) == (Refusal.OUTSHONE, None)
 
 

@@ -8,6 +8,7 @@ import pytest
 from edge_iris.simulation.camera import Optics, develop
 from edge_iris.simulation.face import Face
 from edge_iris.vision.liveness.glint_sequence import Lamp, Liveness
+from edge_iris.vision.liveness.pupil_edge import with_exact_pupil
 from edge_iris.vision.liveness.reflex import ReflexTest
 from edge_iris.vision.liveness.stretch import measure_stretch
 from edge_iris.vision.segmentation.segment import find_eyes
@@ -62,3 +63,15 @@ def test_an_even_stretch_measures_one_and_a_still_rim_nothing():
     even, holed = (measure_stretch(eye(WIDE), eye(0.36, hole)) for hole in (9.0, 0.6))
     assert even.shares == pytest.approx(1, abs=0.25)
     assert holed.rings[1] == pytest.approx(0, abs=0.15)
+
+
+@pytest.mark.parametrize("optics", [Optics(), Optics(blur=1.6), Optics(haze=0.1)], ids=str)
+def test_the_pupils_size_does_not_depend_on_focus_or_haze(optics):
+    image = Face(7, 0, (0, 0, 15)).image()
+    light = image.matt.copy()
+    light[image.box] = image.around_pupil(0.22, np.float32(0))
+    seen = find_eyes(develop(light, optics, np.random.default_rng(0)))[0]
+    sharp = find_eyes(develop(light, Optics(), np.random.default_rng(1)))[0]
+    radius = with_exact_pupil(seen).pupil.radius
+    assert radius == pytest.approx(with_exact_pupil(sharp).pupil.radius, rel=0.012)
+    assert radius == pytest.approx(0.22 * image.radius, rel=0.04)
