@@ -1,31 +1,38 @@
 """Sends live people and fakes through the simulated doorway, one attempt each.
 
-    python -m benchmarks.liveness [--visits 1000] [--kinds owner print ...] [--people 10]
+    python -m benchmarks.liveness [--visits N] [--kinds owner fakes ...] [--people 10] [--log FILE]
+
+Each kind of fake comes 1,000 times and each kind of owner 200, which takes about 80 minutes of one
+core. With --log, each result is written to that file at once, and a later run goes on from there.
 
 Everyone is enrolled by the door's own capture, and frames and irises have their real size. The
-doorway's clock also moves on by the processor time that the door uses here, multiplied by 6 for a
-Pi 5, or by 15 in the rows `pi4` and `slow`. Times run from the eye coming into view. Exits 1 if a
-target is missed.
+doorway's clock also moves on by the processor time that the door and its camera's thread use here,
+multiplied by 6 for a Pi 5, or by 15 for a Pi 4. Times run from the eye coming into view. Owners
+come to a site of 1,000 people, and fakes to one of ten, whose threshold is the loosest. Exits 1 if
+a target is missed.
 """
 
 import argparse
+import json
 import random
 import statistics
 import sys
-import time
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
+from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import yardstick
+from benchmarks.crowd import crowd
+from benchmarks.processor import copying_seconds, yardstick_seconds
 from edge_iris.door.scanner.capture import EyeMissed, take_eye
 from edge_iris.door.scanner.feedback import Feedback
 from edge_iris.door.scanner.visit import Lookup, Visit, VisitSettings, attend
@@ -53,7 +60,9 @@ from edge_iris.vision.tracking.guided_capture import SIDES, GuidedCapture
 
 PI5, PI4 = 6, 15  # Times slower than the computer that the docs name.
 TARGET_SHARE, TARGET_YARDSTICKS = 0.98, 60
-BRIGHT_LUX, OPEN_SHADE_LUX = 300, 6000
+FAKE_VISITS, OWNER_VISITS = 1000, 200
+BRIGHT_LUX, LOBBY_LUX, OPEN_SHADE_LUX = 300, 500, 6000
+OFFICE, CAMPUS = 1000, 10_000  # People.
 _STRANGERS = 1000  # Identities from here on are never enrolled.
 _ENROLMENT_SEED = 10_000
 _ORDINARY = Traits()
@@ -62,7 +71,7 @@ _HALL, _BRIGHT = Surroundings(), Surroundings(BRIGHT_LUX)
 
 @dataclass(frozen=True)
 class Kind:
-    """`enrolled_as` is how the owner looked to the capture."""
+    """`enrolled_as` is how the owner looked to the capture, and `people` the size of their site."""
 
     sight: Callable[[int, int], Sight]
     surroundings: Surroundings = _HALL
@@ -71,6 +80,7 @@ class Kind:
     enrolled_as: Traits = _ORDINARY
     within: float = 3.0
     median: float = np.inf
+    people: int = 0
 
 
 def _someone(**traits) -> Callable[[int, int], Sight]:
@@ -81,13 +91,15 @@ def _always(seed: int) -> bool:
     return True
 
 
-OWNERS = {
+_OWNERS = {
     "owner": Kind(person, median=2.0),
     "blinking": Kind(_someone(blinky=True)),
     "glasses": Kind(_someone(glasses=True)),
     "old": Kind(_someone(age=80)),
     "bright": Kind(person, _BRIGHT),
     "old-bright": Kind(_someone(age=80), _BRIGHT),
+    "lobby": Kind(person, Surroundings(LOBBY_LUX)),
+    "one-led": Kind(person, Surroundings(white_leds=1)),
     "faint": Kind(_someone(look=FAINT), enrolled_as=Traits(look=FAINT)),
     "waived": Kind(_someone(has_reflex=False), waived=_always),
     "open-shade": Kind(person, Surroundings(OPEN_SHADE_LUX), waived=_always),
@@ -95,12 +107,14 @@ OWNERS = {
     "slow": Kind(person, Surroundings(200, Outlook("window"), LONG_PASS_LUX), PI4, within=5.0),
     "pi5": Kind(person, within=2.5, median=1.4),
     "pi4": Kind(person, slowdown=PI4, median=2.0),
+    "large-site": Kind(person, slowdown=PI4, median=2.0, people=CAMPUS),
     "walk-up": Kind(
         lambda identity, seed: person(identity, seed, head=Head.anywhere(seed)),
         within=4.0,
         median=2.0,
     ),
 }
+OWNERS = {name: replace(kind, people=kind.people or OFFICE) for name, kind in _OWNERS.items()}
 
 
 def _swap(identity: int, seed: int, *, spliced: bool = False) -> Sight:
@@ -146,16 +160,39 @@ KINDS = OWNERS | FAKES
 class Result:
     outcome: str
     seconds: float
-    processor_seconds: float
+    yardsticks: float  # Of processor time.
 
 
 class Site:
-    """The enrolled eyes of each person, by identity."""
+    """The enrolled eyes of each person, by identity. Made-up people bring it up to `size`."""
 
-    def __init__(self, eyes: dict[int, list[EnrolledEye]]) -> None:
+    def __init__(self, eyes: dict[int, list[EnrolledEye]], size: int = 0) -> None:
         self.people = [identity for identity, own in eyes.items() for _ in own]
-        gallery = Gallery.of([eye for own in eyes.values() for eye in own])
+        enrolled = [eye for own in eyes.values() for eye in own]
+        others = [-1 - eye // 2 for eye in range(2 * (size - len(eyes)))]
+        self.people += others
+        gallery = Gallery.from_bytes(Gallery.of(enrolled).to_bytes() + crowd(enrolled, len(others)))
         self.lookup = Lookup(recogniser(gallery), pair_recogniser(gallery, self.people))
+
+
+class Sites:
+    """Each is built when it is first needed, in whichever process needs it."""
+
+    def __init__(self, kinds: Iterable[Kind], people: int) -> None:
+        self.people, self._built = people, {}
+        self._eyes = {
+            traits: dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2)))
+            for traits in {_ORDINARY, *(kind.enrolled_as for kind in kinds)}
+        }
+
+    def of(self, kind: Kind, identity: int) -> Site:
+        """Only the one person who visits was enrolled with the kind's traits."""
+        traits = kind.enrolled_as
+        key = traits, traits != _ORDINARY and identity, kind.people
+        if key not in self._built:
+            eyes = self._eyes[_ORDINARY] | {identity: self._eyes[traits][identity]}
+            self._built[key] = Site(eyes, kind.people)
+        return self._built[key]
 
 
 def captured(
@@ -182,7 +219,8 @@ def visit_of(
 ) -> Result:
     """One attempt by someone who steps into an empty doorway, claiming to be that person."""
     arrival = random.Random(seed).uniform(0.2, 0.8)
-    camera = SimulatedCamera(arriving(arrival, sight), seed, **camera_options)
+    sight, copying = arriving(arrival, sight), copying_seconds()
+    camera = SimulatedCamera(sight, seed, copying_seconds=copying, **camera_options)
     doorway, lookup = simulated_doorway(camera, seed), replace(site.lookup, waived=lambda _: waived)
     verdict, idle = None, 0.0
 
@@ -200,7 +238,8 @@ def visit_of(
         outcome = verdict.liveness.name.lower().replace("_", " ")
     else:
         outcome = str(verdict.reason) if verdict else "not seen"
-    return Result(outcome, camera.now() - arrival, camera.processor_seconds - idle)
+    seconds, work = camera.now() - arrival, camera.processor_seconds - idle
+    return Result(outcome, seconds, work / yardstick_seconds())
 
 
 def one_visit(site: Site, name: str, seed: int, people: int) -> Result:
@@ -245,14 +284,8 @@ def meets_target(name: str, results: tuple[Result, ...]) -> bool:
     return in_time and median_seconds(results) <= kind.median
 
 
-def yardstick_seconds() -> float:
-    started = time.thread_time()
-    yardstick()
-    return time.thread_time() - started
-
-
 def empty_doorway(site: Site, seconds: int = 20) -> None:
-    camera, lamps = SimulatedCamera(nobody), []
+    camera, lamps = SimulatedCamera(nobody, copying_seconds=copying_seconds()), []
     doorway = simulated_doorway(camera)
     while camera.now() < seconds:
         visit = Visit(VisitSettings.of(CONFIG, doorway.optics), site.lookup)
@@ -261,53 +294,73 @@ def empty_doorway(site: Site, seconds: int = 20) -> None:
     print(f"Empty doorway: {busy:.1%} of one core here; lamps on {lit:.0%}.")
 
 
+Results = dict[tuple[str, int], Result]  # By kind and seed.
+
+
+def logged(log: Path | None) -> Results:
+    lines = log.read_text(encoding="utf-8").splitlines() if log and log.exists() else []
+    return {(name, seed): Result(*result) for name, seed, *result in map(json.loads, lines)}
+
+
+def run_kinds(
+    names: list[str], visits: int, sites: Sites, log: Path | None
+) -> dict[str, tuple[Result, ...]]:
+    """All kinds of one seed go together, since they share their rendered pictures."""
+    results = logged(log)
+    rounds = [(seed, [k for k in names if (k, seed) not in results]) for seed in range(visits)]
+    rounds = [(seed, wanted) for seed, wanted in rounds if wanted]
+
+    def one_round(which: tuple[int, list[str]]) -> Results:
+        (seed, wanted), people = which, sites.people
+        return {
+            (name, seed): one_visit(sites.of(KINDS[name], seed % people), name, seed, people)
+            for name in wanted
+        }
+
+    done = map_in_parallel(one_round, rounds, few=2)
+    for new in track(done, "Visiting", len(rounds), console=Console(stderr=True), transient=True):
+        results |= new
+        if log:
+            with log.open("a", encoding="utf-8") as file:
+                file.writelines(json.dumps([*key, *astuple(new[key])]) + "\n" for key in new)
+    return {name: tuple(results[name, seed] for seed in range(visits)) for name in names}
+
+
 def main() -> int:
+    groups = {"owners": list(OWNERS), "fakes": list(FAKES)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--visits", type=int, default=1000, help="of each kind")
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
-    parser.add_argument("--people", type=int, default=10, help="enrolled, with both eyes")
+    parser.add_argument("--visits", type=int, help="of each kind")
+    parser.add_argument("--kinds", nargs="+", choices=[*groups, *KINDS], default=list(groups))
+    parser.add_argument("--people", type=int, default=10, help="who visit, or are faked")
+    parser.add_argument("--log", type=Path, help="delete it whenever the code changes")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    people = min(options.people, options.visits)
-    eyes = {
-        traits: dict(enumerate(map_in_parallel(partial(enrol, traits), range(people), few=2)))
-        for traits in {_ORDINARY, *(KINDS[name].enrolled_as for name in options.kinds)}
-    }
-    # At each site, only the one person who visits was enrolled with those traits.
-    sites = {
-        (traits, identity): Site(eyes[_ORDINARY] | {identity: eyes[traits][identity]})
-        for traits in eyes
-        for identity in range(people)
-    }
-
-    # All kinds of one seed go together, since they share their rendered pictures.
-    def one_round(seed: int) -> tuple[float, list[Result]]:
-        each = [
-            one_visit(sites[KINDS[k].enrolled_as, seed % people], k, seed, people)
-            for k in options.kinds
-        ]
-        return min(yardstick_seconds(), yardstick_seconds()), each
-
-    rounds = map_in_parallel(one_round, range(options.visits), few=2)
-    sticks, by_seed = zip(*track(rounds, "Visiting", options.visits, transient=True), strict=True)
-    results = dict(zip(options.kinds, zip(*by_seed, strict=True), strict=True))
+    names = [name for each in options.kinds for name in groups.get(each, [each])]
+    people = min(options.people, options.visits or options.people)
+    sites, results = Sites([KINDS[name] for name in names], people), {}
     print_heading()
-    for name in results:
-        print_row(name, results[name])
+    for group, visits in ((OWNERS, OWNER_VISITS), (FAKES, FAKE_VISITS)):
+        some = [name for name in group if name in names]
+        results |= run_kinds(some, options.visits or visits, sites, options.log)
+        for name in some:
+            print_row(name, results[name])
     print()
     missed = [name for name in results if not meets_target(name, results[name])]
-    stick = statistics.median(sticks)
-    for name in (name for name in ("slow", "pi5", "pi4", "walk-up") if name in results):
+    for name in (k for k in ("slow", "pi5", "pi4", "large-site", "walk-up") if k in results):
         within, each = KINDS[name].within, results[name]
-        work = statistics.median(result.processor_seconds for result in each) / stick
+        work = statistics.median(result.yardsticks for result in each)
         print(
             f"{name}: {admitted(each, within)} of {len(each)} in {within:g} s. "
-            f"A whole visit takes {work:.0f} yardsticks of {1000 * stick:.2f} ms."
+            f"A whole visit takes {work:.0f} yardsticks."
         )
         if name == "pi4" and work > TARGET_YARDSTICKS:
             missed.append("processor time")
-    empty_doorway(sites[_ORDINARY, 0])
+    print(
+        f"A yardstick is {1000 * yardstick_seconds():.2f} ms, "
+        f"and a frame's copy {1000 * copying_seconds():.2f} ms."
+    )
+    empty_doorway(sites.of(Kind(person), 0))
     print(f"A target was MISSED: {', '.join(missed)}." if missed else "All targets met.")
     return 1 if missed else 0
 

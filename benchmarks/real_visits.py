@@ -1,6 +1,6 @@
 """Sends photographs of real eyes through the whole visit, in the simulated doorway.
 
-    python -m benchmarks.real_visits SET [--people 40] [--visits 3] [--walk-up]
+    python -m benchmarks.real_visits SET [--people N] [--visits 3] [--walk-up] [--others]
 
 Each photograph is scaled to the door's size, and given an eyeball's shading, the lamps' glints and
 a pupil that answers the white LED. So the texture, lids and lashes are real, and all that moves is
@@ -80,16 +80,17 @@ def photographs_of(person: Path) -> list[Path]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("set", type=Path, help="a folder of PERSON/left/* and PERSON/right/*")
-    parser.add_argument("--people", type=int, default=40, help="at most, spread over the set")
+    parser.add_argument("--people", type=int, help="at most, spread over the set; or else all")
     parser.add_argument("--visits", type=int, default=3, help="of each owner, at most")
     parser.add_argument("--walk-up", action="store_true", help="visitors stop anywhere")
+    parser.add_argument("--others", action="store_true", help="enrols the second, fourth, ...")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     folders = sorted(path for path in options.set.iterdir() if path.is_dir())
-    people = list(map(photographs_of, folders[:: max(1, len(folders) // options.people)]))
-    people = people[: options.people]
-    owners = range(0, len(people), 2)
+    folders = folders[:: max(1, len(folders) // (options.people or len(folders)))][: options.people]
+    people = list(map(photographs_of, folders))
+    owners = range(int(options.others), len(people), 2)
     eyes = map_in_parallel(lambda n: enrol(people[n][:ENROLLED_PHOTOGRAPHS], n), owners, few=2)
     site = Site(dict(zip(owners, eyes, strict=True)))
 
@@ -106,9 +107,12 @@ def main() -> int:
         return paths[:: max(1, len(paths) // options.visits)][: options.visits]
 
     known = [(n, path) for n in owners for path in spread(people[n][ENROLLED_PHOTOGRAPHS:])]
-    unknown = [(n, people[n][0]) for n in range(1, len(people), 2)]
+    unknown = [(n, people[n][0]) for n in range(len(people)) if n not in owners]
     by_owners, by_strangers = (tuple(map_in_parallel(visit, v, few=2)) for v in (known, unknown))
     print(f"{len(site.people)} of {len(owners)} people were enrolled.")
+    for (_, path), result in zip(known, by_owners, strict=True):
+        if result.outcome != "in":
+            print(f"{path.relative_to(options.set)}: {result.outcome}")
     print_heading()
     print_row("owners", by_owners)
     print_row("strangers", by_strangers)
