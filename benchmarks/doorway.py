@@ -47,11 +47,14 @@ PEOPLE = 10
 SCENE_LUX = 200
 SCENES = {"window": 1.5, "blinds": 2.0}  # Strengths.
 DISTANCES_CM = (7, 10, 12, 15, 22, 25, 30, 35, 40)
-# The filter, whether the reflex is tested, and the lux on the face.
+# The surroundings, and the visitor's age. Without an age, the reflex is not tested.
 DAYLIGHTS = (
-    *((BAND_PASS_LUX, True, lux) for lux in (10, 300, 500, 1000)),
-    *((BAND_PASS_LUX, False, lux) for lux in (6000, 10_000, 20_000)),
-    *((LONG_PASS_LUX, False, lux) for lux in (1000, 3000, 6000)),
+    *((Surroundings(lux), 35) for lux in (10, 500, 700, 1000)),
+    (Surroundings(500), 80),
+    *((Surroundings(lux, white_leds=1), 35) for lux in (200, 300, 500)),
+    *((Surroundings(lux, white_leds=1), 80) for lux in (100, 300)),
+    *((Surroundings(lux), None) for lux in (10_000, 20_000)),
+    *((Surroundings(lux, None, LONG_PASS_LUX), None) for lux in (1000, 3000, 6000)),
 )
 _NO_UNLIT_FRAMES = replace(CONFIG, lights=LightsConfig())
 
@@ -156,15 +159,16 @@ def daylight(visits: int) -> None:
     """It finds the limits, so it has no target."""
     site, counts = site_of(min(visits, PEOPLE)), Counter()
     for seed in range(visits):
-        for row in DAYLIGHTS:
-            filter_lux, reflex, lux = row
-            place, sight = Surroundings(lux, None, filter_lux), person(seed % PEOPLE, seed)
-            options = {"waived": not reflex, "surroundings": place, "slowdown": PI5}
-            counts[row] += visit_of(site, seed % PEOPLE, sight, seed, **options).outcome == "in"
-    print(f"{'filter':11}{'reflex':8}{'lux':>7}{'visits':>8}{'in':>5}")
-    for (filter_lux, reflex, lux), count in counts.items():
-        name = "band-pass" if filter_lux == BAND_PASS_LUX else "long-pass"
-        print(f"{name:11}{'on' if reflex else 'off':8}{lux:7}{visits:8}{count:5}")
+        for place, age in DAYLIGHTS:
+            sight = person(seed % PEOPLE, seed, Traits(age=age or 35))
+            options = {"waived": age is None, "surroundings": place, "slowdown": PI5}
+            result = visit_of(site, seed % PEOPLE, sight, seed, **options)
+            counts[place, age] += result.outcome == "in"
+    print(f"{'filter':11}{'white LEDs':>10}{'age':>5}{'lux':>7}{'visits':>8}{'in':>5}")
+    for (place, age), count in counts.items():
+        name = "band-pass" if place.filter_lux == BAND_PASS_LUX else "long-pass"
+        reflex = f"{place.white_leds:10}{age:5}" if age else f"{'no reflex':>15}"
+        print(f"{name:11}{reflex}{place.lux:7}{visits:8}{count:5}")
 
 
 def main() -> int:
