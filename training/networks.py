@@ -5,20 +5,27 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge_iris.vision.encoding.coder import MARGIN
+from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS
+
+Size = int | tuple[int, int]
 
 
-def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
+def _block(
+    inputs: int, outputs: int, kernel: Size, stride: Size, padding: int = 0, dilation: int = 1
+) -> nn.Module:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
 
 
+def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Module:
+    return _block(inputs, outputs, 3, stride, dilation, dilation)
+
+
 def _stem(outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(1, outputs, 4, 2, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
-    )
+    return _block(1, outputs, 4, 2, 1)
 
 
 def _doubled(features: Tensor) -> Tensor:
@@ -87,28 +94,39 @@ class ShippedOutliner(Outliner):
 
 
 class Coder(nn.Module):
-    """For each of the code's two bands: the strip cleared of lashes, and the trust it deserves."""
+    """For each of the code's two bands: the strip cleared of lashes, and the trust it deserves.
+
+    And for each row: the logit that a contact lens's print covers it.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.near = nn.Sequential(_layer(8, 16), _layer(16, 16))
-        self.around = nn.Sequential(
-            nn.Conv2d(16, 24, (2, 4), (2, 4), bias=False),
-            nn.BatchNorm2d(24),
-            nn.ReLU(inplace=True),
-            _layer(24, 24),
-            _layer(24, 16, dilation=2),
-        )
-        self.head = nn.Conv2d(16, 5, 3, padding=1)
+        # It works on pairs of columns, which buys two more layers for the same time.
+        self.near = nn.Sequential(_block(8, 16, (3, 4), (1, 2), 1), _layer(16, 16))
+        self.around = nn.Sequential(_block(16, 32, 2, 2), _layer(32, 32))
+        self.overview = _block(32, 48, (ROWS // 2, 1), 1)
+        self.context = nn.Conv2d(48, 32, 1)
+        self.up = _layer(32, 16, dilation=2)
+        self.joined = _layer(16, 16)
+        self.head = nn.Conv2d(16, 7, 3, padding=1)
+        self.print_head = nn.Conv2d(48, ROWS, 1)
         with torch.no_grad():  # It starts out trusting whatever the outliner calls visible.
             self.head.weight.mul_(0.1)
             self.head.bias.zero_()
+            self.print_head.bias.fill_(-2.5)
 
-    def forward(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         near = self.near(maps)
-        around = functional.interpolate(self.around(near), scale_factor=(2.0, 4.0))
-        answer, maps = (each[..., MARGIN:-MARGIN] for each in (self.head(near + around), maps))
-        corrections, logits = answer.split([2, 3], dim=1)
+        around = self.around(near)
+        overview = self.overview(around.mean(3, keepdim=True))
+        around = _doubled(self.up(around + self.context(overview)))
+        pairs = self.head(self.joined(near + around))[..., MARGIN // 2 : -MARGIN // 2]
+        corrections, logits = pairs.split([4, 3], dim=1)
+        corrections = corrections.reshape(-1, 2, 2, ROWS, COLUMNS // 2).permute(0, 1, 3, 4, 2)
+        corrections = corrections.reshape(-1, 2, ROWS, COLUMNS)
+        logits = functional.interpolate(logits, scale_factor=(1.0, 2.0))
+        maps = maps[..., MARGIN:-MARGIN]
         visibility = maps[:, 5:6]  # From -1 to 1.
-        kept, trust = (logits + 4 * visibility - 3).sigmoid().split([1, 2], dim=1)
-        return kept * (maps[:, :4].mean(1, keepdim=True) + corrections), trust * (visibility > -0.6)
+        kept, trust = (logits + (4 * visibility - 3)).sigmoid().split([1, 2], dim=1)
+        cleared = kept * (maps[:, :4].mean(1, keepdim=True) + corrections)
+        return cleared, trust * (visibility > -0.6), self.print_head(overview).flatten(1)

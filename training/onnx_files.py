@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
-from onnx.numpy_helper import to_array
+from onnx.numpy_helper import from_array, to_array
 from torch import Tensor, nn
 
 from training.networks import Coder, Finder, Outliner, ShippedOutliner
 
+_HALF = ".half"
 _SHIPPED = {
     Finder: (Finder, ["answer"]),
     Outliner: (ShippedOutliner, ["answer", "facts"]),
-    Coder: (Coder, ["cleared", "trust"]),
+    Coder: (Coder, ["cleared", "trust", "printed"]),
 }
 
 
@@ -31,6 +33,18 @@ def export(network: nn.Module, sample: Tensor, path: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
+    halve(path)
+
+
+def halve(path: Path) -> None:
+    """Stores the weights in half precision. onnxruntime widens them again as it loads the file."""
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        name, values = tensor.name, to_array(tensor)
+        tensor.CopyFrom(from_array(values.astype(np.float16), name + _HALF))
+        cast = onnx.helper.make_node("Cast", [name + _HALF], [name], to=onnx.TensorProto.FLOAT)
+        model.graph.node.insert(0, cast)
+    onnx.save(model, path)
 
 
 @torch.no_grad()
@@ -40,7 +54,7 @@ def restore(network: nn.Module, sample: Tensor, path: Path) -> None:
     Exporting folds each batch norm into its convolution, so each is set to undo itself on `sample`.
     """
     graph = onnx.load(path).graph
-    tensors = {tensor.name: torch.tensor(to_array(tensor)) for tensor in graph.initializer}
+    tensors = {t.name.removesuffix(_HALF): torch.tensor(to_array(t)) for t in graph.initializer}
     hooks = []
     for node in (node for node in graph.node if node.op_type in ("Conv", "Gemm")):
         name = node.name.split("/")[-2]

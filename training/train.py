@@ -2,8 +2,7 @@
 
 python -m training.train finder
 python -m training.train outliner
-python -m training.train coder --steps 6000 --batch 4 --pictures 2900
-python -m training.train coder --steps 1500 --batch 4 --pictures 2900 --rate 8e-4 --resume FOLDER
+python -m training.train coder --steps 3000 --batch 4 --pictures 3300
 
 It uses a GPU where there is one, and every core unless `--workers` says otherwise.
 """
@@ -21,12 +20,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.lr_scheduler import LambdaLR
 from torch.utils.data import DataLoader, Dataset
 
 from training import examples, strips
 from training.coder_loss import coder_loss
+from training.muon import Muon
 from training.networks import Coder, Finder, Outliner
 from training.onnx_files import export, restore
+from training.showing import show_coder
 
 MODELS = Path(__file__).parent.parent / "edge_iris" / "vision"
 _REPORT_STEPS = 500
@@ -61,9 +63,10 @@ def outliner_loss(output: tuple[Tensor, Tensor], masks: Tensor, facts: Tensor) -
 RECIPES = {
     "finder": (Finder, examples.finder_example, examples.show_finder, finder_loss),
     "outliner": (Outliner, examples.outliner_example, examples.show_outliner, outliner_loss),
-    "coder": (Coder, strips.iris_views, strips.show_coder, coder_loss),
+    "coder": (Coder, strips.iris_views, show_coder, coder_loss),
 }
 _RATES = {"finder": 7e-4, "outliner": 7e-4, "coder": 3e-3}  # For a batch of one.
+_MUON_RATE = 5  # Times that of AdamW.
 
 
 @dataclass
@@ -80,11 +83,18 @@ class Batches(Dataset):
 
     def __getitem__(self, step: int) -> list[Tensor]:
         rng = np.random.default_rng([step, 15])
-        shown = [
-            self.show(self.drawn[at], rng) for at in rng.integers(len(self.drawn), size=self.size)
-        ]
+        chosen = rng.choice(len(self.drawn), min(self.size, len(self.drawn)), replace=False)
+        shown = [self.show(self.drawn[at], rng) for at in chosen]
         inputs, *answers = (torch.from_numpy(np.stack(part)) for part in zip(*shown, strict=True))
         return [inputs.flatten(0, -4), *answers]  # The coder is shown several views of each iris.
+
+
+def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for each layer that a batch norm follows, whose scale is free; AdamW for the rest."""
+    layers = (each for each in network.modules() if isinstance(each, nn.Conv2d))
+    hidden = [layer.weight for layer in layers if layer.bias is None]
+    others = [each for each in network.parameters() if not any(each is one for one in hidden)]
+    return [Muon(hidden, _MUON_RATE * rate), torch.optim.AdamW(others, rate, fused=True)]
 
 
 def train(
@@ -112,20 +122,22 @@ def train(
     if resume:
         restore(network, Batches(drawn, show, 1, 128)[0][0], resume / f"{name}.onnx")
     network.to(device, memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    peak_rate = (rate or _RATES[name]) * batch**0.5
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak_rate, steps, pct_start=0.05)
+    optimisers = _optimisers(network, (rate or _RATES[name]) * batch**0.5)
+    schedules = [
+        LambdaLR(each, lambda done: min((done + 1) / 100, 1, (steps - done) / (0.8 * steps)))
+        for each in optimisers
+    ]
     losses = []
     for step, parts in enumerate(batches, 1):
         inputs, *answers = (part.to(device, non_blocking=True) for part in parts)
         with torch.autocast(device, torch.bfloat16, enabled=on_gpu):
             output = network(inputs.contiguous(memory_format=torch.channels_last))
         loss = loss_of(output, *answers)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimiser.step()
-        schedule.step()
+        for each in (*optimisers, *schedules):
+            each.step()
         losses.append(loss.detach())
         if step % _REPORT_STEPS == 0 or step == steps:
             mean, seconds = torch.stack(losses).mean(), time.monotonic() - start

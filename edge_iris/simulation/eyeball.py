@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge_iris.simulation.fields import Field, bump, clouds, paint, step
-from edge_iris.simulation.iris_pattern import COLUMNS, ROWS, iris_pattern
+from edge_iris.simulation.iris_pattern import COLUMNS, ROWS
 from edge_iris.simulation.pose import Pose
 from edge_iris.simulation.scene import Scene
 
@@ -41,13 +41,7 @@ def draw_eyeball(scene: Scene, pose: Pose, rng: np.random.Generator) -> Eyeball:
     depth = np.clip(outside_pupil / np.maximum(outside_pupil + inside_limbus, 0.02), 0, 1)
     angle = cv2.phase(x - offset_x * (1 - depth), y - offset_y * (1 - depth))
     columns, rows = angle * (COLUMNS / math.tau), depth * (ROWS - 1)
-    pattern = _sample(iris_pattern(scene.identity), columns, rows, pose.radius)
-    if look.crypts:
-        pattern = np.maximum(
-            pattern + look.crypts * np.minimum(pattern + 0.8, 0), -0.6 / look.texture
-        )
-    if look.outer_smoothness:
-        pattern *= 1 - look.outer_smoothness * step(depth - 0.35, 0.12)
+    pattern = _sample(scene.pattern(scene.identity), columns, rows, pose.radius)
     iris = look.iris * (1 + look.texture * pattern * (1 - 0.6 * depth**4))
     if look.inner_zone:
         ragged = rng.uniform(0.02, 0.09) * clouds(

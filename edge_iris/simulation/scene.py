@@ -3,10 +3,13 @@
 Lengths are in iris radii and tones run from 0 (black) to 1 (white), unless a field says otherwise.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from edge_iris.simulation.fields import Field
+from edge_iris.simulation.iris_pattern import iris_pattern
 from edge_iris.simulation.outlooks import Outlook
 
 Spot = tuple[float, float, float]
@@ -23,8 +26,6 @@ class Look:
     skin: float = 0.78
     hair: float = 0.15
     texture: float = 0.16  # Contrast of the iris pattern, as a share of the iris tone.
-    crypts: float = 0.0  # How much deeper the pattern's dark spots are than its bright ones.
-    outer_smoothness: float = 0.0  # The share of that contrast that is lost outside the collarette.
     rim: float = 0.15  # Darkening toward the limbus.
     ruff: float = 0.0  # Darkening (or, below zero, brightening) around the pupil.
     shading: float = 0.04  # Slow changes of tone across the iris, and rings within it.
@@ -88,6 +89,7 @@ class Scene:
     exposure: float = 1.0  # Multiplies every tone.
     look: Look = field(default_factory=Look)
     anatomy: Anatomy = field(default_factory=Anatomy)
+    pattern: Callable[[int], Field] = iris_pattern  # Gives each identity its texture.
 
 
 def good_scene(identity: int, shot: int = 0, colour: bool = False) -> Scene:

@@ -19,9 +19,10 @@ class Boundary:
 
     def points(self, cos: NDArray[np.float32], sin: NDArray[np.float32]) -> NDArray[np.float32]:
         """The x and y rows of the outline in the given directions."""
-        x = self.x + (self.radius + self.stretch) * cos + self.shear * sin
-        y = self.y + (self.radius - self.stretch) * sin + self.shear * cos
-        return np.stack([x, y])
+        x = self.radius + self.stretch, self.shear, self.x
+        y = self.shear, self.radius - self.stretch, self.y
+        terms = np.array([x, y], np.float32)
+        return np.asarray(terms[:, :2] @ (cos, sin) + terms[:, 2:])
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,8 @@ class Cutout:
     def sample(self, x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
         """The values at frame coordinates `x` and `y`."""
         scale = len(self.values) / self.side
-        columns, rows = (x - self.left + 0.5) * scale - 0.5, (y - self.top + 0.5) * scale - 0.5
+        edge = 0.5 / scale - 0.5  # From the square's first pixel to the middle of its first value.
+        columns, rows = (x - (self.left + edge)) * scale, (y - (self.top + edge)) * scale
         return np.asarray(
             cv2.remap(self.values, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         )

@@ -49,6 +49,7 @@ def _session(name: str) -> onnxruntime.InferenceSession:
     # The networks are too small to share between cores; bulk work runs one image on each.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # An arena would keep the largest frame's memory.
     model = files(__package__).joinpath(f"{name}.onnx").read_bytes()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.channel import to_grey
+from edge_iris.vision.encoding.evenness import print_hides_iris
 from edge_iris.vision.encoding.glcm_vector import tile_features
 from edge_iris.vision.encoding.iris_code import IrisCode, encode
 from edge_iris.vision.encoding.quality import Quality, assess
@@ -86,5 +87,6 @@ def refusal_of(best: Reading | None) -> Refusal | None:
 
 def read_found_eye(eye: Eye, frame: NDArray[np.uint8]) -> Reading:
     strip = unwrap(eye, frame.shape)
-    quality = assess(eye, strip, frame)
-    return Reading(eye, strip, quality, encode(strip), quality.refusal)
+    quality, code = assess(eye, strip, frame), encode(strip)
+    lens = Refusal.PATTERNED_LENS if print_hides_iris(code.print_odds, code.clear_rows) else None
+    return Reading(eye, strip, quality, code, quality.refusal or lens)

@@ -12,6 +12,7 @@ class Refusal(StrEnum):
     TOO_DARK = "too dark"
     WASHED_OUT = "washed out"
     NO_TEXTURE = "no iris texture"
+    PATTERNED_LENS = "patterned contact lens"
     OUTSHONE = "too much daylight"  # Only a door can tell, from its unlit frames.
 
     @property
@@ -30,5 +31,6 @@ _ADVICE = {
     Refusal.NO_TEXTURE: (
         "A dark iris needs infrared. Use an infrared camera with bright lamps and a clean lens."
     ),
+    Refusal.PATTERNED_LENS: "Take out the lens, because its print hides the iris.",
     Refusal.OUTSHONE: "Shade the camera and the face from the sun.",
 }

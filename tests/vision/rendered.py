@@ -36,12 +36,12 @@ def gallery():
 
 @cache
 def behind_blinds(identity, shot=0, grey=42.0):
-    """The same slats on the right of every iris."""
+    """The same slats across every iris."""
     image = picture(identity, shot)
     iris = read_eye(image).eye.iris
     down, across = np.indices(image.shape)
     across, down = (across - iris.x) / iris.radius, (down - iris.y) / iris.radius
-    slats = (abs(across - 0.4) < 0.4) & (abs(down) < 0.6) & (down % 0.11 < 0.055)
+    slats = (abs(across - 0.15) < 0.65) & (abs(down) < 0.6) & (down % 0.11 < 0.055)
     return (image + grey * slats).clip(0, 255).astype(np.uint8)
 
 

@@ -1,8 +1,10 @@
 """From a strip to the signs of its band-passed texture (after Daugman).
 
-A small network, the coder, first clears the strip of lashes and reflections, and says how far to
-trust each part of it.
+A small network, the coder, first clears the strip of lashes and reflections. It also says how far
+to trust each part of it, and whether a patterned contact lens covers it.
 """
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,10 +16,6 @@ from edge_iris.vision.eye import directions
 
 Signs = NDArray[np.int8]  # (bands, ROWS, COLUMNS) of +1, -1, and 0 for a bit that is not known.
 
-# Wavelengths in columns, at the pupil and at the limbus, and the filter's sigma in octaves.
-_BANDS = (((23, 15.5), 1.0), ((6.6, 8.1), 0.8))
-# Noise flips a response that is under this share of its band's mean, so such a bit is left unknown.
-FRAGILE = np.geomspace([0.63, 0.42], [0.14, 0.09], ROWS, dtype=np.float32).T[..., None]
 MARGIN = 8  # Columns that are repeated at each end, so that the network sees a whole circle.
 _MOST_CONTRAST = 5.0
 _LEAST_CONTRAST = 1e-3
@@ -26,39 +24,53 @@ _COS, _SIN = directions(COLUMNS)
 _BEARINGS = np.stack([_COS**2 - _SIN**2, 2 * _COS * _SIN])[:, None]
 
 
-def _log_gabor(wavelengths: tuple[float, float], bandwidth: float) -> NDArray[np.float32]:
-    """Each row's gain at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
-    frequencies = np.fft.rfftfreq(COLUMNS)[1:].repeat(2)[:-1]
-    octaves = np.log2(np.outer(np.geomspace(*wavelengths, ROWS), frequencies))
-    gain = np.exp(-np.square(octaves / bandwidth) / 2)
-    return np.pad(gain, [(0, 0), (1, 0)]).astype(np.float32)
+@dataclass(frozen=True, slots=True)
+class Band:
+    wavelengths: tuple[float, float]  # In columns, at the pupil and at the limbus.
+    octaves: float  # The sigma of its log-Gabor filter.
+    smoothing: float  # Each row takes this share from either neighbour, against noise.
+    sharpening: float  # It loses this share of the mean of 7 rows, so that rows repeat less.
+    # Noise flips a response under this share of the band's mean, so such a bit is left unknown.
+    fragile: tuple[float, float]  # At the pupil and at the limbus.
+
+    def gains(self) -> NDArray[np.float64]:
+        """Each row's, at each place of OpenCV's packed spectrum: 0, then two for each frequency."""
+        frequencies = np.fft.rfftfreq(COLUMNS)[1:].repeat(2)[:-1]
+        octaves = np.log2(np.outer(np.geomspace(*self.wavelengths, ROWS), frequencies))
+        return np.pad(np.exp(-np.square(octaves / self.octaves) / 2), [(0, 0), (1, 0)])
+
+    def across_rows(self) -> NDArray[np.float64]:
+        sharper = np.eye(ROWS) - self.sharpening * _radial_mean([1 / 7] * 7)
+        return sharper @ _radial_mean([self.smoothing, 1 - 2 * self.smoothing, self.smoothing])
 
 
-def _radial_mean(taps: list[float]) -> NDArray[np.float32]:
+def _radial_mean(taps: list[float]) -> NDArray[np.float64]:
     """The matrix that averages each row with those around it."""
     rows = np.arange(ROWS)[:, None] + np.arange(len(taps)) - len(taps) // 2
-    return np.asarray(taps @ np.eye(ROWS)[rows.clip(0, ROWS - 1)], np.float32)
+    return np.asarray(taps @ np.eye(ROWS)[rows.clip(0, ROWS - 1)])
 
 
-FILTERS = np.stack([_log_gabor(*band) for band in _BANDS])
-# The coarse band is sharpened across rows, so that they repeat each other less; the fine band is
-# smoothed, against noise.
-ACROSS_ROWS = np.stack(
-    [
-        (_radial_mean([1]) - 0.5 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.1, 0.8, 0.1]),
-        (_radial_mean([1]) + 0.2 * _radial_mean([1 / 7] * 7)) @ _radial_mean([0.15, 0.7, 0.15]),
-    ]
+def filters_of(*bands: Band) -> tuple[NDArray[np.float32], ...]:
+    """The bands' gains around the circle, their matrices across the rows, and their fragility."""
+    parts = ((b.gains(), b.across_rows(), np.geomspace(*b.fragile, ROWS)[:, None]) for b in bands)
+    return tuple(np.array(part, np.float32) for part in zip(*parts, strict=True))
+
+
+_GAINS, _ACROSS_ROWS, _FRAGILE = filters_of(
+    Band((26, 17.5), octaves=1.5, smoothing=0.06, sharpening=0.5, fragile=(0.22, 0.14)),
+    Band((6.2, 7.6), octaves=0.8, smoothing=0.11, sharpening=-0.2, fragile=(0.14, 0.09)),
 )
 
 
-def signs_of(strip: Strip) -> Signs:
-    cleared, trust = networks.run("coder", coder_input(strip))
-    spectra = cv2.dft(cleared.reshape(-1, COLUMNS), flags=cv2.DFT_ROWS).reshape(FILTERS.shape)
-    filtered = (spectra * FILTERS).reshape(-1, COLUMNS)
-    passed = cv2.idft(filtered, flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT).reshape(FILTERS.shape)
-    response = (ACROSS_ROWS @ passed) * trust
+def signs_of(strip: Strip) -> tuple[Signs, NDArray[np.float32]]:
+    """Also gives, for each row, the log odds that the print of a contact lens covers it."""
+    cleared, trust, printed = networks.run("coder", coder_input(strip))
+    spectra = cv2.dft(cleared.reshape(-1, COLUMNS), flags=cv2.DFT_ROWS).reshape(_GAINS.shape)
+    filtered = (spectra * _GAINS).reshape(-1, COLUMNS)
+    passed = cv2.idft(filtered, flags=cv2.DFT_ROWS | cv2.DFT_REAL_OUTPUT).reshape(_GAINS.shape)
+    response = (_ACROSS_ROWS @ passed) * trust
     usual = np.abs(response).sum(axis=(1, 2)) / (trust.sum(axis=(1, 2)) + 1e-6)
-    return balanced_signs(response / (usual[:, None, None] * FRAGILE + 1e-6))
+    return balanced_signs(response / (usual[:, None, None] * _FRAGILE + 1e-6)), printed
 
 
 def coder_input(strip: Strip) -> NDArray[np.float32]:

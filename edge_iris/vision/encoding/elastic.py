@@ -9,16 +9,12 @@ strangers and one threshold serve both. It is not exactly 1, because the strengt
 ratios expect is taken from the pair. docs/performance.md checks the model on real eyes.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.bit_planes import Planes, each_turned
-from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS
+from edge_iris.vision.encoding.unwrap import COLUMNS
 from edge_iris.vision.threshold import MAX_SHIFT
-
-Words = NDArray[np.uint64]
 
 _SECTORS = 16
 _SECTOR_ORDER = np.roll(np.arange(_SECTORS), -_SECTORS // 4)  # From the top, which a lid hides.
@@ -28,7 +24,7 @@ _ROW_MOVES = np.arange(-_ROW_REACH, _ROW_REACH + 1)
 _UNMOVED_ROWS = _ROW_MOVES.repeat(len(_COLUMN_MOVES)) == 0
 _ROW_SPREAD = 0.8
 _STEP_CHANCE = 0.11  # That a sector lies one column, or one row, to a given side of the one before.
-_EXPECTED_GAIN = 0.7  # The ratios are those of a match with this much more evidence than is rigid.
+_EXPECTED_GAIN = 1.5  # The ratios are those of a match with this much more evidence than is rigid.
 _ONES = np.ones(COLUMNS // 2 // _SECTORS, np.float32)
 
 
@@ -44,55 +40,32 @@ _FIRST_CHANCES = (_ROW_CHANCES / _ROW_CHANCES.sum()).repeat(len(_COLUMN_MOVES))
 _TRANSITIONS = np.kron(_steps(_ROW_CHANCES), _steps(np.ones(len(_COLUMN_MOVES))))
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
-    """Each pair's evidence, and its rows' agreement with the sectors in their best places."""
-
-    evidence: NDArray[np.float64]  # In strangers' spreads.
-    surplus: NDArray[np.float32]  # Agreeing less disagreeing bits.
-    compared: NDArray[np.float32]
-
-
-def elastic_fit(
+def elastic_evidence(
     ones: Planes, others: Planes, by_shift: NDArray[np.floating], weights: NDArray[np.floating]
-) -> Fit:
+) -> NDArray[np.float64]:
     """Compares each of `ones` with its other, around the shift where its rigid evidence is best.
 
-    `weights` holds the product of each pair's two weights.
+    `weights` holds the product of each pair's two weights. The result is in strangers' spreads.
     """
     shifts, rigid = by_shift.argmax(axis=1) - MAX_SHIFT, by_shift.max(axis=1)
     middles = shifts.clip(_COLUMN_REACH - MAX_SHIFT, MAX_SHIFT - _COLUMN_REACH)
     turns = each_turned(_as_words(ones).view(np.uint8), middles[:, None] + _COLUMN_MOVES)
-    known, differing = _overlaid(turns[:, None], _moved_across_rows(others)[:, :, None])
-    compared = _count(known)
-    surplus = compared - 2 * _count(differing)
-    bits = (
-        compared[:, _UNMOVED_ROWS].sum(axis=-1).mean(axis=-1, dtype=np.float64)[:, None, None] + 1
-    )
-    expected = (rigid + _EXPECTED_GAIN)[:, None, None]
-    logs = expected * (
-        surplus * weights[:, None, None] / np.sqrt(bits) - compared * expected / (2 * bits)
-    )
-    log_ratio, places = _over_all_placings(logs)
-    pairs, sectors = np.arange(len(ones))[:, None], np.arange(_SECTORS)
-    row_compared, row_against = (
-        _by_row(each[pairs, places, sectors]) for each in (known, differing)
-    )
-    return Fit(np.sqrt(2 * np.maximum(log_ratio, 0)), row_compared - 2 * row_against, row_compared)
+    compared, differing = _counts(turns[:, None], _moved_across_rows(others)[:, :, None])
+    bits = compared[:, _UNMOVED_ROWS].sum(axis=(1, 2)) / len(_COLUMN_MOVES) + 1
+    # What each agreeing bit adds to the logarithm of the ratio, and each other bit takes away.
+    gain = ((rigid + _EXPECTED_GAIN) / np.sqrt(bits))[:, None, None]
+    logs = gain * ((compared - 2 * differing) * weights[:, None, None] - compared * (gain / 2))
+    return np.asarray(np.sqrt(2 * np.maximum(_over_all_placings(logs), 0)))
 
 
-def _over_all_placings(logs: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """From each sector's log ratio in each place: that of the whole, and the likeliest places."""
+def _over_all_placings(logs: NDArray[np.floating]) -> NDArray[np.float64]:
+    """From each sector's log ratio in each place, that of the whole."""
     peaks = logs.max(axis=1, keepdims=True)  # Taken out, so that a perfect match cannot overflow.
-    ratios = np.exp(np.maximum(logs - peaks, -30)).transpose(2, 0, 1)
-    chances = np.empty(ratios.shape)
-    forward, backward = _FIRST_CHANCES, np.ones(ratios.shape[1:])
+    ratios = np.exp(np.maximum(logs - peaks, -30)).transpose(2, 0, 1).astype(np.float64, order="C")
+    chances = _FIRST_CHANCES
     for sector in _SECTOR_ORDER:
-        forward = np.multiply(forward, ratios[sector], out=chances[sector]) @ _TRANSITIONS
-    for sector in _SECTOR_ORDER[::-1]:
-        chances[sector] *= backward
-        backward = (backward * ratios[sector]) @ _TRANSITIONS.T
-    return np.log(forward.sum(axis=1)) + peaks.sum(axis=(1, 2)), chances.argmax(axis=2).T
+        chances = (chances * ratios[sector]) @ _TRANSITIONS
+    return np.asarray(np.log(chances.sum(axis=1)) + peaks.sum(axis=(1, 2)))
 
 
 def _as_words(planes: Planes) -> NDArray[np.uint16]:
@@ -106,22 +79,11 @@ def _moved_across_rows(planes: Planes) -> Planes:
     return np.stack(moved, axis=1).view(np.uint8)
 
 
-def _overlaid(ones: Planes, others: Planes) -> tuple[Words, Words]:
-    """The bits that both codes know, and those that differ, shaped (pair, place, sector, word)."""
+def _counts(ones: Planes, others: Planes) -> NDArray[np.float32]:
+    """The bits that both codes know, and those that differ, each shaped (pair, place, sector)."""
     one, other = (each.reshape(*each.shape[:-2], -1).view(np.uint64) for each in (ones, others))
     known = (one[..., 0, :] | one[..., 1, :]) & (other[..., 0, :] | other[..., 1, :])
-    differing = (one[..., 0, :] ^ other[..., 0, :]) & known
-    shape = len(known), -1, _SECTORS, len(_ONES)
-    return known.reshape(shape), differing.reshape(shape)
-
-
-def _count(words: Words) -> NDArray[np.float32]:
-    return np.asarray(np.bitwise_count(words).reshape(-1, len(_ONES)) @ _ONES).reshape(
-        words.shape[:-1]
+    by_word = np.array(
+        [np.bitwise_count(each) for each in (known, (one[..., 0, :] ^ other[..., 0, :]) & known)]
     )
-
-
-def _by_row(words: Words) -> NDArray[np.float32]:
-    bits = np.unpackbits(words.view(np.uint16).astype(">u2").view(np.uint8))
-    by_column = bits.reshape(len(words), -1, ROWS)
-    return np.asarray(np.ones(by_column.shape[1], np.float32) @ by_column)
+    return np.asarray(by_word.reshape(-1, len(_ONES)) @ _ONES).reshape(2, len(known), -1, _SECTORS)

@@ -1,58 +1,51 @@
 """The rule that a match must hold across the iris.
 
 A patterned contact lens gives all who wear that make the same outer iris, but it leaves the middle
-clear so that they can see. The inner iris must therefore bear out what the outer iris says.
+clear so that they can see. So where two eyes may share a print, only the rows beside the pupil
+count. Two things suggest a print, and their log odds add up: the coder sees one in each picture,
+and the outer iris agrees better than the inner.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_iris.vision.encoding.bit_planes import BANDS, Planes
-from edge_iris.vision.encoding.elastic import Fit
 from edge_iris.vision.encoding.unwrap import ROWS, rows_within
 
-Rows = NDArray[np.bool_]  # For each pair, which of its rows are meant.
+# In iris radii. No print begins inside the first, and one that is not seen may begin at the second.
+_CLEAR_RADII = 0.44, 0.56
+_PRINTED_ROW_ODDS, _SURE_ODDS = -2.0, 3.0
+_LEAST_CLEAR_ROWS = 2
 
-# In iris radii. A print fades in between these two.
-_CLEAR_RADIUS, _INNER_RADIUS = 0.56, 0.61
-_LEAST_INNER_ROWS, _MOST_INNER_ROWS = 4, 7
-_ROW_MIDDLES = np.arange(ROWS) + 0.5
-_OUTER_ROWS = (_ROW_MIDDLES > _MOST_INNER_ROWS) & (_ROW_MIDDLES < 13)  # Lids spoil those beyond.
-_ZONES = np.tile([_ROW_MIDDLES < _LEAST_INNER_ROWS, _OUTER_ROWS], BANDS)
-_ZONE_WORDS = np.packbits(_ZONES).view(np.uint32)
-
+_INNER_ROWS = 4
+_ROW_NUMBERS = np.arange(ROWS)
+_OUTER = (_ROW_NUMBERS >= 7) & (_ROW_NUMBERS < 13)  # Lids spoil the rows beyond.
+_ZONE_WORDS = np.packbits(np.tile([_ROW_NUMBERS < _INNER_ROWS, _OUTER], BANDS)).view(np.uint32)
 # Agreement runs from 0 for strangers to 1 for copies.
-_LEAST_AGREEMENT, _LEAST_SHARE, _PLAIN_SHARE = 0.22, 0.55, 0.85
-_FOR_OUTER_AGREEMENT, _FOR_EVIDENCE, _ALLOWANCE = 2.0, 0.05, 0.43
+_OWNERS_INNER_SHARE, _ODDS_FOR_UNEVENNESS, _LEAST_ODDS = 0.8, 12.0, -0.5
 
 
-def holds_across_iris(fit: Fit, dilation: NDArray[np.floating]) -> NDArray[np.bool_]:
-    """For each pair, given the wider of its two pupils.
-
-    The inner iris must always agree somewhat. Round a wide pupil a print reaches the inner rows
-    too, so more is asked where the outer iris looks printed. A print agrees almost bit for bit and
-    yet gives little evidence, because it has few sound bits and does not stretch with the iris.
-    """
-    count = rows_within(_INNER_RADIUS, dilation).clip(_LEAST_INNER_ROWS, _MOST_INNER_ROWS)
-    inner, outer = _agreement(fit, count[:, None] > _ROW_MIDDLES), _agreement(fit, _OUTER_ROWS)
-    always = np.minimum(_LEAST_AGREEMENT, _LEAST_SHARE * outer)
-    if_printed = _FOR_OUTER_AGREEMENT * outer - _FOR_EVIDENCE * fit.evidence - _ALLOWANCE
-    return np.asarray(inner >= np.maximum(always, if_printed))
+def clear_rows(row_odds: NDArray[np.float32], dilation: float) -> int:
+    """How many rows a print would leave clear, given the coder's log odds that it covers each."""
+    seen = int(np.argmax(np.append(row_odds > _PRINTED_ROW_ODDS, True)))
+    least, most = (round(rows_within(radius, dilation)) for radius in _CLEAR_RADII)
+    return min(max(seen, least), most)
 
 
-def plainly_holds(one: Planes, other: Planes) -> bool:
-    """Whether two lined-up codes agree about as well beside the pupil as in the outer iris."""
-    (positive, negative), theirs = one.view(np.uint32), np.ascontiguousarray(other).view(np.uint32)
-    known = (positive | negative) & (theirs[0] | theirs[1]) & _ZONE_WORDS
-    compared, differing = np.bitwise_count([known, (positive ^ theirs[0]) & known]).sum(axis=1)
-    inner, outer = (compared - 2.0 * differing) / (compared + 10)
-    return bool(inner >= _PLAIN_SHARE * outer)
+def print_hides_iris(odds: float, clear: int) -> bool:
+    """Whether an eye surely wears a print, and one that leaves too little to know it by."""
+    return odds > _SURE_ODDS and clear < _LEAST_CLEAR_ROWS
 
 
-def clear_rows(dilation: NDArray[np.floating]) -> Rows:
-    """The rows that a lens leaves clear, by which its wearer can still be known."""
-    return np.asarray(rows_within(_CLEAR_RADIUS, dilation)[:, None] > _ROW_MIDDLES)
-
-
-def _agreement(fit: Fit, rows: Rows) -> NDArray[np.floating]:
-    return np.asarray((fit.surplus * rows).sum(axis=1) / ((fit.compared * rows).sum(axis=1) + 1))
+def may_share_print(
+    ones: Planes, others: Planes, odds: NDArray[np.floating], clear: NDArray[np.integer]
+) -> NDArray[np.bool_]:
+    """For each lined-up pair, given the sum of its two log odds, and its number of clear rows."""
+    one, other = (np.ascontiguousarray(p).view(np.uint32).swapaxes(2, 3) for p in (ones, others))
+    known = (one[:, 0] | one[:, 1]) & (other[:, 0] | other[:, 1]) & _ZONE_WORDS[:, None]
+    compared, differing = np.bitwise_count([known, (one[:, 0] ^ other[:, 0]) & known]).sum(axis=-1)
+    inner, outer = ((compared - 2.0 * differing) / (compared + 10)).T
+    # Round a wide pupil a print covers the inner rows too, so their agreement tells nothing.
+    telling = np.minimum(clear / _INNER_ROWS, 1)
+    unevenness = telling * np.maximum(_OWNERS_INNER_SHARE * outer - inner, 0)
+    return np.asarray(odds + _ODDS_FOR_UNEVENNESS * unevenness > _LEAST_ODDS)

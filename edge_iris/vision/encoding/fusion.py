@@ -40,8 +40,9 @@ def fuse(templates: Sequence[Template]) -> EnrolledEye:
         [vectors_at(template.tiles, turn) for template, turn in zip(templates, turns, strict=True)]
     )
     centroids = np.rint(_centroids(vectors) * CENTROID_SCALE).clip(-127, 127).astype(np.int8)
-    dilation = float(np.mean([code.dilation for code in codes]))
-    return EnrolledEye(IrisCode.of(np.sign(votes).astype(np.int8), dilation), centroids)
+    # A lens that any of the images shows may have left its print in the vote.
+    lens = max(code.print_odds for code in codes), min(code.clear_rows for code in codes)
+    return EnrolledEye(IrisCode.of(np.sign(votes).astype(np.int8), *lens), centroids)
 
 
 def _most_typical(codes: Sequence[IrisCode]) -> IrisCode:

@@ -12,22 +12,29 @@ from edge_iris.vision.encoding.bit_planes import (
     PLANES_SHAPE,
     Planes,
     agreement,
+    each_turned,
     only_rows,
     turned,
 )
 from edge_iris.vision.encoding.coder import Signs, signs_of
-from edge_iris.vision.encoding.elastic import elastic_fit
-from edge_iris.vision.encoding.evenness import clear_rows, holds_across_iris, plainly_holds
+from edge_iris.vision.encoding.elastic import elastic_evidence
+from edge_iris.vision.encoding.evenness import clear_rows, may_share_print
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
 
 Floats = NDArray[np.floating]
-CODE_FIELDS = [("planes", "u1", PLANES_SHAPE), ("weight", "<f4"), ("dilation", "<f4")]
+CODE_FIELDS = [
+    ("planes", "u1", PLANES_SHAPE),
+    ("weight", "<f4"),
+    ("print_odds", "<f2"),
+    ("clear_rows", "<u2"),
+]
 CodeRecords = NDArray[np.void]  # With at least CODE_FIELDS.
 
 SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 _LEAST_BITS = BANDS * ROWS * COLUMNS // 16
-_USUAL_BITS = 4000
+_SHARP_ROWS_ALIKE, _SHARP_REPETITION = 0.35, 4.4  # Few images in focus exceed either.
+_NO_PRINT = -7.0  # Lower log odds would let the coder overrule a plainly uneven match.
 _PROMISING = 3.4  # Rigid evidence that earns a closer look. One stranger in 100 shows as much.
 _HARMLESS = 4.2  # Far too little for any match, whether it is even or not.
 _AMPLE = 14.0  # Nearly twice what the largest site asks for, so a closer look could add nothing.
@@ -39,18 +46,19 @@ _ELASTIC_AT_ONCE = 16
 class IrisCode:
     planes: Planes
     weight: float  # Lower the more that neighbouring bits repeat each other, and so prove less.
-    dilation: float  # The pupil's radius over the iris's.
+    print_odds: float  # The log odds that the eye wore a patterned contact lens.
+    clear_rows: int  # How many rows such a lens would have left clear.
 
     @classmethod
-    def of(cls, signs: Signs, dilation: float) -> "IrisCode":
+    def of(cls, signs: Signs, print_odds: float = _NO_PRINT, clear_rows: int = ROWS) -> "IrisCode":
         by_column = signs.reshape(-1, COLUMNS).T.copy()
         planes = np.packbits([by_column > 0, by_column < 0]).reshape(PLANES_SHAPE)
-        return cls(planes, _weight(signs), dilation)
+        return cls(planes, _weight(signs), float(np.float16(print_odds)), clear_rows)
 
     @property
-    def fields(self) -> tuple[Planes, float, float]:
+    def fields(self) -> tuple[Planes, float, float, int]:
         """The values of CODE_FIELDS."""
-        return self.planes, self.weight, self.dilation
+        return self.planes, self.weight, self.print_odds, self.clear_rows
 
     def signs(self) -> Signs:
         positive, negative = np.unpackbits(self.planes, axis=-1).astype(np.int8)
@@ -58,7 +66,12 @@ class IrisCode:
 
 
 def code_of(record: np.void) -> IrisCode:
-    return IrisCode(record["planes"], float(record["weight"]), float(record["dilation"]))
+    return IrisCode(
+        record["planes"],
+        float(record["weight"]),
+        float(record["print_odds"]),
+        int(record["clear_rows"]),
+    )
 
 
 def code_records(codes: Iterable[IrisCode]) -> CodeRecords:
@@ -66,7 +79,9 @@ def code_records(codes: Iterable[IrisCode]) -> CodeRecords:
 
 
 def encode(strip: Strip) -> IrisCode:
-    return IrisCode.of(signs_of(strip), strip.dilation)
+    signs, row_odds = signs_of(strip)
+    odds = max(float(row_odds.max()), _NO_PRINT)
+    return IrisCode.of(signs, odds, clear_rows(row_odds, strip.dilation))
 
 
 def _weight(signs: Signs) -> float:
@@ -84,12 +99,15 @@ def _weight(signs: Signs) -> float:
     coarse, fine = (cv2.mulSpectrums(each, each, 0, conjB=True) for each in map(cv2.dft, padded))
     power = (coarse + fine) / known
     # OpenCV's packed spectrum holds one of each two mirrored frequencies.
-    return weight_for(2 * float(np.vdot(power, power)) / power.size, float(known))
+    repetition = 2 * float(np.vdot(power, power)) / power.size
+    return weight_for(repetition, float(np.vdot(padded[:, 1:], padded[:, :-1])) / known)
 
 
-def weight_for(repetition: float, known: float) -> float:
-    """Strangers spread a little more than the formula says if blurred, or under heavy lids."""
-    weight: float = 0.803 * repetition**-0.33 * min(known, _USUAL_BITS) ** 0.04
+def weight_for(repetition: float, rows_alike: float) -> float:
+    """Blurred strangers spread more than the formula says. Blur makes neighbouring rows alike."""
+    blur = 1.6 * max(rows_alike - _SHARP_ROWS_ALIKE, 0)
+    blur += 0.4 * max(repetition / _SHARP_REPETITION - 1, 0)
+    weight: float = 1.022 * repetition**-0.28 / (1 + blur)
     return weight
 
 
@@ -132,11 +150,7 @@ def distances_given(
 ) -> NDArray[np.float32]:
     """The table of distances, from that of rigid evidence. Pairs in doubt get a closer look."""
     evidence = by_shift.max(axis=2)
-    doubtful = evidence >= _PROMISING
-    for row, column in np.argwhere(evidence >= _AMPLE).tolist():
-        one = turned(ones["planes"][row], SHIFTS[by_shift[row, column].argmax(keepdims=True)])[0]
-        doubtful[row, column] = not plainly_holds(one, others["planes"][column])
-    promising = np.argwhere(doubtful)
+    promising = np.argwhere(evidence >= _PROMISING)
     for start in range(0, len(promising), _ELASTIC_AT_ONCE):
         rows, columns = promising[start : start + _ELASTIC_AT_ONCE].T
         evidence[rows, columns] = _closer_look(ones[rows], others[columns], by_shift[rows, columns])
@@ -161,21 +175,34 @@ def _by_shift(one: Planes, other: Planes, weight: float) -> Floats:
 
 
 def _closer_look(ones: CodeRecords, others: CodeRecords, by_shift: Floats) -> Floats:
-    """Each pair's elastic evidence: that of the inner iris alone, if the match is uneven."""
+    """Each pair's evidence: that of the clear rows alone, if the two may share a lens's print."""
     # The sectors are always those of the same one of a pair, so that its order cannot matter.
     swap = (others["weight"] < ones["weight"])[:, None]
     pair = ones["planes"], others["planes"]
     first, second = (np.where(swap[..., None, None], *each) for each in (pair[::-1], pair))
-    weights = ones["weight"] * others["weight"]
-    fit = elastic_fit(first, second, np.where(swap, by_shift[:, ::-1], by_shift), weights)
-    dilation = np.maximum(ones["dilation"], others["dilation"])
-    evidence = fit.evidence
-    uneven = (evidence > _HARMLESS) & ~holds_across_iris(fit, dilation)
-    if uneven.any():
+    by_shift, weights = (
+        np.where(swap, by_shift[:, ::-1], by_shift),
+        ones["weight"] * others["weight"],
+    )
+    evidence = _elastic_if_in_doubt(first, second, by_shift, weights)
+    if evidence.max() <= _HARMLESS:
+        return evidence
+    lined_up = each_turned(first, SHIFTS[by_shift.argmax(axis=1, keepdims=True)])[:, 0]
+    clear = np.minimum(ones["clear_rows"], others["clear_rows"])
+    printed = may_share_print(lined_up, second, ones["print_odds"] + others["print_odds"], clear)
+    if (printed := printed & (evidence > _HARMLESS)).any():
+        rows = np.arange(ROWS) < clear[printed, None]
+        first, second = (only_rows(each[printed], rows) for each in (first, second))
         # A lens turns on the eye, so the inner iris needs a rotation of its own.
-        clear = clear_rows(dilation[uneven])
-        first, second = (only_rows(each[uneven], clear) for each in (first, second))
-        by_shift = np.array(list(map(_by_shift, first, second, weights[uneven])))
-        rigid, elastic = by_shift.max(axis=1), elastic_fit(first, second, by_shift, weights[uneven])
-        evidence[uneven] = np.where(rigid >= _PROMISING, elastic.evidence, rigid)
+        by_shift = np.array(list(map(_by_shift, first, second, weights[printed])))
+        evidence[printed] = _elastic_if_in_doubt(first, second, by_shift, weights[printed])
     return evidence
+
+
+def _elastic_if_in_doubt(ones: Planes, others: Planes, by_shift: Floats, weights: Floats) -> Floats:
+    evidence = by_shift.max(axis=1)
+    if (doubt := (evidence >= _PROMISING) & (evidence < _AMPLE)).any():
+        evidence[doubt] = elastic_evidence(
+            ones[doubt], others[doubt], by_shift[doubt], weights[doubt]
+        )
+    return np.asarray(evidence)

@@ -1,5 +1,6 @@
 """The rubber sheet: an iris of any size and dilation, laid out flat."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -15,9 +16,9 @@ ROWS, COLUMNS = 16, 256
 _OVERSAMPLING = 2
 _COS, _SIN = directions(COLUMNS * _OVERSAMPLING)
 _STEPS = (np.arange(ROWS * _OVERSAMPLING, dtype=np.float32) + 0.5) / (ROWS * _OVERSAMPLING)
-_FIRST_DEPTH, _DEPTH_RANGE = 0.05, 0.88  # From the pupil (0) to the limbus (1), less the rim.
-_CROWDING_BY_DILATION = 0.8
-_PULL_TOWARD_PUPIL = 0.2  # The inner iris follows the pupil more stiffly than rubber would.
+_FIRST_DEPTH, _DEPTH_RANGE = 0.04, 0.89  # From the pupil (0) to the limbus (1), less the rim.
+_CROWDING_BY_DILATION = 0.5
+_PULL_TOWARD_PUPIL = 0.4  # The inner iris follows the pupil more stiffly than rubber would.
 
 # Lids and lashes come in from the rim. Near the pupil, the outliner's doubt is mostly of haze.
 _LEAST_VISIBILITY = 0.5 + 0.47 * np.sqrt(np.linspace(0, 1, ROWS, dtype=np.float32))[:, None]
@@ -41,21 +42,18 @@ class Strip:
     visibility: NDArray[np.float32]  # The outliner's chance that each pixel shows iris.
 
 
-def _crowding(dilation: float | NDArray[np.floating]) -> NDArray[np.float32]:
+def _crowding(dilation: float) -> float:
     """Rows crowd toward the pupil, where the texture is richest and its place most certain.
 
     They crowd more round a wide pupil, because the iris inside the collarette shrinks the most.
     """
-    return np.asarray(1.35 * np.exp(_CROWDING_BY_DILATION * (dilation - 0.42)), np.float32)
+    return 1.35 * math.exp(_CROWDING_BY_DILATION * (dilation - 0.42))
 
 
-def rows_within(radius: float, dilation: NDArray[np.floating]) -> NDArray[np.floating]:
+def rows_within(radius: float, dilation: float) -> float:
     """How many of the strip's rows lie within `radius` iris radii of the centre."""
-    depth = (
-        np.maximum((radius - dilation) / np.maximum(1 - dilation, 0.01) - _FIRST_DEPTH, 0)
-        / _DEPTH_RANGE
-    )
-    return np.asarray(ROWS * depth ** (1 / _crowding(dilation)))
+    depth = ((radius - dilation) / max(1 - dilation, 0.01) - _FIRST_DEPTH) / _DEPTH_RANGE
+    return ROWS * math.pow(max(depth, 0), 1 / _crowding(dilation))
 
 
 def sheet_points(eye: Eye) -> NDArray[np.float32]:

@@ -78,9 +78,8 @@ def turned_onto(code: IrisCode, other: IrisCode) -> IrisCode:
     turned = _turned_correlations(np.sum([[target * spectrum.conj(), target * spectrum]], axis=-1))
     mirrored, shift = divmod(int(turned.argmax()), COLUMNS)
     columns = np.arange(COLUMNS) - shift
-    return IrisCode.of(
-        signs.take(-columns if mirrored else columns, axis=-1, mode="wrap"), code.dilation
-    )
+    moved = signs.take(-columns if mirrored else columns, axis=-1, mode="wrap")
+    return IrisCode.of(moved, code.print_odds, code.clear_rows)
 
 
 def _turned_correlations(cross_spectra: NDArray[np.complex64]) -> NDArray[np.float32]:

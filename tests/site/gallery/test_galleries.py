@@ -71,7 +71,7 @@ def test_enrolling_clean_eyes_afterwards_does_not_end_it(site):
     faint = {side: encode_png(behind_blinds(eye, grey=34.0)) for side, eye in sides.items()}
     enrol_files(site, [(f"eyes/ada/{side}/0.png", data) for side, data in faint.items()])
     warning = tightening_warning(site)
-    enrol(site, bob=20, cy=21)
+    enrol(site, bob=22, cy=23)
     assert tightening_warning(site) == warning != ""
 
 

@@ -27,7 +27,7 @@ def test_the_centroids_are_the_means_of_two_plain_clusters():
 
 
 def test_noisy_tilted_images_fuse_into_a_better_code_than_any_one():
-    noisy = [template(1, shot, noise=20, tilt=8 * shot - 8) for shot in range(3)]
+    noisy = [template(1, shot, noise=30, tilt=8 * shot - 8) for shot in range(3)]
     visit = template(1, 7).code
     assert distance(visit, fuse(noisy).code) < min(distance(visit, t.code) for t in noisy)
 
@@ -41,6 +41,6 @@ def test_a_bit_that_under_a_third_of_the_images_know_is_left_unknown():
     whole = template(1)
     signs = whole.code.signs()
     signs[..., :60] = 0
-    covered = Template(IrisCode.of(signs, whole.code.dilation), whole.tiles)
+    covered = Template(IrisCode.of(signs), whole.tiles)
     assert fuse([whole, covered, covered]).code.signs()[..., :60].any()
     assert not fuse([whole, covered, covered, covered]).code.signs()[..., :60].any()

@@ -18,7 +18,7 @@ from edge_iris.vision.threshold import distance_at, threshold
 
 
 def code_of(signs):
-    return IrisCode.of(signs, dilation=0.4)
+    return IrisCode.of(signs)
 
 
 def random_signs(seed):
@@ -65,10 +65,15 @@ def test_strangers_spread_no_wider_than_modelled_at_any_blur_or_mask(blur, hidde
 
 
 def noise_codes(count, blur, hidden_columns=0):
+    """Random textures that fade toward the limbus, as an iris's does, under a sensor's noise."""
     visibility = np.tile(np.arange(COLUMNS) >= hidden_columns, (ROWS, 1)).astype(np.float32)
-    noise = np.random.default_rng(0).standard_normal((count, 2 * ROWS, 2 * COLUMNS), np.float32)
-    textures = (cv2.GaussianBlur(one, (0, 0), 2 * blur) for one in noise)
-    return [encode(strip_of(np.exp(0.1 * t / t.std()), visibility, 100, 0.4)) for t in textures]
+    shape = count, 2, 2 * ROWS, 2 * COLUMNS
+    contrast, codes = np.linspace(0.08, 0.03, 2 * ROWS, dtype=np.float32)[:, None], []
+    for white, grain in np.random.default_rng(0).standard_normal(shape, np.float32):
+        texture = cv2.GaussianBlur(white, (0, 0), 2 * blur)
+        fine = np.exp(contrast * texture / texture.std() + 0.005 * grain)
+        codes.append(encode(strip_of(fine, visibility, 100, 0.4)))
+    return codes
 
 
 def test_the_elastic_comparison_passes_no_more_strangers_than_modelled():

@@ -35,5 +35,5 @@ def test_nor_is_one_with_half_of_a_forgers_in_it(codes, part):
     enrolled, own, other = codes
     signs = own.signs().copy()
     signs[part] = other.signs()[part]
-    mixed = IrisCode.of(signs, own.dilation)
+    mixed = IrisCode.of(signs)
     assert not is_wholly(mixed, enrolled, mixed)

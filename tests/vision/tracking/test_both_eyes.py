@@ -36,7 +36,7 @@ def weakened(identity, share):
     luck = np.random.default_rng(identity).random(signs.shape)
     for _ in range(12):
         flipped = (low + high) / 2
-        spoiled = IrisCode.of(np.where(luck < flipped, -signs, signs), own.code.dilation)
+        spoiled = IrisCode.of(np.where(luck < flipped, -signs, signs))
         code = replace(own.code, planes=spoiled.planes)
         too_weak = evidence_of(distance(code, enrolled)) < wanted
         low, high = (low, flipped) if too_weak else (flipped, high)
