@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from dataclasses import replace
+from statistics import median
 
 from edge_iris.door.config import Config
 from edge_iris.door.cues import Cue
@@ -34,6 +35,11 @@ EYE_SECONDS = 20.0
 # The white LED is on while these images are taken, so that they cover the person's range of pupils.
 # It goes off early enough for the pupil to widen again before the fresh try.
 _WHITE_IMAGES = (1, 2)
+_PRINTED_ODDS = 1.5  # Log odds. Most prints are over this, and hardly any bare iris in infrared.
+_LOOKS_PRINTED = (
+    "It looks as if it wears a patterned contact lens. If it does, take out any such lenses and "
+    "capture again, or doors will often refuse it."
+)
 _LENSES = (
     "Nothing was saved: the pupil narrowed, but the iris did not move with it, as happens under a "
     "patterned contact lens. Take out any such lenses, shade the face, and capture again."
@@ -48,7 +54,7 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
     name, key = clean_name(name), read_key(config)
     capture = GuidedCapture()
     missing: dict[str, str] = {}
-    answered_light = False
+    answered_light = lens_suspected = False
     for side in SIDES:
         feedback.say(f"Show the {side} eye, about {config.camera.focus_cm:g} cm from the camera.")
         capture.take(side)
@@ -63,6 +69,9 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
             answered_light |= has_reflex
             but = "" if has_reflex else ", but its pupil did not answer the white light"
             feedback.say(f"The {side} eye passed a fresh try{but}.")
+            if _looks_printed(eye):
+                lens_suspected = True
+                feedback.say(_LOOKS_PRINTED)
             feedback.guide(Cue.OTHER_EYE if side == "left" else Cue.GRANTED)
         doorway.rest(PAUSE_SECONDS, feedback)
     if not (taken := capture.passed):
@@ -70,7 +79,7 @@ def run_capture(doorway: Doorway, config: Config, name: str, feedback: Feedback)
     images = tuple(
         CapturedImage(side, encode_png(shot.image)) for side in taken for shot in taken[side].kept
     )
-    no_reflex = not answered_light
+    no_reflex = not answered_light and not lens_suspected  # It is a reason to offer a waiver.
     path = save_capture(config.captures_dir, key, Capture(name, time.time(), images, no_reflex))
     counts: dict[str, int] = {side: len(eye.kept) for side, eye in taken.items()}
     return CaptureReport(str(path), counts, missing, no_reflex)
@@ -121,6 +130,9 @@ def _try_afresh(
         no_reflex = capture.tries_left == 1 and Outcome.COVERED not in outcomes
         no_reflex &= outcomes.count(Outcome.NO_REFLEX) > FRESH_TRIES / 2
         capture.end_try(doorway.now(), passed=admitted or no_reflex)
+        # Each sign of a lens may be wrong alone, but together they outweigh a lucky try.
+        if Outcome.COVERED in outcomes and _looks_printed(eye):
+            break
         if admitted or no_reflex:
             return admitted
     if Outcome.COVERED in outcomes:
@@ -132,6 +144,10 @@ def _try_afresh(
             "edge-iris-door check"
         )
     raise EyeMissed("a fresh try did not match the images. Show the same eye, wide open.")
+
+
+def _looks_printed(eye: Portraits) -> bool:
+    return median(each.reading.code.print_odds for each in eye.kept) > _PRINTED_ODDS
 
 
 def _in_words(refusal: Refusal) -> str:

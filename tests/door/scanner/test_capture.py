@@ -119,6 +119,18 @@ def test_someone_in_patterned_lenses_is_told_to_take_them_out_and_is_offered_no_
     assert not find_captures(door.config.captures_dir)
 
 
+def test_nor_is_someone_in_them_whose_pupil_does_not_answer(door):
+    sight, said = person(LEFT_EYE, 1, Traits(lenses=1, has_reflex=False)), []
+    doorway, config = (
+        simulated_doorway(SimulatedCamera(sight), 1),
+        replace(CONFIG, door=door.config.door),
+    )
+    report = run_capture(doorway, config, "Zoë", Feedback(say=said.append))
+    assert not report.no_reflex
+    assert not sealed(door).no_reflex
+    assert any("take out any such lenses" in text for text in said)
+
+
 def test_one_eye_shown_twice_is_kept_once(door):
     report = take(door, one_eye(LEFT_EYE, 0))
     assert sealed_eyes(door) == BOTH[:5]
