@@ -5,7 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 RECORDING_SUFFIX = ".recording"
-MOST_RECORDED_BYTES = 40 * 2**20  # Of pixels, before they are compressed.
+# Of pixels, before they are compressed. The longest visit reads about 12 MB, and the door holds
+# three compressed copies for a moment while it seals them.
+MOST_RECORDED_BYTES = 16 * 2**20
 MOST_RECORDED_FRAMES = 2000
 
 _Pixels = Annotated[int, Meta(ge=0, le=8192)]

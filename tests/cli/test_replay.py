@@ -128,7 +128,7 @@ def test_a_region_that_another_processor_places_a_pixel_aside_is_still_read(door
 
 
 def test_a_recording_stops_at_its_limit_and_the_visit_goes_on(door, monkeypatch):
-    monkeypatch.setattr(recorder, "_MOST_KEPT_BYTES", 500_000)
+    monkeypatch.setattr(recorder, "MOST_RECORDED_BYTES", 500_000)
     visit, recording, lookup = recorded(door, visitors.one_eye(ADA, 1))
     assert visit.verdict.admitted
     assert sum(len(each.greys) for frame in recording.frames for each in frame.regions) < 500_000

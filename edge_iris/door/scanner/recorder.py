@@ -33,9 +33,6 @@ from edge_iris.vision.liveness.glint_sequence import Lamp
 from edge_iris.vision.tracking.alignment import resampled
 from edge_iris.vision.tracking.picture import FramePicture, Grey, Region
 
-# The longest visit reads about 12 MB. Sealing holds three compressed copies of them for a moment.
-_MOST_KEPT_BYTES = 16 * 2**20
-
 
 @dataclass(frozen=True, slots=True)
 class _NotedPicture:
@@ -94,7 +91,7 @@ class _RegionStore:
         self, regions: dict[Region, Future[RecordedRegion]], region: Region, grey: Grey
     ) -> None:
         self.bytes += grey.size
-        if self.bytes <= _MOST_KEPT_BYTES:
+        if self.bytes <= MOST_RECORDED_BYTES:
             place = region.left, region.top, region.width, region.height, region.step
             regions[region] = self._compressor.submit(
                 lambda: RecordedRegion(*place, zlib.compress(grey.tobytes(), 1))
@@ -110,7 +107,7 @@ class Recorder:
         self._shape: tuple[int, ...] = (0, 0)
 
     def see(self, frame: Frame) -> None:
-        if self._store.bytes >= _MOST_KEPT_BYTES or len(self._frames) == MOST_RECORDED_FRAMES:
+        if self._store.bytes >= MOST_RECORDED_BYTES or len(self._frames) == MOST_RECORDED_FRAMES:
             self._visit.see(frame)
             return
         regions: dict[Region, Future[RecordedRegion]] = {}
