@@ -64,6 +64,11 @@ def print_warnings(site: Site, enrolment: "Enrolment", *, captures_kept: bool = 
         if outcome.needs_waiver:
             cause = f"{label}'s pupil did not answer the door's light, so doors will refuse them."
             warn(advised(cause, Remedy(Step.WAIVE_REFLEX, label)))
+        if outcome.looks_printed:
+            warn(
+                f"{label} seems to wear a patterned contact lens, so doors may often refuse them. "
+                "Take new pictures without it, and enrol those with --replace."
+            )
         if captures_kept and outcome.waits and (capture := outcome.submission.capture):
             cause = f"The door keeps {label}'s capture, {capture.path}, until it is dealt with."
             warn(advised(cause, Remedy(Step.DISCARD_CAPTURE)))

@@ -13,6 +13,7 @@ from edge_iris.site.gallery.stored_eye import StoredEye
 from edge_iris.vision.channel import is_visible_light
 from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.iris_code import IrisCode
+from edge_iris.vision.encoding.quality import LIKELY_PRINT_ODDS
 from edge_iris.vision.matching.lookalikes import turned_onto
 from edge_iris.vision.matching.same_eye import groups_of, matches
 from edge_iris.vision.pipeline import choose_eye, read_eyes, refusal_of
@@ -83,6 +84,10 @@ def _read(picture: Picture, *, other_eye: bool) -> None:
         refuse([picture], objection)
     else:
         picture.good, picture.visible_light = True, is_visible_light(image)
+        # A light iris in colour is too often taken for a print.
+        picture.looks_printed = (
+            picture.code.print_odds > LIKELY_PRINT_ODDS and not picture.visible_light
+        )
 
 
 def _folders_agree(

@@ -60,6 +60,11 @@ class PersonOutcome:
         waived = self.person and self.person.reflex_waived
         return self.submission.no_reflex and self.any_enrolled and not waived
 
+    @property
+    def looks_printed(self) -> bool:
+        """One image in a patterned lens is enough to weaken the eye that it is fused into."""
+        return any(each.stored and each.looks_printed for each in self.pictures)
+
 
 @dataclass(slots=True)
 class Enrolment:

@@ -46,6 +46,7 @@ class Picture:
     good: bool = False  # It passed the quality gate, and no doubt stands against it.
     centre: tuple[float, float] = (0.0, 0.0)
     visible_light: bool = False
+    looks_printed: bool = False  # The eye seems to wear a patterned contact lens.
 
     verdict: Verdict = Verdict.PENDING
     objection: Objection | None = None

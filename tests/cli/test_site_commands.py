@@ -21,7 +21,15 @@ from edge_iris.site.site import Site
 from edge_iris.site.store import vault
 from edge_iris.vision.pipeline_version import PIPELINE_VERSION
 from tests.cli.commands import run_command
-from tests.site.samples import CHEAP_KDF, PASSPHRASE, UNSEEN_SHOT, png, shots, write_back
+from tests.site.samples import (
+    CHEAP_KDF,
+    PASSPHRASE,
+    UNSEEN_SHOT,
+    png,
+    png_in_lens,
+    shots,
+    write_back,
+)
 
 
 def save(files):
@@ -96,6 +104,12 @@ def test_visible_light_is_named_at_enrolment_and_at_export(run):
     for line in ("enroll s photo.png --person Carol --side LEFT", "export s front --out ."):
         assert re.search("visible-light.*front.*Carol", run(line).err)
     assert Path("front.bundle").is_file()
+
+
+def test_the_wearer_of_a_patterned_lens_is_named_at_enrolment(run):
+    save([("lens.png", png_in_lens(3)), ("bare.png", png(4))])
+    assert "Carol seems to wear a patterned" in run("enroll s lens.png --person Carol").err
+    assert "patterned" not in run("enroll s bare.png --person Dan").err
 
 
 def test_pair_again_writes_the_same_key(run):

@@ -3,6 +3,9 @@
 from functools import cache
 from itertools import count
 
+import numpy as np
+
+from benchmarks.alterations import LENSES
 from edge_iris.enrollment.enrol import enrol_files
 from edge_iris.images.pictures import decode_image, encode_png
 from edge_iris.protocol import stick as layout
@@ -13,7 +16,9 @@ from edge_iris.simulation.eyes import photograph
 from edge_iris.site.doors.collect import collect
 from edge_iris.site.doors.export import export_bundle, site_gallery
 from edge_iris.vision import pipeline_version
+from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.search import Gallery, identify
+from tests.vision.rendered import picture as rendered_picture
 
 PASSPHRASE = "correct horse battery staple"
 CHEAP_KDF = 4
@@ -25,6 +30,13 @@ _SEQUENCE = count(1)
 @cache
 def png(eye, shot=0, colour=False):
     return encode_png(photograph(eye, shot, colour=colour))
+
+
+def png_in_lens(eye):
+    """Its pupil is narrow enough that the quality gate lets the lens pass."""
+    image = rendered_picture(eye, dilation=0.36)
+    wearing = LENSES["lens with spokes"]
+    return encode_png(wearing(image, read_eye(image).eye.iris, np.random.default_rng(0)))
 
 
 def capture(name, left=None, right=None, at=0.0, **more):

@@ -19,6 +19,7 @@ from edge_iris.images.pictures import encode_png
 from edge_iris.protocol.messages import Capture, CapturedImage
 from edge_iris.protocol.names import clean_name
 from edge_iris.protocol.stick import save_capture
+from edge_iris.vision.encoding.quality import LIKELY_PRINT_ODDS
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.segmentation.segment import MOST_EYES
 from edge_iris.vision.tracking.guided_capture import (
@@ -35,7 +36,6 @@ EYE_SECONDS = 20.0
 # The white LED is on while these images are taken, so that they cover the person's range of pupils.
 # It goes off early enough for the pupil to widen again before the fresh try.
 _WHITE_IMAGES = (1, 2)
-_PRINTED_ODDS = 1.5  # Log odds. Most prints are over this, and hardly any bare iris in infrared.
 _LOOKS_PRINTED = (
     "It looks as if it wears a patterned contact lens. If it does, take out any such lenses and "
     "capture again, or doors will often refuse it."
@@ -147,7 +147,7 @@ def _try_afresh(
 
 
 def _looks_printed(eye: Portraits) -> bool:
-    return median(each.reading.code.print_odds for each in eye.kept) > _PRINTED_ODDS
+    return median(each.reading.code.print_odds for each in eye.kept) > LIKELY_PRINT_ODDS
 
 
 def _in_words(refusal: Refusal) -> str:

@@ -19,6 +19,8 @@ LEAST_IN_FRAME = 0.6
 LEAST_CERTAINTY = 0.95
 MOST_CLIPPED = 0.3
 LEAST_TEXTURE = 0.006
+# Most lenses' prints are over these log odds, and hardly any bare iris in infrared.
+LIKELY_PRINT_ODDS = 1.5
 
 _HEAVY_BLUR_SHARPNESS, _LEAST_VEILED_CERTAINTY = 0.17, 0.25
 _WHITE, _ALL_CLIPPED = 250, 0.85

@@ -9,7 +9,7 @@ from edge_iris.site.gallery.derive import remove_image
 from edge_iris.site.people.editing import add_person
 from edge_iris.vision.refusal import Refusal
 from tests.recordings import film
-from tests.site.samples import capture, png, shots, who_is
+from tests.site.samples import capture, png, png_in_lens, shots, who_is
 
 BLANK = encode_png(np.full((480, 640), 128, np.uint8))
 
@@ -99,6 +99,11 @@ def test_visible_light_is_named_at_enrolment_and_export(clerk, site):
     assert "may not recognise: Ada." in clerk.send("/doors/front/export")
     set_door(site, "front", infrared=False)
     assert "may not recognise" not in clerk.send("/enrol", files)
+
+
+def test_the_wearer_of_a_patterned_lens_is_named_at_enrolment(clerk):
+    assert "patterned contact lens" in clerk.send("/enrol", [("Ada/left/1.png", png_in_lens(1))])
+    assert "patterned contact lens" not in clerk.send("/enrol", shots("Bo/left", 2, [0]))
 
 
 def test_erasing_clears_the_desk_too_and_an_old_folder_must_be_asked_back(clerk, site):
