@@ -139,9 +139,10 @@ class Proof:
         if overexposed:
             return None
         stepping = self._challenge.liveness is Liveness.UNDECIDED
-        may_shoot = frame.backlog <= _MOST_BACKLOG or self._known is None
-        may_shoot &= frame.began - self._shot_at >= _SECONDS_BETWEEN_SHOTS
         for_pupil = self._reflex is Liveness.UNDECIDED and self.pupil.wants(frame.began, frame.lamp)
+        urgent = self._known is None or (for_pupil and self.pupil.lacks_resting(frame.began))
+        may_shoot = frame.backlog <= _MOST_BACKLOG or urgent
+        may_shoot &= frame.began - self._shot_at >= _SECONDS_BETWEEN_SHOTS
         seen = self._follow(frame) if stepping and not (may_shoot and for_pupil) else None
         shot = None
         if may_shoot and (for_pupil or (stepping and not seen)):
@@ -160,10 +161,11 @@ class Proof:
     def _shoot(self, frame: Frame) -> EyeShot | None:
         self._shot_at = frame.began
         self.shot = shot = take_shot(frame, self._iris, [self._unlit])
+        # Even a shot that fails asks for unlit frames, since a blink in the last may be the cause.
+        self._in_daylight |= shot is not None and shot.subtraction is not None
         if shot is None or not shot.is_usable or not self._is_the_owners(shot.reading):
             return None
         self._known, self._iris = KnownIris(shot, frame.gain), shot.reading.eye.iris
-        self._in_daylight |= shot.subtraction is not None
         return shot
 
     def _is_the_owners(self, reading: Reading) -> bool:

@@ -26,7 +26,7 @@ class ReflexTest:
     """One eye's frames, from before a white light until after. Times are on any one clock.
 
     A frame is compared with one under the same lamp, since a glint on the pupil's edge moves its
-    outline by as much as a weak reflex does. If a blink leaves none, `recognised` stands in.
+    outline by as much as a weak reflex does. If there is no sharp one, `recognised` stands in.
     """
 
     recognised: Eye
@@ -42,22 +42,31 @@ class ReflexTest:
         sharp = any(eye.blur <= _SHARP for eye in (self.recognised, *self._resting.values()))
         return self.lit_at is not None or sharp or waited >= _MOST_FOCUSING_SECONDS
 
+    def lacks_resting(self, seconds: float) -> bool:
+        """Whether there is no sharp picture of the resting pupil, and still time to take one."""
+        return self._is_resting(seconds) and all(e.blur > _SHARP for e in self._resting.values())
+
+    def _is_resting(self, seconds: float) -> bool:
+        return self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS
+
     def wants(self, seconds: float, lamp: Lamp) -> bool:
         """Whether a frame of that time and lamp would tell anything."""
-        if self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS:
+        if self.lit_at is None or self._is_resting(seconds):
             return lamp not in self._resting or self._resting[lamp].blur > _SHARP
         comparable = lamp in self._resting or not self._resting
         return comparable and seconds - self.lit_at >= self._next_look
 
     def add(self, seconds: float, lamp: Lamp, eye: Eye) -> None:
         eye = with_exact_pupil(eye)
-        if self.lit_at is None or seconds <= self.lit_at + LATENCY_SECONDS:
+        if self.lit_at is None or self._is_resting(seconds):
             self._resting[lamp] = eye
             if eye.blur <= _SHARP:
                 self._resting = {at: old for at, old in self._resting.items() if old.blur <= _SHARP}
         elif self.wants(seconds, lamp):
             self._next_look = _SLOWING * (seconds - self.lit_at)
-            wide = self._resting.get(lamp) or with_exact_pupil(self.recognised)
+            wide = self._resting.get(lamp)
+            if wide is None or wide.blur > max(_SHARP, self.recognised.blur):
+                wide = with_exact_pupil(self.recognised)
             narrowing = 1 - _dilation(eye) / _dilation(wide)
             self.narrowing = max(self.narrowing, narrowing)
             if narrowing >= LEAST_NARROWING:
