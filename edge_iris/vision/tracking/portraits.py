@@ -85,6 +85,7 @@ class Portraits:
         if as_cropped is None or as_cropped.refusal:
             self._setbacks += 1
             return
-        if not all(readings_match(as_cropped, old.reading) for old in self.kept):
+        # As at the site, one match links an image to the rest: lashes may hide what two share.
+        if self.kept and not any(readings_match(as_cropped, old.reading) for old in self.kept):
             self.kept, self._setbacks = [], self._setbacks + 1
         self.kept.append(Portrait(image, as_cropped))

@@ -194,6 +194,17 @@ def test_an_owner_gets_in_by_daylight(surroundings):
     assert visit_of(person(BOB, 1), CONFIG, surroundings)[0].admitted.index == 1
 
 
+@pytest.mark.parametrize("at", [0.3, 0.4, 0.5])
+def test_a_blink_in_open_shade_does_not_spoil_the_frames_after_it(at):
+    bob = one_eye(BOB, 1)
+
+    def shut(seconds, now, region):
+        return np.full(region.shape, 0.6 * (bool(now.lamp) + now.surroundings.daylight), np.float32)
+
+    blinking = changing(at, bob, changing(at + 0.2, shut, bob))
+    assert visit_of(blinking, NO_REFLEX, Surroundings(6000))[0].admitted
+
+
 def test_open_shade_outshines_the_lamps_only_behind_a_long_pass_filter():
     band_pass, long_pass = (
         visit_of(one_eye(BOB, 1), NO_REFLEX, Surroundings(6000, **how))[0]
