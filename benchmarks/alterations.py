@@ -9,6 +9,7 @@ import numpy as np
 from edge_iris.simulation.camera import GAMMA, to_light
 from edge_iris.simulation.eyes import render
 from edge_iris.simulation.fields import to_bytes
+from edge_iris.simulation.iris_pattern import iris_pattern
 from edge_iris.simulation.rooms import draw_room
 from edge_iris.simulation.scene import good_scene
 from edge_iris.vision.eye import Boundary
@@ -101,6 +102,18 @@ def _dots(seed: int, size: float) -> np.ndarray:
     return pattern / pattern.std()
 
 
+def _rings() -> np.ndarray:
+    down, across = np.indices((256, 256), np.float32) - 128
+    bearing = np.arctan2(down, across)
+    waves = 2.5 * np.sin(9 * bearing) + 1.5 * np.sin(14 * bearing + 1)
+    return 1.4 * np.sin(np.hypot(across, down) / 1.8 + waves)
+
+
+def _an_iris(identity: int) -> np.ndarray:
+    flags = cv2.WARP_INVERSE_MAP | cv2.WARP_FILL_OUTLIERS | cv2.INTER_LINEAR
+    return cv2.warpPolar(iris_pattern(identity).T.copy(), (256, 256), (128, 128), 104, flags)
+
+
 def mirroring(scene: np.ndarray, grey_levels: float) -> Alteration:
     """The scene is 256x256, over an iris of radius 100, and lands within a few percent of there."""
     soft = cv2.GaussianBlur(scene.astype(np.float32), (0, 0), 1.5)
@@ -182,6 +195,8 @@ LENSES: dict[str, Alteration] = {
     "lens with blots, clear to 62%": behind_a_lens(_dots(2, 3.5), clear=0.62),
     "sheer lens": behind_a_lens(0.6 * _spokes(3), opacity=0.5),
     "lens clear to 48% only": behind_a_lens(_spokes(4), clear=0.48),
+    "lens with wavy rings": behind_a_lens(_rings()),
+    "lens like a faint iris": behind_a_lens(0.3 * _an_iris(77)),
 }
 DEGRADED: dict[str, Alteration] = {
     "blurred": degraded(blur=0.03),

@@ -18,7 +18,7 @@ from edge_iris.vision.encoding.bit_planes import (
 )
 from edge_iris.vision.encoding.coder import Signs, signs_of
 from edge_iris.vision.encoding.elastic import elastic_evidence
-from edge_iris.vision.encoding.evenness import clear_rows, may_share_print
+from edge_iris.vision.encoding.evenness import SURE_ODDS, clear_rows, may_share_print
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, Strip
 from edge_iris.vision.threshold import MAX_SHIFT, STRANGER_SPREAD
 
@@ -34,7 +34,7 @@ CodeRecords = NDArray[np.void]  # With at least CODE_FIELDS.
 SHIFTS = np.arange(-MAX_SHIFT, MAX_SHIFT + 1)
 _LEAST_BITS = BANDS * ROWS * COLUMNS // 16
 _SHARP_ROWS_ALIKE, _SHARP_REPETITION = 0.35, 4.4  # Few images in focus exceed either.
-_NO_PRINT = -7.0  # Lower log odds would let the coder overrule a plainly uneven match.
+_NO_PRINT = -7.0  # The lowest log odds that count, so that one eye cannot vouch for another.
 _PROMISING = 3.4  # Rigid evidence that earns a closer look. One stranger in 100 shows as much.
 _HARMLESS = 4.2  # Far too little for any match, whether it is even or not.
 _AMPLE = 14.0  # Nearly twice what the largest site asks for, so a closer look could add nothing.
@@ -80,8 +80,11 @@ def code_records(codes: Iterable[IrisCode]) -> CodeRecords:
 
 def encode(strip: Strip) -> IrisCode:
     signs, row_odds = signs_of(strip)
-    odds = max(float(row_odds.max()), _NO_PRINT)
-    return IrisCode.of(signs, odds, clear_rows(row_odds, strip.dilation))
+    odds, clear = max(float(row_odds.max()), _NO_PRINT), clear_rows(row_odds, strip.dilation)
+    if odds > SURE_ODDS:
+        # Left in, the print would line up an eye's images, and make a site's wearers look alike.
+        signs[:, clear:] = 0
+    return IrisCode.of(signs, odds, clear)
 
 
 def _weight(signs: Signs) -> float:
@@ -188,10 +191,9 @@ def _closer_look(ones: CodeRecords, others: CodeRecords, by_shift: Floats) -> Fl
     if evidence.max() <= _HARMLESS:
         return evidence
     lined_up = each_turned(first, SHIFTS[by_shift.argmax(axis=1, keepdims=True)])[:, 0]
-    clear = np.minimum(ones["clear_rows"], others["clear_rows"])
-    printed = may_share_print(lined_up, second, ones["print_odds"] + others["print_odds"], clear)
-    if (printed := printed & (evidence > _HARMLESS)).any():
-        rows = np.arange(ROWS) < clear[printed, None]
+    odds, clear = (np.array([ones[name], others[name]]) for name in ("print_odds", "clear_rows"))
+    if (printed := may_share_print(lined_up, second, odds, clear) & (evidence > _HARMLESS)).any():
+        rows = np.arange(ROWS) < clear.max(axis=0)[printed, None]
         first, second = (only_rows(each[printed], rows) for each in (first, second))
         # A lens turns on the eye, so the inner iris needs a rotation of its own.
         by_shift = np.array(list(map(_by_shift, first, second, weights[printed])))

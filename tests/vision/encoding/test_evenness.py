@@ -9,7 +9,6 @@ from benchmarks.alterations import LENSES
 from edge_iris import match
 from edge_iris.vision.encoding.fusion import fuse
 from edge_iris.vision.encoding.iris_code import IrisCode, code_records, distance, evidence_by_shift
-from edge_iris.vision.encoding.unwrap import ROWS
 from edge_iris.vision.pipeline import read_eye
 from edge_iris.vision.refusal import Refusal
 from edge_iris.vision.search import Gallery, identify
@@ -43,11 +42,13 @@ def test_the_wearer_is_known_by_the_middle_of_the_iris_with_the_lens_or_without(
     assert match(wearing(lens, 0), wearing(lens, 0, 1)).same_eye
 
 
-def test_a_shared_outer_iris_is_no_match_even_where_the_coder_sees_no_print():
+@pytest.mark.parametrize("copied", [0.45, 1])
+def test_a_shared_outer_iris_is_no_match_even_where_the_coder_sees_no_print(copied):
     one, other = (read_eye(picture(n, dilation=0.36)).code for n in (0, 1))
-    signs = np.where(np.arange(ROWS)[:, None] < one.clear_rows, other.signs(), one.signs())
-    forged = IrisCode.of(signs, other.print_odds, other.clear_rows)
-    assert evidence_by_shift(one, code_records([forged])).max() > 14
+    shared = np.random.default_rng(0).random(one.signs().shape) < copied
+    shared[:, : one.clear_rows + 1] = False
+    forged = IrisCode.of(np.where(shared, one.signs(), other.signs()), -7, other.clear_rows)
+    assert evidence_by_shift(one, code_records([forged])).max() > 7
     assert distance(one, forged) > threshold(1)
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from edge_iris.vision.encoding.bit_planes import BANDS, agreement, turned
+from edge_iris.vision.encoding.coder import signs_of
 from edge_iris.vision.encoding.iris_code import (
     SHIFTS,
     IrisCode,
@@ -10,7 +11,6 @@ from edge_iris.vision.encoding.iris_code import (
     code_records,
     distance,
     distances,
-    encode,
     evidence_by_shift,
 )
 from edge_iris.vision.encoding.unwrap import COLUMNS, ROWS, strip_of
@@ -72,7 +72,7 @@ def noise_codes(count, blur, hidden_columns=0):
     for white, grain in np.random.default_rng(0).standard_normal(shape, np.float32):
         texture = cv2.GaussianBlur(white, (0, 0), 2 * blur)
         fine = np.exp(contrast * texture / texture.std() + 0.005 * grain)
-        codes.append(encode(strip_of(fine, visibility, 100, 0.4)))
+        codes.append(IrisCode.of(signs_of(strip_of(fine, visibility, 100, 0.4))[0]))
     return codes
 
 
