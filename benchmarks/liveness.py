@@ -142,6 +142,7 @@ FAKES = {
     "half-print": Kind(partial(fakes.print_over_an_eye, hole="half")),
     "waived-cut-out": Kind(_with_any_hole, waived=_always),
     "printed-lens": Kind(partial(_with_any_hole, on_the_eye=True)),
+    "sheer-lens": Kind(partial(fakes.print_over_an_eye, on_the_eye=True, clear=1 / 3)),
     "print-in-lens": Kind(fakes.print_under_a_lens),
     "reflex-film": Kind(fakes.recorded_reflex),
     "moving-paper": Kind(partial(fakes.recorded_reflex, display="flat")),

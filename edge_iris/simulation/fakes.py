@@ -187,12 +187,14 @@ def print_over_an_eye(
     hole: Literal["narrow", "wide", "half"] = "narrow",
     *,
     on_the_eye: bool = False,
+    clear: float = 0.0,
 ) -> Sight:
     """A print with a hole, through which the wearer's own glints and reflex show.
 
     A narrow hole is about the size of the wearer's pupil. A wide one also shows their inner iris,
     and "half" all of it on one side. The wearer is of any age, and may have widened their pupil.
     A print `on_the_eye` is a contact lens, so the wearer's own sclera shows around it.
+    Its ink lets the share `clear` of the wearer's iris show through.
     """
     face, rng = (forger := _Forger(identity, seed)).face, forger.rng
     wearer, traits = forger.own_eye(_WEARERS + seed), Traits(age=rng.uniform(20, 85))
@@ -208,6 +210,7 @@ def print_over_an_eye(
         through = np.maximum(through, step(int(rng.choice([-1, 1])) * (x - pupil_x), edge))
     if on_the_eye:
         through = np.maximum(through, step(length(x, y) - 1, edge))
+    through = np.maximum(through, np.float32(clear))
     paper = face.photograph(dilation=resting) * (1 - through)
 
     def light_of(seconds: float, now: Conditions) -> Field:

@@ -154,6 +154,12 @@ def test_so_is_one_that_shows_much_of_the_wearers_own_iris(hole, seed):
     assert not visit_of(fakes.print_over_an_eye(BOB, seed, hole, on_the_eye=True))[0].admitted
 
 
+@pytest.mark.parametrize("seed", [0, 1, 3])
+def test_and_one_whose_ink_lets_almost_half_of_the_wearers_iris_show_through(seed):
+    lens = fakes.print_over_an_eye(BOB, seed, on_the_eye=True, clear=0.45)
+    assert not visit_of(lens)[0].admitted
+
+
 def captured(sight, surroundings=None):
     doorway = simulated_doorway(SimulatedCamera(sight, 0, surroundings), 0)
     eye = take_eye(doorway, GuidedCapture(), Feedback())
