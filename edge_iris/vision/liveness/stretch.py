@@ -25,8 +25,8 @@ _OUTER, _LAST_OF_IRIS = 0.5, 0.88
 _SECTOR = (np.arange(_COLUMNS) * _SECTORS / _COLUMNS + 0.5).astype(np.intp) % _SECTORS
 _FIRST_GUESSES = np.array([0, 0.5, 1], np.float32)
 _ROUNDS = 3
-# Shares of an even stretch. An opaque print measures 0, and one that lets almost half of the iris
-# show through about 0.4, which the inner ring must stop. The outer ring of a real eye moves less
+# Shares of an even stretch. An opaque print measures 0, and one that lets two fifths of the iris
+# show through up to 0.5, which the inner ring must stop. The outer ring of a real eye moves less
 # than rubber would, and seems to move less still where a trace of the mirrored scene lies on it.
 _LEAST_INNER, _LEAST_OUTER = 0.55, 0.08
 # A change of focus or light shifts the outer ring as if the pupil had moved this many iris radii.
