@@ -6,6 +6,14 @@ from edge_iris.door.cli import record
 from edge_iris.door.record_order import recording_is_wanted, recordings, recordings_dir
 
 
+@pytest.fixture(autouse=True)
+def hang_ups_are_heard():
+    """Tests that are run under nohup would otherwise ignore them, as the command then does."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_ends_the_recording_and_leaves_none_at_the_door(door, tmp_path, monkeypatch, name):
     def one_visit_then_the_signal(seconds):
